@@ -1,0 +1,100 @@
+#!/usr/bin/env bash
+# Usage: install-tools.sh lab|test|lint
+#
+# Makes the project-local environment .tools/NAME, unless it is up to date,
+# with the first of micromamba, conda, uv and pip that is on PATH.
+set -euo pipefail
+
+readonly python_version=3.12
+readonly golangci_lint_version=2.12.2
+
+name=${1:-}
+tools=$(cd "$(dirname "$0")/.." && pwd -P)/.tools
+prefix=$tools/$name
+
+# conda-forge and PyPI both have `packages`; `conda_extras` are conda-forge's alone.
+case $name in
+lab)
+	packages=(jupyterlab)
+	conda_extras=("python=$python_version")
+	;;
+test)
+	packages=(jupyter_client nbclient nbformat numpy pillow pytest)
+	conda_extras=("python=$python_version")
+	if [[ $(uname) == Linux ]]; then
+		conda_extras+=(cuda-nvrtc) # compiles the CUDA kernels without a GPU
+	fi
+	;;
+lint)
+	# Pinned, so that a linter's new release cannot fail unchanged code.
+	packages=(ruff==0.16.9 mypy==2.3.0)
+	conda_extras=("golangci-lint==$golangci_lint_version")
+	;;
+*)
+	echo "usage: $0 lab|test|lint" >&2
+	exit 2
+	;;
+esac
+
+have() {
+	command -v "$1" >/dev/null
+}
+
+create_with_conda() {
+	"$1" create --yes --prefix "$prefix" --override-channels --channel conda-forge \
+		"${packages[@]}" "${conda_extras[@]}"
+}
+
+create_with_uv() {
+	uv venv --quiet --no-project --python "$python_version" "$prefix"
+	uv pip install --quiet --python "$prefix/bin/python" "${packages[@]}"
+}
+
+create_with_pip() {
+	local python=python3
+	if "python$python_version" -c 'import ensurepip' 2>/dev/null; then
+		python=python$python_version
+	fi
+	"$python" -m venv "$prefix"
+	"$prefix/bin/python" -m pip install --quiet "${packages[@]}"
+}
+
+create() {
+	if have micromamba; then
+		create_with_conda micromamba
+	elif have conda; then
+		create_with_conda conda
+	elif have uv; then
+		create_with_uv
+	elif python3 -c 'import ensurepip' 2>/dev/null; then
+		create_with_pip
+	else
+		echo "Cannot install ${packages[*]}: found no micromamba, conda, uv, or python3 with pip." >&2
+		echo "Install one of them and try again. On Debian or Ubuntu: sudo apt install python3-venv" >&2
+		exit 1
+	fi
+	# PyPI has no official golangci-lint, so those routes build it, which is slower.
+	if [[ $name == lint && ! -x $prefix/bin/golangci-lint ]]; then
+		GOBIN=$prefix/bin go install \
+			"github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v$golangci_lint_version"
+	fi
+}
+
+# The stamp is written last, so an interrupted install is started over. It
+# holds the prefix because an environment breaks when the checkout moves.
+stamp=$prefix/.complete
+recipe="$prefix ${packages[*]} ${conda_extras[*]}"
+
+mkdir -p "$tools"
+exec 9>"$prefix.lock"
+if have flock; then
+	flock 9 # a second run waits, and does not delete the first one's work
+fi
+if [[ -f $stamp && $(<"$stamp") == "$recipe" ]]; then
+	exit 0
+fi
+
+echo "Installing ${packages[*]} into .tools/$name" >&2
+rm -rf "$prefix"
+create >&2
+echo "$recipe" >"$stamp"

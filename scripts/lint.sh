@@ -1,0 +1,40 @@
+#!/usr/bin/env bash
+# Runs every linter, and fails if any of them does. `make lint` supplies the tools.
+set -uo pipefail
+cd "$(dirname "$0")/.." || exit
+
+# sources prints the project's files that match find's arguments, each followed by a NUL.
+sources() {
+	find . \( -name '.?*' -o -name testdata \) -prune -o -type f "$@" -print0
+}
+
+check_gofmt() {
+	local unformatted
+	unformatted=$(sources -name '*.go' | xargs -0 gofmt -l) || return
+	if [[ -n $unformatted ]]; then
+		printf 'Not formatted:\n%s\n' "$unformatted"
+		return 1
+	fi
+}
+
+check_python_types() {
+	local file files=()
+	while IFS= read -r -d '' file; do
+		files+=("$file")
+	done < <(sources -name '*.py' ! -path '*/tests/*' ! -name 'test_*' ! -name conftest.py)
+	((${#files[@]} == 0)) || mypy "${files[@]}"
+}
+
+status=0
+run() {
+	echo "== $*"
+	"$@" || status=1
+}
+
+run check_gofmt
+run go vet ./...
+run golangci-lint run
+run ruff format --check
+run ruff check
+run check_python_types
+exit "$status"

@@ -1,0 +1,17 @@
+#!/usr/bin/env bash
+# Usage: with-tools.sh lab|test|lint COMMAND [ARGUMENT...]
+#
+# Runs a command with the environment .tools/NAME first on PATH, and makes that
+# environment if need be.
+set -euo pipefail
+
+root=$(cd "$(dirname "$0")/.." && pwd -P)
+"$root/scripts/install-tools.sh" "${1:-}"
+prefix=$root/.tools/$1
+shift
+
+export PATH=$prefix/bin:$PATH
+if [[ -z ${GOKERNEL_CUDA_PATH:-} && -n $(find "$prefix/lib" -maxdepth 1 -name 'libnvrtc.so*') ]]; then
+	export GOKERNEL_CUDA_PATH=$prefix
+fi
+exec "$@"
