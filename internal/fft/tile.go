@@ -1,0 +1,77 @@
+package fft
+
+const (
+	// A tile has at least this many lanes, so that a column's neighbours on the same cache line
+	// are used, and each twiddle factor serves many butterflies.
+	usualLanes = 16
+	// Short lines get more lanes, up to this many elements, to spread the fixed cost of a tile.
+	minTileElements = 1 << 11
+	// Long lines get fewer, down to this many elements, to stay near the second-level cache.
+	maxTileElements = 1 << 16
+)
+
+// A tile is a few lines, interleaved and transformed together.
+type tile[F float] struct {
+	plan  *plan[F]
+	lanes int     // the number of lines
+	data  []cx[F] // element i of line l is at i*lanes+l
+	spare []cx[F] // where the next pass writes
+	cores int     // how many cores this tile has to itself
+}
+
+// eachTile divides groups of lines of length n into tiles, none of which spans two groups,
+// and calls visit with each tile, its group and its first line in that group. The calls are
+// concurrent. A tile arrives with arbitrary data.
+func eachTile[F float](n, groups, linesPerGroup int, visit func(t *tile[F], group, first int)) {
+	mem := &arena{offHeap: n > longLine}
+	defer mem.release()
+	p := planFor[F](n, mem)
+
+	lanes := max(usualLanes, minTileElements/n)
+	lanes = max(1, min(lanes, maxTileElements/p.workLen(), linesPerGroup))
+	tilesPerGroup := (linesPerGroup + lanes - 1) / lanes
+	count := groups * tilesPerGroup
+
+	cores := coresFor(groups * linesPerGroup * p.workLen())
+	tiles := make([]tile[F], min(cores, count))
+	for w := range tiles {
+		size := lanes * p.workLen()
+		tiles[w] = tile[F]{plan: p, data: scratch[F](mem, size), spare: scratch[F](mem, size), cores: cores / len(tiles)}
+	}
+	share(len(tiles), count, func(worker, i int) {
+		t, first := &tiles[worker], i%tilesPerGroup*lanes
+		t.lanes = min(lanes, linesPerGroup-first)
+		visit(t, i/tilesPerGroup, first)
+	})
+}
+
+// transform replaces each line with its forward transform.
+func (t *tile[F]) transform() {
+	if t.plan.bluestein != nil {
+		t.plan.bluestein.transform(t)
+	} else {
+		t.plan.stockham.transform(t)
+	}
+}
+
+// loadRows fills the tile from the first rows of src.
+func (t *tile[F]) loadRows(src []cx[F], imagSign F) {
+	n, lanes, data := t.plan.n, t.lanes, t.data
+	for lane := range lanes {
+		for i, z := range src[lane*n:][:n] {
+			data[i*lanes+lane] = cx[F]{z.re, z.im * imagSign}
+		}
+	}
+}
+
+// storeRows writes the tile to the first rows of dst.
+func (t *tile[F]) storeRows(dst []cx[F], imagSign F) {
+	n, lanes, data := t.plan.n, t.lanes, t.data
+	for lane := range lanes {
+		row := dst[lane*n:][:n]
+		for i := range row {
+			z := data[i*lanes+lane]
+			row[i] = cx[F]{z.re, z.im * imagSign}
+		}
+	}
+}
