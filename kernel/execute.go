@@ -1,0 +1,128 @@
+package kernel
+
+import (
+	"encoding/json"
+	"maps"
+	"slices"
+	"time"
+)
+
+// abortDelay holds back a failure until the cells sent along with the failed
+// one have arrived. A cell can fail sooner than Run All sends the next.
+const abortDelay = 50 * time.Millisecond
+
+type executeRequest struct {
+	Code            string            `json:"code"`
+	Silent          bool              `json:"silent"`
+	StoreHistory    bool              `json:"store_history"`
+	StopOnError     bool              `json:"stop_on_error"`
+	UserExpressions map[string]string `json:"user_expressions"`
+}
+
+type executeReply struct {
+	Status          string         `json:"status"`
+	Count           int            `json:"execution_count"`
+	UserExpressions map[string]any `json:"user_expressions"`
+	Payload         emptyList      `json:"payload"`
+}
+
+type executeErrorReply struct {
+	errorReply
+	Count int `json:"execution_count"`
+}
+
+type executeInput struct {
+	Code  string `json:"code"`
+	Count int    `json:"execution_count"`
+}
+
+type executeResult struct {
+	richContent
+	Count int `json:"execution_count"`
+}
+
+type expressionResult struct {
+	Status string `json:"status"`
+	richContent
+}
+
+func (k *Kernel) execute(r request) (any, error) {
+	if r.received.Before(k.abortBefore) {
+		return executeReply{Status: "aborted", Count: k.count, UserExpressions: map[string]any{}}, nil
+	}
+	content := executeRequest{StoreHistory: true, StopOnError: true}
+	if err := r.decode(&content); err != nil {
+		return executeErrorReply{newErrorReply(err), k.count}, nil
+	}
+
+	var err error
+	if content.Silent {
+		_, err = k.runSilently(content.Code)
+	} else {
+		err = k.runVisibly(r, content)
+	}
+	if err != nil {
+		return executeErrorReply{newErrorReply(err), k.count}, nil
+	}
+	return executeReply{Status: "ok", Count: k.count, UserExpressions: k.evaluate(content.UserExpressions)}, nil
+}
+
+func (k *Kernel) runVisibly(r request, content executeRequest) error {
+	if content.StoreHistory {
+		k.count++
+	}
+	k.output.beginCell(r.Header)
+	k.iopub.publish("execute_input", r.Header, executeInput{Code: content.Code, Count: k.count})
+
+	result, err := k.run(content.Code, false)
+	if err != nil && content.StopOnError {
+		// Before the client hears of the failure, so that what it sends in response runs.
+		time.Sleep(abortDelay)
+		k.abortBefore = time.Now()
+	}
+
+	k.output.flush()
+	switch {
+	case err != nil:
+		k.iopub.publish("error", r.Header, newErrorReply(err).errorContent)
+	case result != nil:
+		k.iopub.publish("execute_result", r.Header, executeResult{richContent{Data: result}, k.count})
+	}
+	return err
+}
+
+func (k *Kernel) runSilently(code string) (json.RawMessage, error) {
+	k.output.setMuted(true)
+	defer k.output.setMuted(false)
+	return k.run(code, true)
+}
+
+// run returns the encoded result of code, or nil if it has none.
+func (k *Kernel) run(code string, silent bool) (json.RawMessage, error) {
+	cell := Cell{Code: code, Count: k.count, Silent: silent, Interrupts: k.interrupts.current()}
+	result, err := recovering(k.language.Execute, cell)
+	k.interrupts.disarm()
+	k.output.capture.SetPaced(true)
+	if err != nil || len(result) == 0 {
+		return nil, err
+	}
+	return recovering(encodeBundle, result)
+}
+
+// evaluate runs a request's user expressions, each of which fails on its own.
+func (k *Kernel) evaluate(expressions map[string]string) map[string]any {
+	results := map[string]any{}
+	for _, name := range slices.Sorted(maps.Keys(expressions)) {
+		k.interrupts.arm()
+		data, err := k.runSilently(expressions[name])
+		if err != nil {
+			results[name] = newErrorReply(err)
+			continue
+		}
+		if data == nil {
+			data = json.RawMessage("{}")
+		}
+		results[name] = expressionResult{"ok", richContent{Data: data}}
+	}
+	return results
+}

@@ -1,0 +1,128 @@
+package kernel
+
+import (
+	"context"
+	"os"
+	"os/signal"
+	"sync"
+	"syscall"
+	"time"
+
+	"gokernel/kernel/internal/wire"
+	"gokernel/kernel/internal/zmtp"
+)
+
+// shutdownGrace is how long a running cell has to stop. Jupyter allows 2.5 s in all.
+const shutdownGrace = 1500 * time.Millisecond
+
+// A Kernel connects a Language to Jupyter's front ends.
+type Kernel struct {
+	language Language
+	session  *wire.Session
+	sockets  []*zmtp.Socket
+	iopub    *iopub
+	output   *output
+
+	shell, control chan request
+	interrupts     interrupter
+
+	stopping chan struct{}
+	stop     func() // closes stopping
+
+	// Only the goroutine that serves the shell channel uses these.
+	count       int
+	abortBefore time.Time // cells received before this were queued behind a failure
+}
+
+// New opens the connection's sockets. Requests wait until Serve, which also closes them.
+func New(connection Connection, language Language) (*Kernel, error) {
+	if err := connection.validate(); err != nil {
+		return nil, err
+	}
+	listeners, err := listen(connection)
+	if err != nil {
+		return nil, err
+	}
+	k := &Kernel{
+		language: language,
+		session:  wire.NewSession(connection.Key),
+		shell:    make(chan request, maxQueuedRequests),
+		control:  make(chan request, maxQueuedRequests),
+		stopping: make(chan struct{}),
+	}
+	k.stop = sync.OnceFunc(func() { close(k.stopping) })
+	k.iopub = newIOPub(listeners[iopubChannel], k.session)
+	k.output = newOutput(k.iopub)
+	k.sockets = []*zmtp.Socket{
+		k.iopub.socket.Socket,
+		zmtp.NewRouter(listeners[shellChannel], k.receiveInto(k.shell)),
+		zmtp.NewRouter(listeners[controlChannel], k.receiveInto(k.control)),
+		zmtp.NewRouter(listeners[stdinChannel], func(*zmtp.Peer, zmtp.Message) {}), // we never ask for input
+		zmtp.NewEcho(listeners[heartbeatChannel]),
+	}
+	return k, nil
+}
+
+// Serve answers requests until a client asks for a shutdown, SIGTERM arrives,
+// the process JPY_PARENT_PID dies or ctx ends, and then returns nil. It returns
+// even if a cell ignores its interrupts. It may be called once.
+func (k *Kernel) Serve(ctx context.Context) error {
+	signals := make(chan os.Signal, maxPendingInterrupts)
+	signal.Notify(signals, syscall.SIGINT, syscall.SIGTERM)
+	defer signal.Stop(signals)
+
+	defer k.closeSockets()
+	defer k.stop()
+	if err := k.output.capture.Start(); err != nil {
+		return err
+	}
+	defer k.output.capture.Stop()
+
+	var serving sync.WaitGroup
+	serving.Go(func() { k.serveQueue(k.shell, k.serveShell) })
+	serving.Go(func() { k.serveQueue(k.control, k.serveControl) })
+	serving.Go(k.watchParent)
+
+	k.handleSignals(ctx, signals)
+	k.interrupts.shutDown()
+	waitAtMost(shutdownGrace, &serving)
+	return nil
+}
+
+// handleSignals returns when the kernel is stopping.
+func (k *Kernel) handleSignals(ctx context.Context, signals <-chan os.Signal) {
+	defer k.stop()
+	for {
+		select {
+		case received := <-signals:
+			if received == syscall.SIGTERM {
+				return
+			}
+			k.interrupt()
+		case <-ctx.Done():
+			return
+		case <-k.stopping:
+			return
+		}
+	}
+}
+
+func (k *Kernel) closeSockets() {
+	var closing sync.WaitGroup
+	for _, socket := range k.sockets {
+		closing.Go(socket.Close)
+	}
+	closing.Wait()
+}
+
+func waitAtMost(limit time.Duration, group *sync.WaitGroup) {
+	done := make(chan struct{})
+	go func() {
+		group.Wait()
+		close(done)
+	}()
+	select {
+	case <-done:
+	case <-time.After(limit):
+	}
+}

@@ -1,0 +1,98 @@
+package kernel
+
+import (
+	"sync"
+	"time"
+
+	"gokernel/kernel/internal/stdio"
+	"gokernel/kernel/internal/wire"
+)
+
+// updateDelay keeps a display that a tight loop updates within the server's message rate.
+const updateDelay = 50 * time.Millisecond
+
+type streamContent struct {
+	Name string `json:"name"`
+	Text string `json:"text"`
+}
+
+// output sends what is printed and displayed, in order, to the running or the latest cell.
+type output struct {
+	iopub   *iopub
+	capture *stdio.Capture // calls stream, so it must not be flushed with mu held
+
+	mu      sync.Mutex
+	cell    wire.Parent
+	muted   bool
+	updates map[string]displayContent // the latest unsent update for each display ID
+}
+
+func newOutput(iopub *iopub) *output {
+	o := &output{iopub: iopub, updates: map[string]displayContent{}}
+	o.capture = stdio.New(o.stream)
+	return o
+}
+
+// beginCell directs output from now on to a new cell.
+func (o *output) beginCell(cell wire.Parent) {
+	o.capture.Flush()
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	o.cell = cell
+}
+
+// setMuted says whether output from now on is discarded.
+func (o *output) setMuted(muted bool) {
+	o.flush()
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	o.muted = muted
+}
+
+// flush sends all that is waiting, at the end of a cell.
+func (o *output) flush() {
+	o.capture.FlushAll()
+	o.sendUpdates()
+}
+
+// show sends a message after what has been printed and updated so far.
+func (o *output) show(messageType string, content any) {
+	o.capture.Flush()
+	o.sendUpdates()
+	o.send(messageType, content)
+}
+
+// update sends a display's new content soon, unless newer content replaces it first.
+func (o *output) update(content displayContent) {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	if o.muted {
+		return
+	}
+	if len(o.updates) == 0 {
+		time.AfterFunc(updateDelay, o.sendUpdates)
+	}
+	o.updates[content.Transient.ID] = content
+}
+
+func (o *output) sendUpdates() {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	for _, content := range o.updates {
+		o.iopub.publish("update_display_data", o.cell, content)
+	}
+	clear(o.updates)
+}
+
+func (o *output) stream(name, text string) (size int) {
+	return o.send("stream", streamContent{Name: name, Text: text})
+}
+
+func (o *output) send(messageType string, content any) (size int) {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	if o.muted {
+		return 0
+	}
+	return o.iopub.publish(messageType, o.cell, content)
+}
