@@ -1,0 +1,115 @@
+package arrayfile
+
+import (
+	"encoding/binary"
+	"fmt"
+	"math"
+	"slices"
+
+	"gokernel/internal/dtype"
+)
+
+var le = binary.LittleEndian
+
+// An element is a type as files store it, in NumPy's notation: a kind out of "buifc", and bytes.
+type element struct {
+	kind byte
+	size int
+}
+
+// A conversion turns little-endian elements into those of a dtype.
+type conversion struct {
+	to    dtype.DType
+	apply func(dst, src []byte) error
+}
+
+var conversions = map[element]conversion{
+	{'b', 1}:  {dtype.Bool, normaliseBools},
+	{'u', 1}:  {dtype.Uint8, unchanged},
+	{'u', 2}:  {dtype.Uint16, unchanged},
+	{'u', 4}:  {dtype.Int64, widenUint32s},
+	{'u', 8}:  {dtype.Int64, checkUint64s},
+	{'i', 1}:  {dtype.Int16, widenInt8s},
+	{'i', 2}:  {dtype.Int16, unchanged},
+	{'i', 4}:  {dtype.Int32, unchanged},
+	{'i', 8}:  {dtype.Int64, unchanged},
+	{'f', 2}:  {dtype.Float32, widenFloat16s},
+	{'f', 4}:  {dtype.Float32, unchanged},
+	{'f', 8}:  {dtype.Float64, unchanged},
+	{'c', 8}:  {dtype.Complex64, unchanged},
+	{'c', 16}: {dtype.Complex128, unchanged},
+}
+
+// elementOf is the element that stores t as it is.
+func elementOf(t dtype.DType) element {
+	for e, c := range conversions {
+		if c.to == t && e.size == t.Size() && e != (element{'u', 8}) {
+			return e
+		}
+	}
+	panic(fmt.Sprintf("arrayfile: no element stores %v", t))
+}
+
+// swapBytes changes the byte order of the elements in b.
+func (e element) swapBytes(b []byte) {
+	size := e.size
+	if e.kind == 'c' {
+		size /= 2
+	}
+	for ; size > 1 && len(b) > 0; b = b[size:] {
+		slices.Reverse(b[:size])
+	}
+}
+
+func unchanged(dst, src []byte) error {
+	copy(dst, src)
+	return nil
+}
+
+func normaliseBools(dst, src []byte) error {
+	for i, b := range src {
+		dst[i] = min(b, 1)
+	}
+	return nil
+}
+
+func widenInt8s(dst, src []byte) error {
+	for i, b := range src {
+		le.PutUint16(dst[2*i:], uint16(int8(b)))
+	}
+	return nil
+}
+
+func widenUint32s(dst, src []byte) error {
+	for i := 0; i < len(src); i += 4 {
+		le.PutUint64(dst[2*i:], uint64(le.Uint32(src[i:])))
+	}
+	return nil
+}
+
+func checkUint64s(dst, src []byte) error {
+	for i := 0; i < len(src); i += 8 {
+		if v := le.Uint64(src[i:]); v > math.MaxInt64 {
+			return fmt.Errorf("the uint64 value %d does not fit Int64, the widest integer type", v)
+		}
+	}
+	return unchanged(dst, src)
+}
+
+func widenFloat16s(dst, src []byte) error {
+	for i := 0; i < len(src); i += 2 {
+		half := uint32(le.Uint16(src[i:]))
+		sign, exponent, fraction := half>>15, half>>10&0x1f, half&0x3ff
+		var magnitude uint32
+		switch exponent {
+		case 0: // zero or subnormal
+			magnitude = math.Float32bits(float32(fraction) * 0x1p-24)
+		case 0x1f: // infinite or NaN
+			magnitude = 0xff<<23 | fraction<<13
+		default:
+			magnitude = (exponent-15+127)<<23 | fraction<<13
+		}
+		le.PutUint32(dst[2*i:], sign<<31|magnitude)
+	}
+	return nil
+}

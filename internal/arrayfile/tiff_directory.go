@@ -1,0 +1,161 @@
+package arrayfile
+
+import (
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"math"
+)
+
+// A tiffFile reads the structure that TIFF and BigTIFF share: a chain of directories of tagged fields.
+type tiffFile struct {
+	source
+	bigEndian bool
+	word      int64 // bytes in an offset: 4, or 8 in BigTIFF
+	// budget is how many more bytes of directories and fields may be read. They can overlap,
+	// so without it a small file could take quadratic time.
+	budget int64
+}
+
+// readDirectories returns the chain of directories, of which there is one for each image.
+func readDirectories(src source) ([]*directory, error) {
+	head, err := src.bytes("the TIFF header", 0, 4)
+	if err != nil {
+		return nil, err
+	}
+	f := &tiffFile{source: src, bigEndian: head[0] == 'M', word: 4, budget: 8*src.size + 1<<20}
+	if f.uint(head[2:]) == '+' {
+		f.word = 8
+	}
+	link, err := src.bytes("the TIFF header", f.word, f.word)
+	if err != nil {
+		return nil, err
+	}
+
+	var chain []*directory
+	seen := map[int64]bool{}
+	for offset := f.uint(link); offset != 0; offset = chain[len(chain)-1].next {
+		if seen[offset] {
+			return nil, errors.New("the file is corrupt: its TIFF directories form a loop")
+		}
+		seen[offset] = true
+		d, err := f.readDirectory(offset)
+		if err != nil {
+			return nil, err
+		}
+		chain = append(chain, d)
+	}
+	return chain, nil
+}
+
+func (f *tiffFile) readDirectory(offset int64) (*directory, error) {
+	countSize, entrySize := int64(2), 4+2*f.word
+	if f.word == 8 {
+		countSize = 8
+	}
+	count, err := f.metadata("a TIFF directory", offset, countSize)
+	if err != nil {
+		return nil, err
+	}
+	b, err := f.metadata("a TIFF directory", offset+countSize, f.uint(count)*entrySize+f.word)
+	if err != nil {
+		return nil, err
+	}
+	d := &directory{file: f, fields: map[tag]field{}}
+	for ; int64(len(b)) > f.word; b = b[entrySize:] {
+		d.fields[tag(f.uint(b[:2]))] = field{f.uint(b[2:4]), f.uint(b[4:][:f.word]), b[4+f.word : entrySize]}
+	}
+	d.next = f.uint(b)
+	return d, nil
+}
+
+func (f *tiffFile) metadata(what string, offset, n int64) ([]byte, error) {
+	b, err := f.bytes(what, offset, n)
+	if f.budget -= n; err == nil && f.budget < 0 {
+		return nil, errors.New("the file is corrupt: its TIFF directories overlap")
+	}
+	return b, err
+}
+
+// uint decodes an unsigned integer of up to 8 bytes. It stops at maxBytes, which is too large
+// for any later check to accept, and too small to overflow on the way there.
+func (f *tiffFile) uint(b []byte) int64 {
+	var wide [8]byte
+	if f.bigEndian {
+		copy(wide[8-len(b):], b)
+		return int64(min(binary.BigEndian.Uint64(wide[:]), maxBytes))
+	}
+	copy(wide[:], b)
+	return int64(min(le.Uint64(wide[:]), maxBytes))
+}
+
+// A directory describes one image. Its methods keep their first error in err, and return defaults.
+type directory struct {
+	file   *tiffFile
+	fields map[tag]field
+	next   int64
+	err    error
+}
+
+type field struct {
+	kind, count int64
+	value       []byte // the values if they fit, or else their offset
+}
+
+// fieldSizes has the kinds of field that matter here: text and the integers.
+var fieldSizes = map[int64]int64{1: 1, 2: 1, 3: 2, 4: 4, 6: 1, 7: 1, 8: 2, 9: 4, 16: 8, 17: 8}
+
+func (d *directory) fail(format string, args ...any) {
+	if d.err == nil {
+		d.err = fmt.Errorf(format, args...)
+	}
+}
+
+func (d *directory) has(t tag) bool { return d.fields[t].count > 0 }
+
+// raw returns the bytes of a field, and the size of each value in it.
+func (d *directory) raw(t tag) (b []byte, size int64) {
+	f := d.fields[t]
+	size, ok := fieldSizes[f.kind]
+	if !d.has(t) || d.err != nil {
+		return nil, 1
+	}
+	if !ok {
+		d.fail("TIFF tag %d has the unexpected type %d", t, f.kind)
+		return nil, 1
+	}
+	if f.count*size <= d.file.word {
+		return f.value[:f.count*size], size
+	}
+	b, d.err = d.file.metadata(fmt.Sprint("TIFF tag ", t), d.file.uint(f.value), f.count*size)
+	return b, size
+}
+
+func (d *directory) text(t tag) string {
+	b, _ := d.raw(t)
+	return string(b)
+}
+
+func (d *directory) numbers(t tag) []int64 {
+	b, size := d.raw(t)
+	values := make([]int64, int64(len(b))/size)
+	for i := range values {
+		values[i] = d.file.uint(b[int64(i)*size:][:size])
+	}
+	return values
+}
+
+// number returns a field that has one value, or the same one for every sample.
+func (d *directory) number(t tag, otherwise int) int {
+	values := d.numbers(t)
+	if len(values) == 0 {
+		return otherwise
+	}
+	for _, v := range values {
+		if v != values[0] || v > math.MaxUint32 {
+			d.fail("TIFF tag %d has the unsupported value %v", t, values[:min(len(values), 8)])
+			return otherwise
+		}
+	}
+	return int(values[0])
+}

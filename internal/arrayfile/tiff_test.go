@@ -1,0 +1,194 @@
+package arrayfile
+
+import (
+	"bytes"
+	"compress/zlib"
+	"encoding/binary"
+	"maps"
+	"math"
+	"slices"
+	"testing"
+
+	"gokernel/internal/dtype"
+)
+
+// tags holds int, []int or string values.
+type tags map[tag]any
+
+type testPage struct {
+	tags   tags
+	blocks [][]byte
+}
+
+// grey is a page of one-sample pixels, unless extra says otherwise.
+func grey(height, width, bits int, extra tags, blocks ...[]byte) testPage {
+	all := tags{tagHeight: height, tagWidth: width, tagBitsPerSample: bits, tagPhotometric: blackIsZero}
+	maps.Copy(all, extra)
+	return testPage{all, blocks}
+}
+
+func tiff(pages ...testPage) []byte { return buildTIFF(le, false, pages...) }
+
+// buildTIFF gives each page 512 bytes for its directory and long fields, followed by its blocks.
+func buildTIFF(order binary.ByteOrder, big bool, pages ...testPage) []byte {
+	word := func(n int) []byte { return pack(order, uint32(n)) }
+	count := func(n int) []byte { return pack(order, uint16(n)) }
+	file := pack(order, uint16(42), word(8))
+	if big {
+		word = func(n int) []byte { return pack(order, uint64(n)) }
+		count, file = word, pack(order, []uint16{43, 8, 0}, word(16))
+	}
+	file = slices.Concat(map[binary.ByteOrder][]byte{le: []byte("II"), be: []byte("MM")}[order], file)
+
+	for i, p := range pages {
+		fields, longStart, blockStart := tags{}, len(file)+320, len(file)+512
+		end := blockStart
+		var offsets, sizes []int
+		for _, b := range p.blocks {
+			offsets, sizes, end = append(offsets, end), append(sizes, len(b)), end+len(b)
+		}
+		if p.tags[tagTileWidth] != nil {
+			fields[tagTileOffsets], fields[tagTileByteCounts] = offsets, sizes
+		} else {
+			fields[tagStripOffsets], fields[tagStripByteCounts] = offsets, sizes
+		}
+		maps.Copy(fields, p.tags)
+
+		var long []byte
+		file = append(file, count(len(fields))...)
+		for _, t := range slices.Sorted(maps.Keys(fields)) {
+			kind, n, value := encodeField(order, fields[t])
+			if len(value) > len(word(0)) {
+				long, value = append(long, value...), word(longStart+len(long))
+			}
+			file = append(file, pack(order, t, kind, word(n), padded(value, len(word(0))))...)
+		}
+		if i == len(pages)-1 {
+			end = 0
+		}
+		file = append(padded(append(file, word(end)...), longStart), long...)
+		file = append(padded(file, blockStart), slices.Concat(p.blocks...)...)
+	}
+	return file
+}
+
+func encodeField(order binary.ByteOrder, value any) (kind uint16, count int, b []byte) {
+	switch v := value.(type) {
+	case string:
+		return 2, len(v), []byte(v)
+	case int:
+		return 4, 1, pack(order, uint32(v))
+	}
+	for _, v := range value.([]int) {
+		b = append(b, pack(order, uint32(v))...)
+	}
+	return 4, len(b) / 4, b
+}
+
+func padded(b []byte, n int) []byte { return append(b, make([]byte, n-len(b))...) }
+
+func deflated(b []byte) []byte {
+	var out bytes.Buffer
+	w := zlib.NewWriter(&out)
+	_, _ = w.Write(b) // a buffer does not fail
+	_ = w.Close()
+	return out.Bytes()
+}
+
+func withLastByteChanged(b []byte) []byte {
+	b[len(b)-1]++
+	return b
+}
+
+func bytesOf(shape []int, values ...byte) Array { return Array{dtype.Uint8, shape, values} }
+
+var (
+	onePixel = grey(1, 1, 8, nil, []byte{1})
+	twoPages = bytesOf([]int{2, 1, 2}, 1, 2, 3, 4)
+)
+
+var goodTIFF = map[string]goodFile{
+	"big-endian RGB with differences": {
+		buildTIFF(be, false, grey(1, 2, 16, tags{tagPhotometric: rgb, tagSamplesPerPixel: 3, tagPredictor: 2, tagCompression: 8},
+			deflated(pack(be, []uint16{255, 2, 3, 1, 65535, 300})))),
+		array(dtype.Uint16, []int{1, 2, 3}, []uint16{255, 2, 3, 256, 1, 303}),
+	},
+	"BigTIFF of floats": {
+		buildTIFF(be, true, grey(2, 1, 64, tags{tagSampleFormat: 3, tagRowsPerStrip: 1}, pack(be, -1.5), pack(be, 1e300))),
+		array(dtype.Float64, []int{2, 1}, []float64{-1.5, 1e300}),
+	},
+	"float predictor": { // 1 is 3f800000 and -2 is c0000000
+		tiff(grey(1, 2, 32, tags{tagSampleFormat: 3, tagPredictor: 3}, []byte{0x3f, 0x81, 0xc0, 0x80, 0, 0, 0, 0})),
+		array(dtype.Float32, []int{1, 2}, []float32{1, -2}),
+	},
+	"signed": {tiff(grey(1, 2, 8, tags{tagSampleFormat: 2}, []byte{255, 5})), array(dtype.Int16, []int{1, 2}, []int16{-1, 5})},
+	"12 bits": {
+		tiff(grey(2, 1, 12, nil, []byte{0xab, 0xc0, 0x12, 0x30})), array(dtype.Uint16, []int{2, 1}, []uint16{0xabc, 0x123}),
+	},
+	"white is zero": {tiff(grey(1, 2, 8, tags{tagPhotometric: whiteIsZero}, []byte{0, 9})), bytesOf([]int{1, 2}, 0, 9)},
+	"bilevel":       {tiff(grey(1, 3, 1, nil, []byte{0b1000_0000})), array(dtype.Bool, []int{1, 3}, []byte{1, 0, 0})},
+	"bilevel, white is zero": {
+		tiff(grey(1, 3, 1, tags{tagPhotometric: whiteIsZero}, []byte{0b1000_0000})), array(dtype.Bool, []int{1, 3}, []byte{0, 1, 1}),
+	},
+	"palette": {
+		tiff(grey(1, 2, 1, tags{tagPhotometric: paletted, tagColorMap: []int{0x100, 0x200, 0x300, 0x400, 0x500, 0xffff}}, []byte{0x80})),
+		bytesOf([]int{1, 2, 3}, 2, 4, 255, 1, 3, 5),
+	},
+	"separate planes": {
+		tiff(grey(1, 2, 8, tags{tagSamplesPerPixel: 3, tagPlanar: separatePlanes}, []byte{1, 4}, []byte{2, 5}, []byte{3, 6})),
+		bytesOf([]int{1, 2, 3}, 1, 2, 3, 4, 5, 6),
+	},
+	"overhanging tiles": {
+		tiff(grey(3, 3, 8, tags{tagTileWidth: 2, tagTileHeight: 2}, []byte{1, 2, 4, 5}, []byte{3, 0, 6, 0}, []byte{7, 8, 0, 0}, []byte{9, 0, 0, 0})),
+		bytesOf([]int{3, 3}, 1, 2, 3, 4, 5, 6, 7, 8, 9),
+	},
+	"PackBits": {
+		tiff(grey(1, 5, 8, tags{tagCompression: 32773}, []byte{0xfe, 7, 0x80, 1, 8, 9})), bytesOf([]int{1, 5}, 7, 7, 7, 8, 9),
+	},
+	"LZW": { // clear, 7, the string 7 7, end
+		tiff(grey(1, 3, 8, tags{tagCompression: 5}, []byte{0x80, 0x01, 0xe0, 0x50, 0x10})), bytesOf([]int{1, 3}, 7, 7, 7),
+	},
+	"stack with a thumbnail": {
+		tiff(grey(1, 2, 8, nil, []byte{1, 2}), grey(1, 1, 8, tags{tagSubfileType: subfileThumbnail}, []byte{0}), grey(1, 2, 8, nil, []byte{3, 4})),
+		twoPages,
+	},
+	"ImageJ stack in one directory":   {unlisted(tags{tagDescription: "ImageJ=1.54\nimages=2\n"}), twoPages},
+	"tifffile stack in one directory": {unlisted(tags{tagDescription: `{"shape": [2, 1, 2], "truncated": true}`}), twoPages},
+	"MetaMorph stack":                 {unlisted(tags{tagMetaMorphPlanes: []int{0, 0}}), twoPages},
+}
+
+func unlisted(declaration tags) []byte {
+	return append(tiff(grey(1, 2, 8, declaration, []byte{1, 2})), 3, 4)
+}
+
+var badTIFF = map[string]badFile{
+	"no pages":        {[]byte("II*\x00\x00\x00\x00\x00"), "no full-size image"},
+	"loop":            {[]byte("II*\x00\x08\x00\x00\x00\x00\x00\x08\x00\x00\x00"), "loop"},
+	"unequal pages":   {tiff(onePixel, grey(1, 1, 16, nil, []byte{1, 2})), "page 2 is [1 1] Uint16"},
+	"JPEG":            {tiff(grey(1, 1, 8, tags{tagCompression: 7, tagPhotometric: yCbCr})), "compression JPEG"},
+	"YCbCr":           {tiff(grey(1, 1, 8, tags{tagPhotometric: yCbCr})), "YCbCr"},
+	"Lab":             {tiff(grey(1, 1, 8, tags{tagPhotometric: 8})), "photometric interpretation 8"},
+	"24 bits":         {tiff(grey(1, 1, 24, nil)), "24 bits"},
+	"mixed depths":    {tiff(grey(1, 1, 8, tags{tagBitsPerSample: []int{5, 6, 5}})), "[5 6 5]"},
+	"predictor":       {tiff(grey(1, 1, 8, tags{tagPredictor: 3})), "predictor 3"},
+	"fill order":      {tiff(grey(1, 1, 8, tags{tagFillOrder: 2})), "fill order"},
+	"volume":          {tiff(grey(1, 1, 8, tags{tagImageDepth: 4})), "depth 4"},
+	"missing palette": {tiff(grey(1, 1, 8, tags{tagPhotometric: paletted})), "palette of 0 levels"},
+	"missing strips":  {tiff(grey(3, 1, 8, tags{tagRowsPerStrip: 1}, []byte{1})), "needs 3 strips"},
+	"empty tiles":     {tiff(grey(1, 1, 8, tags{tagTileWidth: 0})), "0×0"},
+	"no width":        {tiff(grey(1, 0, 8, nil)), "impossible size"},
+	"overflow":        {tiff(grey(math.MaxUint32, math.MaxUint32, 8, nil)), "impossible size"},
+	"a terabyte":      {tiff(grey(1<<20, 1<<20, 8, tags{tagCompression: 8}, deflated(nil))), "cannot hold 1048576×1048576"},
+	"short block":     {tiff(grey(2, 2, 8, tags{tagCompression: 8}, deflated([]byte{1, 2, 3}))), "truncated or corrupt"},
+	"bad checksum":    {withLastByteChanged(tiff(grey(1, 1, 8, tags{tagCompression: 8}, deflated([]byte{1})))), "checksum"},
+	"old LZW":         {tiff(grey(1, 1, 8, tags{tagCompression: 5}, []byte{0, 1, 0})), "before TIFF 6"},
+	"missing pages":   {tiff(grey(1, 1, 8, tags{tagDescription: "ImageJ=\nimages=3"}, []byte{1}), onePixel), "stack of 3 pages"},
+	"strips that share their bytes": {
+		tiff(grey(3, 500, 8, tags{tagRowsPerStrip: 1, tagStripOffsets: []int{0, 0, 0}, tagStripByteCounts: []int{500, 500, 500}})),
+		"cannot hold the pixels",
+	},
+}
+
+func TestReadTIFF(t *testing.T) { checkFiles(t, goodTIFF, badTIFF) }
+
+func FuzzTIFF(f *testing.F) { fuzzFiles(f, goodTIFF, badTIFF) }
