@@ -1,0 +1,75 @@
+package mirror
+
+import (
+	"go/types"
+	"reflect"
+	"sync"
+
+	"golang.org/x/tools/go/types/typeutil"
+
+	"gokernel/interp/internal/mirror/internal/abi"
+)
+
+// notebookPath is the path of every cell's package.
+const notebookPath = "main"
+
+// Host answers what only the evaluator knows.
+type Host interface {
+	// Compiled gives the reflect type of a named type from a compiled package.
+	// It is never asked about the notebook's types, or about error.
+	Compiled(*types.Named) (reflect.Type, error)
+	// Method gives the variable that holds a notebook method's current code: an
+	// addressable func value whose type is the layout of the signature with the
+	// receiver as first parameter. It is read at each call, and may be nil
+	// until the first.
+	Method(*types.Func) reflect.Value
+}
+
+// A Universe holds the run-time types of one notebook.
+type Universe struct {
+	host Host
+
+	// These belong to the compiling goroutine.
+	layouts       typeutil.Map // to reflect.Type
+	shapes        typeutil.Map // from structs to reflect.Type
+	types         typeutil.Map // to *Type
+	forgedLayouts int
+
+	owners          sync.Map // from every dynamic type there has been to its *Type
+	compiledMethods sync.Map // from a compiled reflect.Type to its methodSet
+}
+
+// New returns an empty universe. It fails if the Go runtime is not one whose
+// type descriptors it can write.
+func New(host Host) (*Universe, error) {
+	if err := abi.Check(); err != nil {
+		return nil, err
+	}
+	return &Universe{host: host}, nil
+}
+
+// owner gives the Type that has or once had the given dynamic type, or nil.
+func (u *Universe) owner(dynamic reflect.Type) *Type {
+	entry, _ := u.owners.Load(dynamic)
+	t, _ := entry.(*Type)
+	return t
+}
+
+// canonical resolves an alias, and gives an untyped type its default.
+func canonical(t types.Type) types.Type { return types.Default(types.Unalias(t)) }
+
+// isCompiled reports whether t is a named type from outside the notebook.
+func isCompiled(t types.Type) bool {
+	named, ok := types.Unalias(t).(*types.Named)
+	return ok && !inNotebook(named.Obj())
+}
+
+func inNotebook(obj types.Object) bool { return obj.Pkg() != nil && obj.Pkg().Path() == notebookPath }
+
+// privateTo gives the path of obj's package if obj is unexported.
+func privateTo(obj types.Object) string {
+	if obj.Exported() {
+		return ""
+	}
+	return obj.Pkg().Path()
+}
