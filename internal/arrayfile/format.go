@@ -57,7 +57,7 @@ func readFile(path, name string) (Array, error) {
 	if err != nil {
 		return Array{}, err
 	}
-	defer f.Close() //nolint:errcheck // it is only read
+	defer f.Close()
 	return decode(source{f, info.Size()}, name)
 }
 
