@@ -12,15 +12,23 @@ import (
 	"testing"
 )
 
-// naiveBin is element k of the transform of x[0], x[stride]... by its definition.
-func naiveBin(x []complex128, n, stride, k int, inverse bool) complex128 {
+func naiveRoots(n int, inverse bool) []complex128 {
 	turn := -2 * math.Pi / float64(n)
 	if inverse {
 		turn = -turn
 	}
+	roots := make([]complex128, n)
+	for j := range roots {
+		roots[j] = cmplx.Rect(1, turn*float64(j))
+	}
+	return roots
+}
+
+// naiveBin is element k of the transform of x[0], x[stride]... by its definition.
+func naiveBin(x, roots []complex128, stride, k int) complex128 {
 	var sum complex128
-	for j := range n {
-		sum += x[j*stride] * cmplx.Rect(1, turn*float64(j*k%n))
+	for j := range roots {
+		sum += x[j*stride] * roots[j*k%len(roots)]
 	}
 	return sum
 }
@@ -28,10 +36,10 @@ func naiveBin(x []complex128, n, stride, k int, inverse bool) complex128 {
 func naive(x []complex128, dims []int, inverse bool) []complex128 {
 	stride := 1
 	for _, n := range slices.Backward(dims) {
-		y := make([]complex128, len(x))
+		y, roots := make([]complex128, len(x)), naiveRoots(n, inverse)
 		for i := range y {
 			k := i / stride % n
-			y[i] = naiveBin(x[i-k*stride:], n, stride, k, inverse)
+			y[i] = naiveBin(x[i-k*stride:], roots, stride, k)
 		}
 		x, stride = y, stride*n
 	}
@@ -144,7 +152,7 @@ func TestEveryShortLength(t *testing.T) {
 func TestShapes(t *testing.T) {
 	for _, dims := range [][]int{
 		{512}, {600}, {2 * 257}, {7 * 11 * 4}, {1, 1}, {1, 8}, {8, 1}, {2, 2},
-		{53, 6}, {6, 53}, {32, 40}, {130, 35}, {3, 4, 5}, {5, 1, 6}, {2, 3, 4, 6},
+		{67, 6}, {6, 67}, {32, 40}, {130, 35}, {3, 4, 5}, {5, 1, 6}, {2, 3, 4, 6},
 	} {
 		checkBothPrecisions(t, 1, dims...)
 	}
@@ -163,10 +171,10 @@ func TestLongLines(t *testing.T) {
 	for _, n := range []int{1 << 18, 1 << 19, 2 * 3 * 5 * 7 * 11 * 13 * 8, 65521, 100003, 2 * 100003} {
 		signal, spectrum := noise[float64, float64](n), make([]complex128, n/2+1)
 		RealToComplex(spectrum, signal, []int{n})
-		wide := widen(signal)
+		wide, roots := widen(signal), naiveRoots(n, false)
 		var got, want []complex128
 		for _, k := range []int{0, 1, 12345, n / 3, n / 2} {
-			got, want = append(got, spectrum[k]), append(want, naiveBin(wide, n, 1, k, false))
+			got, want = append(got, spectrum[k]), append(want, naiveBin(wide, roots, 1, k))
 		}
 		assertClose(t, fmt.Sprint("bins of ", n), got, want, 1e-12)
 
@@ -193,7 +201,7 @@ func TestScratchOnTheHeapIsSmall(t *testing.T) {
 }
 
 func TestNaNStaysInItsRow(t *testing.T) {
-	for _, n := range []int{8, 9, 53} {
+	for _, n := range []int{8, 9, 67} {
 		signal, spectrum := noise[float64, float64](2*n), make([]complex128, 2*(n/2+1))
 		signal[0] = math.NaN()
 		RealToComplex(spectrum, signal, []int{n})

@@ -2,7 +2,7 @@ package fft
 
 // maxRadix is the largest prime that is transformed directly. A pass costs time in proportion
 // to its radix, and near here Bluestein's algorithm becomes cheaper.
-const maxRadix = 47
+const maxRadix = 61
 
 // stockham transforms lines whose length has only small factors, in one pass a factor.
 // Each pass writes to the other buffer in an order that leaves the result sorted.
