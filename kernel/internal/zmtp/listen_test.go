@@ -1,0 +1,33 @@
+package zmtp
+
+import (
+	"net"
+	"os"
+	"testing"
+)
+
+func TestListenReplacesOnlyAStaleSocket(t *testing.T) {
+	t.Chdir(t.TempDir()) // a socket's path must be short
+	first, err := Listen("unix", "socket")
+	if err != nil {
+		t.Fatal(err)
+	}
+	if _, err := Listen("unix", "socket"); err == nil {
+		t.Error("replaced a socket that is in use")
+	}
+
+	first.(*net.UnixListener).SetUnlinkOnClose(false)
+	first.Close()
+	second, err := Listen("unix", "socket")
+	if err != nil {
+		t.Fatalf("over a stale socket: %v", err)
+	}
+	second.Close()
+
+	if err := os.WriteFile("file", nil, 0o644); err != nil {
+		t.Fatal(err)
+	}
+	if _, err := Listen("unix", "file"); err == nil {
+		t.Error("replaced an ordinary file")
+	}
+}

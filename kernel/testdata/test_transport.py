@@ -1,0 +1,71 @@
+import pytest
+import zmq
+from frontend import TIMEOUT, FrontEnd, printed
+from jupyter_client.session import Session
+
+
+def test_the_heartbeat_answers_while_a_cell_runs(kernel, connect):
+    kernel.start("print running\nwait")
+    heartbeat = connect(zmq.REQ, "hb")
+    heartbeat.send(b"ping")
+    assert heartbeat.recv() == b"ping"
+
+
+def test_unsigned_forged_and_replayed_messages_run_nothing(kernel, connect):
+    def cell(key, code):
+        session = Session(key=key)
+        return session.serialize(session.msg("execute_request", {"code": code}))
+
+    key = kernel.client.session.key
+    genuine = cell(key, "remember once")
+    shell = connect(zmq.DEALER, "shell")
+    for frames in (
+        cell(b"", "remember unsigned"),
+        cell(b"guess", "remember forged"),
+        [b"not a message"],
+        genuine,
+        genuine,
+        cell(key, "remember last"),
+    ):
+        shell.send_multipart(frames)
+    shell.recv_multipart()
+    shell.recv_multipart()
+    assert kernel.value("remember end") == "[once last end]"
+
+
+def test_an_oversized_message_ends_only_its_connection(kernel, connect):
+    shell = connect(zmq.DEALER, "shell")
+    disconnections = shell.get_monitor_socket(zmq.EVENT_DISCONNECTED)
+    shell.send(bytes(17 << 20))
+    assert disconnections.poll(TIMEOUT * 1000)
+    assert kernel.value("value alive") == "alive"
+
+
+def test_libzmq_gets_answers_to_its_pings(connect):
+    shell = connect(zmq.DEALER, "shell", heartbeat_ivl=20, heartbeat_timeout=700)
+    assert not shell.get_monitor_socket(zmq.EVENT_DISCONNECTED).poll(1000)
+
+
+def test_two_front_ends_share_a_kernel_beside_a_stalled_one(kernel, connect):
+    stalled = connect(zmq.SUB, "iopub", rcvhwm=1, rcvbuf=1024, subscribe=b"")
+    stalled.recv_multipart()
+    second = FrontEnd(kernel.manager)
+    try:
+        request = second.send("execute_request", {"code": "lines 50000"})
+        assert second.reply(request)["status"] == "ok"
+        expected = "".join(f"{i}\n" for i in range(50_000))
+        assert printed(second.broadcasts(request)) == expected
+        assert printed(kernel.broadcasts(request)) == expected
+    finally:
+        second.client.stop_channels()
+    assert kernel.value("describe") == "2 false 0"
+
+
+@pytest.mark.skipif(not zmq.has("ipc"), reason="this libzmq has no ipc")
+def test_ipc_works_over_the_sockets_of_a_killed_kernel(launch, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)  # a socket's path must be short
+    kernel = launch(transport="ipc", ip="socket")
+    assert kernel.value("remember first") == "[first]"
+    kernel.manager.restart_kernel(now=True)
+    assert kernel.next_broadcast()["msg_type"] == "iopub_welcome"
+    assert kernel.value("remember second") == "[second]"
