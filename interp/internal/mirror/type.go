@@ -68,7 +68,11 @@ func (t *Type) Assert(x any) (reflect.Value, bool) {
 	switch {
 	case x == nil:
 	case t.isInterface():
-		if x, methods := t.universe.open(x); t.missingFrom(methods) == "" {
+		if renewed, methods := t.universe.open(x); t.missingFrom(methods) == "" {
+			// An old value keeps its dynamic type if it can, to stay equal to itself.
+			if had := reflect.TypeOf(x); had != reflect.TypeOf(renewed) && !had.Implements(t.layout) {
+				x = renewed
+			}
 			v := reflect.New(t.layout).Elem()
 			v.Set(reflect.ValueOf(x))
 			return v, true
