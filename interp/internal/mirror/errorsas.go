@@ -28,7 +28,7 @@ func (u *Universe) ErrorsAs(err error, target any) bool {
 		if custom, ok := err.(interface{ As(any) bool }); ok && custom.As(target) {
 			return true
 		}
-		switch wrapper := err.(type) {
+		switch wrapper := err.(type) { //nolint:errorlint // this is the unwrapping
 		case interface{ Unwrap() error }:
 			return search(wrapper.Unwrap())
 		case interface{ Unwrap() []error }:
