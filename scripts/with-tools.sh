@@ -11,7 +11,4 @@ prefix=$root/.tools/$1
 shift
 
 export PATH=$prefix/bin:$PATH
-if [[ -z ${GOKERNEL_CUDA_PATH:-} && -n $(find "$prefix/lib" -maxdepth 1 -name 'libnvrtc.so*') ]]; then
-	export GOKERNEL_CUDA_PATH=$prefix
-fi
 exec "$@"

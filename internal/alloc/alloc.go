@@ -1,0 +1,152 @@
+// Package alloc is the caching allocator that every tensor and library work area comes from.
+//
+// Requests round up to 512 bytes. Those up to 1 MiB share 2 MiB slabs. A larger one gets a segment
+// of its own, rounded to 2 MiB and never split, so nothing small pins something big. A segment
+// that is no longer used is cached for the next request of its size, and the cache is given back
+// before any request fails.
+//
+// Work runs in one queue, in order, so a block can be handed out again as soon as the last work
+// that uses it has been queued. An Allocator is not safe for concurrent use.
+package alloc
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+
+	"gokernel/internal/units"
+)
+
+const (
+	// granule keeps every block aligned for vector loads, cuFFT and cuBLAS.
+	granule = 512
+	// pageSize is the unit in which the CUDA driver maps memory: asking for less saves nothing.
+	pageSize = 2 * units.MiB
+	// largestShared lets at least two blocks share a slab.
+	largestShared = pageSize / 2
+	// cacheFloor is how much may stay cached however little is in use, so that small loops never reach the driver.
+	cacheFloor = 64 * units.MiB
+)
+
+// Address locates memory that Go's collector does not manage.
+type Address = uintptr
+
+// Source is the driver or operating system beneath an Allocator.
+type Source interface {
+	// Map gets memory. It returns an error that wraps ErrExhausted when there is not enough.
+	Map(bytes int64) (Address, error)
+	// Unmap waits for queued work and gives the memory back.
+	Unmap(address Address, bytes int64)
+}
+
+var (
+	// ErrExhausted means that the source has no room.
+	ErrExhausted = errors.New("out of memory")
+	// ErrLimit means that the limit leaves no room. It wraps ErrExhausted.
+	ErrLimit = fmt.Errorf("%w under the limit", ErrExhausted)
+)
+
+// Block is one allocation. The zero Block is empty.
+type Block struct {
+	Address Address
+	Bytes   int64 // as requested, rounded up to 512
+	segment *segment
+}
+
+// Stats are an Allocator's figures, in bytes.
+type Stats struct {
+	Allocated int64 // live blocks
+	Reserved  int64 // everything held from the source
+	Cached    int64 // the part of Reserved that EmptyCache would give back
+	Peak      int64 // the most that was allocated since ResetPeak
+	Limit     int64 // the cap on Reserved, or 0
+}
+
+// Allocator hands out blocks of a Source's memory.
+type Allocator struct {
+	source     Source
+	stats      Stats
+	slabs      []*segment // shared segments that hold a block
+	cache      []*segment // unused segments, the longest unused first
+	workingSet int64      // the most reserved and not cached since the cache was emptied
+}
+
+// New returns an Allocator that holds nothing yet.
+func New(source Source) *Allocator { return &Allocator{source: source} }
+
+// Rounded is the number of bytes that a request counts for.
+func Rounded(bytes int64) int64 { return roundUp(bytes, granule) }
+
+func roundUp(n, unit int64) int64 { return (n + unit - 1) / unit * unit }
+
+// Allocate returns a block of at least the given size, with undefined contents.
+func (a *Allocator) Allocate(bytes int64) (Block, error) {
+	if bytes == 0 {
+		return Block{}, nil
+	}
+	block, err := a.place(Rounded(bytes))
+	if err != nil {
+		return Block{}, err
+	}
+	a.stats.Allocated += block.Bytes
+	a.stats.Peak = max(a.stats.Peak, a.stats.Allocated)
+	a.workingSet = max(a.workingSet, a.stats.Reserved-a.stats.Cached)
+	return block, nil
+}
+
+func (a *Allocator) place(bytes int64) (Block, error) {
+	shared := bytes <= largestShared
+	if shared {
+		for _, slab := range a.slabs {
+			if block, ok := slab.take(bytes); ok {
+				return block, nil
+			}
+		}
+	}
+	fresh, err := a.unusedSegment(roundUp(bytes, pageSize))
+	if err != nil {
+		return Block{}, err
+	}
+	fresh.shared = shared
+	if shared {
+		a.slabs = append(a.slabs, fresh)
+	}
+	block, _ := fresh.take(bytes)
+	return block, nil
+}
+
+// Free makes a block's memory available again.
+func (a *Allocator) Free(block Block) {
+	s := block.segment
+	if s == nil {
+		return
+	}
+	a.stats.Allocated -= block.Bytes
+	s.give(block)
+	if !s.unused() {
+		return
+	}
+	if s.shared {
+		a.slabs = slices.DeleteFunc(a.slabs, func(slab *segment) bool { return slab == s })
+	}
+	a.cache = append(a.cache, s)
+	a.stats.Cached += s.bytes
+}
+
+// Stats returns the current figures.
+func (a *Allocator) Stats() Stats { return a.stats }
+
+// ResetPeak starts a new peak from what is allocated now.
+func (a *Allocator) ResetPeak() { a.stats.Peak = a.stats.Allocated }
+
+// SetLimit caps the reserved bytes; 0 lifts the cap. A limit below what live blocks need is refused.
+func (a *Allocator) SetLimit(bytes int64) error {
+	if needed := a.stats.Reserved - a.stats.Cached; bytes != 0 && bytes < needed {
+		return fmt.Errorf("a limit of %s is below the %s that live tensors hold", units.Format(bytes), units.Format(needed))
+	}
+	a.stats.Limit = bytes
+	if bytes != 0 {
+		a.shrinkTo(bytes)
+	}
+	return nil
+}

@@ -1,0 +1,81 @@
+// Package backend is the interface between the tensor engine and the hardware that runs its work.
+package backend
+
+import (
+	"gokernel/internal/alloc"
+	"gokernel/internal/dtype"
+	"gokernel/internal/fused"
+)
+
+// Backend runs work in the order in which it is given. It is not safe for concurrent use.
+// An error that more free memory could cure wraps alloc.ErrExhausted.
+type Backend interface {
+	alloc.Source
+
+	// Name is how users choose the back end: "cpu" or "cuda:N".
+	Name() string
+	// Model names the hardware.
+	Model() string
+	// Usage reads the device's figures, without opening it.
+	Usage() Usage
+
+	Upload(dst alloc.Address, src []byte) error
+	Download(dst []byte, src alloc.Address) error
+
+	// Fused, FFT and MatMul compile or plan a step, which stays valid until the next of these calls.
+	Fused(*fused.Kernel) (Step, error)
+	FFT(FFT) (Step, error)
+	MatMul(MatMul) (Step, error)
+
+	// Wait returns when all queued work is done.
+	Wait() error
+	// ReleaseLibraries gives back the memory that libraries keep between steps.
+	ReleaseLibraries()
+	// Close gives the device back. All memory has been unmapped first. The next use opens it again.
+	Close() error
+}
+
+// Step is work that is ready to run.
+type Step struct {
+	// WorkBytes is the size of the work area that Run needs.
+	WorkBytes int64
+	// Run queues the work. The buffers are the inputs, then the outputs.
+	Run func(buffers []alloc.Address, work alloc.Address) error
+}
+
+// Transform is a kind of Fourier transform.
+type Transform uint8
+
+// The transforms. None is normalised.
+const (
+	Forward Transform = iota
+	Inverse
+	RealToComplex
+	ComplexToReal // may overwrite its input
+)
+
+// FFT transforms Batch contiguous arrays.
+type FFT struct {
+	Transform Transform
+	Precision dtype.DType // Float32 or Float64
+	Batch     int
+	Lengths   []int // of the signal, so the complex side of a real transform has about half the last
+}
+
+// MatMul multiplies Batch contiguous row-major matrices, M×K by K×N, of a float or complex type.
+type MatMul struct {
+	Type           dtype.DType
+	Batch, M, K, N int
+}
+
+// Usage is what a device reports of its memory, in bytes.
+type Usage struct {
+	Total, Free int64
+	Open        bool  // whether a context is open
+	Context     int64 // as measured when it opened
+	Libraries   int64 // compiled kernels, FFT plans and cuBLAS, as measured when each was made
+	Process     int64 // NVML's figure for this process, if ProcessKnown
+	// ProcessKnown is false without NVML, and where it hides process ids, as in some containers.
+	ProcessKnown bool
+	Used         int64 // what all processes hold on a GPU
+}

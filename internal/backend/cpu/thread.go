@@ -1,0 +1,154 @@
+package cpu
+
+import (
+	"unsafe"
+
+	"gokernel/internal/dtype"
+	"gokernel/internal/fused"
+	"gokernel/internal/op"
+)
+
+// blockLength spreads the cost of interpreting an instruction, while a kernel's registers stay in the cache.
+const blockLength = 512
+
+// A thread evaluates a kernel's instructions for a block of positions at a time.
+type thread struct {
+	*launch
+	storage   []unsafe.Pointer // a block for each instruction
+	registers []unsafe.Pointer // each instruction's values: its storage, or a part of an input
+	apply     []op.Func
+	scratch   unsafe.Pointer
+	totals    []complex128 // each reduction's total for the row so far, in its register type
+}
+
+func newThread(l *launch) *thread {
+	length := min(blockLength, l.Rows*l.Columns)
+	block := func(d dtype.DType) unsafe.Pointer {
+		return unsafe.Pointer(unsafe.SliceData(make([]uint64, (length*d.Size()+7)/8)))
+	}
+	t := &thread{
+		launch:    l,
+		storage:   make([]unsafe.Pointer, len(l.Code)),
+		registers: make([]unsafe.Pointer, len(l.Code)),
+		apply:     make([]op.Func, len(l.Code)),
+		scratch:   block(dtype.Complex128),
+		totals:    make([]complex128, len(l.Outputs)),
+	}
+	for i, in := range l.Code {
+		register := op.Register(in.Type)
+		t.storage[i] = block(register)
+		t.registers[i] = t.storage[i]
+		switch in.Kind {
+		case fused.Param:
+			fill(bytesAt(t.storage[i], length*register.Size()), l.Params[in.Slot][:register.Size()])
+		case fused.Apply:
+			t.apply[i] = in.Op.CPU[l.TypeOf(in.Args[0])]
+		}
+	}
+	return t
+}
+
+func (t *thread) runTask(task int) {
+	start, end := t.bounds(task)
+	t.resetTotals()
+	for ; start < end; start += blockLength {
+		n := min(blockLength, end-start)
+		for i := range t.Code {
+			t.evaluate(i, start, n)
+		}
+		for i, out := range t.Outputs {
+			if out.Reduce != nil {
+				t.reduce(i, start, n)
+			} else {
+				convert(n, t.outputAt(i, start), out.Type, t.registers[out.Value], t.TypeOf(out.Value))
+			}
+		}
+	}
+	for i, partials := range t.partials {
+		if partials != nil {
+			partials[task] = t.totals[i]
+		}
+	}
+}
+
+func (t *thread) evaluate(i, start, n int) {
+	in, out := &t.Code[i], t.storage[i]
+	switch in.Kind {
+	case fused.Position:
+		positions := unsafe.Slice((*int64)(out), n)
+		for j := range positions {
+			positions[j] = int64(start + j)
+		}
+	case fused.Load:
+		t.registers[i] = t.widen(n, out, t.load(in, out, start, n), in.Type)
+	case fused.Convert:
+		target := t.narrowTarget(out, in.Type)
+		convert(n, target, in.Type, t.operand(in.Args[0]), t.TypeOf(in.Args[0]))
+		t.widen(n, out, target, in.Type)
+	case fused.Apply:
+		t.apply[i](n, out, t.operand(in.Args[0]), t.operand(in.Args[1]), t.operand(in.Args[2]))
+	}
+}
+
+func (t *thread) operand(r fused.Register) unsafe.Pointer {
+	if r == fused.None {
+		return nil
+	}
+	return t.registers[r]
+}
+
+// load returns the elements that an instruction reads, copied only if they are not contiguous.
+func (t *thread) load(in *fused.Instruction, out unsafe.Pointer, start, n int) unsafe.Pointer {
+	buffer := pointer(t.buffers[in.Slot])
+	if t.Code[in.Args[0]].Kind == fused.Position {
+		return unsafe.Add(buffer, start*in.Type.Size())
+	}
+	target := t.narrowTarget(out, in.Type)
+	gatherers[in.Type.Size()](target, buffer, unsafe.Slice((*int64)(t.registers[in.Args[0]]), n))
+	return target
+}
+
+// narrowTarget is where to put elements of type d on their way to the register out.
+func (t *thread) narrowTarget(out unsafe.Pointer, d dtype.DType) unsafe.Pointer {
+	if d == op.Register(d) {
+		return out
+	}
+	return t.scratch
+}
+
+// widen returns elements of type d in their register type, using out if they are not in it already.
+func (t *thread) widen(n int, out, elements unsafe.Pointer, d dtype.DType) unsafe.Pointer {
+	if d == op.Register(d) {
+		return elements
+	}
+	convert(n, out, op.Register(d), elements, d)
+	return out
+}
+
+func convert(n int, dst unsafe.Pointer, to dtype.DType, src unsafe.Pointer, from dtype.DType) {
+	if from == to {
+		copy(bytesAt(dst, n*to.Size()), bytesAt(src, n*to.Size()))
+		return
+	}
+	op.Converter(from, to)(n, dst, src, nil, nil)
+}
+
+// gatherers is indexed by the size of an element.
+var gatherers = [...]func(dst, src unsafe.Pointer, offsets []int64){
+	1: gather[uint8], 2: gather[uint16], 4: gather[uint32], 8: gather[uint64], 16: gather[[2]uint64],
+}
+
+func gather[T any](dst, src unsafe.Pointer, offsets []int64) {
+	elements := unsafe.Slice((*T)(dst), len(offsets))
+	for i, offset := range offsets {
+		elements[i] = *(*T)(unsafe.Add(src, offset*int64(unsafe.Sizeof(elements[0]))))
+	}
+}
+
+func bytesAt(p unsafe.Pointer, n int) []byte { return unsafe.Slice((*byte)(p), n) }
+
+func fill(dst, pattern []byte) {
+	for n := copy(dst, pattern); n < len(dst); n *= 2 {
+		copy(dst[n:], dst[:n])
+	}
+}

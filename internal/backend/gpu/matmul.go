@@ -1,0 +1,62 @@
+package gpu
+
+import (
+	"gokernel/internal/alloc"
+	"gokernel/internal/backend"
+	"gokernel/internal/cuda"
+	"gokernel/internal/units"
+)
+
+// NVIDIA recommends a work area of 32 MiB for Hopper. Small products get a small one, so that they fit under a small limit.
+const (
+	smallestWorkspace = 128 * units.KiB
+	largestWorkspace  = 32 * units.MiB
+)
+
+// MatMul prepares a matrix product.
+func (b *Backend) MatMul(spec backend.MatMul) (backend.Step, error) {
+	if err := b.openHandle(); err != nil {
+		return backend.Step{}, err
+	}
+	m, k, n := spec.M, spec.K, spec.N
+	traffic := spec.Batch * (m*k + k*n + m*n) * spec.Type.Size()
+	flops := spec.Batch * m * k * n * spec.Type.Size() / 2
+	workBytes := int64(min(max(traffic, smallestWorkspace), largestWorkspace))
+	return backend.Step{WorkBytes: workBytes, Run: func(buffers []alloc.Address, work alloc.Address) error {
+		return b.do(func() error {
+			if err := b.handle.SetWorkspace(work, workBytes); err != nil {
+				return err
+			}
+			if err := b.handle.Multiply(spec.Type, buffers[2], buffers[0], buffers[1], spec.Batch, m, k, n); err != nil {
+				return err
+			}
+			return b.queue.added(traffic, flops)
+		})
+	}}, nil
+}
+
+func (b *Backend) openHandle() (err error) {
+	if b.session != nil && b.handle != nil {
+		return nil
+	}
+	if b.blas == nil {
+		if b.blas, err = cuda.LoadBLAS(b.major); err != nil {
+			return err
+		}
+	}
+	return b.do(func() error {
+		return b.measure(&b.libraryBytes, func() (err error) {
+			b.handle, err = b.blas.NewHandle()
+			return err
+		})
+	})
+}
+
+func (b *Backend) dropHandle() error {
+	handle := b.handle
+	if handle == nil {
+		return nil
+	}
+	b.handle = nil
+	return b.measure(&b.libraryBytes, handle.Destroy)
+}

@@ -1,0 +1,102 @@
+package gpu
+
+import (
+	"bytes"
+	"errors"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"gokernel/internal/cuda"
+	"gokernel/internal/dtype"
+	"gokernel/internal/fused"
+	"gokernel/internal/op"
+)
+
+// compilingCache needs NVRTC but no GPU.
+func compilingCache(t *testing.T) *imageCache {
+	t.Helper()
+	t.Setenv("XDG_CACHE_HOME", t.TempDir())
+	var missing *cuda.MissingLibraryError
+	if _, err := cuda.LoadCompiler(13); errors.As(err, &missing) && os.Getenv("GOKERNEL_DEVICE") != "cuda" {
+		t.Skip("NVRTC is not installed")
+	}
+	return newImageCache(13, "sm_90")
+}
+
+// everything is a kernel that loads d, converts it to every type, and applies every operation that is defined on it.
+func everything(d dtype.DType, reduces bool) *fused.Kernel {
+	k := &fused.Kernel{Inputs: 1}
+	emit := func(kind fused.Kind, result dtype.DType, o *op.Op, args ...fused.Register) fused.Register {
+		in := fused.Instruction{Kind: kind, Type: result, Op: o, Args: [3]fused.Register{fused.None, fused.None, fused.None}}
+		copy(in.Args[:], args)
+		k.Code = append(k.Code, in)
+		k.Outputs = append(k.Outputs, fused.Output{Value: fused.Register(len(k.Code) - 1), Type: result})
+		return fused.Register(len(k.Code) - 1)
+	}
+	position := emit(fused.Position, dtype.Int64, nil)
+	x, scalar := emit(fused.Load, d, nil, position), emit(fused.Param, d, nil)
+	for to := dtype.Bool; to.Valid(); to++ {
+		emit(fused.Convert, to, nil, x)
+	}
+	emit(fused.Apply, op.Register(d), op.Masked, x, position, position)
+	for _, o := range []*op.Op{
+		op.Add, op.Sub, op.Mul, op.Div, op.Neg, op.Maximum, op.Minimum, op.Sign, op.Abs, op.Sqrt, op.Exp, op.Log,
+		op.Sin, op.Cos, op.Conj, op.Imag, op.Coordinate, op.MulAdd, op.Wrap, op.Clamp, op.Reflect, op.RandomBits,
+	} {
+		if operand, result, ok := o.Types(op.Register(d)); ok && operand == op.Register(d) {
+			emit(fused.Apply, result, o, x, scalar, scalar)
+		}
+	}
+	if reduces {
+		k.Outputs = append(k.Outputs, fused.Output{Value: x, Type: d, Reduce: op.Add, Initial: scalar})
+	}
+	return k
+}
+
+func TestEveryOperationCompilesForEveryType(t *testing.T) {
+	cache := compilingCache(t)
+	for d := dtype.Bool; d.Valid(); d++ {
+		if _, err := cache.get(source(everything(d, d%2 == 1))); err != nil {
+			t.Errorf("%v: %v", d, err)
+		}
+	}
+}
+
+func TestTheDiskCacheSparesTheCompilerAndSurvivesDamage(t *testing.T) {
+	cache, text := compilingCache(t), source(everything(dtype.Float32, false))
+	first, err := cache.get(text)
+	if err != nil {
+		t.Fatal(err)
+	}
+	later := newImageCache(13, "sm_90")
+	if image, err := later.get(text); err != nil || later.compiler != nil || !bytes.Equal(image, first) {
+		t.Errorf("a later process did not reuse the image: %v", err)
+	}
+	files, _ := filepath.Glob(filepath.Join(cache.folder, "*"))
+	if err := os.Truncate(files[0], 100); err != nil {
+		t.Fatal(err)
+	}
+	if image, err := later.get(text); err != nil || len(image) != len(first) {
+		t.Errorf("a damaged file gave %d bytes and %v", len(image), err)
+	}
+}
+
+func TestAMissingLibraryIsNamedWithItsCure(t *testing.T) {
+	t.Setenv("GOKERNEL_CUDA_PATH", t.TempDir())
+	_, nvrtc := cuda.LoadCompiler(13)
+	_, fft := cuda.LoadFFT(12)
+	_, blas := cuda.LoadBLAS(14)
+	for err, wants := range map[error][]string{
+		nvrtc: {"NVRTC (libnvrtc.so.13)", "conda install -c conda-forge cuda-nvrtc cuda-version=13"},
+		fft:   {"cuFFT (libcufft.so.11)", "pip install nvidia-cufft-cu12"},
+		blas:  {"cuBLAS (libcublas.so.13)", "pip install nvidia-cublas\n"},
+	} {
+		for _, want := range wants {
+			if err == nil || !strings.Contains(err.Error(), want) {
+				t.Errorf("got %v, want %q", err, want)
+			}
+		}
+	}
+}

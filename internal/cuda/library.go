@@ -1,0 +1,131 @@
+// Package cuda is a thin binding to the CUDA driver, NVRTC, cuFFT and cuBLAS. The libraries are
+// loaded when first needed, so the binary builds without a toolkit and starts without a GPU.
+//
+// Everything that works on a context must be called inside Context.Do.
+package cuda
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/ebitengine/purego"
+)
+
+// A library is an open shared library whose functions return a status, 0 for success.
+type library struct {
+	handle   uintptr
+	describe func(status int32) error
+	symbols  map[string]uintptr
+}
+
+// call runs a function of the library. The directive keeps what its arguments point to in place.
+//
+//go:uintptrescapes
+func (l *library) call(name string, args ...uintptr) error {
+	symbol, err := l.symbol(name)
+	if err != nil {
+		return err
+	}
+	if status, _, _ := purego.SyscallN(symbol, args...); int32(status) != 0 {
+		return fmt.Errorf("%s: %w", name, l.describe(int32(status)))
+	}
+	return nil
+}
+
+func (l *library) symbol(name string) (uintptr, error) {
+	if symbol, ok := l.symbols[name]; ok {
+		return symbol, nil
+	}
+	symbol, err := purego.Dlsym(l.handle, name)
+	if err != nil {
+		return 0, fmt.Errorf("the installed CUDA is too old: %w", err)
+	}
+	l.symbols[name] = symbol
+	return symbol, nil
+}
+
+func open(file string, describe func(int32) error) (*library, error) {
+	handle, err := purego.Dlopen(file, purego.RTLD_NOW|purego.RTLD_LOCAL)
+	if err != nil {
+		return nil, err
+	}
+	return &library{handle: handle, describe: describe, symbols: map[string]uintptr{}}, nil
+}
+
+// A component is a library of the toolkit, which is installed apart from the driver.
+type component struct {
+	name, purpose string
+	files         map[int]string // by CUDA's major version
+	conda, wheel  string
+	companion     string // a pattern for a file beside it that it loads by name
+}
+
+// majorVersions are the CUDA releases that are supported, newest first.
+var majorVersions = []int{13, 12}
+
+// load opens the newest copy of c that a driver for the given CUDA major version can run.
+func (c component) load(newest int, describe func(int32) error) (*library, error) {
+	missing := &MissingLibraryError{component: c, major: min(newest, majorVersions[0])}
+	folders := searchPath()
+	for _, major := range majorVersions {
+		if major > newest {
+			continue
+		}
+		for _, folder := range folders {
+			file := filepath.Join(folder, c.files[major])
+			if _, err := os.Stat(file); folder != systemFolders && err != nil {
+				continue
+			}
+			lib, err := open(file, describe)
+			if err == nil {
+				c.loadCompanion(folder)
+				return lib, nil
+			}
+			if folder != systemFolders {
+				missing.unloadable = err
+			}
+		}
+	}
+	return nil, missing
+}
+
+// loadCompanion spares the library a search that fails outside the system's folders.
+// If this fails too, the library reports it when it needs the file.
+func (c component) loadCompanion(folder string) {
+	if c.companion == "" || folder == systemFolders {
+		return
+	}
+	files, _ := filepath.Glob(filepath.Join(folder, c.companion))
+	for _, file := range files {
+		_, _ = purego.Dlopen(file, purego.RTLD_NOW|purego.RTLD_LOCAL)
+	}
+}
+
+// MissingLibraryError names a toolkit library that was not found, and says how to install it.
+type MissingLibraryError struct {
+	component
+	major      int
+	unloadable error // why a copy that was found could not be loaded
+}
+
+func (e *MissingLibraryError) Error() string {
+	var text strings.Builder
+	fmt.Fprintf(&text, "%s (%s) was not found, and %s on the GPU need it.", e.name, e.files[e.major], e.purpose)
+	if e.unloadable != nil {
+		fmt.Fprintf(&text, "\nA copy could not be loaded: %v", e.unloadable)
+	}
+	wheel := e.wheel + "-cu12"
+	if e.major >= 13 {
+		wheel = e.wheel // from CUDA 13 on, wheels have no suffix
+	}
+	fmt.Fprintf(&text, "\nInstall it into Jupyter's environment with one of\n"+
+		"    conda install -c conda-forge %s cuda-version=%d\n    pip install %s\n", e.conda, e.major, wheel)
+	if folders := os.Getenv(pathVariable); folders != "" {
+		fmt.Fprintf(&text, "and add its folder to %s: only %s was searched.", pathVariable, folders)
+	} else {
+		fmt.Fprintf(&text, "or set %s to the folders that hold CUDA's libraries.", pathVariable)
+	}
+	return text.String()
+}

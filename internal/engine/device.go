@@ -1,0 +1,97 @@
+package engine
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"strconv"
+	"strings"
+
+	"gokernel/internal/alloc"
+	"gokernel/internal/backend"
+	"gokernel/internal/backend/cpu"
+	"gokernel/internal/backend/gpu"
+	"gokernel/internal/cuda"
+	"gokernel/internal/units"
+)
+
+// A device is a back end and the memory that values hold on it.
+type device struct {
+	name      string
+	backend   backend.Backend
+	allocator *alloc.Allocator
+	live      map[*storage]struct{}
+	floor     level // the least that was live since the last collection
+}
+
+func newDevice(name string, b backend.Backend) *device {
+	return &device{name: name, backend: b, allocator: alloc.New(b), live: map[*storage]struct{}{}}
+}
+
+var (
+	// hostDevice holds the copies that Tensor.CPU makes, apart from the main device even if that is the CPU too.
+	hostDevice = newDevice("host", cpu.Backend{})
+
+	// The main device is chosen when it is first needed.
+	mainDevice *device
+	mainError  error
+)
+
+func deviceFor(host bool) (*device, error) {
+	if host {
+		return hostDevice, nil
+	}
+	if mainDevice == nil && mainError == nil {
+		mainDevice, mainError = deviceFromEnvironment()
+	}
+	return mainDevice, mainError
+}
+
+// openDevices lists the devices that may hold memory.
+func openDevices() []*device {
+	if mainDevice == nil {
+		return []*device{hostDevice}
+	}
+	return []*device{hostDevice, mainDevice}
+}
+
+func deviceFromEnvironment() (*device, error) {
+	b, err := chooseBackend(os.Getenv("GOKERNEL_DEVICE"))
+	if err != nil {
+		return nil, err
+	}
+	d := newDevice(b.Name(), b)
+	if text := os.Getenv("GOKERNEL_MEMLIMIT"); text != "" {
+		limit, err := units.ParseLimit(text, b.Usage().Total)
+		if err == nil {
+			err = d.allocator.SetLimit(limit)
+		}
+		if err != nil {
+			return nil, fmt.Errorf("GOKERNEL_MEMLIMIT: %w", err)
+		}
+	}
+	return d, nil
+}
+
+// chooseBackend takes the CPU unasked only if there is no GPU at all. One that is there but unusable is an error.
+func chooseBackend(name string) (backend.Backend, error) {
+	if name == "cpu" {
+		return cpu.Backend{}, nil
+	}
+	var ordinal uint64
+	if name != "" && name != "cuda" {
+		digits, isCUDA := strings.CutPrefix(name, "cuda:")
+		var err error
+		if ordinal, err = strconv.ParseUint(digits, 10, 16); err != nil || !isCUDA {
+			return nil, fmt.Errorf("%q is not a device: write cpu, cuda or cuda:N", name)
+		}
+	}
+	b, err := gpu.New(int(ordinal))
+	switch {
+	case err == nil:
+		return b, nil
+	case name == "" && errors.Is(err, cuda.ErrNoDevice):
+		return cpu.Backend{}, nil
+	}
+	return nil, fmt.Errorf("the GPU cannot be used: %w. To work without it, set GOKERNEL_DEVICE=cpu", err)
+}

@@ -1,0 +1,148 @@
+package engine
+
+import (
+	"errors"
+
+	"gokernel/internal/alloc"
+	"gokernel/internal/backend"
+)
+
+// Flush queues the work for every value that is held and pending. If that fails, none of them is
+// ever computed, and the error is a *ComputeError.
+func Flush() error {
+	mu.Lock()
+	defer mu.Unlock()
+	return flush(nil)
+}
+
+// flush also computes wanted, unless that is nil.
+func flush(wanted *Value) error {
+	targets := takeTargets(wanted)
+	if len(targets) == 0 {
+		return nil
+	}
+	p, failure := newPlan(targets)
+	if failure == nil {
+		failure = p.run()
+	}
+	if failure == nil {
+		p.commit()
+		return nil
+	}
+	for _, v := range targets {
+		v.fail(&UncomputedError{failure})
+	}
+	return failure
+}
+
+func takeTargets(wanted *Value) (targets []*Value) {
+	for _, v := range awaited {
+		v.awaited = false
+		if v.recipe != nil && v.holds > 0 && v != wanted {
+			targets = append(targets, v)
+		}
+	}
+	clear(awaited)
+	awaited = awaited[:0]
+	if wanted != nil && wanted.recipe != nil {
+		targets = append(targets, wanted)
+	}
+	return targets
+}
+
+// run queues the steps. Each gets its memory just before, and a temporary's is reused after its last reader.
+func (p *plan) run() *ComputeError {
+	for _, d := range openDevices() {
+		d.collectIfGrown()
+	}
+	for i, s := range p.steps {
+		if failure := s.run(); failure != nil {
+			for _, done := range p.steps[:i+1] {
+				for _, out := range done.outputs {
+					out.freeBlock()
+				}
+			}
+			return failure
+		}
+		for _, n := range s.lastReaderOf {
+			n.freeBlock()
+		}
+	}
+	return nil
+}
+
+func (s *step) run() *ComputeError {
+	d := s.outputs[0].device()
+	buffers := make([]alloc.Address, 0, len(s.inputs)+len(s.outputs))
+	for _, n := range s.inputs {
+		buffers = append(buffers, n.block.Address)
+	}
+	for _, n := range s.outputs {
+		var err error
+		if n.block, err = d.allocate(n.bytes()); err != nil {
+			return &ComputeError{n.origin, err}
+		}
+		buffers = append(buffers, n.block.Address)
+	}
+	if err := d.queue(s.prepare, buffers); err != nil {
+		return &ComputeError{s.outputs[0].origin, err}
+	}
+	return nil
+}
+
+func (d *device) queue(prepare func(backend.Backend) (backend.Step, error), buffers []alloc.Address) error {
+	var ready backend.Step
+	err := d.withRoom(0, func() (err error) {
+		ready, err = prepare(d.backend)
+		return err
+	})
+	if err != nil {
+		return err
+	}
+	work, err := d.allocate(ready.WorkBytes)
+	if err != nil {
+		return err
+	}
+	defer d.allocator.Free(work)
+	return d.withRoom(0, func() error { return ready.Run(buffers, work.Address) })
+}
+
+// commit turns the values that are still referenced into computed ones, which lets go of their inputs.
+func (p *plan) commit() {
+	var computed []*Value
+	for _, s := range p.steps {
+		for _, n := range s.outputs {
+			if n.outlives {
+				n.device().give(n.Value, n.block)
+				computed = append(computed, n.Value)
+			}
+		}
+	}
+	for _, v := range computed {
+		v.dropRecipe()
+	}
+}
+
+func (n *node) freeBlock() {
+	n.device().allocator.Free(n.block)
+	n.block = alloc.Block{}
+}
+
+// device is where v lives. A value cannot be made before its device has been chosen.
+func (v *Value) device() *device {
+	if v.host {
+		return hostDevice
+	}
+	return mainDevice
+}
+
+// Wait computes what is pending and returns when the device has finished it.
+func Wait() error {
+	mu.Lock()
+	defer mu.Unlock()
+	err := flush(nil)
+	if mainDevice != nil {
+		err = errors.Join(err, mainDevice.backend.Wait())
+	}
+	return err
+}

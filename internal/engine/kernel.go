@@ -1,0 +1,131 @@
+package engine
+
+import (
+	"slices"
+
+	"gokernel/internal/dtype"
+	"gokernel/internal/fused"
+	"gokernel/internal/op"
+)
+
+// A kernelBuilder writes the program of one step.
+type kernelBuilder struct {
+	fused.Kernel
+	step *step
+	here *index // the kernel's own position
+
+	emitted  map[fused.Instruction]fused.Register
+	elements map[element]fused.Register
+	sizes    map[int]fused.Register
+}
+
+// An element is a node's value at an index.
+type element struct {
+	node *node
+	at   *index
+}
+
+func newKernelBuilder(s *step) *kernelBuilder {
+	k := &kernelBuilder{
+		step:     s,
+		emitted:  map[fused.Instruction]fused.Register{},
+		elements: map[element]fused.Register{},
+		sizes:    map[int]fused.Register{},
+	}
+	k.here = &index{offset: k.emit(fused.Instruction{Kind: fused.Position, Type: dtype.Int64})}
+	return k
+}
+
+// addOutput makes the kernel compute and write a stored node.
+func (k *kernelBuilder) addOutput(n *node) {
+	out := fused.Output{Type: n.dtype}
+	if r, reduces := n.recipe.(reduction); reduces {
+		k.Rows, k.Columns = n.Len(), n.operands[0].Len()/n.Len()
+		out.Value = k.convert(k.read(n.operands[0], k.here), r.in)
+		out.Reduce, out.Initial = r.op, k.param(r.in, r.initial)
+	} else {
+		if len(k.Outputs) == 0 {
+			k.Rows, k.Columns = 1, n.Len()
+		}
+		out.Value = k.compute(n, k.here)
+		k.elements[element{n, k.here}] = out.Value
+	}
+	k.Outputs = append(k.Outputs, out)
+	k.step.outputs = append(k.step.outputs, n)
+}
+
+// read gives an element, from memory if the node is stored by an earlier step.
+func (k *kernelBuilder) read(n *node, at *index) fused.Register {
+	r, known := k.elements[element{n, at}]
+	if known {
+		return r
+	}
+	if n.stored {
+		r = k.load(n, at)
+	} else {
+		r = k.compute(n, at)
+	}
+	k.elements[element{n, at}] = r
+	return r
+}
+
+func (k *kernelBuilder) compute(n *node, at *index) fused.Register {
+	switch r := n.recipe.(type) {
+	case constant:
+		return k.param(n.dtype, r.value)
+	case positions:
+		return k.offset(at)
+	case convert:
+		return k.convert(k.read(n.operands[0], at), n.dtype)
+	case view:
+		return k.readThrough(r, n, at)
+	case apply:
+		operands := make([]fused.Register, len(n.operands))
+		for i, operand := range n.operands {
+			operands[i] = k.read(operand, at)
+		}
+		// A narrow integer wraps after every operation, as it would in memory.
+		return k.convert(k.apply(r.op, op.Register(n.dtype), operands...), n.dtype)
+	}
+	return k.read(n.operands[0], at) // a reshape
+}
+
+func (k *kernelBuilder) load(n *node, at *index) fused.Register {
+	slot := slices.Index(k.step.inputs, n)
+	if slot < 0 {
+		slot = k.Inputs
+		k.Inputs++
+		k.step.inputs = append(k.step.inputs, n)
+	}
+	return k.emit(fused.Instruction{Kind: fused.Load, Type: n.dtype, Slot: slot}, k.offset(at))
+}
+
+func (k *kernelBuilder) convert(r fused.Register, to dtype.DType) fused.Register {
+	if k.Code[r].Type == to {
+		return r
+	}
+	return k.emit(fused.Instruction{Kind: fused.Convert, Type: to}, r)
+}
+
+func (k *kernelBuilder) apply(o *op.Op, result dtype.DType, operands ...fused.Register) fused.Register {
+	return k.emit(fused.Instruction{Kind: fused.Apply, Type: result, Op: o}, operands...)
+}
+
+// param adds a parameter. Equal values do not share one, or the code would change with them.
+func (k *kernelBuilder) param(d dtype.DType, value fused.Scalar) fused.Register {
+	k.Params = append(k.Params, value)
+	return k.emit(fused.Instruction{Kind: fused.Param, Type: d, Slot: len(k.Params) - 1})
+}
+
+// emit adds an instruction, unless the kernel has it already.
+func (k *kernelBuilder) emit(in fused.Instruction, args ...fused.Register) fused.Register {
+	in.Args = [3]fused.Register{fused.None, fused.None, fused.None}
+	copy(in.Args[:], args)
+	r, known := k.emitted[in]
+	if !known {
+		r = fused.Register(len(k.Code))
+		k.Code = append(k.Code, in)
+		k.emitted[in] = r
+	}
+	return r
+}

@@ -1,0 +1,102 @@
+package engine
+
+import "github.com/petermattis/goid"
+
+// A Pool owns the values that one goroutine makes, until it is drained. Where a goroutine has no
+// pool, its values are left to Collect. Only that goroutine may use a pool's methods.
+type Pool struct {
+	goroutine int64
+	origin    func() Origin
+	values    []*Value
+}
+
+var pools = map[int64]*Pool{}
+
+// OpenPool returns the calling goroutine's pool, and whether it had to make one, which the caller must Close.
+// If origin is not nil, it tells the pool from now on where new values come from.
+func OpenPool(origin func() Origin) (pool *Pool, made bool) {
+	mu.Lock()
+	defer mu.Unlock()
+	id := goid.Get()
+	if pool = pools[id]; pool == nil {
+		pool, made = &Pool{goroutine: id}, true
+		pools[id] = pool
+	}
+	if origin != nil {
+		pool.origin = origin
+	}
+	return pool, made
+}
+
+// Close ends a pool. What is still in it is on its way to code that does not count, so it is left to Collect.
+func (p *Pool) Close() {
+	mu.Lock()
+	defer mu.Unlock()
+	delete(pools, p.goroutine)
+}
+
+// Mark is a level that the pool can be drained to.
+func (p *Pool) Mark() int { return len(p.values) }
+
+// Exchange holds some values and lets others go. Those stay alive until the pool is next drained,
+// so whoever has just read one may finish with it.
+func (p *Pool) Exchange(kept, dropped []*Value) {
+	if len(kept)+len(dropped) == 0 {
+		return
+	}
+	mu.Lock()
+	defer mu.Unlock()
+	hold(kept)
+	for _, v := range dropped {
+		if v != nil {
+			v.holds--
+			v.uses++
+			p.values = append(p.values, v)
+		}
+	}
+}
+
+// Drain releases what the pool has gained since mark, except the survivors, which it owns from then on.
+func (p *Pool) Drain(mark int, survivors ...*Value) {
+	if len(p.values) == mark && len(survivors) == 0 {
+		return
+	}
+	mu.Lock()
+	defer mu.Unlock()
+	for _, v := range survivors {
+		if v != nil {
+			v.uses++
+		}
+	}
+	for _, v := range p.values[mark:] {
+		v.unuse()
+	}
+	clear(p.values[mark:])
+	p.values = p.values[:mark]
+	for _, v := range survivors {
+		if v != nil {
+			p.values = append(p.values, v)
+		}
+	}
+}
+
+var lastSerial uint64
+
+// adopt gives a new value its identity and its first use, which belongs to the goroutine's pool.
+func adopt(v *Value) (pooled bool) {
+	pool := pools[goid.Get()]
+	identify(v, pool)
+	v.uses++
+	if pool != nil {
+		pool.values = append(pool.values, v)
+	}
+	return pool != nil
+}
+
+func identify(v *Value, pool *Pool) {
+	lastSerial++
+	v.serial = lastSerial
+	if pool != nil && pool.origin != nil {
+		v.origin = pool.origin()
+	}
+}

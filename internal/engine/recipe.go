@@ -1,0 +1,98 @@
+package engine
+
+import (
+	"gokernel/internal/backend"
+	"gokernel/internal/dtype"
+	"gokernel/internal/fused"
+	"gokernel/internal/op"
+)
+
+// A recipe says how a pending value follows from its inputs. The tensor package has checked the shapes and types.
+type recipe any
+
+// The recipes that can be fused into any kernel.
+type (
+	constant  struct{ value fused.Scalar }
+	positions struct{}
+	apply     struct{ op *op.Op }
+	convert   struct{}
+	reshape   struct{}
+	view      struct{ axes []Axis }
+)
+
+// A reduction ends a kernel: nothing in the same kernel can read its result.
+type reduction struct {
+	op      *op.Op
+	in      dtype.DType // the type that is accumulated
+	initial fused.Scalar
+}
+
+// A library recipe is a step of its own, and reads its inputs from memory.
+type library struct {
+	prepare func(backend.Backend) (backend.Step, error)
+}
+
+// Axis says where a view reads along one axis of its input: at Start + Step × the position on the view's axis From.
+type Axis struct {
+	From        int // or Fixed
+	Start, Step int
+	Edge        Edge
+}
+
+// Fixed as an Axis's From reads at Start alone.
+const Fixed = -1
+
+// Edge says what a view finds beyond the ends of an axis.
+type Edge uint8
+
+// The edges.
+const (
+	Inside Edge = iota // it never gets there
+	Zero
+	Wrap
+	Clamp
+	Reflect
+)
+
+// Constant is an array with one value everywhere, on the device or the host.
+func Constant(host bool, d dtype.DType, shape []int, value fused.Scalar) *Value {
+	return create(&Value{host: host, dtype: d, shape: shape}, constant{value})
+}
+
+// Positions is the Int64 array 0, 1, 2… on the device.
+func Positions(shape []int) *Value {
+	return create(&Value{dtype: dtype.Int64, shape: shape}, positions{})
+}
+
+// Apply applies an operation to operands of one shape.
+func Apply(o *op.Op, result dtype.DType, operands ...*Value) *Value {
+	return derive(result, operands[0].shape, apply{o}, operands...)
+}
+
+// Convert changes the element type.
+func Convert(v *Value, d dtype.DType) *Value { return derive(d, v.shape, convert{}, v) }
+
+// Reshape keeps the elements and their order.
+func Reshape(v *Value, shape []int) *Value { return derive(v.dtype, shape, reshape{}, v) }
+
+// View rearranges v, with one Axis for each of v's. Slices, pads, rolls and broadcasts are all views.
+func View(v *Value, shape []int, axes []Axis) *Value { return derive(v.dtype, shape, view{axes}, v) }
+
+// Reduce combines equal runs of consecutive elements, in the type in, so that the given shape is left.
+func Reduce(v *Value, o *op.Op, in dtype.DType, initial fused.Scalar, result dtype.DType, shape []int) *Value {
+	return derive(result, shape, reduction{o, in, initial}, v)
+}
+
+// FFT transforms v.
+func FFT(v *Value, spec backend.FFT, result dtype.DType, shape []int) *Value {
+	if spec.Transform == backend.ComplexToReal {
+		v = privateCopy(v)
+		defer v.Unuse()
+	}
+	return derive(result, shape, library{func(b backend.Backend) (backend.Step, error) { return b.FFT(spec) }}, v)
+}
+
+// MatMul multiplies a by b.
+func MatMul(a, b *Value, spec backend.MatMul, shape []int) *Value {
+	return derive(spec.Type, shape, library{func(b backend.Backend) (backend.Step, error) { return b.MatMul(spec) }}, a, b)
+}

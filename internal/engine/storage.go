@@ -1,0 +1,107 @@
+package engine
+
+import (
+	"errors"
+	"runtime"
+	"weak"
+
+	"gokernel/internal/alloc"
+	"gokernel/internal/units"
+)
+
+// storage is a computed value's memory. It does not keep the value reachable.
+type storage struct {
+	device *device
+	block  alloc.Block
+	owner  weak.Pointer[Value]
+}
+
+func (d *device) give(v *Value, block alloc.Block) {
+	v.storage = &storage{device: d, block: block, owner: weak.Make(v)}
+	d.live[v.storage] = struct{}{}
+}
+
+func (s *storage) free() {
+	delete(s.device.live, s)
+	s.device.allocator.Free(s.block)
+}
+
+// allocate gets a block, or an *OutOfMemoryError once nothing more can be reclaimed.
+func (d *device) allocate(bytes int64) (block alloc.Block, err error) {
+	err = d.withRoom(bytes, func() (err error) {
+		block, err = d.allocator.Allocate(bytes)
+		return err
+	})
+	return block, err
+}
+
+// withRoom runs attempt, and again after reclaiming memory if that was what it lacked.
+func (d *device) withRoom(requested int64, attempt func() error) error {
+	err := attempt()
+	if errors.Is(err, alloc.ErrExhausted) {
+		collect()
+		emptyCaches()
+		err = attempt()
+	}
+	if !errors.Is(err, alloc.ErrExhausted) {
+		return err
+	}
+	stats := d.allocator.Stats()
+	failure := &OutOfMemoryError{Device: d.name, Requested: alloc.Rounded(requested), Allocated: stats.Allocated}
+	if errors.Is(err, alloc.ErrLimit) {
+		failure.Limit, failure.Free = stats.Limit, stats.Limit-stats.Reserved
+	} else {
+		failure.Free = d.backend.Usage().Free
+	}
+	return failure
+}
+
+// Collect frees the values that are unreachable although their counts never reached zero.
+func Collect() {
+	mu.Lock()
+	defer mu.Unlock()
+	collect()
+}
+
+func collect() {
+	devices, live := openDevices(), 0
+	for _, d := range devices {
+		live += len(d.live)
+	}
+	if live > 0 {
+		runtime.GC()
+	}
+	for _, d := range devices {
+		for s := range d.live {
+			if s.owner.Value() == nil {
+				s.free()
+			}
+		}
+		d.floor = d.level()
+	}
+}
+
+// A level is how much is live on a device.
+type level struct {
+	values int
+	bytes  int64
+}
+
+func (d *device) level() level { return level{len(d.live), d.allocator.Stats().Allocated} }
+
+// A collection takes milliseconds, so it waits for growth that is worth it: several values that add a
+// noticeable share to what was live, or fewer that are large and double it. A flat loop never gets there.
+const (
+	severalValues   = 16
+	noticeableShare = 8
+	largeGrowth     = 64 * units.MiB
+)
+
+func (d *device) collectIfGrown() {
+	now := d.level()
+	d.floor = level{min(d.floor.values, now.values), min(d.floor.bytes, now.bytes)}
+	values, bytes := now.values-d.floor.values, now.bytes-d.floor.bytes
+	if values >= severalValues && bytes >= d.floor.bytes/noticeableShare || bytes >= max(d.floor.bytes, largeGrowth) {
+		collect()
+	}
+}

@@ -1,0 +1,163 @@
+package engine
+
+import (
+	"slices"
+	"sync"
+
+	"gokernel/internal/dtype"
+)
+
+// mu guards all devices, pools and the mutable fields of all values.
+var mu sync.Mutex
+
+// Origin is the place in a notebook that made a value. It is zero in a compiled program.
+type Origin struct{ Cell, Line int }
+
+// Value is a tensor. It is pending while it has a recipe, unusable once it has an error, and otherwise computed.
+type Value struct {
+	dtype  dtype.DType
+	shape  []int
+	host   bool // a host copy, which outlives the device
+	origin Origin
+	serial uint64 // inputs have smaller ones
+
+	recipe recipe
+	inputs []*Value
+	depth  int // of the pending graph beneath it
+
+	storage *storage // nil for a value with no elements
+	err     error
+
+	holds, uses int
+	awaited     bool // whether it is in the list for the next flush
+}
+
+// Type is the element type.
+func (v *Value) Type() dtype.DType { return v.dtype }
+
+// Shape is the length of each axis. The caller must not change it.
+func (v *Value) Shape() []int { return v.shape }
+
+// OnHost reports whether v is a host copy.
+func (v *Value) OnHost() bool { return v.host }
+
+// DeviceName is "host" for a host copy, and otherwise the main device's name.
+func (v *Value) DeviceName() string {
+	mu.Lock()
+	defer mu.Unlock()
+	return v.device().name
+}
+
+// Origin is where v was made.
+func (v *Value) Origin() Origin { return v.origin }
+
+// Valid is false for nil and for a zero Value.
+func (v *Value) Valid() bool { return v != nil && v.serial != 0 }
+
+// Len is the number of elements.
+func (v *Value) Len() int { return Elements(v.shape) }
+
+// Elements is the number of elements in an array of that shape.
+func Elements(shape []int) int {
+	n := 1
+	for _, length := range shape {
+		n *= length
+	}
+	return n
+}
+
+func (v *Value) bytes() int64 { return int64(v.Len()) * int64(v.dtype.Size()) }
+
+// Status is what has become of a value.
+type Status struct {
+	Pending bool
+	Bytes   int64 // allocated to it
+	Err     error // why it cannot be used
+}
+
+// Status tells what has become of v.
+func (v *Value) Status() Status {
+	mu.Lock()
+	defer mu.Unlock()
+	status := Status{Pending: v.recipe != nil, Err: v.err}
+	if v.storage != nil {
+		status.Bytes = v.storage.block.Bytes
+	}
+	return status
+}
+
+// Hold counts one more place where each value is kept. Like all counting, it ignores nil.
+func Hold(values ...*Value) {
+	if len(values) == 0 {
+		return
+	}
+	mu.Lock()
+	defer mu.Unlock()
+	hold(values)
+}
+
+func hold(values []*Value) {
+	for _, v := range values {
+		if v == nil {
+			continue
+		}
+		v.holds++
+		if v.recipe != nil && !v.awaited {
+			await(v)
+		}
+	}
+}
+
+// awaited lists the pending values that have been held since the last flush.
+var awaited []*Value
+
+func await(v *Value) {
+	if len(awaited) == cap(awaited) { // so that code that never flushes does not grow it for ever
+		awaited = slices.DeleteFunc(awaited, func(v *Value) bool { return v.recipe == nil })
+	}
+	v.awaited = true
+	awaited = append(awaited, v)
+}
+
+// Use keeps a value alive, without asking for it to be computed, until Unuse.
+func (v *Value) Use() {
+	mu.Lock()
+	defer mu.Unlock()
+	v.uses++
+}
+
+// Unuse undoes Use.
+func (v *Value) Unuse() {
+	mu.Lock()
+	defer mu.Unlock()
+	v.unuse()
+}
+
+func (v *Value) unuse() {
+	v.uses--
+	v.releaseIfUnreferenced()
+}
+
+func (v *Value) releaseIfUnreferenced() {
+	if v.holds <= 0 && v.uses <= 0 && v.err == nil {
+		v.fail(errReleased)
+	}
+}
+
+// fail makes v unusable, and lets go of all that it had.
+func (v *Value) fail(err error) {
+	v.err = err
+	if v.storage != nil {
+		v.storage.free()
+		v.storage = nil
+	}
+	v.dropRecipe()
+}
+
+func (v *Value) dropRecipe() {
+	inputs := v.inputs
+	v.recipe, v.inputs, v.depth = nil, nil, 0
+	for _, input := range inputs {
+		input.unuse()
+	}
+}

@@ -1,0 +1,114 @@
+// Package fused describes a fused kernel in a form that every back end can run: a straight-line
+// program, evaluated once for each position of a grid, and what becomes of its values.
+//
+// Sizes, offsets and scalars are parameters, so kernels that differ only in those share their code.
+package fused
+
+import (
+	"encoding/binary"
+	"math"
+
+	"gokernel/internal/dtype"
+	"gokernel/internal/op"
+)
+
+// Kernel is a program over Rows × Columns positions.
+type Kernel struct {
+	Rows, Columns int
+	Code          []Instruction
+	Params        []Scalar
+	Inputs        int // buffers 0 to Inputs-1 are read, and one for each output follows them
+	Outputs       []Output
+}
+
+// Register names the value of the instruction with that index.
+type Register int
+
+// None stands for an operand that is not there.
+const None Register = -1
+
+// Kind says what an instruction does.
+type Kind uint8
+
+// The kinds of instruction.
+const (
+	Position Kind = iota // row*Columns + column
+	Param                // Params[Slot]
+	Load                 // the element of buffer Slot at offset Args[0]
+	Convert              // Args[0] as a Type
+	Apply                // Op on Args
+)
+
+// Instruction computes one value of element type Type, which is held as op.Register(Type).
+type Instruction struct {
+	Kind Kind
+	Type dtype.DType
+	Op   *op.Op
+	Args [3]Register
+	Slot int
+}
+
+// Output writes a value to a buffer of element type Type: at every position or, if Reduce is set,
+// once for each row, combined by Reduce starting from the Param register Initial.
+type Output struct {
+	Value   Register
+	Type    dtype.DType
+	Reduce  *op.Op
+	Initial Register
+}
+
+// Scalar is a number in the bytes of its register type.
+type Scalar [16]byte
+
+// Int makes the Scalar for any integer type or Bool.
+func Int(n int64) (s Scalar) {
+	binary.NativeEndian.PutUint64(s[:], uint64(n))
+	return s
+}
+
+// Inexact makes the Scalar for a float or complex type.
+func Inexact(z complex128, d dtype.DType) (s Scalar) {
+	if d.Real() == dtype.Float32 {
+		binary.NativeEndian.PutUint32(s[:], math.Float32bits(float32(real(z))))
+		binary.NativeEndian.PutUint32(s[4:], math.Float32bits(float32(imag(z))))
+	} else {
+		binary.NativeEndian.PutUint64(s[:], math.Float64bits(real(z)))
+		binary.NativeEndian.PutUint64(s[8:], math.Float64bits(imag(z)))
+	}
+	return s
+}
+
+// TypeOf is the register type of r.
+func (k *Kernel) TypeOf(r Register) dtype.DType { return op.Register(k.Code[r].Type) }
+
+// Reduces reports whether any output is a reduction.
+func (k *Kernel) Reduces() bool {
+	for _, out := range k.Outputs {
+		if out.Reduce != nil {
+			return true
+		}
+	}
+	return false
+}
+
+// Key is equal for kernels that can share compiled code.
+func (k *Kernel) Key() string {
+	key := make([]byte, 0, 16*len(k.Code))
+	add := func(o *op.Op, numbers ...int) {
+		for _, n := range numbers {
+			key = binary.AppendVarint(key, int64(n))
+		}
+		if o != nil {
+			key = append(key, o.Name...)
+		}
+		key = append(key, 0)
+	}
+	add(nil, len(k.Code), k.Inputs)
+	for _, in := range k.Code {
+		add(in.Op, int(in.Kind), int(in.Type), int(in.Args[0]), int(in.Args[1]), int(in.Args[2]), in.Slot)
+	}
+	for _, out := range k.Outputs {
+		add(out.Reduce, int(out.Value), int(out.Type), int(out.Initial))
+	}
+	return string(key)
+}

@@ -1,0 +1,72 @@
+// Package hostmem tells how much memory this process can still take before Linux kills it.
+package hostmem
+
+import (
+	"io/fs"
+	"os"
+	"path"
+	"strconv"
+	"strings"
+
+	"gokernel/internal/units"
+)
+
+// headroom is left for Go's heap, Jupyter and the rest of the system.
+const headroom = 256 * units.MiB
+
+// HasRoom reports whether the process can safely take that many more bytes.
+func HasRoom(bytes int64) bool {
+	total, free := Read()
+	return total == 0 || bytes <= free
+}
+
+// Read gives the machine's figures, or those of a control group with less room, as in a container
+// or a Slurm job. Both are 0 if the system does not tell.
+func Read() (total, free int64) { return read(os.DirFS("/")) }
+
+func read(root fs.FS) (total, free int64) {
+	meminfo := text(root, "proc/meminfo")
+	total, free = field(meminfo, "MemTotal:")*units.KiB, field(meminfo, "MemAvailable:")*units.KiB
+	for line := range strings.Lines(text(root, "proc/self/cgroup")) {
+		_, line, _ = strings.Cut(strings.TrimSpace(line), ":")
+		controller, group, _ := strings.Cut(line, ":")
+		files, ok := controllers[controller]
+		for ok {
+			dir := path.Join(files.mount, group)
+			if limit := number(text(root, path.Join(dir, files.limit))); limit > 0 {
+				stat := text(root, path.Join(dir, "memory.stat"))
+				reclaimable := field(stat, files.statPrefix+"inactive_file") + field(stat, files.statPrefix+"active_file")
+				used := max(number(text(root, path.Join(dir, files.usage)))-reclaimable, 0)
+				total, free = min(total, limit), min(free, limit-used)
+			}
+			ok, group = path.Dir(group) != group, path.Dir(group)
+		}
+	}
+	return total, max(free-headroom, 0)
+}
+
+// controllers has the files of control groups version 2, which names no controller, and version 1.
+var controllers = map[string]struct{ mount, limit, usage, statPrefix string }{
+	"":       {"sys/fs/cgroup", "memory.max", "memory.current", ""},
+	"memory": {"sys/fs/cgroup/memory", "memory.limit_in_bytes", "memory.usage_in_bytes", "total_"},
+}
+
+// text, number and field give a zero value for what is missing, which means that there is no such limit.
+func text(root fs.FS, name string) string {
+	data, _ := fs.ReadFile(root, name)
+	return string(data)
+}
+
+func number(text string) int64 {
+	n, _ := strconv.ParseInt(strings.TrimSpace(text), 10, 64)
+	return n
+}
+
+func field(table, name string) int64 {
+	for line := range strings.Lines(table) {
+		if rest, ok := strings.CutPrefix(line, name+" "); ok {
+			return number(strings.TrimSuffix(strings.TrimSpace(rest), "kB"))
+		}
+	}
+	return 0
+}

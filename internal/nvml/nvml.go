@@ -1,0 +1,59 @@
+// Package nvml reads a GPU's memory figures as nvidia-smi does, without a CUDA context.
+package nvml
+
+import (
+	"fmt"
+	"math"
+	"os"
+
+	"github.com/NVIDIA/go-nvml/pkg/nvml"
+)
+
+// Device is a GPU as NVML sees it.
+type Device struct{ handle nvml.Device }
+
+// Find looks a GPU up by UUID, since NVML and CUDA may number the devices differently.
+func Find(uuid string) (*Device, error) {
+	if status := nvml.Init(); status != nvml.SUCCESS {
+		return nil, fmt.Errorf("starting NVML: %w", status)
+	}
+	handle, status := nvml.DeviceGetHandleByUUID(uuid)
+	if status != nvml.SUCCESS {
+		return nil, fmt.Errorf("finding %s in NVML: %w", uuid, status)
+	}
+	return &Device{handle}, nil
+}
+
+// Reading is a device's memory at one moment, in bytes.
+type Reading struct {
+	Free, Used int64
+	// Process is what this process holds, if it is Listed.
+	Process int64
+	Listed  bool
+}
+
+// Read takes a reading.
+func (d *Device) Read() (Reading, error) {
+	memory, status := d.handle.GetMemoryInfo_v2()
+	if status != nvml.SUCCESS {
+		return Reading{}, fmt.Errorf("reading memory from NVML: %w", status)
+	}
+	reading := Reading{Free: int64(memory.Free), Used: int64(memory.Used)}
+	processes, _ := d.handle.GetComputeRunningProcesses() // where they are hidden, ours is not listed
+	for _, process := range processes {
+		const notAvailable = math.MaxUint64
+		if int(process.Pid) == os.Getpid() && process.UsedGpuMemory != notAvailable {
+			reading.Process, reading.Listed = int64(process.UsedGpuMemory), true
+		}
+	}
+	return reading, nil
+}
+
+// GrowthSince is how much more this process holds than at an earlier reading. Where the process is
+// not listed it is the whole device's growth, which other processes can disturb.
+func (r Reading) GrowthSince(before Reading) int64 {
+	if r.Listed {
+		return r.Process - before.Process
+	}
+	return r.Used - before.Used
+}

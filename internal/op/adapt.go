@@ -1,0 +1,65 @@
+package op
+
+import (
+	"unsafe"
+
+	"gokernel/internal/dtype"
+)
+
+type (
+	ordered interface{ int64 | float32 | float64 }
+	number  interface {
+		ordered | complex64 | complex128
+	}
+)
+
+const (
+	i64  = dtype.Int64
+	f32  = dtype.Float32
+	f64  = dtype.Float64
+	c64  = dtype.Complex64
+	c128 = dtype.Complex128
+)
+
+func array[T any](p unsafe.Pointer, n int) []T { return unsafe.Slice((*T)(p), n) }
+
+// each makes a Func from a function of one element.
+func each[T, R any](f func(T) R) Func {
+	return func(n int, out, a, _, _ unsafe.Pointer) {
+		results := array[R](out, n)
+		for i, x := range array[T](a, n) {
+			results[i] = f(x)
+		}
+	}
+}
+
+// eachPair makes a Func from a function of two elements.
+func eachPair[T any](f func(T, T) T) Func {
+	return loop(func(out, a, b []T) {
+		for i := range out {
+			out[i] = f(a[i], b[i])
+		}
+	})
+}
+
+// loop makes a Func from a loop over two arrays, which spares a cheap operation a call for each element.
+func loop[T any](f func(out, a, b []T)) Func {
+	return func(n int, out, a, b, _ unsafe.Pointer) { f(array[T](out, n), array[T](a, n), array[T](b, n)) }
+}
+
+// indexLoop makes a Func from a loop over three arrays of indices.
+func indexLoop(f func(out, a, b, c []int64)) Func {
+	return func(n int, out, a, b, c unsafe.Pointer) {
+		f(array[int64](out, n), array[int64](a, n), array[int64](b, n), array[int64](c, n))
+	}
+}
+
+// analytic covers the float and complex types with a function from math and its twin from math/cmplx.
+func analytic(f func(float64) float64, g func(complex128) complex128) Funcs {
+	return Funcs{
+		f32:  each(func(x float32) float32 { return float32(f(float64(x))) }),
+		f64:  each(f),
+		c64:  each(func(z complex64) complex64 { return complex64(g(complex128(z))) }),
+		c128: each(g),
+	}
+}

@@ -1,0 +1,74 @@
+package op
+
+import (
+	"math"
+	"unsafe"
+)
+
+// The operations that kernels compute indices with. All but Masked take and give Int64.
+var (
+	// Coordinate is the position, along an axis of stride b and length c, of the element at offset a.
+	Coordinate = &Op{Name: "Coordinate", CUDA: "a / b % c", CPU: Funcs{i64: indexLoop(coordinate)}}
+
+	MulAdd = &Op{Name: "MulAdd", CUDA: "a * b + c", CPU: Funcs{i64: indexLoop(func(out, a, b, c []int64) {
+		for i := range out {
+			out[i] = a[i]*b[i] + c[i]
+		}
+	})}}
+
+	// Wrap, Clamp and Reflect bring a position a onto an axis of length b. Reflect needs -b < a < 2b-1.
+	Wrap  = &Op{Name: "Wrap", CUDA: "a >= 0 && a < b ? a : (a % b + b) % b", CPU: Funcs{i64: eachPair(wrap)}}
+	Clamp = &Op{Name: "Clamp", CUDA: "a < 0 ? 0 : a < b ? a : b - 1", CPU: Funcs{
+		i64: eachPair(func(a, b int64) int64 { return min(max(a, 0), b-1) }),
+	}}
+	Reflect = &Op{Name: "Reflect", CUDA: "a < 0 ? -a : a < b ? a : 2 * b - 2 - a", CPU: Funcs{
+		i64: eachPair(func(a, b int64) int64 { return min(max(a, -a), 2*b-2-a) }),
+	}}
+
+	// Masked is a where the positions b and c are equal, and zero elsewhere.
+	Masked = &Op{Name: "Masked", CUDA: "b == c ? a : T(0)", CPU: Funcs{
+		i64: masked[int64], f32: masked[float32], f64: masked[float64], c64: masked[complex64], c128: masked[complex128],
+	}}
+
+	// RandomBits gives the top c bits of the b-th number of the SplitMix64 sequence seeded with a.
+	// It has no state, so every back end and every way of fusing it gives the same numbers.
+	RandomBits = &Op{Name: "RandomBits", CUDA: "T(splitmix(a, b) >> (64 - c))", CPU: Funcs{i64: indexLoop(func(out, a, b, c []int64) {
+		for i := range out {
+			out[i] = int64(splitMix(uint64(a[i]), uint64(b[i])) >> (64 - c[i]))
+		}
+	})}}
+)
+
+func coordinate(out, a, b, c []int64) {
+	for i := range out {
+		if a[i]|b[i]|c[i] <= math.MaxUint32 { // several times faster than dividing 64 bits
+			out[i] = int64(uint32(a[i]) / uint32(b[i]) % uint32(c[i]))
+		} else {
+			out[i] = a[i] / b[i] % c[i]
+		}
+	}
+}
+
+func wrap(a, b int64) int64 {
+	if a >= 0 && a < b {
+		return a
+	}
+	return (a%b + b) % b
+}
+
+func masked[T number](n int, out, a, b, c unsafe.Pointer) {
+	results, wanted, reached := array[T](out, n), array[int64](b, n), array[int64](c, n)
+	for i, x := range array[T](a, n) {
+		if wanted[i] != reached[i] {
+			x = 0
+		}
+		results[i] = x
+	}
+}
+
+func splitMix(seed, index uint64) uint64 {
+	z := seed + (index+1)*0x9e3779b97f4a7c15
+	z = (z ^ z>>30) * 0xbf58476d1ce4e5b9
+	z = (z ^ z>>27) * 0x94d049bb133111eb
+	return z ^ z>>31
+}

@@ -1,0 +1,51 @@
+package tensor
+
+import (
+	"math"
+	"reflect"
+
+	"gokernel/internal/dtype"
+	"gokernel/internal/engine"
+	"gokernel/internal/fused"
+)
+
+// A number is a Go scalar on its way into a kernel.
+type number struct {
+	dtype   dtype.DType // the default type of its kind
+	integer int64       // for Bool and Int64
+	inexact complex128  // for all kinds
+}
+
+// numberOf accepts any of Go's numeric types and bool, also under another name.
+func numberOf(x any) (number, bool) {
+	switch v := reflect.ValueOf(x); {
+	case v.CanFloat():
+		return number{dtype: dtype.Float32, inexact: complex(v.Float(), 0)}, true
+	case v.CanInt():
+		return integer(v.Int()), true
+	case v.CanUint() && v.Uint() > math.MaxInt64:
+		return numberOf(float64(v.Uint()))
+	case v.CanUint():
+		return integer(int64(v.Uint())), true
+	case v.CanComplex():
+		return number{dtype: dtype.Complex64, inexact: v.Complex()}, true
+	case v.Kind() == reflect.Bool && v.Bool():
+		return number{dtype.Bool, 1, 1}, true
+	case v.Kind() == reflect.Bool:
+		return number{dtype: dtype.Bool}, true
+	}
+	return number{}, false
+}
+
+func integer(n int64) number { return number{dtype.Int64, n, complex(float64(n), 0)} }
+
+// spread makes a constant array of type d.
+func (n number) spread(host bool, d dtype.DType, shape []int) *engine.Value {
+	switch {
+	case d.Kind() >= dtype.Float:
+		return engine.Constant(host, d, shape, fused.Inexact(n.inexact, d))
+	case n.dtype.Kind() >= dtype.Float:
+		return converted(n.spread(host, dtype.Complex128, shape), d)
+	}
+	return converted(engine.Constant(host, dtype.Int64, shape, fused.Int(n.integer)), d)
+}

@@ -1,0 +1,109 @@
+package tensor
+
+import (
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"gokernel/internal/engine"
+)
+
+// Tensor is an immutable array. It is always handled by pointer.
+type Tensor struct {
+	v engine.Value // the only field, so that the kernel can count references through a *Tensor
+}
+
+// Shape returns the length of each axis.
+func (t *Tensor) Shape() []int { return append([]int{}, t.value("Shape").Shape()...) }
+
+// Size returns the number of elements.
+func (t *Tensor) Size() int { return t.value("Size").Len() }
+
+// DType returns the element type.
+func (t *Tensor) DType() DType { return DType(t.value("DType").Type()) }
+
+// Error is the panic value for misuse, such as shapes that do not fit together.
+type Error struct {
+	Op     string // the function or method that was called
+	Reason string
+}
+
+func (e *Error) Error() string { return "tensor." + e.Op + ": " + e.Reason }
+
+func misuse(op, format string, args ...any) *Error {
+	return &Error{Op: op, Reason: fmt.Sprintf(format, args...)}
+}
+
+// value returns the engine's side of t for the operation op.
+func (t *Tensor) value(op string) *engine.Value {
+	if t == nil || !t.v.Valid() {
+		panic(misuse(op, "the tensor is nil; assign it first, or check the error of the Load that gave it"))
+	}
+	return &t.v
+}
+
+func must[T any](result T, err error) T {
+	if err != nil {
+		panic(err)
+	}
+	return result
+}
+
+// describe writes a value's type and shape, as in Float32[3 4].
+func describe(v *engine.Value) string { return v.Type().String() + formatShape(v.Shape()) }
+
+func formatShape(shape []int) string {
+	lengths := make([]string, len(shape))
+	for i, length := range shape {
+		lengths[i] = strconv.Itoa(length)
+	}
+	return "[" + strings.Join(lengths, " ") + "]"
+}
+
+// maxElements is far beyond any memory, and keeps sizes in bytes from overflowing.
+const maxElements = 1 << 56
+
+// checkedShape returns a private copy of a shape that a user gave.
+func checkedShape(op string, shape []int) []int {
+	elements := 1.0
+	for _, length := range shape {
+		if length < 0 {
+			panic(misuse(op, "shape %v has a negative length", shape))
+		}
+		elements *= float64(max(length, 1))
+	}
+	if elements > maxElements {
+		panic(misuse(op, "shape %v is too large for any memory", shape))
+	}
+	return slices.Clone(shape)
+}
+
+// checkedAxis resolves an axis of v that may count from the end.
+func checkedAxis(op string, v *engine.Value, axis int) int {
+	rank := len(v.Shape())
+	if axis < -rank || axis >= rank {
+		panic(misuse(op, "%s has no axis %d", describe(v), axis))
+	}
+	return (axis + rank) % rank
+}
+
+// chosenAxes marks the given axes of v, or all of them if none is given.
+func chosenAxes(op string, v *engine.Value, axes []int) []bool {
+	chosen := slices.Repeat([]bool{len(axes) == 0}, len(v.Shape()))
+	for _, axis := range axes {
+		i := checkedAxis(op, v, axis)
+		if chosen[i] {
+			panic(misuse(op, "axis %d of %s is given twice", i, describe(v)))
+		}
+		chosen[i] = true
+	}
+	return chosen
+}
+
+func checkSameDevice(op string, a, b *engine.Value) {
+	if a.OnHost() != b.OnHost() {
+		panic(misuse(op, "of %s and %s, one is a host copy and one is on the device; bring the copy back with GPU()",
+			describe(a), describe(b)))
+	}
+}
