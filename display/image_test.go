@@ -1,0 +1,170 @@
+package display_test
+
+import (
+	"bytes"
+	"fmt"
+	"image"
+	"image/color"
+	"image/png"
+	"math"
+	"strings"
+	"testing"
+
+	"gokernel/display"
+	"gokernel/internal/screen"
+	"gokernel/tensor"
+)
+
+// capture returns the one bundle that show sends.
+func capture(t *testing.T, show func()) screen.Bundle {
+	t.Helper()
+	var bundles []screen.Bundle
+	screen.Connect(func(b screen.Bundle) { bundles = append(bundles, b) })
+	defer screen.Connect(nil)
+	show()
+	if len(bundles) != 1 {
+		t.Fatalf("got %d bundles, want 1", len(bundles))
+	}
+	return bundles[0]
+}
+
+func render(t *testing.T, x *tensor.Tensor, options ...display.Option) (picture image.Image, text string) {
+	t.Helper()
+	b := capture(t, func() { display.Image(x, options...) })
+	picture, err := png.Decode(bytes.NewReader(b["image/png"].([]byte)))
+	if err != nil {
+		t.Fatal(err)
+	}
+	return picture, b["text/plain"].(string)
+}
+
+// colourAt is 0xRRGGBB, or transparent.
+func colourAt(picture image.Image, x, y int) int {
+	c := color.NRGBAModel.Convert(picture.At(x, y)).(color.NRGBA)
+	if c.A == 0 {
+		return transparent
+	}
+	return int(c.R)<<16 | int(c.G)<<8 | int(c.B)
+}
+
+const (
+	transparent = -1
+	black       = 0x000000
+	grey        = 0x808080
+	white       = 0xffffff
+)
+
+func row(values ...float64) *tensor.Tensor { return tensor.FromSlice(values, 1, len(values)) }
+
+func TestColours(t *testing.T) {
+	nan, inf := math.NaN(), math.Inf(1)
+	for _, c := range []struct {
+		x       *tensor.Tensor
+		options []display.Option
+		colours []int
+		text    string
+	}{
+		{row(-1, 0, 1), nil, []int{black, grey, white}, "[1 3] Float64 image, range -1 to 1"},
+		{row(7, 7), nil, []int{black, black}, "range 7 to 7"},
+		{row(-1e308, 0, 1e308), nil, []int{black, grey, white}, "range -1e+308 to 1e+308"},
+		{row(nan, -inf, 2, 3, 4, inf), nil, []int{transparent, black, black, grey, white, white}, "range 2 to 4, 3 NaN or Inf"},
+		{row(nan, inf), nil, []int{transparent, white}, "image, 2 NaN or Inf"},
+		{row(-5, 1, 9), []display.Option{display.Range(0, 2)}, []int{black, grey, white}, "range -5 to 9, shown from 0 to 2"},
+		{row(0, 1, 3), []display.Option{display.Colormap("viridis")}, []int{0x440154, 0x31688e, 0xfde725}, "range 0 to 3"},
+		{tensor.FromSlice([]bool{true, false}, 1, 1, 1, 2), nil, []int{white, black}, "[1 1 1 2] Bool image"},
+		{tensor.FromSlice([]complex64{0, 3 - 4i, -10}, 1, 3), nil, []int{black, grey, white}, "magnitude, range 0 to 10"},
+		{tensor.FromSlice([]float32{2, 1, 0, 0, 0, 2}, 1, 2, 3), nil, []int{0xff8000, 0x0000ff}, "range 0 to 2"},
+		{tensor.FromSlice([]uint8{0x10, 0x20, 0x30}, 1, 1, 1, 3), nil, []int{0x102030}, "shown from 0 to 255"},
+	} {
+		picture, text := render(t, c.x, c.options...)
+		if !strings.Contains(text, c.text) {
+			t.Errorf("got text %q, want it to have %q", text, c.text)
+		}
+		zoom := 512 / len(c.colours)
+		if got, want := picture.Bounds().Size(), image.Pt(zoom*len(c.colours), zoom); got != want {
+			t.Fatalf("%s: got size %v, want %v", text, got, want)
+		}
+		for x := range picture.Bounds().Dx() {
+			if got, want := colourAt(picture, x, x%zoom), c.colours[x/zoom]; got != want {
+				t.Errorf("%s: column %d is %06x, want %06x", text, x, got, want)
+				break
+			}
+		}
+	}
+}
+
+func TestLargeImagesAreAveraged(t *testing.T) {
+	for _, c := range []struct {
+		shape []int
+		size  image.Point
+		text  string
+	}{
+		{[]int{6, 1024}, image.Pt(1024, 6), "Uint16 image, range 0 to 36"},
+		{[]int{1, 6, 1026}, image.Pt(513, 3), "averaged down to [3 513], range 0 to 9"},
+		{[]int{2050, 7}, image.Pt(3, 684), "averaged down to [684 3], range 0 to 36"}, // the corner fills its block
+		{[]int{1, 4096}, image.Pt(1024, 1), "averaged down to [1 1024], range 0 to 9"},
+		{[]int{4, 2048, 3}, image.Pt(1024, 2), "averaged down to [2 1024], range 0 to 9"},
+	} {
+		count := 1
+		for _, n := range c.shape {
+			count *= n
+		}
+		values := make([]uint16, count)
+		values[count-1] = 36
+		picture, text := render(t, tensor.FromSlice(values, c.shape...))
+		if picture.Bounds().Size() != c.size || !strings.HasSuffix(text, c.text) {
+			t.Errorf("got size %v and text %q, want %v and %q", picture.Bounds().Size(), text, c.size, c.text)
+		}
+		if colourAt(picture, 0, 0) != black || colourAt(picture, c.size.X-1, c.size.Y-1)&0xff != 0xff {
+			t.Errorf("%s: the point in the last corner is lost", text)
+		}
+	}
+}
+
+func TestTitleIsNeverMarkup(t *testing.T) {
+	b := capture(t, func() { display.Image(row(0, 1), display.Title("<script>\"μ\" &\n\x1b$x$</script>")) })
+	if got, want := b["text/plain"], `<script>"μ" & $x$</script>: [1 2] Float64 image, range 0 to 1`; got != want {
+		t.Errorf("got text %q, want %q", got, want)
+	}
+	page := b["text/html"].(string)
+	for _, want := range []string{">&lt;script&gt;&#34;μ&#34; &amp; $x$&lt;/script&gt;<", "mathjax_ignore", `src="data:image/png;base64,iVBOR`} {
+		if !strings.Contains(page, want) {
+			t.Errorf("the HTML lacks %q: %.200s", want, page)
+		}
+	}
+	if strings.Contains(page, "<script") || b["image/png"] == nil {
+		t.Errorf("got a script or no PNG: %.200s", page)
+	}
+}
+
+func TestMisuse(t *testing.T) {
+	zeros := func(shape ...int) func() { return func() { display.Image(tensor.Zeros(shape...)) } }
+	for want, misuse := range map[string]func(){
+		"got []":                    zeros(),
+		"got [5]":                   zeros(5),
+		"got [1 3 4 5]":             zeros(1, 3, 4, 5),
+		"got [2 4 5 3]":             zeros(2, 4, 5, 3),
+		"shape [0 4] has no pixels": zeros(0, 4),
+		"tensor is nil":             func() { display.Image(nil) },
+		"option is nil":             func() { display.Image(row(1), nil) },
+		"[2 2 3] is RGB":            func() { display.Image(tensor.Zeros(2, 2, 3), display.Colormap("magma")) },
+		`"jet" is not one of gray,`: func() { display.Colormap("jet") },
+		"got 2 and 1":               func() { display.Range(2, 1) },
+		"got NaN and 1":             func() { display.Range(math.NaN(), 1) },
+	} {
+		func() {
+			defer func() {
+				if err, _ := recover().(error); !strings.Contains(fmt.Sprint(err), want) {
+					t.Errorf("got error %v, want one with %q", err, want)
+				}
+			}()
+			misuse()
+		}()
+	}
+}
+
+func ExampleImage() {
+	psf := tensor.FromSlice([]float32{0, 1, 0, 1, 4, 1, 0, 1, 0}, 3, 3)
+	display.Image(psf, display.Title("PSF"), display.Colormap("magma"))
+	// Output: PSF: [3 3] Float32 image, range 0 to 4
+}
