@@ -11,6 +11,7 @@ import (
 	"testing"
 
 	"gokernel/display"
+	"gokernel/gpumem"
 	"gokernel/internal/screen"
 	"gokernel/tensor"
 )
@@ -118,6 +119,22 @@ func TestLargeImagesAreAveraged(t *testing.T) {
 		if colourAt(picture, 0, 0) != black || colourAt(picture, c.size.X-1, c.size.Y-1)&0xff != 0xff {
 			t.Errorf("%s: the point in the last corner is lost", text)
 		}
+	}
+}
+
+func TestImageNeedsLittleMemoryAndKeepsNone(t *testing.T) {
+	for _, d := range []tensor.DType{tensor.Uint16, tensor.Float32, tensor.Complex64} {
+		tensor.Scope(func() *tensor.Tensor {
+			x := tensor.FromSlice(make([]uint8, 2050*2050), 2050, 2050).To(d)
+			before := gpumem.Allocated()
+			gpumem.ResetPeak()
+			render(t, x)
+			const averages = 684 * 684 * 4
+			if peak, kept := gpumem.Peak()-before, gpumem.Allocated()-before; peak > 2*averages || kept != 0 {
+				t.Errorf("%v: took %d bytes and kept %d, for a result of %d", d, peak, kept, averages)
+			}
+			return nil
+		})
 	}
 }
 
