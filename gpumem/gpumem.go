@@ -22,14 +22,7 @@ var ErrOutOfMemory = alloc.ErrExhausted
 func Total() int64 { return read(engine.Describe).Total }
 
 // Available returns how much more tensors could take: what is free on the device or in the cache, within the limit.
-func Available() int64 {
-	r := read(engine.Describe)
-	available := r.Free + r.Cached
-	if r.Limit > 0 {
-		available = min(available, r.Limit-r.Reserved+r.Cached)
-	}
-	return available
-}
+func Available() int64 { return read(engine.Describe).Available() }
 
 // Allocated returns what live tensors take.
 func Allocated() int64 { return read(engine.Stats).Allocated }
@@ -58,9 +51,7 @@ func SetLimit(bytes int64) error {
 // EmptyCache gives back all memory that no reachable tensor needs, FFT plans and cuBLAS's included.
 func EmptyCache() {
 	flush()
-	engine.Collect()
-	engine.EmptyCache()
-	engine.ReleaseLibraries()
+	engine.ReleaseUnused()
 }
 
 func read[T any](figures func() (T, error)) T {

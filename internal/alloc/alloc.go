@@ -77,6 +77,9 @@ func New(source Source) *Allocator { return &Allocator{source: source} }
 // Rounded is the number of bytes that a request counts for.
 func Rounded(bytes int64) int64 { return roundUp(bytes, granule) }
 
+// Footprint is the number of bytes that must be reserved for a request that fits in no slab.
+func Footprint(bytes int64) int64 { return roundUp(bytes, pageSize) }
+
 func roundUp(n, unit int64) int64 { return (n + unit - 1) / unit * unit }
 
 // Allocate returns a block of at least the given size, with undefined contents.
@@ -103,7 +106,7 @@ func (a *Allocator) place(bytes int64) (Block, error) {
 			}
 		}
 	}
-	fresh, err := a.unusedSegment(roundUp(bytes, pageSize))
+	fresh, err := a.unusedSegment(Footprint(bytes))
 	if err != nil {
 		return Block{}, err
 	}

@@ -6,6 +6,8 @@ import (
 	"unsafe"
 
 	"gokernel/internal/dtype"
+	"gokernel/internal/hostmem"
+	"gokernel/internal/units"
 )
 
 // Array is the content of a file.
@@ -29,6 +31,9 @@ func newArray(t dtype.DType, shape []int) (Array, error) {
 	size, err := byteSize(t.Size(), shape)
 	if err != nil {
 		return Array{}, err
+	}
+	if !hostmem.HasRoom(int64(size)) {
+		return Array{}, fmt.Errorf("its array needs %s, which is more host memory than is free", units.Format(int64(size)))
 	}
 	words := make([]uint64, size/8+1)
 	return Array{t, shape, unsafe.Slice((*byte)(unsafe.Pointer(&words[0])), size)}, nil

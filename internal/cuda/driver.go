@@ -33,6 +33,8 @@ type Driver struct {
 	lib *library
 	// Major is the newest major version of CUDA that the driver runs.
 	Major int
+	// Devices is the number of visible GPUs, which is at least one.
+	Devices int
 }
 
 // LoadDriver initialises the driver, which opens no context.
@@ -50,9 +52,16 @@ func LoadDriver() (*Driver, error) {
 	} else if err != nil {
 		return nil, fmt.Errorf("%w. See whether nvidia-smi works; after a driver update the machine needs a reboot", err)
 	}
-	var version int32
-	if err := d.lib.call("cuDriverGetVersion", uintptr(unsafe.Pointer(&version))); err != nil {
+	var version, count int32
+	err = errors.Join(
+		d.lib.call("cuDriverGetVersion", uintptr(unsafe.Pointer(&version))),
+		d.lib.call("cuDeviceGetCount", uintptr(unsafe.Pointer(&count))),
+	)
+	if err != nil {
 		return nil, err
+	}
+	if d.Devices = int(count); count == 0 {
+		return nil, ErrNoDevice
 	}
 	if d.Major = int(version / 1000); d.Major < majorVersions[len(majorVersions)-1] {
 		return nil, fmt.Errorf("the NVIDIA driver runs CUDA %d at most. Install driver 525 or later", d.Major)
@@ -90,16 +99,10 @@ type Device struct {
 
 // Device describes the GPU with the given ordinal, as CUDA_VISIBLE_DEVICES numbers them.
 func (d *Driver) Device(ordinal int) (*Device, error) {
-	var count, handle int32
-	if err := d.lib.call("cuDeviceGetCount", uintptr(unsafe.Pointer(&count))); err != nil {
-		return nil, err
+	if ordinal >= d.Devices {
+		return nil, fmt.Errorf("there is no cuda:%d; the last visible GPU is cuda:%d", ordinal, d.Devices-1)
 	}
-	if count == 0 {
-		return nil, ErrNoDevice
-	}
-	if ordinal >= int(count) {
-		return nil, fmt.Errorf("there is no cuda:%d; the last visible GPU is cuda:%d", ordinal, count-1)
-	}
+	var handle int32
 	if err := d.lib.call("cuDeviceGet", uintptr(unsafe.Pointer(&handle)), uintptr(ordinal)); err != nil {
 		return nil, err
 	}

@@ -15,6 +15,7 @@ import (
 
 // A library is an open shared library whose functions return a status, 0 for success.
 type library struct {
+	file     string
 	handle   uintptr
 	describe func(status int32) error
 	symbols  map[string]uintptr
@@ -51,7 +52,7 @@ func open(file string, describe func(int32) error) (*library, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &library{handle: handle, describe: describe, symbols: map[string]uintptr{}}, nil
+	return &library{file: file, handle: handle, describe: describe, symbols: map[string]uintptr{}}, nil
 }
 
 // A component is a library of the toolkit, which is installed apart from the driver.
@@ -101,6 +102,25 @@ func (c component) loadCompanion(folder string) {
 	for _, file := range files {
 		_, _ = purego.Dlopen(file, purego.RTLD_NOW|purego.RTLD_LOCAL)
 	}
+}
+
+// Finding is where a toolkit library was found, or why it was not.
+type Finding struct {
+	Name, File string
+	Err        error
+}
+
+// FindLibraries looks for every toolkit library that is used, for the given CUDA major version or an earlier one.
+func FindLibraries(major int) (findings []Finding) {
+	for _, c := range []component{nvrtc, cufft, cublas} {
+		lib, err := c.load(major, nil)
+		finding := Finding{Name: c.name, Err: err}
+		if err == nil {
+			finding.File = lib.file
+		}
+		findings = append(findings, finding)
+	}
+	return findings
 }
 
 // MissingLibraryError names a toolkit library that was not found, and says how to install it.

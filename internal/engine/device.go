@@ -6,6 +6,7 @@ import (
 	"os"
 	"strconv"
 	"strings"
+	"time"
 
 	"gokernel/internal/alloc"
 	"gokernel/internal/backend"
@@ -18,19 +19,28 @@ import (
 // A device is a back end and the memory that values hold on it.
 type device struct {
 	name      string
+	memory    Memory
 	backend   backend.Backend
 	allocator *alloc.Allocator
 	live      map[*storage]struct{}
-	floor     level // the least that was live since the last collection
+	byOrigin  map[Origin]int64 // all allocated bytes
+	floor     level            // the least that was live since the last collection
+	lastUsed  time.Time
+	profile   *Profile
 }
 
-func newDevice(name string, b backend.Backend) *device {
-	return &device{name: name, backend: b, allocator: alloc.New(b), live: map[*storage]struct{}{}}
+func newDevice(name string, memory Memory, b backend.Backend) *device {
+	return &device{
+		name: name, memory: memory, backend: b, allocator: alloc.New(b),
+		live: map[*storage]struct{}{}, byOrigin: map[Origin]int64{},
+	}
 }
 
 var (
 	// hostDevice holds the copies that Tensor.CPU makes, apart from the main device even if that is the CPU too.
-	hostDevice = newDevice("host", cpu.Backend{})
+	hostDevice = newDevice("host", OnHost, cpu.Backend{})
+	// parking holds the main device's values while that is given back.
+	parking = newDevice("host", Parked, cpu.Backend{})
 
 	// The main device is chosen when it is first needed.
 	mainDevice *device
@@ -42,25 +52,25 @@ func deviceFor(host bool) (*device, error) {
 		return hostDevice, nil
 	}
 	if mainDevice == nil && mainError == nil {
-		mainDevice, mainError = deviceFromEnvironment()
+		mainDevice, mainError = openDevice(os.Getenv("GOKERNEL_DEVICE"))
 	}
 	return mainDevice, mainError
 }
 
-// openDevices lists the devices that may hold memory.
-func openDevices() []*device {
+// allDevices lists the devices that may hold memory.
+func allDevices() []*device {
 	if mainDevice == nil {
-		return []*device{hostDevice}
+		return []*device{hostDevice, parking}
 	}
-	return []*device{hostDevice, mainDevice}
+	return []*device{hostDevice, parking, mainDevice}
 }
 
-func deviceFromEnvironment() (*device, error) {
-	b, err := chooseBackend(os.Getenv("GOKERNEL_DEVICE"))
+func openDevice(name string) (*device, error) {
+	b, err := chooseBackend(name)
 	if err != nil {
 		return nil, err
 	}
-	d := newDevice(b.Name(), b)
+	d := newDevice(b.Name(), OnDevice, b)
 	if text := os.Getenv("GOKERNEL_MEMLIMIT"); text != "" {
 		limit, err := units.ParseLimit(text, b.Usage().Total)
 		if err == nil {
@@ -93,5 +103,5 @@ func chooseBackend(name string) (backend.Backend, error) {
 	case name == "" && errors.Is(err, cuda.ErrNoDevice):
 		return cpu.Backend{}, nil
 	}
-	return nil, fmt.Errorf("the GPU cannot be used: %w. To work without it, set GOKERNEL_DEVICE=cpu", err)
+	return nil, fmt.Errorf("the GPU cannot be used: %w. To work without it, run %%device cpu or set GOKERNEL_DEVICE=cpu", err)
 }

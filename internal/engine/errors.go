@@ -37,11 +37,16 @@ func (e *UncomputedError) Error() string {
 // OutOfMemoryError is a request that could not be met even after collecting and emptying the cache.
 type OutOfMemoryError struct {
 	Device    string
+	OnHost    bool  // for a copy, and not on the main device
 	Requested int64 // 0 if it was the driver or a library that needed room
 	Allocated int64
-	Limit     int64 // 0 unless the limit was what refused it
-	Free      int64 // under the limit, or on the device
+	Limit     int64            // 0 unless the limit was what refused it
+	Free      int64            // under the limit, or on the device
+	ByOrigin  map[Origin]int64 // what was allocated, by the line that made it
 }
+
+// Missing is about how much more room the request needed.
+func (e *OutOfMemoryError) Missing() int64 { return max(alloc.Footprint(e.Requested)-e.Free, 1) }
 
 func (e *OutOfMemoryError) Error() string {
 	request := "CUDA needed room for itself"

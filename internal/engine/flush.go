@@ -2,6 +2,7 @@ package engine
 
 import (
 	"errors"
+	"time"
 
 	"gokernel/internal/alloc"
 	"gokernel/internal/backend"
@@ -16,7 +17,8 @@ func Flush() error {
 }
 
 // flush also computes wanted, unless that is nil.
-func flush(wanted *Value) error {
+func flush(wanted *Value) (err error) {
+	defer func() { settleCheckpoints(err != nil) }()
 	targets := takeTargets(wanted)
 	if len(targets) == 0 {
 		return nil
@@ -52,7 +54,7 @@ func takeTargets(wanted *Value) (targets []*Value) {
 
 // run queues the steps. Each gets its memory just before, and a temporary's is reused after its last reader.
 func (p *plan) run() *ComputeError {
-	for _, d := range openDevices() {
+	for _, d := range allDevices() {
 		d.collectIfGrown()
 	}
 	for i, s := range p.steps {
@@ -75,35 +77,39 @@ func (s *step) run() *ComputeError {
 	d := s.outputs[0].device()
 	buffers := make([]alloc.Address, 0, len(s.inputs)+len(s.outputs))
 	for _, n := range s.inputs {
-		buffers = append(buffers, n.block.Address)
+		if err := n.unpark(); err != nil {
+			return &ComputeError{s.outputs[0].origin, err}
+		}
+		buffers = append(buffers, n.address())
 	}
 	for _, n := range s.outputs {
 		var err error
-		if n.block, err = d.allocate(n.bytes()); err != nil {
+		if n.block, err = d.allocate(n.bytes(), n.origin); err != nil {
 			return &ComputeError{n.origin, err}
 		}
 		buffers = append(buffers, n.block.Address)
 	}
-	if err := d.queue(s.prepare, buffers); err != nil {
+	if err := d.queue(s, buffers); err != nil {
 		return &ComputeError{s.outputs[0].origin, err}
 	}
 	return nil
 }
 
-func (d *device) queue(prepare func(backend.Backend) (backend.Step, error), buffers []alloc.Address) error {
+func (d *device) queue(s *step, buffers []alloc.Address) error {
+	d.lastUsed = time.Now()
 	var ready backend.Step
 	err := d.withRoom(0, func() (err error) {
-		ready, err = prepare(d.backend)
+		ready, err = s.prepare(d.backend)
 		return err
 	})
 	if err != nil {
 		return err
 	}
-	work, err := d.allocate(ready.WorkBytes)
+	work, err := d.allocate(ready.WorkBytes, s.outputs[0].origin)
 	if err != nil {
 		return err
 	}
-	defer d.allocator.Free(work)
+	defer d.free(work)
 	return d.withRoom(0, func() error { return ready.Run(buffers, work.Address) })
 }
 
@@ -124,8 +130,15 @@ func (p *plan) commit() {
 }
 
 func (n *node) freeBlock() {
-	n.device().allocator.Free(n.block)
-	n.block = alloc.Block{}
+	n.device().free(n.block)
+	n.block = block{}
+}
+
+func (n *node) address() alloc.Address {
+	if n.storage != nil {
+		return n.storage.block.Address
+	}
+	return n.block.Address
 }
 
 // device is where v lives. A value cannot be made before its device has been chosen.

@@ -1,6 +1,8 @@
 package engine
 
 import (
+	"maps"
+
 	"gokernel/internal/alloc"
 	"gokernel/internal/backend"
 )
@@ -21,12 +23,22 @@ func Stats() (alloc.Stats, error) {
 	return withDevice(func(d *device) alloc.Stats { return d.allocator.Stats() })
 }
 
+// StatsIfOpen is Stats for callers that should not be the ones to start the driver. It reports false, with zero figures, if nothing has.
+func StatsIfOpen() (alloc.Stats, bool) {
+	mu.Lock()
+	defer mu.Unlock()
+	if mainDevice == nil {
+		return alloc.Stats{}, false
+	}
+	return mainDevice.allocator.Stats(), true
+}
+
 // Report is everything that is known of the main device's memory at one moment.
 type Report struct {
 	Device, Model string
 	alloc.Stats
 	backend.Usage
-	Host int64 // allocated to host copies
+	Host, Parked int64 // allocated to host copies, and to values that wait on the host
 }
 
 // Describe reports on the main device, without opening it.
@@ -35,7 +47,7 @@ func Describe() (Report, error) {
 		return Report{
 			Device: d.name, Model: d.backend.Model(),
 			Stats: d.allocator.Stats(), Usage: d.backend.Usage(),
-			Host: hostDevice.allocator.Stats().Allocated,
+			Host: hostDevice.level().bytes, Parked: parking.level().bytes,
 		}
 	})
 }
@@ -44,7 +56,7 @@ func Describe() (Report, error) {
 func ResetPeak() {
 	mu.Lock()
 	defer mu.Unlock()
-	for _, d := range openDevices() {
+	for _, d := range allDevices() {
 		d.allocator.ResetPeak()
 	}
 }
@@ -69,36 +81,34 @@ func EmptyCache() {
 }
 
 func emptyCaches() {
-	for _, d := range openDevices() {
+	for _, d := range allDevices() {
 		d.allocator.EmptyCache()
 	}
 }
 
-// ReleaseLibraries gives back the memory of FFT plans and cuBLAS, which are slow to make again.
-func ReleaseLibraries() {
+// ReleaseUnused gives back all that no reachable value needs: garbage, the cache, and also FFT plans
+// and cuBLAS's memory, which are slow to make again.
+func ReleaseUnused() {
 	mu.Lock()
 	defer mu.Unlock()
-	for _, d := range openDevices() {
+	collect()
+	emptyCaches()
+	for _, d := range allDevices() {
 		d.backend.ReleaseLibraries()
 	}
 }
 
-// Reset drops every value on the main device, and gives the device back. Host copies stay.
-func Reset() error {
-	mu.Lock()
-	defer mu.Unlock()
-	d := mainDevice
-	if d == nil {
-		return nil
+// ByOrigin gives the main device's allocated bytes by the line that made them.
+func ByOrigin() map[Origin]int64 {
+	byOrigin, _ := withDevice(func(d *device) map[Origin]int64 { return maps.Clone(d.byOrigin) })
+	return byOrigin
+}
+
+// Available is how much more tensors could take: what is free on the device or cached, within the limit.
+func (r Report) Available() int64 {
+	available := r.Free + r.Cached
+	if r.Limit > 0 {
+		available = min(available, r.Limit-r.Reserved+r.Cached)
 	}
-	for s := range d.live {
-		if owner := s.owner.Value(); owner != nil {
-			owner.fail(ErrDropped)
-		} else {
-			s.free()
-		}
-	}
-	emptyCaches()
-	d.allocator.ResetPeak()
-	return d.backend.Close()
+	return available
 }

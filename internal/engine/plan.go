@@ -3,8 +3,6 @@ package engine
 import (
 	"cmp"
 	"slices"
-
-	"gokernel/internal/alloc"
 )
 
 // A plan computes some pending values. It decides which values of their graph are stored in memory;
@@ -21,8 +19,8 @@ type node struct {
 	readers  int // among the plan's nodes, counting each operand
 
 	stored   bool
-	outlives bool // whether anything refers to it once the plan has run
-	block    alloc.Block
+	outlives bool  // whether anything refers to it once the plan has run
+	block    block // of a node that the plan computes
 
 	weight   int
 	paths    []path
@@ -52,9 +50,6 @@ func (p *plan) gather(targets []*Value) (failure *ComputeError) {
 		}
 		n := &node{Value: v, stored: v.recipe == nil, timing: ready}
 		nodes[v] = n
-		if v.storage != nil {
-			n.block = v.storage.block
-		}
 		for _, input := range v.inputs {
 			if input.err != nil {
 				failure = &ComputeError{v.origin, input.err}

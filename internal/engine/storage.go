@@ -2,6 +2,7 @@ package engine
 
 import (
 	"errors"
+	"maps"
 	"runtime"
 	"weak"
 
@@ -9,30 +10,60 @@ import (
 	"gokernel/internal/units"
 )
 
+// A block is memory, and the line that it is charged to.
+type block struct {
+	alloc.Block
+	origin Origin
+}
+
 // storage is a computed value's memory. It does not keep the value reachable.
 type storage struct {
 	device *device
-	block  alloc.Block
+	block  block
 	owner  weak.Pointer[Value]
 }
 
-func (d *device) give(v *Value, block alloc.Block) {
-	v.storage = &storage{device: d, block: block, owner: weak.Make(v)}
+// give makes b the value's memory, in place of any that it had.
+func (d *device) give(v *Value, b block) {
+	if v.storage != nil {
+		v.storage.free()
+	}
+	v.storage = &storage{device: d, block: b, owner: weak.Make(v)}
 	d.live[v.storage] = struct{}{}
 }
 
 func (s *storage) free() {
 	delete(s.device.live, s)
-	s.device.allocator.Free(s.block)
+	s.device.free(s.block)
 }
 
 // allocate gets a block, or an *OutOfMemoryError once nothing more can be reclaimed.
-func (d *device) allocate(bytes int64) (block alloc.Block, err error) {
+func (d *device) allocate(bytes int64, origin Origin) (b block, err error) {
 	err = d.withRoom(bytes, func() (err error) {
-		block, err = d.allocator.Allocate(bytes)
+		b.Block, err = d.allocator.Allocate(bytes)
 		return err
 	})
-	return block, err
+	b.origin = origin
+	d.charge(origin, b.Bytes)
+	return b, err
+}
+
+func (d *device) free(b block) {
+	d.poison(b)
+	d.allocator.Free(b.Block)
+	d.charge(b.origin, -b.Bytes)
+}
+
+func (d *device) charge(origin Origin, bytes int64) {
+	if bytes == 0 {
+		return
+	}
+	if d.byOrigin[origin] += bytes; d.byOrigin[origin] == 0 {
+		delete(d.byOrigin, origin)
+	}
+	if d.profile != nil {
+		d.profile.record(d)
+	}
 }
 
 // withRoom runs attempt, and again after reclaiming memory if that was what it lacked.
@@ -47,7 +78,10 @@ func (d *device) withRoom(requested int64, attempt func() error) error {
 		return err
 	}
 	stats := d.allocator.Stats()
-	failure := &OutOfMemoryError{Device: d.name, Requested: alloc.Rounded(requested), Allocated: stats.Allocated}
+	failure := &OutOfMemoryError{
+		Device: d.name, OnHost: d.memory != OnDevice,
+		Requested: alloc.Rounded(requested), Allocated: stats.Allocated, ByOrigin: maps.Clone(d.byOrigin),
+	}
 	if errors.Is(err, alloc.ErrLimit) {
 		failure.Limit, failure.Free = stats.Limit, stats.Limit-stats.Reserved
 	} else {
@@ -64,7 +98,7 @@ func Collect() {
 }
 
 func collect() {
-	devices, live := openDevices(), 0
+	devices, live := allDevices(), 0
 	for _, d := range devices {
 		live += len(d.live)
 	}

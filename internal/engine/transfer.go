@@ -1,21 +1,20 @@
 package engine
 
 import (
+	"time"
 	"unsafe"
 
 	"gokernel/internal/alloc"
 	"gokernel/internal/dtype"
 	"gokernel/internal/hostmem"
-	"gokernel/internal/units"
 )
 
 // Upload makes a computed value on the device from row-major bytes.
 func Upload(d dtype.DType, shape []int, data []byte) (*Value, error) {
 	mu.Lock()
 	defer mu.Unlock()
-	return filled(&Value{dtype: d, shape: shape}, func(target *device, address alloc.Address) error {
-		return target.backend.Upload(address, data)
-	})
+	v := &Value{dtype: d, shape: shape}
+	return v, v.fill(func(target *device, address alloc.Address) error { return target.backend.Upload(address, data) })
 }
 
 // Move copies a value from the device to the host, or the other way.
@@ -25,12 +24,17 @@ func Move(v *Value) (*Value, error) {
 	if err := v.ensureComputed(); err != nil {
 		return nil, err
 	}
-	return filled(&Value{host: !v.host, dtype: v.dtype, shape: v.shape}, func(target *device, address alloc.Address) error {
-		if v.host {
-			return target.backend.Upload(address, hostBytes(v.storage.block.Address, v.bytes()))
-		}
-		return v.device().backend.Download(hostBytes(address, v.bytes()), v.storage.block.Address)
-	})
+	moved := &Value{host: !v.host, dtype: v.dtype, shape: v.shape}
+	return moved, moved.fill(v.copyTo)
+}
+
+// copyTo copies v's elements between the main device and host memory, or within host memory.
+func (v *Value) copyTo(target *device, address alloc.Address) error {
+	from := v.storage
+	if target.memory == OnDevice {
+		return target.backend.Upload(address, hostBytes(from.block.Address, v.bytes()))
+	}
+	return from.device.backend.Download(hostBytes(address, v.bytes()), from.block.Address)
 }
 
 // Download returns a value's elements on Go's heap. T must have the size of one element, or be byte.
@@ -49,17 +53,16 @@ func Download[T any](v *Value) ([]T, error) {
 	var element T
 	elements := make([]T, v.bytes()/int64(unsafe.Sizeof(element)))
 	bytes := unsafe.Slice((*byte)(unsafe.Pointer(&elements[0])), v.bytes())
-	return elements, v.device().backend.Download(bytes, v.storage.block.Address)
+	return elements, v.storage.device.backend.Download(bytes, v.storage.block.Address)
 }
 
 // CheckHeapRoom returns an *OutOfMemoryError for a size that Go's heap could only take by killing the process.
 func CheckHeapRoom(bytes int64) error {
-	const notWorthAsking = 16 * units.MiB
-	if bytes < notWorthAsking || hostmem.HasRoom(bytes) {
+	if hostmem.HasRoom(bytes) {
 		return nil
 	}
 	_, free := hostmem.Read()
-	return &OutOfMemoryError{Device: hostDevice.name, Requested: bytes, Free: free}
+	return &OutOfMemoryError{Device: hostDevice.name, OnHost: true, Requested: bytes, Free: free}
 }
 
 func (v *Value) ensureComputed() error {
@@ -69,26 +72,36 @@ func (v *Value) ensureComputed() error {
 	return flush(v)
 }
 
-// filled completes a new value whose elements come from outside the engine.
-func filled(v *Value, fill func(*device, alloc.Address) error) (*Value, error) {
+// fill completes a new value whose elements are copied from somewhere.
+func (v *Value) fill(write func(*device, alloc.Address) error) error {
 	d, err := deviceFor(v.host)
 	if err != nil {
-		return nil, err
+		return err
 	}
-	if v.Len() > 0 {
-		d.collectIfGrown()
-		block, err := d.allocate(v.bytes())
-		if err != nil {
-			return nil, err
-		}
-		if err := fill(d, block.Address); err != nil {
-			d.allocator.Free(block)
-			return nil, err
-		}
-		d.give(v, block)
+	if adopt(v); v.Len() == 0 {
+		return nil
 	}
-	adopt(v)
-	return v, nil
+	d.collectIfGrown()
+	b, err := d.filledBlock(v, write)
+	if err != nil {
+		v.fail(err)
+		return err
+	}
+	d.give(v, b)
+	return nil
+}
+
+func (d *device) filledBlock(v *Value, write func(*device, alloc.Address) error) (block, error) {
+	d.lastUsed = time.Now()
+	b, err := d.allocate(v.bytes(), v.origin)
+	if err == nil {
+		err = write(d, b.Address)
+	}
+	if err != nil {
+		d.free(b)
+		return block{}, err
+	}
+	return b, nil
 }
 
 func hostBytes(address alloc.Address, n int64) []byte {

@@ -68,20 +68,30 @@ func Elements(shape []int) int {
 
 func (v *Value) bytes() int64 { return int64(v.Len()) * int64(v.dtype.Size()) }
 
+// Memory is a kind of memory that values are kept in.
+type Memory uint8
+
+// The kinds of memory.
+const (
+	OnDevice Memory = iota
+	OnHost          // a host copy
+	Parked          // on the host until it is next used
+)
+
 // Status is what has become of a value.
 type Status struct {
-	Pending bool
-	Bytes   int64 // allocated to it
-	Err     error // why it cannot be used
+	Bytes  int64 // allocated to it
+	Memory Memory
+	Err    error // why it cannot be used
 }
 
 // Status tells what has become of v.
 func (v *Value) Status() Status {
 	mu.Lock()
 	defer mu.Unlock()
-	status := Status{Pending: v.recipe != nil, Err: v.err}
+	status := Status{Err: v.err}
 	if v.storage != nil {
-		status.Bytes = v.storage.block.Bytes
+		status.Bytes, status.Memory = v.storage.block.Bytes, v.storage.device.memory
 	}
 	return status
 }

@@ -16,6 +16,9 @@ const headroom = 256 * units.MiB
 
 // HasRoom reports whether the process can safely take that many more bytes.
 func HasRoom(bytes int64) bool {
+	if bytes < units.MiB { // not worth reading several files for
+		return true
+	}
 	total, free := Read()
 	return total == 0 || bytes <= free
 }

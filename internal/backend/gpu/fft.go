@@ -55,7 +55,7 @@ func (b *Backend) planFor(kind cuda.FFTType, lengths []int, batch int) (p *plan,
 		}
 	}
 	if b.fft == nil {
-		if b.fft, err = cuda.LoadFFT(b.major); err != nil {
+		if b.fft, err = cuda.LoadFFT(b.driver.Major); err != nil {
 			return nil, err
 		}
 	}

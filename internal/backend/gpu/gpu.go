@@ -13,7 +13,7 @@ import (
 // Backend implements backend.Backend. It opens its context at the first use.
 type Backend struct {
 	ordinal int
-	major   int // the newest CUDA that the driver runs
+	driver  *cuda.Driver
 	device  *cuda.Device
 	monitor *nvml.Device // nil without NVML
 
@@ -47,7 +47,7 @@ func New(ordinal int) (*Backend, error) {
 	}
 	monitor, _ := nvml.Find(device.UUID) // without it, Usage reports less
 	return &Backend{
-		ordinal: ordinal, major: driver.Major, device: device, monitor: monitor,
+		ordinal: ordinal, driver: driver, device: device, monitor: monitor,
 		images: newImageCache(driver.Major, device.Architecture),
 	}, nil
 }

@@ -40,7 +40,7 @@ func (b *Backend) openHandle() (err error) {
 		return nil
 	}
 	if b.blas == nil {
-		if b.blas, err = cuda.LoadBLAS(b.major); err != nil {
+		if b.blas, err = cuda.LoadBLAS(b.driver.Major); err != nil {
 			return err
 		}
 	}
