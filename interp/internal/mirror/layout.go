@@ -86,7 +86,7 @@ func (b *layoutBuilder) forge(t types.Type, fields []reflect.StructField) reflec
 	draft := abi.New(abi.Spec{
 		Like:    shape,
 		String:  fmt.Sprintf("mirror.layout%d", b.forgedLayouts),
-		PkgPath: "mirror",
+		PkgPath: layoutPath,
 		Fields:  fields,
 	})
 	b.backlog.add(func() {
@@ -130,4 +130,13 @@ func (b *layoutBuilder) structShape(s *types.Struct) reflect.Type {
 		b.shapes.Set(s, shape)
 	}
 	return shape
+}
+
+// layoutPath is the package path of the layouts that need a name, because they are recursive.
+const layoutPath = "mirror"
+
+// IsCompiled reports whether t is a named type from a compiled package, and not one that this package made.
+func IsCompiled(t reflect.Type) bool {
+	path := t.PkgPath()
+	return path != "" && path != notebookPath && path != layoutPath
 }

@@ -1,0 +1,145 @@
+package interp
+
+import (
+	"errors"
+	"fmt"
+	"runtime"
+	"slices"
+	"strings"
+
+	"gokernel/internal/cuda"
+	"gokernel/internal/engine"
+	"gokernel/internal/units"
+	"gokernel/interp/internal/rt"
+	"gokernel/interp/internal/source"
+	"gokernel/tensor"
+)
+
+// Error is why a cell did not run to its end.
+type Error struct {
+	// Name is the kind of failure, such as "TypeError", "OutOfMemory" or "Interrupted".
+	Name    string
+	Message string
+	// Places are the calls that led there, outermost first, or the lines that did not compile.
+	Places []Place
+}
+
+func (e *Error) Error() string { return e.Name + ": " + e.Message }
+
+// Place is a line of a cell.
+type Place struct {
+	Cell, Line int
+	Column     int    // in bytes from 1, or 0 for the whole line
+	Function   string // empty outside functions
+	Text       string
+}
+
+func placeOf(at source.Position, function string) Place {
+	return Place{Cell: at.Cell.Number, Line: at.Line, Column: at.Column, Function: function, Text: at.Text()}
+}
+
+func placesOf(trace []rt.Caller) (places []Place) {
+	for _, caller := range slices.Backward(trace) {
+		places = append(places, placeOf(caller.Position, caller.Function))
+	}
+	return places
+}
+
+func compileError(err error) error {
+	var refused *source.CompileError
+	if !errors.As(err, &refused) {
+		return err
+	}
+	failure := &Error{Name: string(refused.Kind), Message: refused.Error()}
+	for _, problem := range refused.Problems {
+		failure.Places = append(failure.Places, placeOf(problem.Position, ""))
+	}
+	return failure
+}
+
+func (n *Notebook) panicError(p *rt.Panic, cell *source.Cell) *Error {
+	failure := &Error{Name: "Panic", Message: fmt.Sprint(p.Value), Places: placesOf(p.Trace)}
+	switch value := p.Value.(type) {
+	case *engine.ComputeError:
+		failure.Name = "TensorError"
+		failure.pointAt(n.placeOfOrigin(value.Origin, cell))
+	case *tensor.Error, *engine.UncomputedError:
+		failure.Name = "TensorError"
+	case runtime.Error:
+		failure.Name = "RuntimeError"
+	}
+	if err, ok := p.Value.(error); ok {
+		var outOfMemory *engine.OutOfMemoryError
+		var missing *cuda.MissingLibraryError
+		switch {
+		case errors.As(err, &outOfMemory):
+			failure.Name = "OutOfMemory"
+			failure.Message += n.adviseOn(outOfMemory, p.Locals)
+		case errors.As(err, &missing):
+			failure.Name = "MissingLibrary"
+		case errors.Is(err, engine.ErrDropped):
+			failure.Name = "TensorError"
+		}
+	}
+	failure.locate()
+	return failure
+}
+
+func (n *Notebook) placeOfOrigin(origin engine.Origin, running *source.Cell) Place {
+	cell := n.cells[origin.Cell]
+	if cell == nil || origin.Cell == running.Number {
+		cell = running
+	}
+	return placeOf(source.Position{Cell: cell, Line: origin.Line}, "")
+}
+
+// pointAt ends the traceback at the line that asked for lazy work, and not at the one that happened to wait for it.
+func (e *Error) pointAt(origin Place) {
+	last := len(e.Places) - 1
+	switch {
+	case origin.Line == 0:
+	case last >= 0 && e.Places[last].Cell == origin.Cell && e.Places[last].Line == origin.Line:
+	default:
+		e.Places = append(e.Places, origin)
+	}
+}
+
+// locate starts the message with the innermost place, as a compiler's does.
+func (e *Error) locate() {
+	if len(e.Places) > 0 {
+		at := e.Places[len(e.Places)-1]
+		e.Message = fmt.Sprintf("In[%d]:%d: %s", at.Cell, at.Line, e.Message)
+	}
+}
+
+func exitError(exit *rt.Exit) *Error {
+	if exit.Code == 0 {
+		return nil
+	}
+	failure := &Error{Name: "Exit", Message: fmt.Sprintf("exit status %d", exit.Code), Places: placesOf(exit.Trace)}
+	failure.locate()
+	return failure
+}
+
+// interruptError is called once the cell's memory has been released.
+func interruptError(stop *rt.Stopped) *Error {
+	var text strings.Builder
+	switch at := stop.Trace[0].Position; {
+	case stop.BetweenIterations:
+		fmt.Fprintf(&text, "stopped the loop at %v after a whole iteration.", at)
+	default:
+		fmt.Fprintf(&text, "stopped at %v.", at)
+	}
+	if stop.Unfinished != nil {
+		fmt.Fprintf(&text, " The loop at %v was mid-iteration, so its variables may not all be from one iteration.", stop.Unfinished)
+	}
+	now, _ := engine.StatsIfOpen()
+	fmt.Fprintf(&text, "\nReleased %s: %s of the cell's tensors, and the cache. The notebook's variables hold %s.",
+		units.Format(max(stop.Reserved-now.Reserved, 0)), units.Format(max(stop.Allocated-now.Allocated, 0)), units.Format(now.Allocated))
+	return &Error{Name: "Interrupted", Message: text.String(), Places: placesOf(stop.Trace)}
+}
+
+func abandoned() *Error {
+	return &Error{Name: "Interrupted", Message: "the cell is waiting in compiled code that cannot be interrupted. " +
+		"It will stop, and release its tensors, when that returns; other cells can run meanwhile."}
+}

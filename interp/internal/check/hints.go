@@ -1,0 +1,26 @@
+package check
+
+import (
+	"regexp"
+	"strings"
+)
+
+var (
+	operatorError   = regexp.MustCompile(`operator (\S+) not defined|invalid operation: .* ([-+*/])=? .*mismatched types`)
+	operatorMethods = map[string]string{"+": "a.Add(b)", "-": "a.Sub(b) or a.Neg()", "*": "a.Mul(b)", "/": "a.Div(b)"}
+)
+
+// withHint adds the cure to a message about a mistake that people bring from NumPy.
+func withHint(message string) string {
+	message = strings.ReplaceAll(message, " in argument to "+Show.Name(), "")
+	if !strings.Contains(message, "*tensor.Tensor") {
+		return message
+	}
+	if match := operatorError.FindStringSubmatch(message); match != nil && operatorMethods[match[1]+match[2]] != "" {
+		return message + "; with tensors, write " + operatorMethods[match[1]+match[2]]
+	}
+	if strings.Contains(message, "cannot index") || strings.Contains(message, "cannot slice") {
+		return message + "; with tensors, write a.Slice(tensor.At(i), tensor.Span(j, k))"
+	}
+	return message
+}

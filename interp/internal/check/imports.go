@@ -1,0 +1,53 @@
+package check
+
+import (
+	"go/token"
+	"go/types"
+	"strconv"
+)
+
+func (c *checker) resolveImports() {
+	for _, spec := range c.imports {
+		path, _ := strconv.Unquote(spec.Path.Value) // the parser has checked it
+		pkg, err := c.notebook.library.Import(path)
+		if err != nil {
+			c.reject(spec.Path.Pos(), "%v", err)
+			continue
+		}
+		name := pkg.Name()
+		if spec.Name != nil {
+			name = spec.Name.Name
+		}
+		switch name {
+		case ".":
+			c.reject(spec.Pos(), "dot imports are not supported in cells")
+		case "_":
+		default:
+			c.own[name] = c.packageName(name, pkg)
+		}
+	}
+}
+
+// importOnFirstUse imports the package that an undefined qualifier names, if only one has that name.
+func (c *checker) importOnFirstUse(name string) types.Object {
+	if !c.qualifiers[name] {
+		return nil
+	}
+	path, ok := c.notebook.library.PathOf(name)
+	if !ok {
+		return nil
+	}
+	pkg, err := c.notebook.library.Import(path)
+	if err != nil {
+		return nil
+	}
+	c.own[name] = c.packageName(name, pkg)
+	return c.own[name]
+}
+
+func (c *checker) packageName(name string, pkg *types.Package) *types.PkgName {
+	if old, ok := c.notebook.names[name].(*types.PkgName); ok && old.Imported() == pkg {
+		return old
+	}
+	return types.NewPkgName(token.NoPos, c.Package, name, pkg)
+}

@@ -1,0 +1,94 @@
+package check
+
+import (
+	"go/token"
+	"go/types"
+	"maps"
+	"slices"
+	"strings"
+
+	"gokernel/interp/internal/library"
+)
+
+// Notebook holds the names that cells have declared.
+type Notebook struct {
+	fset    *token.FileSet
+	library *library.Library
+	pkg     *types.Package // one for all cells, or they could not see each other's unexported fields
+
+	names       map[string]types.Object
+	deleted     map[string]types.Object // kept for the functions that still use them
+	definitions map[types.Object]*definition
+}
+
+// NewNotebook returns a notebook with no names of its own.
+func NewNotebook(fset *token.FileSet, lib *library.Library) *Notebook {
+	return &Notebook{
+		fset: fset, library: lib, pkg: types.NewPackage("main", "main"),
+		names: map[string]types.Object{}, deleted: map[string]types.Object{}, definitions: map[types.Object]*definition{},
+	}
+}
+
+// Declare gives an object's name to it. It returns the other object that had the name, if any.
+func (n *Notebook) Declare(object types.Object) (superseded types.Object) {
+	name := object.Name()
+	if superseded = n.names[name]; superseded == object {
+		return nil
+	}
+	n.names[name] = object
+	delete(n.deleted, name)
+	delete(n.definitions, superseded)
+	return superseded
+}
+
+// Lookup returns the object with that name, or nil.
+func (n *Notebook) Lookup(name string) types.Object { return n.names[name] }
+
+// Delete makes a name undefined.
+func (n *Notebook) Delete(name string) {
+	if object := n.names[name]; object != nil {
+		n.deleted[name] = object
+		delete(n.names, name)
+		delete(n.definitions, object)
+	}
+}
+
+// Objects lists everything that has a name, in the order of the names.
+func (n *Notebook) Objects() []types.Object {
+	return slices.SortedFunc(maps.Values(n.names), func(a, b types.Object) int { return strings.Compare(a.Name(), b.Name()) })
+}
+
+// variable returns the object for a top-level variable: the old one, if it has that name and type.
+func (n *Notebook) variable(name string, t types.Type) *types.Var {
+	if old, ok := n.former(name).(*types.Var); ok && types.Identical(old.Type(), t) {
+		return old
+	}
+	return alone(func(pkg *types.Package) *types.Var { return types.NewVar(token.NoPos, pkg, name, t) })
+}
+
+// function is like variable.
+func (n *Notebook) function(name string, signature *types.Signature) *types.Func {
+	if old, ok := n.former(name).(*types.Func); ok && types.Identical(old.Type(), signature) {
+		return old
+	}
+	return newFunction(name, signature)
+}
+
+func newFunction(name string, signature *types.Signature) *types.Func {
+	return alone(func(pkg *types.Package) *types.Func { return types.NewFunc(token.NoPos, pkg, name, signature) })
+}
+
+func (n *Notebook) former(name string) types.Object {
+	if object := n.names[name]; object != nil {
+		return object
+	}
+	return n.deleted[name]
+}
+
+// alone makes an object in a package of its own, since two with one name can be in use at once, as in y := float64(y).
+func alone[O types.Object](create func(*types.Package) O) O {
+	pkg := types.NewPackage("main", "main")
+	object := create(pkg)
+	pkg.Scope().Insert(object)
+	return object
+}

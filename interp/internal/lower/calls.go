@@ -1,0 +1,119 @@
+package lower
+
+import (
+	"reflect"
+	"slices"
+
+	"golang.org/x/tools/go/ssa"
+
+	"gokernel/interp/internal/check"
+	"gokernel/interp/internal/rt"
+)
+
+func (f *function) emitCallInstruction(in *ssa.Call) {
+	call, results := in.Common(), f.registersOf(in)
+	if builtin, ok := call.Value.(*ssa.Builtin); ok {
+		f.emitBuiltin(in, builtin)
+		return
+	}
+	declared := calleeOf(call)
+	if declared == check.Done {
+		f.invoke((*rt.Frame).Done, frame, f.use(call.Args[0]))
+		return
+	}
+	if declared == nil || packageOf(declared) != "math" {
+		f.setSite(f.here())
+	}
+	if declared != nil && !isNotebooks(declared) && f.isSafepoint(in) {
+		f.ifInterrupted(f.here(), (*rt.Frame).Poll)
+	}
+	if declared != nil && f.liveIn != nil && (declared == check.Show || packageOf(declared) == "fmt") {
+		f.invoke((*rt.Frame).Flush, frame) // inside a String method, fmt would swallow the failure
+	}
+	callee := f.callee(call)
+	if _, static := call.Value.(*ssa.Function); !static && !call.IsInvoke() {
+		f.checkNotNil(call.Value)
+	}
+	lent, isLent := f.lent[call]
+	switch {
+	case isLent:
+		function := f.symbols[callee.text[len("s."):]]
+		f.native(results, f.uses(lent...), function.Call)
+	case callee.typ.IsVariadic():
+		f.native(results, slices.Concat([]operand{callee}, f.uses(call.Args...)), func(in []reflect.Value) []reflect.Value {
+			return in[0].CallSlice(in[1:])
+		})
+	default:
+		f.emitCall(results, callee, f.uses(call.Args...))
+	}
+}
+
+// callee gives the func value that is called. An interface's method is bound to its receiver.
+func (f *function) callee(call *ssa.CallCommon) operand {
+	if !call.IsInvoke() {
+		return f.use(call.Value)
+	}
+	types, method, bound := f.types, call.Method, f.temporary(f.layout(call.Method.Signature()))
+	f.native([]operand{bound}, f.uses(call.Value), func(in []reflect.Value) []reflect.Value {
+		return []reflect.Value{types.Method(in[0].Interface(), method)}
+	})
+	return bound
+}
+
+// postponed evaluates the function and arguments of a go or defer statement, and passes them to
+// schedule together with the frame in target.
+func (f *function) postponed(call *ssa.CallCommon, target operand, schedule func(*rt.Frame, rt.Call)) {
+	f.setSite(f.here())
+	args := f.uses(call.Args...)
+	if builtin, ok := call.Value.(*ssa.Builtin); ok {
+		args = slices.Concat([]operand{f.builtinAsFunction(builtin, args), frame}, args)
+	} else {
+		args = slices.Concat([]operand{f.callee(call)}, args)
+	}
+	f.native(nil, slices.Concat([]operand{target}, args), func(in []reflect.Value) []reflect.Value {
+		schedule(frameIn(in), rt.Call{Function: in[1], Args: in[2:]})
+		return nil
+	})
+}
+
+func (f *function) emitGo(in *ssa.Go) { f.postponed(in.Common(), frame, (*rt.Frame).Go) }
+
+func (f *function) emitDefer(in *ssa.Defer) {
+	target := frame
+	if in.DeferStack != nil { // the body of a range over a function defers to the function around it
+		target = f.use(in.DeferStack)
+	}
+	f.postponed(in.Common(), target, (*rt.Frame).Defer)
+}
+
+// declareResults tells the frame about the variables that ssa's recover block would return.
+func (f *function) declareResults(after *ssa.Alloc) {
+	if f.source.Recover == nil {
+		return
+	}
+	var variables []ssa.Value
+	for _, instruction := range f.source.Recover.Instrs {
+		if load, ok := instruction.(*ssa.UnOp); ok {
+			variables = append(variables, load.X)
+		}
+	}
+	if len(variables) > 0 && variables[len(variables)-1] == after {
+		f.perform(f.uses(variables...), (*rt.Frame).Results)
+	}
+}
+
+func (f *function) emitClosure(in *ssa.MakeClosure) {
+	function, captured := f.function(in.Fn.(*ssa.Function)), f.uses(in.Bindings...)
+	inspectable := slices.ContainsFunc(captured, func(o operand) bool { return rt.Leads(o.typ) })
+	f.compute(in, captured, func(in []reflect.Value) reflect.Value {
+		closure := &rt.Closure{Function: function}
+		for _, v := range in {
+			closure.Captured = append(closure.Captured, rt.Copy(v))
+		}
+		rt.Escape(closure.Captured...) // a bound receiver; variables are captured by pointer
+		if inspectable {
+			return closure.Inspectable()
+		}
+		return closure.Value()
+	})
+}

@@ -1,0 +1,85 @@
+package lower
+
+import (
+	"reflect"
+	"slices"
+
+	"golang.org/x/tools/go/ssa"
+
+	"gokernel/interp/internal/rt"
+)
+
+func (f *function) emitMakeSlice(in *ssa.MakeSlice) {
+	t := f.layout(in.Type())
+	f.setSite(f.here())
+	f.compute(in, f.uses(in.Len, in.Cap), func(in []reflect.Value) reflect.Value { return rt.MakeSlice(t, rt.Int(in[0]), rt.Int(in[1])) })
+}
+
+func (f *function) emitSlice(in *ssa.Slice) {
+	t, args := f.layout(in.Type()), f.uses(in.X)
+	var given []int
+	for i, bound := range []ssa.Value{in.Low, in.High, in.Max} {
+		if bound != nil {
+			given, args = append(given, i), append(args, f.use(bound))
+		}
+	}
+	f.setSite(f.here())
+	f.compute(in, args, func(in []reflect.Value) reflect.Value {
+		var bounds [3]reflect.Value
+		for arg, i := range given {
+			bounds[i] = in[1+arg]
+		}
+		return rt.Slice(in[0], bounds[0], bounds[1], bounds[2]).Convert(t)
+	})
+}
+
+func (f *function) emitArrayPointer(in *ssa.SliceToArrayPointer) {
+	t := f.layout(in.Type())
+	f.setSite(f.here())
+	f.compute(in, f.uses(in.X), func(in []reflect.Value) reflect.Value { return rt.ArrayPointer(in[0], t) })
+}
+
+func (f *function) emitMakeMap(in *ssa.MakeMap) {
+	t := f.layout(in.Type())
+	f.compute(in, nil, func([]reflect.Value) reflect.Value { return reflect.MakeMap(t) })
+}
+
+func (f *function) emitLookup(in *ssa.Lookup) {
+	commaOK := in.CommaOk
+	f.setSite(f.here())
+	f.native(f.registersOf(in), f.uses(in.X, in.Index), func(in []reflect.Value) []reflect.Value {
+		value, ok := rt.Lookup(in[0], in[1])
+		return withOK(value, ok, commaOK)
+	})
+}
+
+func (f *function) emitMapUpdate(in *ssa.MapUpdate) {
+	f.setSite(f.here())
+	f.perform(f.uses(in.Map, in.Key, in.Value), func(frame *rt.Frame, in []reflect.Value) { frame.SetKey(in[0], in[1], in[2]) })
+}
+
+func (f *function) emitRange(in *ssa.Range) {
+	f.compute(in, f.uses(in.X), func(in []reflect.Value) reflect.Value { return reflect.ValueOf(rt.Range(in[0])) })
+}
+
+// emitNext gives ok, the key and the value, of which the last two may be unused.
+func (f *function) emitNext(in *ssa.Next) {
+	registers := f.registersOf(in)
+	used := slices.DeleteFunc(slices.Clone(registers), func(o operand) bool { return o.typ == nil })
+	f.native(used, f.uses(in.Iter), func(in []reflect.Value) (out []reflect.Value) {
+		key, value, ok := in[0].Interface().(*rt.Iterator).Next()
+		for i, v := range []reflect.Value{reflect.ValueOf(ok), key, value} {
+			if t := registers[i].typ; t != nil {
+				out = append(out, orZero(v, t))
+			}
+		}
+		return out
+	})
+}
+
+func orZero(v reflect.Value, t reflect.Type) reflect.Value {
+	if v.IsValid() {
+		return v
+	}
+	return reflect.Zero(t)
+}

@@ -1,0 +1,22 @@
+// Package lower turns a checked cell into code that yaegi runs correctly.
+//
+// yaegi gets much of ordinary Go silently wrong, so it never sees what the user wrote. Package
+// x/tools/go/ssa first spells out the language's semantics: tuple assignment, ranges, switches, named
+// results, closures, loop variables, method values, constants. The passes in passes.go then work out
+// what the kernel adds, and each instruction is printed as a line or two of a very small Go:
+//
+//	func F1(frame s.T1, v0 s.T2) s.T2 {
+//		var v1 s.T2
+//		frame.Site = 1
+//		v1 = s.X3(v0, v0)
+//		if len(frame.Stop) != 0 { s.X4(frame) }
+//		return v1
+//	}
+//
+// It has registers, arithmetic, pointers, calls, if and goto, and nothing else. Every type, constant,
+// variable and callee is a compiled value in the package s, and whatever else Go can do is a call of a
+// "native": a function over reflect values, made for that one instruction.
+//
+// Each cell gets an interpreter of its own, and cells share only compiled values. So compiling a cell
+// cannot race with an older goroutine, and a cell's code is garbage once nothing can call it.
+package lower

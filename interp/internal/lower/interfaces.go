@@ -1,0 +1,48 @@
+package lower
+
+import (
+	"reflect"
+
+	"golang.org/x/tools/go/ssa"
+
+	"gokernel/interp/internal/rt"
+)
+
+func (f *function) emitBox(in *ssa.MakeInterface) {
+	dynamic := must(f.types.Type(in.X.Type()))
+	f.compute(in, f.uses(in.X), func(in []reflect.Value) reflect.Value {
+		rt.Escape(in[0])
+		return reflect.ValueOf(dynamic.Box(in[0]))
+	})
+}
+
+func (f *function) emitChangeInterface(in *ssa.ChangeInterface) { f.relabelInterface(in, f.use(in.X)) }
+
+func (f *function) relabelInterface(result ssa.Value, x operand) {
+	empty := reflect.Zero(f.layout(result.Type()))
+	f.compute(result, []operand{x}, func(in []reflect.Value) reflect.Value {
+		if in[0].IsNil() {
+			return empty
+		}
+		return in[0].Elem()
+	})
+}
+
+func (f *function) emitAssert(in *ssa.TypeAssert) {
+	asserted, from, commaOK := must(f.types.Type(in.AssertedType)), must(f.types.Type(in.X.Type())), in.CommaOk
+	f.setSite(f.here())
+	f.native(f.registersOf(in), f.uses(in.X), func(in []reflect.Value) []reflect.Value {
+		value, ok := asserted.Assert(in[0].Interface())
+		if !ok && !commaOK {
+			panic(asserted.AssertionError(in[0].Interface(), from.String()))
+		}
+		return withOK(value, ok, commaOK)
+	})
+}
+
+func withOK(value reflect.Value, ok, commaOK bool) []reflect.Value {
+	if commaOK {
+		return []reflect.Value{value, reflect.ValueOf(ok)}
+	}
+	return []reflect.Value{value}
+}

@@ -1,0 +1,124 @@
+package lower
+
+import (
+	"fmt"
+	"go/types"
+	"reflect"
+	"slices"
+
+	"gokernel/interp/internal/library"
+	"gokernel/interp/internal/mirror"
+	"gokernel/interp/internal/rt"
+)
+
+// Linker gives the objects and types of one notebook their run-time counterparts.
+type Linker struct {
+	library  *library.Library
+	types    *mirror.Universe
+	storage  map[slot]reflect.Value
+	standIns map[string]any
+}
+
+// A slot is where a notebook variable, or the code of a function, is kept. A method can change its
+// signature and remain the same object, and then its earlier callers keep the earlier code.
+type slot struct {
+	object types.Object
+	layout reflect.Type
+}
+
+// NewLinker returns a linker for a new notebook.
+func NewLinker(lib *library.Library) (*Linker, error) {
+	l := &Linker{library: lib, storage: map[slot]reflect.Value{}}
+	var err error
+	if l.types, err = mirror.New(host{l}); err != nil {
+		return nil, err
+	}
+	l.standIns = standIns(l.types)
+	return l, nil
+}
+
+// Variable returns the memory of a notebook variable or function.
+func (l *Linker) Variable(object types.Object) (reflect.Value, error) {
+	t := object.Type()
+	if signature, ok := t.(*types.Signature); ok {
+		t = plainSignature(signature)
+	}
+	layout, err := l.types.Layout(t)
+	if err != nil {
+		return reflect.Value{}, err
+	}
+	key := slot{object, layout}
+	if _, ok := l.storage[key]; !ok {
+		l.storage[key] = reflect.New(layout).Elem()
+	}
+	return l.storage[key], nil
+}
+
+// plainSignature makes a receiver the first parameter.
+func plainSignature(signature *types.Signature) *types.Signature {
+	if signature.Recv() == nil {
+		return signature
+	}
+	parameters := slices.AppendSeq([]*types.Var{signature.Recv()}, signature.Params().Variables())
+	return types.NewSignatureType(nil, nil, nil, types.NewTuple(parameters...), signature.Results(), signature.Variadic())
+}
+
+func isNotebooks(object types.Object) bool {
+	return object.Pkg() != nil && object.Pkg().Path() == "main"
+}
+
+// compiled returns a compiled function or method, or a pointer to a compiled variable.
+func (l *Linker) compiled(object types.Object) (reflect.Value, error) {
+	if function, ok := object.(*types.Func); ok {
+		if standIn, ok := l.standIns[function.FullName()]; ok {
+			return reflect.ValueOf(standIn), nil
+		}
+		if receiver := function.Signature().Recv(); receiver != nil {
+			return l.compiledMethod(receiver.Type(), function)
+		}
+	}
+	if value, ok := l.library.Value(object); ok {
+		return value, nil
+	}
+	return reflect.Value{}, fmt.Errorf("%s.%s is generic, and generic functions are not supported in cells", object.Pkg().Name(), object.Name())
+}
+
+func (l *Linker) compiledMethod(receiver types.Type, function *types.Func) (reflect.Value, error) {
+	layout, err := l.types.Layout(receiver)
+	if err != nil {
+		return reflect.Value{}, err
+	}
+	method, ok := layout.MethodByName(function.Name())
+	if !ok {
+		return reflect.Value{}, fmt.Errorf("%s is not available in cells", function.FullName())
+	}
+	return method.Func, nil
+}
+
+// host answers package mirror's questions.
+type host struct{ *Linker }
+
+// ssaTypes are the opaque types that package ssa makes up.
+var ssaTypes = map[string]reflect.Type{"rangeIter": reflect.TypeFor[*rt.Iterator](), "deferStack": frameType}
+
+func (h host) Compiled(named *types.Named) (reflect.Type, error) {
+	if named.Obj().Pkg().Path() == "$ssa" {
+		return ssaTypes[named.Obj().Name()], nil
+	}
+	if t, ok := h.library.Type(named); ok {
+		return t, nil
+	}
+	name := types.TypeString(named, (*types.Package).Name)
+	if named.TypeArgs().Len() == 0 {
+		return nil, fmt.Errorf("the type %s is not available in cells", name)
+	}
+	if _, isFunc := named.Underlying().(*types.Signature); isFunc && named.NumMethods() == 0 {
+		return h.types.Layout(named.Underlying()) // such as iter.Seq[string]
+	}
+	return nil, fmt.Errorf("%s is generic, and generic types are not supported in cells", name)
+}
+
+func (h host) Method(method *types.Func) reflect.Value {
+	code, _ := h.Variable(method) // its signature was laid out when the method was compiled
+	return code
+}

@@ -1,0 +1,142 @@
+package lower
+
+import (
+	"errors"
+	"fmt"
+	"go/types"
+	"reflect"
+	"unsafe"
+
+	"golang.org/x/tools/go/ssa"
+
+	"gokernel/internal/units"
+	"gokernel/interp/internal/mirror"
+	"gokernel/interp/internal/rt"
+)
+
+func (f *function) emitAlloc(in *ssa.Alloc) {
+	t := f.layout(pointee(in))
+	switch {
+	case !in.Heap && rt.Contains(t):
+		f.count++
+		slot := f.count
+		f.compute(in, withFrame(), func(in []reflect.Value) reflect.Value { return frameIn(in).Local(slot, t) })
+	case t.Size() >= units.MiB: // which includes make with a constant length
+		f.setSite(f.here())
+		f.compute(in, nil, func([]reflect.Value) reflect.Value { return rt.New(t) })
+	default:
+		f.printf("%s = new(%s)", f.use(in), f.typeName(t))
+	}
+	f.declareResults(in)
+}
+
+// checkNotNil emits the check that reflect would make in other words.
+func (f *function) checkNotNil(v ssa.Value) {
+	switch v.(type) {
+	case *ssa.Alloc, *ssa.Global, *ssa.FieldAddr, *ssa.IndexAddr, *ssa.MakeClosure:
+		return
+	case *ssa.FreeVar:
+		if !f.lowered.Wrapper { // whose free variable is a receiver, and not a variable's address
+			return
+		}
+	}
+	if !f.notNil[v] {
+		f.notNil[v] = true
+		f.failWhen(f.use(v).text+" == nil", func() { f.invoke(rt.NilPointer) })
+	}
+}
+
+func (f *function) emitLoad(in *ssa.UnOp) {
+	if f.use(in.X).typ == rt.TensorType {
+		panic(refusal{errors.New("a tensor cannot be copied; pass the *tensor.Tensor, which never changes")})
+	}
+	f.checkNotNil(in.X)
+	f.printf("%s = *%s", f.use(in), f.use(in.X))
+}
+
+func (f *function) emitStore(in *ssa.Store) {
+	if field, ok := in.Addr.(*ssa.FieldAddr); ok && pointee(field.X).Underlying().(*types.Struct).Field(field.Field).Name() == "_" {
+		return
+	}
+	place, value := f.use(in.Addr), f.use(in.Val)
+	if place.typ == rt.TensorType {
+		panic(refusal{errors.New("a tensor cannot be overwritten; assign to the variable that points to it")})
+	}
+	f.checkNotNil(in.Addr)
+	global, isGlobal := in.Addr.(*ssa.Global)
+	switch {
+	case isGlobal && isNotebooks(global.Object()) && f.liveIn != nil && !f.inScalarLoop():
+		f.perform([]operand{place, value}, func(frame *rt.Frame, in []reflect.Value) { frame.Assign(in[0].Elem(), in[1]) })
+	case rt.Leads(value.typ):
+		f.perform([]operand{place, value}, func(frame *rt.Frame, in []reflect.Value) { frame.Store(in[0].Elem(), in[1]) })
+	default:
+		f.printf("*%s = %s", f.inRegister(place), value)
+	}
+}
+
+func (f *function) emitFieldAddress(in *ssa.FieldAddr) {
+	f.checkNotNil(in.X)
+	result, x := f.use(in), f.use(in.X)
+	field := x.typ.Elem().Field(in.Field)
+	if field.IsExported() && field.Type == result.typ.Elem() && !field.Anonymous {
+		f.printf("%s = &%s.%s", result, f.inRegister(x), field.Name)
+		return
+	}
+	// A compiled struct's embedded field, on the way to what it promotes.
+	f.compute(in, []operand{x}, func(in []reflect.Value) reflect.Value {
+		return reflect.NewAt(result.typ.Elem(), unsafe.Add(in[0].UnsafePointer(), field.Offset))
+	})
+}
+
+func (f *function) emitField(in *ssa.Field) {
+	result, x := f.use(in), f.use(in.X)
+	field := x.typ.Field(in.Field)
+	if field.IsExported() && field.Type == result.typ && !field.Anonymous {
+		f.printf("%s = %s.%s", result, x, field.Name)
+		return
+	}
+	f.compute(in, []operand{x}, func(in []reflect.Value) reflect.Value {
+		return mirror.Reinterpret(reflect.NewAt(field.Type, unsafe.Add(rt.Copy(in[0]).Addr().UnsafePointer(), field.Offset)).Elem(), result.typ)
+	})
+}
+
+func (f *function) emitElementAddress(in *ssa.IndexAddr) {
+	x := f.inRegister(f.use(in.X))
+	if x.typ.Kind() == reflect.Slice {
+		f.printf("%s = &%s[%s]", f.use(in), x, f.checkedIndex(in.Index, x, -1))
+		return
+	}
+	// For &(*x)[i], yaegi would make room for a copy of the array in every frame.
+	f.checkNotNil(in.X)
+	f.compute(in, []operand{x, f.checkedIndex(in.Index, x, x.typ.Elem().Len())}, func(in []reflect.Value) reflect.Value {
+		return in[0].Elem().Index(int(in[1].Int())).Addr()
+	})
+}
+
+func (f *function) emitElement(in *ssa.Index) {
+	x, length := f.inRegister(f.use(in.X)), -1
+	if x.typ.Kind() == reflect.Array {
+		length = x.typ.Len()
+	}
+	f.printf("%s = %s[%s]", f.use(in), x, f.checkedIndex(in.Index, x, length))
+}
+
+// checkedIndex emits a bounds check, and gives the index as an int. A length of -1 stands for len(x).
+func (f *function) checkedIndex(v ssa.Value, x operand, length int) operand {
+	if constant, ok := v.(*ssa.Const); ok && constant.Int64() >= 0 && constant.Int64() < int64(length) {
+		return f.symbol(reflect.ValueOf(int(constant.Int64())))
+	}
+	given := f.inRegister(f.use(v))
+	index, bound := given, fmt.Sprint(length)
+	if index.typ != reflect.TypeFor[int]() {
+		index = f.temporary(reflect.TypeFor[int]())
+		f.printf("%s = int(%s)", index, given)
+	}
+	if length < 0 {
+		bound = "len(" + x.text + ")"
+	}
+	f.failWhen(fmt.Sprintf("%s < 0 || %[1]s >= %s", index, bound), func() {
+		f.perform([]operand{given, x}, func(_ *rt.Frame, in []reflect.Value) { rt.BadIndex(in[0], reflect.Indirect(in[1]).Len()) })
+	})
+	return index
+}

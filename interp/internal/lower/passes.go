@@ -1,0 +1,70 @@
+package lower
+
+import (
+	"fmt"
+	"go/token"
+	"go/types"
+	"reflect"
+	"strings"
+
+	"golang.org/x/tools/go/ssa"
+
+	"gokernel/interp/internal/rt"
+)
+
+// passes run over each function, in this order. All but the last only rearrange it or note facts about it.
+var passes = []func(*function){
+	(*function).delayLoads,
+	(*function).lendArguments,
+	(*function).findLoops,
+	(*function).findLiveTensors,
+	(*function).emitBlocks,
+}
+
+// A function is an ssa function being lowered.
+type function struct {
+	*unit
+	source  *ssa.Function
+	lowered *rt.Function
+
+	// What the passes find.
+	elided   map[ssa.Instruction]bool        // needs no code
+	lent     map[*ssa.CallCommon][]ssa.Value // the arguments of a call that only borrows them
+	loops    map[*ssa.BasicBlock][]*loop     // around each block, outermost first
+	backEdge map[edge]*loop
+	liveIn   map[*ssa.BasicBlock]valueSet // nil if the function has nothing to do with tensors
+
+	emitter
+}
+
+func (u *unit) lower(source *ssa.Function, name string) {
+	f := &function{
+		unit: u, source: source, lowered: u.functions[source],
+		elided: map[ssa.Instruction]bool{}, lent: map[*ssa.CallCommon][]ssa.Value{},
+		loops: map[*ssa.BasicBlock][]*loop{}, backEdge: map[edge]*loop{},
+		emitter: emitter{registers: map[ssa.Value][]operand{}, zeros: map[reflect.Type]operand{}, sites: map[rt.Site]int{}},
+	}
+	if source.Syntax() != nil {
+		u.pos = source.Pos()
+	}
+	f.siteNumber(rt.Site{Line: f.line()})
+	parameters := []string{frame.text + " " + u.typeName(frameType)}
+	for _, captured := range source.FreeVars {
+		parameters = append(parameters, f.parameter(captured))
+		f.lowered.Captures = append(f.lowered.Captures, types.NewVar(token.NoPos, nil, captured.Name(), captured.Type()))
+	}
+	for _, parameter := range source.Params {
+		parameters = append(parameters, f.parameter(parameter))
+	}
+	var results []string
+	for _, t := range f.resultTypes() {
+		results = append(results, u.typeName(t))
+	}
+	for _, pass := range passes {
+		pass(f)
+	}
+	fmt.Fprintf(&u.text, "\nfunc %s(%s) (%s) {\n%s%s}\n",
+		name, strings.Join(parameters, ", "), strings.Join(results, ", "), &f.declarations, &f.body)
+}
+
+func (f *function) line() int { return f.cell.Position(f.pos).Line }

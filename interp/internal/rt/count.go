@@ -1,0 +1,100 @@
+package rt
+
+import (
+	"reflect"
+	"sync"
+
+	"gokernel/internal/engine"
+	"gokernel/tensor"
+)
+
+// TensorType is the type of a reference to a tensor.
+var TensorType = reflect.TypeFor[*tensor.Tensor]()
+
+// world is read-locked around every write that Inspect could see, so that it can run beside goroutines.
+var world sync.RWMutex
+
+var containsTensors sync.Map // reflect.Type to bool
+
+// Contains reports whether a value of type t has tensor references within its own bytes.
+func Contains(t reflect.Type) bool {
+	switch t.Kind() {
+	case reflect.Array:
+		return t.Len() > 0 && Contains(t.Elem())
+	case reflect.Struct:
+		if known, ok := containsTensors.Load(t); ok {
+			return known.(bool)
+		}
+		contains := false
+		for field := range t.Fields() {
+			contains = contains || Contains(field.Type)
+		}
+		containsTensors.Store(t, contains)
+		return contains
+	}
+	return t == TensorType
+}
+
+// tensorsIn lists the tensors that copying the values would copy references to.
+func tensorsIn(values ...reflect.Value) (tensors []*engine.Value) {
+	for _, v := range values {
+		tensors = appendTensors(tensors, v)
+	}
+	return tensors
+}
+
+func appendTensors(tensors []*engine.Value, v reflect.Value) []*engine.Value {
+	switch {
+	case !Contains(v.Type()):
+	case v.Kind() == reflect.Array:
+		tensors = appendElements(tensors, v)
+	case v.Kind() == reflect.Struct:
+		for i := range v.NumField() {
+			tensors = appendTensors(tensors, v.Field(i))
+		}
+	case !v.IsNil():
+		tensors = append(tensors, (*engine.Value)(v.UnsafePointer()))
+	}
+	return tensors
+}
+
+// appendElements is appendTensors for each element of an array or slice.
+func appendElements(tensors []*engine.Value, v reflect.Value) []*engine.Value {
+	if Contains(v.Type().Elem()) {
+		for i := range v.Len() {
+			tensors = appendTensors(tensors, v.Index(i))
+		}
+	}
+	return tensors
+}
+
+// Escape leaves the values' tensors to the collector, because their references can no longer be followed.
+func Escape(values ...reflect.Value) { engine.Hold(tensorsIn(values...)...) }
+
+// Store is *place = value, counted.
+func (f *Frame) Store(place, value reflect.Value) { store(f.goroutine.pool, place, value) }
+
+func store(pool *engine.Pool, place, value reflect.Value) {
+	pool.Exchange(tensorsIn(value), tensorsIn(place))
+	world.RLock()
+	defer world.RUnlock()
+	place.Set(value)
+}
+
+// Zero empties a notebook variable from outside any cell.
+func Zero(variable reflect.Value) {
+	pool, made := engine.OpenPool(nil)
+	if made {
+		defer pool.Close()
+	}
+	mark := pool.Mark()
+	store(pool, variable, reflect.Zero(variable.Type()))
+	pool.Drain(mark)
+}
+
+// Copy returns v's value in memory of its own. A value from the interpreter is one of its registers.
+func Copy(v reflect.Value) reflect.Value {
+	copied := reflect.New(v.Type()).Elem()
+	copied.Set(v)
+	return copied
+}

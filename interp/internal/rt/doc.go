@@ -1,0 +1,16 @@
+// Package rt is what lowered code runs on: frames, deferred calls, interrupts, the counting of tensor
+// references, and the operations that the interpreter is not trusted with.
+//
+// # Who holds a tensor
+//
+// A frame holds the tensors that were live at its last [Frame.Keep], and borrows its arguments.
+// A place in memory, such as a notebook variable, field, element or captured variable, holds the
+// tensor that [Frame.Store] put there. Everything else is a temporary in the goroutine's pool: a new
+// tensor, a call's result, or one that has just been overwritten. Only Keep and the end of a frame
+// drain the pool, so nothing is released between two of those.
+//
+// Where a reference cannot be followed, as into an interface or a channel, or when a container simply
+// becomes garbage, its hold is never given back. The engine's collection then finds the tensor.
+//
+// Frames are Go calls, so a panic or an interrupt releases what they hold as it unwinds them.
+package rt

@@ -1,0 +1,124 @@
+package rt
+
+import (
+	"reflect"
+
+	"gokernel/internal/engine"
+	"gokernel/interp/internal/source"
+)
+
+// maxDepth keeps the Go stack beneath interpreted calls well under the size at which Go ends the process.
+const maxDepth = 50_000
+
+// Frame is one call of a lowered function. The lowered code itself uses the exported fields.
+type Frame struct {
+	// Site indexes the function's Sites.
+	Site int
+	// Stop has an element once the cell has been interrupted. Its length is the one flag that
+	// interpreted code can read without a call and without a data race.
+	Stop chan struct{}
+
+	function  *Function
+	goroutine *goroutine
+	caller    *Frame
+	depth     int
+
+	mark   int // the pool's level when the call began
+	held   []*engine.Value
+	locals map[int]reflect.Value // variables in memory that end with the frame
+
+	growths map[int]*growth // by the site of a back edge
+
+	deferred  []Call
+	deferring bool // whether a deferred call is running
+	results   []reflect.Value
+	panic     *Panic
+}
+
+func (g *goroutine) call(c *Closure, args []reflect.Value) (results []reflect.Value) {
+	f := &Frame{Stop: g.cell.stop, function: c.Function, goroutine: g, caller: g.top, mark: g.pool.Mark()}
+	if f.caller != nil {
+		if f.depth = f.caller.depth + 1; f.depth > maxDepth {
+			panic(stackOverflow{})
+		}
+	}
+	g.setTop(f)
+	defer func() { f.leave(results) }()
+	if len(f.Stop) > 0 {
+		f.stopAtEntry()
+	}
+	all := make([]reflect.Value, 0, 1+len(c.Captured)+len(args))
+	return f.execute(append(append(append(all, reflect.ValueOf(f)), c.Captured...), args...))
+}
+
+// leave releases what the frame holds, and hands its results to the caller's part of the pool.
+func (f *Frame) leave(results []reflect.Value) {
+	g := f.goroutine
+	g.setTop(f.caller)
+	dropped := f.held
+	for _, local := range f.locals {
+		dropped = appendTensors(dropped, local)
+	}
+	g.pool.Exchange(nil, dropped)
+	g.pool.Drain(f.mark, tensorsIn(results...)...)
+}
+
+// Keep makes the frame hold exactly the tensors in the live values, and releases its temporaries.
+func (f *Frame) Keep(live []reflect.Value) {
+	kept := tensorsIn(live...)
+	f.goroutine.pool.Exchange(kept, f.held)
+	world.RLock()
+	f.held = kept
+	world.RUnlock()
+	f.goroutine.pool.Drain(f.mark)
+}
+
+// Local makes a variable that does not outlive the frame. It replaces an earlier iteration's, in the same slot.
+func (f *Frame) Local(slot int, t reflect.Type) reflect.Value {
+	pointer := reflect.New(t)
+	if earlier, ok := f.locals[slot]; ok {
+		f.goroutine.pool.Exchange(nil, tensorsIn(earlier))
+	}
+	world.RLock()
+	defer world.RUnlock()
+	if f.locals == nil {
+		f.locals = map[int]reflect.Value{}
+	}
+	f.locals[slot] = pointer.Elem()
+	return pointer
+}
+
+// Flush computes the tensors that are held.
+func (f *Frame) Flush() {
+	if err := engine.Flush(); err != nil {
+		panic(err)
+	}
+}
+
+func (f *Frame) site() Site { return f.function.Sites[f.Site] }
+
+func (f *Frame) at(line int) source.Position {
+	return source.Position{Cell: f.function.Cell, Line: line}
+}
+
+// visible is the nearest frame, from f outwards, that is not a wrapper's.
+func (f *Frame) visible() *Frame {
+	for f != nil && f.function.Wrapper {
+		f = f.caller
+	}
+	return f
+}
+
+// Caller is one line of a traceback.
+type Caller struct {
+	source.Position
+	Function string // empty for a cell's statements
+}
+
+// traceback lists the frames, innermost first.
+func (f *Frame) traceback() (trace []Caller) {
+	for f = f.visible(); f != nil; f = f.caller.visible() {
+		trace = append(trace, Caller{f.at(f.site().Line), f.function.Name})
+	}
+	return trace
+}

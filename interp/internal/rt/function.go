@@ -1,0 +1,62 @@
+package rt
+
+import (
+	"go/types"
+	"reflect"
+
+	"gokernel/interp/internal/source"
+)
+
+// Function is a lowered function.
+type Function struct {
+	Name string // empty for a cell's statements
+	Cell *source.Cell
+	// Wrapper marks a function that the compiler made up. Tracebacks and recover look through it.
+	Wrapper bool
+	Sites   []Site
+	// Captures describes the variables that its closures capture. Each but a bound receiver is captured by pointer.
+	Captures []*types.Var
+	// Type is the function's type as its callers see it.
+	Type reflect.Type
+	// Code takes a *Frame, the captured variables and the arguments. It is never variadic, and may have
+	// more results than Type, which are ignored.
+	Code reflect.Value
+}
+
+// Site is a place where a frame can be found.
+type Site struct {
+	Line int
+	// Loop is the line of the function's outermost loop that is mid-iteration there, or 0.
+	Loop int
+}
+
+// Closure is a function with its captured variables.
+type Closure struct {
+	Function *Function
+	Captured []reflect.Value
+}
+
+// Value returns a func value that runs the closure.
+func (c *Closure) Value() reflect.Value { return reflect.MakeFunc(c.Function.Type, c.call) }
+
+func (c *Closure) call(args []reflect.Value) []reflect.Value {
+	if g := current(); g != nil {
+		return g.call(c, args)
+	}
+	// Compiled code has called back on a goroutine of its own, as time.AfterFunc does.
+	g := detached.newGoroutine(source.Position{Cell: c.Function.Cell, Line: c.Function.Sites[0].Line})
+	var results []reflect.Value
+	g.run(func() { results = g.call(c, args) })
+	if g.outcome.Panic != nil {
+		report(g)
+		return zeroResults(c.Function.Type)
+	}
+	return results
+}
+
+func zeroResults(function reflect.Type) (results []reflect.Value) {
+	for t := range function.Outs() {
+		results = append(results, reflect.Zero(t))
+	}
+	return results
+}

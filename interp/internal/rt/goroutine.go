@@ -1,0 +1,143 @@
+package rt
+
+import (
+	"fmt"
+	"os"
+	"runtime"
+	"sync"
+
+	"github.com/petermattis/goid"
+
+	"gokernel/internal/engine"
+	"gokernel/interp/internal/source"
+)
+
+// A goroutine is the context of the lowered code on one goroutine. It is found by the goroutine's id,
+// so lowered functions keep their Go types, and compiled code can call them.
+type goroutine struct {
+	cell    *Run
+	started source.Position // zero for a cell's own goroutine
+	pool    *engine.Pool
+	top     *Frame
+	undo    undoLog
+	raised  *Panic // on its way from a frame to its caller
+	outcome Outcome
+	// heeded is the number of interrupts that it has stopped for. While it unwinds, checks wait for another.
+	heeded int32
+}
+
+// Outcome is how a goroutine ended. It is zero if it simply returned.
+type Outcome struct {
+	Panic   *Panic
+	Stopped *Stopped
+	Exit    *Exit
+}
+
+// Exit is a call of os.Exit.
+type Exit struct {
+	Code  int
+	Trace []Caller
+}
+
+var goroutines sync.Map // by id
+
+func current() *goroutine {
+	g, _ := goroutines.Load(goid.Get())
+	found, _ := g.(*goroutine)
+	return found
+}
+
+func (r *Run) newGoroutine(started source.Position) *goroutine {
+	return &goroutine{cell: r, started: started}
+}
+
+func (g *goroutine) setTop(f *Frame) {
+	world.RLock()
+	g.top = f
+	world.RUnlock()
+}
+
+// run makes g the calling goroutine's context while body runs, and records how that ends.
+func (g *goroutine) run(body func()) {
+	pool, made := engine.OpenPool(g.origin)
+	if g.pool = pool; made {
+		defer pool.Close()
+	}
+	goroutines.Store(goid.Get(), g)
+	defer goroutines.Delete(goid.Get())
+	defer g.finish()
+	body()
+}
+
+// finish computes what the goroutine assigned, now that its frames are gone.
+func (g *goroutine) finish() {
+	if value := recover(); value != nil {
+		g.outcome.Panic = g.identify(value, nil)
+	}
+	if err := engine.Flush(); err != nil && g.outcome == (Outcome{}) {
+		g.outcome.Panic = &Panic{Value: err}
+	}
+	g.undo.settle(g.pool)
+}
+
+func (g *goroutine) origin() engine.Origin {
+	f := g.top.visible()
+	if f == nil {
+		return engine.Origin{}
+	}
+	return engine.Origin{Cell: f.function.Cell.Number, Line: f.site().Line}
+}
+
+// start runs a call on a new goroutine, and then done. What the call returns is released.
+func (g *goroutine) start(c Call, done func()) {
+	go func() {
+		defer done()
+		g.run(func() {
+			defer func() { g.pool.Drain(0) }()
+			g.runRetained(c)
+		})
+	}()
+}
+
+// Go is the go statement.
+func (f *Frame) Go(c Call) {
+	if c.Function.IsNil() {
+		NilPointer()
+	}
+	f.spawn(c.retained(), func() {})
+}
+
+func (f *Frame) spawn(c Call, done func()) {
+	cell, at := f.goroutine.cell, f.visible()
+	g := cell.newGoroutine(at.at(at.site().Line))
+	cell.children.Add(1)
+	g.start(c, func() {
+		report(g)
+		done()
+		cell.children.Add(-1)
+	})
+}
+
+// report tells of a goroutine's end that would have ended a compiled program.
+func report(g *goroutine) {
+	switch outcome := g.outcome; {
+	case outcome.Panic != nil:
+		fmt.Fprintf(os.Stderr, "panic in the goroutine started at %v: %v\n", g.started, outcome.Panic.Value)
+		for _, caller := range outcome.Panic.Trace[:min(len(outcome.Panic.Trace), 10)] {
+			fmt.Fprintf(os.Stderr, "    %v in %s\n", caller.Position, caller.Function)
+		}
+	case outcome.Exit != nil:
+		fmt.Fprintf(os.Stderr, "exit status %d in the goroutine started at %v\n", outcome.Exit.Code, g.started)
+	}
+}
+
+// OSExit stands in for os.Exit. It ends the calling goroutine, without its deferred calls.
+func OSExit(code int) {
+	if g := current(); g != nil {
+		g.outcome.Exit = &Exit{Code: code, Trace: g.top.traceback()}
+		for f := g.top; f != nil; f = f.caller {
+			f.deferred = nil
+		}
+	}
+	runtime.Goexit()
+}

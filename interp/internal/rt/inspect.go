@@ -1,0 +1,129 @@
+package rt
+
+import (
+	"reflect"
+	"runtime"
+	"slices"
+	"sync"
+	"unsafe"
+	"weak"
+
+	"gokernel/internal/engine"
+	"gokernel/interp/internal/mirror"
+	"gokernel/interp/internal/source"
+)
+
+// Inspect runs f while no lowered code writes to memory that could lead to a tensor.
+func Inspect(f func()) {
+	world.Lock()
+	defer world.Unlock()
+	f()
+}
+
+// Running is a goroutine that a cell started, and the tensors that its frames hold.
+type Running struct {
+	Started source.Position
+	Tensors []*engine.Value
+}
+
+// Goroutines lists the goroutines that cells have started. Call it inside Inspect.
+func Goroutines() (running []Running) {
+	for _, value := range goroutines.Range {
+		g := value.(*goroutine)
+		if g.started.Cell == nil {
+			continue
+		}
+		r := Running{Started: g.started}
+		for f := g.top; f != nil; f = f.caller {
+			r.Tensors = append(r.Tensors, f.tensors()...)
+		}
+		running = append(running, r)
+	}
+	return running
+}
+
+func (f *Frame) tensors() []*engine.Value {
+	tensors := append([]*engine.Value{}, f.held...)
+	for _, local := range f.locals {
+		tensors = appendTensors(tensors, local)
+	}
+	return tensors
+}
+
+// Local is where a tensor came from that a function's frame held.
+type Local struct {
+	Function string // empty for a cell's statements
+	Origin   engine.Origin
+}
+
+// allLocals lists the outermost frame's first, since a callee may only have borrowed what it holds.
+func (f *Frame) allLocals() (locals []Local) {
+	for ; f != nil; f = f.caller {
+		for _, v := range f.tensors() {
+			locals = append(locals, Local{f.function.Name, v.Origin()})
+		}
+	}
+	slices.Reverse(locals)
+	return locals
+}
+
+// closures finds a Closure from the address of its func value, which reflection cannot look into.
+var closures sync.Map // uintptr to weak.Pointer[Closure]
+
+// Inspectable is Value, and lets ClosureOf find c.
+func (c *Closure) Inspectable() reflect.Value {
+	value := Copy(c.Value())
+	address, pointer := funcAddress(value), weak.Make(c)
+	closures.Store(address, pointer)
+	// The func value keeps c alive, so its address is not reused while the pointer is good.
+	runtime.AddCleanup(c, func(address uintptr) { closures.CompareAndDelete(address, pointer) }, address)
+	return value
+}
+
+// ClosureOf returns the closure behind an addressable func value, or nil.
+func ClosureOf(function reflect.Value) *Closure {
+	if pointer, ok := closures.Load(funcAddress(function)); ok {
+		return pointer.(weak.Pointer[Closure]).Value()
+	}
+	return nil
+}
+
+func funcAddress(function reflect.Value) uintptr {
+	return uintptr(*(*unsafe.Pointer)(function.Addr().UnsafePointer()))
+}
+
+var leadsToTensors sync.Map // reflect.Type to bool
+
+// Leads reports whether a tensor could be reached from a value of type t. Compiled types other than
+// interfaces are opaque, since their own code writes to them at any time.
+func Leads(t reflect.Type) bool {
+	known, ok := leadsToTensors.Load(t)
+	if !ok {
+		known = leads(t, map[reflect.Type]bool{})
+		leadsToTensors.Store(t, known)
+	}
+	return known.(bool)
+}
+
+func leads(t reflect.Type, seen map[reflect.Type]bool) bool {
+	switch kind := t.Kind(); {
+	case t == TensorType, kind == reflect.Interface, kind == reflect.Func:
+		return true
+	case seen[t], mirror.IsCompiled(t):
+		return false
+	}
+	seen[t] = true
+	switch t.Kind() {
+	case reflect.Map:
+		return leads(t.Key(), seen) || leads(t.Elem(), seen)
+	case reflect.Pointer, reflect.Slice, reflect.Array:
+		return leads(t.Elem(), seen)
+	case reflect.Struct:
+		for field := range t.Fields() {
+			if leads(field.Type, seen) {
+				return true
+			}
+		}
+	}
+	return false
+}

@@ -1,0 +1,75 @@
+package rt
+
+import (
+	"reflect"
+	"sync"
+	"time"
+)
+
+// MakeChan is make for a channel of the given elements.
+func MakeChan(element reflect.Type, size int) reflect.Value {
+	if size < 0 || size > mostElements(element) {
+		panic(runtimeError("makechan: size out of range"))
+	}
+	checkRoom(element, size)
+	return reflect.MakeChan(reflect.ChanOf(reflect.BothDir, element), size)
+}
+
+// Select is the select statement, and with one case a send or a receive. Unless it blocks, it returns
+// -1 when no case is ready. An interrupt ends the wait.
+func (f *Frame) Select(cases []reflect.SelectCase, blocks bool) (chosen int, received reflect.Value, ok bool) {
+	for _, c := range cases {
+		if c.Dir == reflect.SelectSend {
+			Escape(c.Send)
+		}
+	}
+	last := len(cases)
+	cases = append(cases, reflect.SelectCase{Dir: reflect.SelectDefault})
+	if chosen, received, ok = reflect.Select(cases); chosen < last {
+		return chosen, received, ok
+	}
+	if !blocks {
+		return -1, received, false
+	}
+	cases[last] = reflect.SelectCase{Dir: reflect.SelectRecv, Chan: reflect.ValueOf(f.cancelled())}
+	if chosen, received, ok = reflect.Select(cases); chosen == last {
+		f.stop(false)
+	}
+	return chosen, received, ok
+}
+
+func await[T any](event <-chan T) {
+	g := current()
+	if g == nil || g.top == nil {
+		<-event
+		return
+	}
+	g.top.Select([]reflect.SelectCase{{Dir: reflect.SelectRecv, Chan: reflect.ValueOf(event)}}, true)
+}
+
+// Sleep stands in for time.Sleep, and an interrupt ends it.
+func Sleep(d time.Duration) { await(time.After(d)) }
+
+// WaitGroupWait stands in for WaitGroup.Wait, and an interrupt ends it.
+func WaitGroupWait(group *sync.WaitGroup) {
+	if group == nil {
+		NilPointer()
+	}
+	finished := make(chan struct{})
+	go func() {
+		group.Wait()
+		close(finished)
+	}()
+	await(finished)
+}
+
+// WaitGroupGo stands in for WaitGroup.Go, so that the goroutine belongs to the cell.
+func WaitGroupGo(group *sync.WaitGroup, task func()) {
+	g := current()
+	if g == nil || g.top == nil {
+		group.Go(task)
+		return
+	}
+	group.Add(1)
+	g.top.spawn(Call{Function: reflect.ValueOf(task)}, group.Done)
+}

@@ -1,0 +1,68 @@
+// Package source names places in a notebook's cells.
+package source
+
+import (
+	"fmt"
+	"strings"
+)
+
+// Cell is the text of a cell, and the execution count that it ran under.
+type Cell struct {
+	Number int
+	Text   string
+}
+
+// Name is the cell's file name in positions, such as In[3].
+func (c *Cell) Name() string { return fmt.Sprintf("In[%d]", c.Number) }
+
+// Position is a place in a cell. Lines and columns count from 1; a column of 0 stands for the whole line.
+type Position struct {
+	Cell         *Cell
+	Line, Column int
+}
+
+func (p Position) String() string {
+	if p.Column == 0 {
+		return fmt.Sprintf("%s:%d", p.Cell.Name(), p.Line)
+	}
+	return fmt.Sprintf("%s:%d:%d", p.Cell.Name(), p.Line, p.Column)
+}
+
+// Text is the position's line, without its end.
+func (p Position) Text() string {
+	lines := strings.Split(p.Cell.Text, "\n")
+	if p.Line < 1 || p.Line > len(lines) {
+		return ""
+	}
+	return strings.TrimSuffix(lines[p.Line-1], "\r")
+}
+
+// Problem is one reason why a cell does not compile.
+type Problem struct {
+	Position
+	Message string
+}
+
+// Kind is a class of problems.
+type Kind string
+
+// The kinds, named as a front end shows them.
+const (
+	Syntax      Kind = "SyntaxError"
+	Type        Kind = "TypeError"
+	Unsupported Kind = "NotSupported"
+)
+
+// CompileError is why a cell was refused. Nothing of it has run, and the notebook is as it was.
+type CompileError struct {
+	Kind     Kind
+	Problems []Problem
+}
+
+func (e *CompileError) Error() string {
+	lines := make([]string, len(e.Problems))
+	for i, problem := range e.Problems {
+		lines[i] = fmt.Sprintf("%v: %s", problem.Position, problem.Message)
+	}
+	return strings.Join(lines, "\n")
+}

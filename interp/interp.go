@@ -1,0 +1,122 @@
+// Package interp runs cells of Go: it checks each against the ones before, lowers it, runs it, and
+// sees to it that only what the notebook can still reach holds tensor memory afterwards.
+package interp
+
+import (
+	"fmt"
+	"go/token"
+	"go/types"
+	"strings"
+
+	"gokernel/internal/engine"
+	"gokernel/interp/internal/check"
+	"gokernel/interp/internal/library"
+	"gokernel/interp/internal/lower"
+	"gokernel/interp/internal/rt"
+	"gokernel/interp/internal/source"
+)
+
+// Notebook is the state that cells share. Its methods must be called one at a time.
+type Notebook struct {
+	names  *check.Notebook
+	linker *lower.Linker
+	cells  map[int]*source.Cell // by number, to show the line that a tensor came from
+}
+
+// New returns an empty notebook.
+func New() (*Notebook, error) {
+	fset := token.NewFileSet()
+	lib := library.New(fset)
+	linker, err := lower.NewLinker(lib)
+	if err != nil {
+		return nil, err
+	}
+	return &Notebook{names: check.NewNotebook(fset, lib), linker: linker, cells: map[int]*source.Cell{}}, nil
+}
+
+// Cell is Go code to run.
+type Cell struct {
+	Number int // the execution count, by which errors name the cell
+	Code   string
+	// Interrupts gets a value for each interrupt. It may be nil.
+	Interrupts <-chan struct{}
+}
+
+// Run runs a cell. The result is the text of its last expression, or nil if there is nothing to show.
+// The error is an *Error.
+func (n *Notebook) Run(cell Cell) (result *string, err error) {
+	checked, err := n.names.Check(&source.Cell{Number: cell.Number, Text: cell.Code})
+	if err != nil {
+		return nil, compileError(err)
+	}
+	shown := make(chan *string, 1)
+	program, err := n.linker.Compile(checked, func(values ...any) { shown <- resultText(values, checked.ResultIsError) })
+	if err != nil {
+		checked.Discard()
+		_ = n.linker.Refresh(checked) // back to methods that it has accepted before
+		return nil, compileError(err)
+	}
+	n.forget(checked.Commit()...)
+	program.Install()
+	if n.cells[cell.Number] == nil { // code that a front end runs for its own ends repeats a number
+		n.cells[cell.Number] = checked.Source
+	}
+	if failure := n.execute(program, checked, cell.Interrupts); failure != nil {
+		return nil, failure
+	}
+	select {
+	case result = <-shown:
+	default:
+	}
+	return result, nil
+}
+
+func resultText(values []any, endsInError bool) *string {
+	if last := len(values) - 1; endsInError && values[last] == nil {
+		values = values[:last]
+	}
+	if len(values) == 0 {
+		return nil
+	}
+	return new(strings.TrimSuffix(fmt.Sprintln(values...), "\n"))
+}
+
+// forget empties the variables that have lost their names.
+func (n *Notebook) forget(objects ...types.Object) {
+	for _, object := range objects {
+		if variable, ok := object.(*types.Var); ok {
+			if memory, err := n.linker.Variable(variable); err == nil {
+				rt.Zero(memory)
+			}
+		}
+	}
+}
+
+// Delete makes names undefined, and frees the tensors that only they held. If one is not defined, it deletes none.
+func (n *Notebook) Delete(names ...string) error {
+	for _, name := range names {
+		if n.names.Lookup(name) == nil {
+			return fmt.Errorf("%s is not defined", name)
+		}
+	}
+	for _, name := range names {
+		n.forget(n.names.Lookup(name))
+		n.names.Delete(name)
+	}
+	engine.Collect()
+	return nil
+}
+
+// Unfinished reports whether code needs more lines, and how many brackets are open at its end.
+func Unfinished(code string) (unfinished bool, depth int) { return check.Unfinished(code) }
+
+// Empty reports whether code is only space and comments.
+func Empty(code string) bool { return check.Empty(code) }
+
+// Line gives the text of a line of a cell that has run, or "".
+func (n *Notebook) Line(cell, line int) string {
+	if n.cells[cell] == nil {
+		return ""
+	}
+	return source.Position{Cell: n.cells[cell], Line: line}.Text()
+}

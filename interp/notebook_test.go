@@ -1,0 +1,102 @@
+package interp_test
+
+import (
+	"errors"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"gokernel/internal/engine"
+	"gokernel/interp"
+)
+
+// A session is a notebook that numbers its cells, and fails its test when one surprises it.
+type session struct {
+	*interp.Notebook
+	t     *testing.T
+	count int
+}
+
+func newSession(t *testing.T) *session {
+	t.Helper()
+	notebook, err := interp.New()
+	if err != nil {
+		t.Fatal(err)
+	}
+	// Earlier tests' tensors would count towards this one's figures.
+	if err := engine.Reset(); err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(func() { _ = engine.SetLimit(0) })
+	return &session{Notebook: notebook, t: t}
+}
+
+func (s *session) try(code string, interrupts <-chan struct{}) (result string, failure *interp.Error) {
+	s.t.Helper()
+	s.count++
+	text, err := s.Run(interp.Cell{Number: s.count, Code: code, Interrupts: interrupts})
+	if err != nil && !errors.As(err, &failure) {
+		s.t.Fatalf("%s\ngave %v", code, err)
+	}
+	if text != nil {
+		result = *text
+	}
+	return result, failure
+}
+
+func (s *session) run(code string) string {
+	s.t.Helper()
+	result, failure := s.try(code, nil)
+	if failure != nil {
+		s.t.Fatalf("%s\nfailed: %v", code, failure)
+	}
+	return result
+}
+
+func (s *session) expect(code, want string) {
+	s.t.Helper()
+	if got := s.run(code); got != want {
+		s.t.Errorf("%s\ngave %q, want %q", code, got, want)
+	}
+}
+
+// fails checks that the error, which starts with its name, has each of the wanted parts.
+func (s *session) fails(code string, wants ...string) (places []interp.Place) {
+	s.t.Helper()
+	_, failure := s.try(code, nil)
+	s.expectError(failure, wants...)
+	return failure.Places
+}
+
+func (s *session) expectError(failure *interp.Error, wants ...string) {
+	s.t.Helper()
+	if failure == nil {
+		s.t.Fatalf("cell %d did not fail", s.count)
+	}
+	for _, want := range wants {
+		if !strings.Contains(failure.Error(), want) {
+			s.t.Errorf("cell %d failed with %q, which lacks %q", s.count, failure, want)
+		}
+	}
+}
+
+// printed returns what f writes to the given streams.
+func printed(t *testing.T, f func(), streams ...**os.File) string {
+	t.Helper()
+	file, err := os.Create(filepath.Join(t.TempDir(), "output"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer file.Close()
+	for _, stream := range streams {
+		defer func(original *os.File) { *stream = original }(*stream)
+		*stream = file
+	}
+	f()
+	text, err := os.ReadFile(file.Name())
+	if err != nil {
+		t.Fatal(err)
+	}
+	return string(text)
+}
