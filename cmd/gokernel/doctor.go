@@ -1,0 +1,81 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+
+	"gokernel/internal/backend/gpu"
+	"gokernel/internal/cuda"
+	"gokernel/internal/engine"
+	"gokernel/internal/units"
+	"gokernel/tensor"
+)
+
+// doctor reports what the kernel would find. Having no GPU is no fault.
+func doctor(args []string) error {
+	if err := printVersion(args); err != nil {
+		return err
+	}
+	var c checkup
+	c.gpus()
+	c.computation()
+	if c.faults > 0 {
+		return errors.New("some checks failed")
+	}
+	return nil
+}
+
+type checkup struct{ faults int }
+
+func (c *checkup) note(subject, format string, args ...any) {
+	const width = 9
+	text := strings.ReplaceAll(fmt.Sprintf(format, args...), "\n", "\n"+strings.Repeat(" ", width))
+	fmt.Printf("%-*s%s\n", width, subject, text)
+}
+
+func (c *checkup) fault(subject string, err any) {
+	c.faults++
+	c.note(subject, "FAILED: %v", err)
+}
+
+func (c *checkup) gpus() {
+	gpus, err := gpu.List()
+	if errors.Is(err, cuda.ErrNoDevice) {
+		c.note("driver", "%v, so tensors run on the CPU.\nIf there is one, install NVIDIA's driver (525 or later) and check CUDA_VISIBLE_DEVICES.", err)
+		return
+	} else if err != nil {
+		c.fault("driver", err)
+		return
+	}
+	c.note("driver", "runs CUDA %d", gpus[0].CUDAVersion())
+	for _, b := range gpus {
+		usage := b.Usage()
+		c.note(b.Name(), "%s, %s free of %s", b.Model(), units.Format(usage.Free), units.Format(usage.Total))
+		if !b.Monitored() {
+			c.note("NVML", "does not know %s, so %%memstat will show less. It comes with the driver, as libnvidia-ml.so.1.", b.Name())
+		}
+	}
+	for _, found := range cuda.FindLibraries(gpus[0].CUDAVersion()) {
+		if found.Err != nil {
+			c.fault(found.Name, found.Err)
+		} else {
+			c.note(found.Name, "%s", found.File)
+		}
+	}
+}
+
+// computation uses a fused kernel, an FFT and a matrix product, on the device that the kernel would choose.
+func (c *checkup) computation() {
+	defer func() {
+		if failure := recover(); failure != nil {
+			c.fault("test", failure)
+		}
+	}()
+	x := tensor.Full(2, 8, 8).RFFT2().IRFFT2(8, 8)
+	if got := x.MatMul(x).Mean().Item(); got != 32 {
+		panic(fmt.Sprintf("a product that is 32 came out as %v", got))
+	}
+	report, _ := engine.Describe() // it has just worked
+	c.note("test", "a kernel, an FFT and a matrix product ran on %s", report.Device)
+}

@@ -1,0 +1,72 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"flag"
+	"fmt"
+	"runtime"
+	"strings"
+	"sync"
+
+	"gokernel/internal/screen"
+	"gokernel/interp"
+	"gokernel/kernel"
+	"gokernel/magics"
+)
+
+func serve(args []string) error {
+	var file string
+	// Some front ends append arguments of their own, such as the script that jupyter run is given.
+	if err := parse(args[:min(len(args), 2)], func(flags *flag.FlagSet) { flags.StringVar(&file, "f", "", "") }); err != nil {
+		return err
+	}
+	if file == "" {
+		return usageError{errors.New("kernel needs -f and a connection file")}
+	}
+	connection, err := kernel.ReadConnection(file)
+	if err != nil {
+		return err
+	}
+	shell, err := magics.New()
+	if err != nil {
+		return err
+	}
+	k, err := kernel.New(connection, language{shell, sync.OnceValue(shell.Banner)})
+	if err != nil {
+		return err
+	}
+	screen.Connect(k.Display)
+	return k.Serve(context.Background())
+}
+
+// language presents the shell to the kernel.
+type language struct {
+	shell *magics.Shell
+	// banner is read once, because it would wait for the device while a cell runs.
+	banner func() string
+}
+
+func (l language) Info() kernel.Info {
+	goVersion := strings.TrimPrefix(runtime.Version(), "go")
+	return kernel.Info{
+		Version: version, LanguageVersion: goVersion,
+		Banner: fmt.Sprintf("gokernel %s, Go %s\n%s", version, goVersion, l.banner()),
+	}
+}
+
+func (l language) Execute(cell kernel.Cell) (kernel.Bundle, error) {
+	result, err := l.shell.Run(interp.Cell{Number: cell.Count, Code: cell.Code, Interrupts: cell.Interrupts})
+	var failure *interp.Error
+	if errors.As(err, &failure) {
+		return nil, &kernel.Error{Name: failure.Name, Message: failure.Message, Traceback: magics.Traceback(failure)}
+	}
+	return result, err
+}
+
+func (l language) IsComplete(code string) (status, indent string) {
+	if unfinished, depth := magics.Unfinished(code); unfinished {
+		return "incomplete", strings.Repeat("    ", depth)
+	}
+	return "complete", ""
+}

@@ -1,0 +1,91 @@
+package magics
+
+import (
+	"encoding/json"
+	"os"
+
+	"gokernel/internal/engine"
+	"gokernel/internal/screen"
+	"gokernel/interp"
+)
+
+// memoryState is what %memstat reports on.
+type memoryState struct {
+	engine.Report
+	holdings []interp.Holding
+}
+
+func (s *Shell) memstat(c call) (screen.Bundle, error) {
+	asJSON, err := hasFlag(c.args, "--json")
+	if err != nil {
+		return nil, err
+	}
+	engine.Collect()
+	state := memoryState{holdings: s.notebook.Holdings()}
+	if state.Report, err = engine.Describe(); err != nil {
+		return nil, err
+	}
+	if asJSON {
+		return nil, json.NewEncoder(os.Stdout).Encode(state.asJSON())
+	}
+	view := state.view()
+	html, err := view.html()
+	if err != nil {
+		return nil, err
+	}
+	screen.Show(screen.Bundle{"text/plain": view.text(), "text/html": html})
+	return nil, nil
+}
+
+// own is what this process is known to hold on the device.
+func (m memoryState) own() int64 { return m.Reserved + m.Libraries + m.Context }
+
+// others is what other processes hold on a GPU.
+func (m memoryState) others() int64 {
+	if m.ProcessKnown {
+		return max(m.Used-m.Process, 0)
+	}
+	return max(m.Used-m.own(), 0)
+}
+
+// The keys of these types are promised to programs that read them.
+type (
+	stateJSON struct {
+		Device    string         `json:"device"`
+		Total     int64          `json:"total"`
+		Allocated int64          `json:"allocated"`
+		Reserved  int64          `json:"reserved"`
+		Peak      int64          `json:"peak"`
+		Limit     int64          `json:"limit"`
+		Host      int64          `json:"host"`
+		Parked    int64          `json:"parked"`
+		Libraries int64          `json:"libraries"`
+		Context   int64          `json:"context"`
+		Process   *int64         `json:"process"`
+		Variables []variableJSON `json:"variables"`
+		Others    int64          `json:"others"`
+	}
+	variableJSON struct {
+		Name  string `json:"name"`
+		Bytes int64  `json:"bytes"`
+		Cell  int    `json:"cell"`
+		Line  int    `json:"line"`
+	}
+)
+
+func (m memoryState) asJSON() stateJSON {
+	state := stateJSON{
+		Device: m.Device, Total: m.Total, Allocated: m.Allocated, Reserved: m.Reserved, Peak: m.Peak, Limit: m.Limit,
+		Host: m.Host, Parked: m.Parked, Libraries: m.Libraries, Context: m.Context,
+		Variables: []variableJSON{}, Others: m.others(),
+	}
+	if m.ProcessKnown {
+		state.Process = &m.Process
+	}
+	for _, h := range m.holdings {
+		if h.Memory == engine.OnDevice {
+			state.Variables = append(state.Variables, variableJSON{h.Name, h.Bytes, h.Cell, h.Line})
+		}
+	}
+	return state
+}

@@ -1,0 +1,100 @@
+// Package magics runs cells that mix Go with % lines, and renders the magics' reports.
+//
+// To add a magic, add an entry to the table in table.go.
+package magics
+
+import (
+	"fmt"
+	"sync"
+
+	"gokernel/internal/engine"
+	"gokernel/internal/screen"
+	"gokernel/internal/units"
+	"gokernel/interp"
+)
+
+// Shell is a notebook with magics.
+type Shell struct {
+	notebook *interp.Notebook
+
+	mu   sync.Mutex // held while a cell, or idle work, runs
+	idle idleWork
+}
+
+// New returns a shell with an empty notebook. GOKERNEL_AUTOPARK sets the default for %autopark.
+func New() (*Shell, error) {
+	notebook, err := interp.New()
+	if err != nil {
+		return nil, err
+	}
+	s := &Shell{notebook: notebook}
+	return s, s.idle.configure()
+}
+
+// Run runs a cell, and returns its result or nil. The error is an *interp.Error.
+func (s *Shell) Run(cell interp.Cell) (screen.Bundle, error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.idle.cancel()
+	defer s.idle.schedule(&s.mu)
+	return s.run(cell)
+}
+
+func (s *Shell) run(cell interp.Cell) (result screen.Bundle, err error) {
+	parts, err := parse(cell)
+	if err != nil {
+		return nil, err
+	}
+	for _, p := range parts {
+		code := cell
+		code.Code = p.code
+		if p.magic == nil {
+			result, err = s.runGo(code)
+		} else {
+			result, err = p.magic.run(s, call{args: p.args, body: code})
+			err = p.blame(err)
+		}
+		if err != nil {
+			return nil, err
+		}
+	}
+	return result, nil
+}
+
+func (s *Shell) runGo(cell interp.Cell) (screen.Bundle, error) {
+	text, err := s.notebook.Run(cell)
+	if text == nil {
+		return nil, err
+	}
+	return screen.Bundle{"text/plain": *text}, nil
+}
+
+// Banner says which device is in use. It may be called while a cell runs.
+func (s *Shell) Banner() string {
+	report, err := engine.Describe()
+	if err != nil {
+		return fmt.Sprintf("Tensors will not work: %v", err)
+	}
+	return fmt.Sprintf("%s %%help lists the magics.", deviceSentence(report))
+}
+
+func deviceSentence(r engine.Report) string {
+	if r.Device == "cpu" {
+		return fmt.Sprintf("No GPU is in use: tensors run on the %s, with %s of memory.", r.Model, units.Format(r.Total))
+	}
+	return fmt.Sprintf("Tensors run on %s (%s, %s).", r.Device, r.Model, units.Format(r.Total))
+}
+
+// Unfinished reports whether a console should ask for another line, and how many brackets are open.
+func Unfinished(code string) (unfinished bool, depth int) {
+	parts, err := parse(interp.Cell{Code: code})
+	if err != nil || len(parts) == 0 {
+		return false, 0
+	}
+	last := parts[len(parts)-1]
+	unfinished, depth = interp.Unfinished(last.code)
+	if last.magic != nil && last.magic.takesBody() { // it ends with an empty line
+		unfinished = unfinished || code[len(code)-1] != '\n'
+	}
+	return unfinished, depth
+}

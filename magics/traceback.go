@@ -1,0 +1,50 @@
+package magics
+
+import (
+	"fmt"
+	"strings"
+
+	"gokernel/interp"
+)
+
+const (
+	red   = "\x1b[1;31m"
+	cyan  = "\x1b[36m"
+	plain = "\x1b[0m"
+
+	// placesAtEachEnd keeps the traceback of a deep recursion short.
+	placesAtEachEnd = 8
+)
+
+// Traceback renders an error for a terminal or a notebook: the places that led to it, then its message.
+func Traceback(failure *interp.Error) (lines []string) {
+	for i, place := range failure.Places {
+		if hidden := len(failure.Places) - 2*placesAtEachEnd; i >= placesAtEachEnd && i < placesAtEachEnd+hidden {
+			if i == placesAtEachEnd {
+				lines = append(lines, fmt.Sprintf("… %d more calls …", hidden))
+			}
+			continue
+		}
+		lines = append(lines, placeLines(place)...)
+	}
+	return append(lines, red+failure.Name+plain+": "+failure.Message)
+}
+
+func placeLines(place interp.Place) []string {
+	heading := fmt.Sprintf("%sCell In[%d], line %d%s", cyan, place.Cell, place.Line, plain)
+	if place.Function != "" {
+		heading += ", in " + place.Function
+	}
+	code := strings.TrimLeft(place.Text, " \t")
+	lines := []string{heading, "    " + code}
+	if column := place.Column - 1 - (len(place.Text) - len(code)); place.Column > 0 && column >= 0 && column <= len(code) {
+		under := strings.Map(func(r rune) rune {
+			if r == '\t' {
+				return r
+			}
+			return ' '
+		}, code[:column])
+		lines = append(lines, "    "+under+red+"^"+plain)
+	}
+	return lines
+}
