@@ -144,12 +144,13 @@ def test_small_tensors_do_not_split_a_freed_big_block(kernel, side):
 
 def test_fft_plans_do_not_pile_up(kernel):
     def sweep(first):
-        kernel.run(f"for n := range 24 {{ tensor.Ones({first}+n, 64).FFT2().Abs().Sum().Item() }}")
+        # Each batch size is another plan, and one for a prime length holds large tables.
+        kernel.run(f"for n := range 20 {{ tensor.Ones({first}+n, 20011).FFT().Abs().Sum().Item() }}")
         return kernel.memstat()["libraries"]
 
-    once, twice = sweep(100), sweep(124)
+    once, twice = sweep(1), sweep(21)
     print(f"libraries {once} then {twice}")
-    assert twice <= once + 8 * MIB
+    assert twice <= once + 4 * MIB
     kernel.run("%empty_cache")
     assert kernel.figures() == (0, 0)
 

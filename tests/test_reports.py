@@ -67,8 +67,9 @@ def test_a_gpu_that_was_asked_for_is_never_replaced_silently(start_kernel):
     ],
 )
 def test_a_missing_library_is_named(gpu, start_kernel, tmp_path, present, code, library, package):
-    gpu.run("tensor.Complex128.Ones(3).Sin().Cos().Exp().Abs().Sum().Item()")
-    loaded = set(re.findall(r"/\S+", Path(f"/proc/{gpu.pid}/maps").read_text()))
+    compiling = start_kernel(XDG_CACHE_HOME=tmp_path / "first")
+    compiling.run("tensor.Ones(3).Sum().Item()")
+    loaded = set(re.findall(r"/\S+", Path(f"/proc/{compiling.pid}/maps").read_text()))
     folder = tmp_path / "libraries"
     folder.mkdir()
     for name in present:

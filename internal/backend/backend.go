@@ -22,7 +22,8 @@ type Backend interface {
 	Upload(dst alloc.Address, src []byte) error
 	Download(dst []byte, src alloc.Address) error
 
-	// Fused, FFT and MatMul compile or plan a step, which stays valid until the next of these calls.
+	// Fused, FFT and MatMul compile or plan a step, which can be run any number of times until
+	// ReleaseLibraries or Close.
 	Fused(*fused.Kernel) (Step, error)
 	FFT(FFT) (Step, error)
 	MatMul(MatMul) (Step, error)

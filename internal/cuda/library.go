@@ -149,3 +149,11 @@ func (e *MissingLibraryError) Error() string {
 	}
 	return text.String()
 }
+
+// TrimHostHeap gives back the C heap that a closed context leaves free. glibc would otherwise keep
+// some of it for each thread that a context was opened on. Other C libraries need no help.
+func TrimHostHeap() {
+	if trim, err := purego.Dlsym(purego.RTLD_DEFAULT, "malloc_trim"); err == nil {
+		purego.SyscallN(trim, 0)
+	}
+}

@@ -30,7 +30,9 @@ func (c *Checkpoint) Save(values []*Value) {
 	mu.Lock()
 	defer mu.Unlock()
 	for _, v := range values {
-		v.uses++
+		if v.uses++; !c.flushed.Load() {
+			v.saves++
+		}
 	}
 	c.saved = append(c.saved, values...)
 }
@@ -43,7 +45,7 @@ func (c *Checkpoint) Outcome() (flushed, failed bool) {
 	return true, c.failed
 }
 
-// Release lets go of the saved values.
+// Release lets go of the saved values, once the flush has happened.
 func (c *Checkpoint) Release() {
 	mu.Lock()
 	defer mu.Unlock()
@@ -59,6 +61,9 @@ func (c *Checkpoint) release() {
 
 func settleCheckpoints(failed bool) {
 	for _, c := range checkpoints {
+		for _, v := range c.saved {
+			v.saves--
+		}
 		if c.failed = failed; !failed {
 			c.release()
 		}

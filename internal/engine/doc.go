@@ -4,8 +4,9 @@
 //
 // A Value starts as a recipe over other values and has no memory. Flush computes the values that are
 // held, in as few kernels as it can, and a temporary that is fused away never gets memory at all.
-// A flush overwrites nothing, so one that fails leaves every computed value as it was; the values
-// that it was asked for keep its error.
+// Results are written over inputs that nothing else needs, but only once every step has been compiled
+// and has its memory. So a flush that fails leaves every computed value as it was; the values that it
+// was asked for keep its error. Each iteration of a loop gives a graph of the same form, whose plan is cached.
 //
 // # Lifetime
 //

@@ -1,12 +1,6 @@
 package engine
 
-import (
-	"errors"
-	"time"
-
-	"gokernel/internal/alloc"
-	"gokernel/internal/backend"
-)
+import "errors"
 
 // Flush queues the work for every value that is held and pending. If that fails, none of them is
 // ever computed, and the error is a *ComputeError.
@@ -23,12 +17,8 @@ func flush(wanted *Value) (err error) {
 	if len(targets) == 0 {
 		return nil
 	}
-	p, failure := newPlan(targets)
+	failure := compute(targets)
 	if failure == nil {
-		failure = p.run()
-	}
-	if failure == nil {
-		p.commit()
 		return nil
 	}
 	for _, v := range targets {
@@ -52,93 +42,48 @@ func takeTargets(wanted *Value) (targets []*Value) {
 	return targets
 }
 
-// run queues the steps. Each gets its memory just before, and a temporary's is reused after its last reader.
-func (p *plan) run() *ComputeError {
+// compute is a transaction: it compiles, and gets all its memory, before it overwrites anything.
+func compute(targets []*Value) *ComputeError {
 	for _, d := range allDevices() {
 		d.collectIfGrown()
 	}
-	for i, s := range p.steps {
-		if failure := s.run(); failure != nil {
-			for _, done := range p.steps[:i+1] {
-				for _, out := range done.outputs {
-					out.freeBlock()
-				}
-			}
-			return failure
-		}
-		for _, n := range s.lastReaderOf {
-			n.freeBlock()
-		}
+	g, failure := gather(targets)
+	if failure != nil {
+		return failure
 	}
-	return nil
+	p, failure := planFor(g)
+	if failure != nil {
+		return failure
+	}
+	r := run{plan: p, values: g.values, blocks: make([]block, len(p.slots))}
+	defer r.freeUnclaimed()
+	if failure = r.reserve(); failure == nil {
+		failure = r.launch()
+	}
+	if failure == nil {
+		r.commit()
+	}
+	return failure
 }
 
-func (s *step) run() *ComputeError {
-	d := s.outputs[0].device()
-	buffers := make([]alloc.Address, 0, len(s.inputs)+len(s.outputs))
-	for _, n := range s.inputs {
-		if err := n.unpark(); err != nil {
-			return &ComputeError{s.outputs[0].origin, err}
-		}
-		buffers = append(buffers, n.address())
-	}
-	for _, n := range s.outputs {
-		var err error
-		if n.block, err = d.allocate(n.bytes(), n.origin); err != nil {
-			return &ComputeError{n.origin, err}
-		}
-		buffers = append(buffers, n.block.Address)
-	}
-	if err := d.queue(s, buffers); err != nil {
-		return &ComputeError{s.outputs[0].origin, err}
-	}
-	return nil
-}
+// maxPlans is far more than a solver has, and bounds a program whose graphs never repeat.
+const maxPlans = 256
 
-func (d *device) queue(s *step, buffers []alloc.Address) error {
-	d.lastUsed = time.Now()
-	var ready backend.Step
-	err := d.withRoom(0, func() (err error) {
-		ready, err = s.prepare(d.backend)
-		return err
-	})
-	if err != nil {
-		return err
-	}
-	work, err := d.allocate(ready.WorkBytes, s.outputs[0].origin)
-	if err != nil {
-		return err
-	}
-	defer d.free(work)
-	return d.withRoom(0, func() error { return ready.Run(buffers, work.Address) })
-}
+// plans are by the key of a graph. Their steps belong to the back ends' open contexts and libraries.
+var plans = map[string]*plan{}
 
-// commit turns the values that are still referenced into computed ones, which lets go of their inputs.
-func (p *plan) commit() {
-	var computed []*Value
-	for _, s := range p.steps {
-		for _, n := range s.outputs {
-			if n.outlives {
-				n.device().give(n.Value, n.block)
-				computed = append(computed, n.Value)
-			}
-		}
+func planFor(g *graph) (p *plan, failure *ComputeError) {
+	if p = plans[string(g.key)]; p != nil {
+		return p, nil
 	}
-	for _, v := range computed {
-		v.dropRecipe()
+	if p, failure = newPlan(g); failure != nil {
+		return nil, failure
 	}
-}
-
-func (n *node) freeBlock() {
-	n.device().free(n.block)
-	n.block = block{}
-}
-
-func (n *node) address() alloc.Address {
-	if n.storage != nil {
-		return n.storage.block.Address
+	if len(plans) == maxPlans {
+		clear(plans)
 	}
-	return n.block.Address
+	plans[string(g.key)] = p
+	return p, nil
 }
 
 // device is where v lives. A value cannot be made before its device has been chosen.

@@ -35,6 +35,7 @@ func (d *device) values() (values []*Value) {
 
 func closeMainDevice() error {
 	emptyCaches()
+	clear(plans)
 	return mainDevice.backend.Close()
 }
 

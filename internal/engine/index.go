@@ -28,10 +28,16 @@ func (k *kernelBuilder) readThrough(v view, n *node, at *index) fused.Register {
 			source.coordinates[i] = fused.None
 			continue
 		}
+		edge := edgeOps[axis.Edge]
+		if length := input.shape[i]; axis.Edge == Wrap {
+			if axis.Start = (axis.Start%length + length) % length; axis.Start+n.shape[axis.From] > 2*length {
+				edge = op.Remainder
+			}
+		}
 		wanted := k.along(axis, n.shape, at)
 		source.coordinates[i] = wanted
 		if axis.Edge != Inside {
-			source.coordinates[i] = k.apply(edgeOps[axis.Edge], dtype.Int64, wanted, k.size(input.shape[i]))
+			source.coordinates[i] = k.applyToIndex(edge, wanted, k.size(input.shape[i]))
 		}
 		if axis.Edge == Zero {
 			masks = append(masks, [2]fused.Register{wanted, source.coordinates[i]})
@@ -46,22 +52,28 @@ func (k *kernelBuilder) readThrough(v view, n *node, at *index) fused.Register {
 
 // along gives the position that a view of the given shape asks for on one axis of its input.
 func (k *kernelBuilder) along(axis Axis, shape []int, at *index) fused.Register {
-	start := func() fused.Register { return k.param(dtype.Int64, fused.Int(int64(axis.Start))) }
 	if axis.From == Fixed || shape[axis.From] == 1 {
-		return start()
+		return k.indexParam(axis.Start)
 	}
 	position := k.coordinate(at, shape, axis.From)
 	if axis.Start == 0 && axis.Step == 1 && axis.Edge == Inside {
 		return position
 	}
-	return k.apply(op.MulAdd, dtype.Int64, position, k.size(axis.Step), start())
+	return k.applyToIndex(op.MulAdd, position, k.size(axis.Step), k.indexParam(axis.Start))
 }
 
 func (k *kernelBuilder) coordinate(at *index, shape []int, axis int) fused.Register {
 	if slices.Equal(at.shape, shape) {
 		return at.coordinates[axis]
 	}
-	return k.apply(op.Coordinate, dtype.Int64, k.offset(at), k.size(Elements(shape[axis+1:])), k.size(shape[axis]))
+	position := k.offset(at)
+	if stride := Elements(shape[axis+1:]); stride > 1 {
+		position = k.applyToIndex(op.Quotient, position, k.size(stride))
+	}
+	if Elements(shape[:axis]) > 1 {
+		position = k.applyToIndex(op.Remainder, position, k.size(shape[axis]))
+	}
+	return position
 }
 
 func (k *kernelBuilder) offset(at *index) fused.Register {
@@ -74,7 +86,7 @@ func (k *kernelBuilder) offset(at *index) fused.Register {
 		case at.offset == fused.None:
 			at.offset = position
 		default:
-			at.offset = k.apply(op.MulAdd, dtype.Int64, at.offset, k.size(at.shape[i]), position)
+			at.offset = k.applyToIndex(op.MulAdd, at.offset, k.size(at.shape[i]), position)
 		}
 	}
 	if at.offset == fused.None {
@@ -87,8 +99,17 @@ func (k *kernelBuilder) offset(at *index) fused.Register {
 func (k *kernelBuilder) size(n int) fused.Register {
 	r, known := k.sizes[n]
 	if !known {
-		r = k.param(dtype.Int64, fused.Int(int64(n)))
+		r = k.indexParam(n)
 		k.sizes[n] = r
 	}
 	return r
+}
+
+func (k *kernelBuilder) indexParam(n int) fused.Register {
+	k.Params = append(k.Params, fused.Int(int64(n)))
+	return k.emit(fused.Instruction{Kind: fused.Param, Type: dtype.Int64, Index: true, Slot: len(k.Params) - 1})
+}
+
+func (k *kernelBuilder) applyToIndex(o *op.Op, operands ...fused.Register) fused.Register {
+	return k.emit(fused.Instruction{Kind: fused.Apply, Type: dtype.Int64, Index: true, Op: o}, operands...)
 }

@@ -11,13 +11,17 @@ import (
 // A kernelBuilder writes the program of one step.
 type kernelBuilder struct {
 	fused.Kernel
-	step *step
-	here *index // the kernel's own position
+	inputs, outputs []*node
+	constants       []constantParam
+	here            *index // the kernel's own position
 
 	emitted  map[fused.Instruction]fused.Register
 	elements map[element]fused.Register
 	sizes    map[int]fused.Register
 }
+
+// A constantParam is a parameter that takes the value of a constant node, anew at each run.
+type constantParam struct{ slot, node int }
 
 // An element is a node's value at an index.
 type element struct {
@@ -25,20 +29,31 @@ type element struct {
 	at   *index
 }
 
-func newKernelBuilder(s *step) *kernelBuilder {
+func newKernelBuilder() *kernelBuilder {
 	k := &kernelBuilder{
-		step:     s,
 		emitted:  map[fused.Instruction]fused.Register{},
 		elements: map[element]fused.Register{},
 		sizes:    map[int]fused.Register{},
 	}
-	k.here = &index{offset: k.emit(fused.Instruction{Kind: fused.Position, Type: dtype.Int64})}
+	k.here = &index{offset: k.emit(fused.Instruction{Kind: fused.Position, Type: dtype.Int64, Index: true})}
 	return k
+}
+
+// accepts reports whether n is over the same grid as the kernel, which has room for more.
+func (k *kernelBuilder) accepts(n *node) bool {
+	if k.outputs[0].host != n.host || len(k.Params)+len(k.inputs)+len(k.outputs) > maxWeight {
+		return false
+	}
+	if _, reduces := n.recipe.(reduction); reduces {
+		return k.Rows*k.Columns == n.operands[0].Len() && (!k.Reduces() || k.Rows == n.Len())
+	}
+	return k.Rows*k.Columns == n.Len()
 }
 
 // addOutput makes the kernel compute and write a stored node.
 func (k *kernelBuilder) addOutput(n *node) {
 	out := fused.Output{Type: n.dtype}
+	k.Extent = max(k.Extent, n.Len())
 	if r, reduces := n.recipe.(reduction); reduces {
 		k.Rows, k.Columns = n.Len(), n.operands[0].Len()/n.Len()
 		out.Value = k.convert(k.read(n.operands[0], k.here), r.in)
@@ -51,7 +66,7 @@ func (k *kernelBuilder) addOutput(n *node) {
 		k.elements[element{n, k.here}] = out.Value
 	}
 	k.Outputs = append(k.Outputs, out)
-	k.step.outputs = append(k.step.outputs, n)
+	k.outputs = append(k.outputs, n)
 }
 
 // read gives an element, from memory if the node is stored by an earlier step.
@@ -60,6 +75,7 @@ func (k *kernelBuilder) read(n *node, at *index) fused.Register {
 	if known {
 		return r
 	}
+	k.Extent = max(k.Extent, n.Len())
 	if n.stored {
 		r = k.load(n, at)
 	} else {
@@ -72,9 +88,10 @@ func (k *kernelBuilder) read(n *node, at *index) fused.Register {
 func (k *kernelBuilder) compute(n *node, at *index) fused.Register {
 	switch r := n.recipe.(type) {
 	case constant:
+		k.constants = append(k.constants, constantParam{slot: len(k.Params), node: n.index})
 		return k.param(n.dtype, r.value)
 	case positions:
-		return k.offset(at)
+		return k.emit(fused.Instruction{Kind: fused.Convert, Type: dtype.Int64}, k.offset(at))
 	case convert:
 		return k.convert(k.read(n.operands[0], at), n.dtype)
 	case view:
@@ -91,11 +108,11 @@ func (k *kernelBuilder) compute(n *node, at *index) fused.Register {
 }
 
 func (k *kernelBuilder) load(n *node, at *index) fused.Register {
-	slot := slices.Index(k.step.inputs, n)
+	slot := slices.Index(k.inputs, n)
 	if slot < 0 {
 		slot = k.Inputs
 		k.Inputs++
-		k.step.inputs = append(k.step.inputs, n)
+		k.inputs = append(k.inputs, n)
 	}
 	return k.emit(fused.Instruction{Kind: fused.Load, Type: n.dtype, Slot: slot}, k.offset(at))
 }

@@ -93,6 +93,7 @@ func ReleaseUnused() {
 	defer mu.Unlock()
 	collect()
 	emptyCaches()
+	clear(plans)
 	for _, d := range allDevices() {
 		d.backend.ReleaseLibraries()
 	}

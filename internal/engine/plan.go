@@ -1,78 +1,78 @@
 package engine
 
 import (
-	"cmp"
 	"slices"
+
+	"gokernel/internal/backend"
+	"gokernel/internal/fused"
 )
 
-// A plan computes some pending values. It decides which values of their graph are stored in memory;
-// each of the others is evaluated inside the kernels that read it.
+// A plan is the way to compute every graph of one form. It refers to values by their index in the graph.
 type plan struct {
-	nodes []*node // the pending values, inputs first
-	steps []*step
+	steps []step
+	slots []slot
 }
 
-// A node is a value and what a plan has decided about it.
+// A step is one kernel or library call.
+type step struct {
+	backend.Step
+	result  int   // its first output
+	buffers []int // the slots of its inputs, then of its outputs
+	inputs  int
+	work    int // the slot of its work area, or none
+
+	params    []fused.Scalar // of its kernel
+	constants []constantParam
+}
+
+// A planner decides which values of a graph are stored in memory. Each of the others is evaluated
+// inside the kernels that read it.
+type planner struct {
+	all    []*node
+	nodes  []*node // the pending ones
+	drafts []*draft
+}
+
+// A node is a value and what the planner has decided about it.
 type node struct {
 	*Value
 	operands []*node
-	readers  int // among the plan's nodes, counting each operand
 
 	stored   bool
-	outlives bool  // whether anything refers to it once the plan has run
-	block    block // of a node that the plan computes
+	outlives bool // whether anything refers to it once the plan has run
 
 	weight   int
 	paths    []path
 	timing   timing
-	lastRead *step
+	lastRead *draft
+	slot     int
 }
 
-func newPlan(targets []*Value) (*plan, *ComputeError) {
-	p := &plan{}
-	if err := p.gather(targets); err != nil {
-		return nil, err
+func newPlan(g *graph) (*plan, *ComputeError) {
+	p := &planner{}
+	for _, v := range g.values {
+		role := v.role()
+		n := &node{Value: v, stored: role == target || v.recipe == nil, outlives: role != internal, timing: ready, slot: none}
+		for _, input := range v.inputs {
+			n.operands = append(n.operands, p.all[input.index])
+		}
+		if p.all = append(p.all, n); v.recipe != nil {
+			p.nodes = append(p.nodes, n)
+		}
 	}
 	p.storeAroundLibraries()
 	p.storeHeavy()
 	p.storeReadThroughSeveralViews()
 	p.findSurvivors()
 	p.schedule()
-	return p, nil
-}
-
-func (p *plan) gather(targets []*Value) (failure *ComputeError) {
-	nodes := map[*Value]*node{}
-	var visit func(v *Value) *node
-	visit = func(v *Value) *node {
-		if n := nodes[v]; n != nil {
-			return n
-		}
-		n := &node{Value: v, stored: v.recipe == nil, timing: ready}
-		nodes[v] = n
-		for _, input := range v.inputs {
-			if input.err != nil {
-				failure = &ComputeError{v.origin, input.err}
-			}
-			operand := visit(input)
-			operand.readers++
-			n.operands = append(n.operands, operand)
-		}
-		if v.recipe != nil {
-			p.nodes = append(p.nodes, n)
-		}
-		return n
+	if failure := p.prepare(); failure != nil {
+		return nil, failure
 	}
-	for _, v := range targets {
-		n := visit(v)
-		n.stored, n.outlives = true, true
-	}
-	slices.SortFunc(p.nodes, func(a, b *node) int { return cmp.Compare(a.serial, b.serial) })
-	return failure
+	return p.assignSlots(), nil
 }
 
 // storeAroundLibraries stores what cannot be fused: results of reductions and libraries, and libraries' inputs.
-func (p *plan) storeAroundLibraries() {
+func (p *planner) storeAroundLibraries() {
 	for _, n := range p.nodes {
 		switch n.recipe.(type) {
 		case reduction:
@@ -90,7 +90,7 @@ func (p *plan) storeAroundLibraries() {
 const maxWeight = 120
 
 // storeHeavy cuts long chains. A node's weight is about the number of instructions that inlining it adds.
-func (p *plan) storeHeavy() {
+func (p *planner) storeHeavy() {
 	for _, n := range p.nodes {
 		n.weight = 1
 		if v, ok := n.recipe.(view); ok {
@@ -110,19 +110,23 @@ func (p *plan) storeHeavy() {
 // A path numbers a chain of views through which a stored node reads another; 0 is the empty chain.
 type path int
 
+const scalarPath path = -1
+
 // storeReadThroughSeveralViews stores arithmetic that is read at more than one place for each
-// element, as in a stencil. Inlining that would multiply the work with every level.
-func (p *plan) storeReadThroughSeveralViews() {
+// element, as in a stencil. Inlining that would multiply the work with every level. A scalar has only one place.
+func (p *planner) storeReadThroughSeveralViews() {
 	var last path
 	for _, n := range slices.Backward(p.nodes) {
-		if _, arithmetic := n.recipe.(apply); arithmetic && len(n.paths) > 1 {
+		if _, arithmetic := n.recipe.(apply); arithmetic && len(n.paths) > 1 && n.Len() > 1 {
 			n.stored = true
 		}
 		if n.stored {
 			n.paths = []path{0}
 		}
 		for _, through := range n.paths {
-			if _, isView := n.recipe.(view); isView {
+			if n.Len() == 1 {
+				through = scalarPath
+			} else if _, isView := n.recipe.(view); isView {
 				last++
 				through = last
 			}
@@ -135,11 +139,10 @@ func (p *plan) storeReadThroughSeveralViews() {
 	}
 }
 
-// findSurvivors marks the nodes that something outside the plan refers to. A stored one keeps its
+// findSurvivors follows up the nodes that something outside the graph refers to. A stored one keeps its
 // memory, which spares computing it twice; one that is not stays pending, and so needs its operands.
-func (p *plan) findSurvivors() {
+func (p *planner) findSurvivors() {
 	for _, n := range slices.Backward(p.nodes) {
-		n.outlives = n.outlives || n.holds > 0 || n.uses > n.readers
 		if n.outlives && !n.stored {
 			for _, operand := range n.operands {
 				operand.outlives = true

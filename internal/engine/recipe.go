@@ -28,9 +28,17 @@ type reduction struct {
 }
 
 // A library recipe is a step of its own, and reads its inputs from memory.
-type library struct {
-	prepare func(backend.Backend) (backend.Step, error)
+type library interface {
+	prepare(backend.Backend) (backend.Step, error)
 }
+
+type (
+	fourier backend.FFT
+	product backend.MatMul
+)
+
+func (f fourier) prepare(b backend.Backend) (backend.Step, error) { return b.FFT(backend.FFT(f)) }
+func (p product) prepare(b backend.Backend) (backend.Step, error) { return b.MatMul(backend.MatMul(p)) }
 
 // Axis says where a view reads along one axis of its input: at Start + Step × the position on the view's axis From.
 type Axis struct {
@@ -49,7 +57,7 @@ type Edge uint8
 const (
 	Inside Edge = iota // it never gets there
 	Zero
-	Wrap
+	Wrap // with a Step of 1
 	Clamp
 	Reflect
 )
@@ -89,10 +97,10 @@ func FFT(v *Value, spec backend.FFT, result dtype.DType, shape []int) *Value {
 		v = privateCopy(v)
 		defer v.Unuse()
 	}
-	return derive(result, shape, library{func(b backend.Backend) (backend.Step, error) { return b.FFT(spec) }}, v)
+	return derive(result, shape, fourier(spec), v)
 }
 
 // MatMul multiplies a by b.
 func MatMul(a, b *Value, spec backend.MatMul, shape []int) *Value {
-	return derive(spec.Type, shape, library{func(b backend.Backend) (backend.Step, error) { return b.MatMul(spec) }}, a, b)
+	return derive(spec.Type, shape, product(spec), a, b)
 }

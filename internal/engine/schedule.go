@@ -1,13 +1,30 @@
 package engine
 
-import "gokernel/internal/backend"
+import (
+	"slices"
 
-// A step is one kernel or library call.
-type step struct {
-	inputs, outputs []*node
-	prepare         func(backend.Backend) (backend.Step, error)
-	kernel          *kernelBuilder // nil for a library call
-	lastReaderOf    []*node        // the temporaries that die with it
+	"gokernel/internal/backend"
+)
+
+// A draft is a step that is being planned.
+type draft struct {
+	kernel  *kernelBuilder // nil for a library call
+	library *node
+	ready   backend.Step
+}
+
+func (d *draft) inputs() []*node {
+	if d.kernel == nil {
+		return d.library.operands
+	}
+	return d.kernel.inputs
+}
+
+func (d *draft) outputs() []*node {
+	if d.kernel == nil {
+		return []*node{d.library}
+	}
+	return d.kernel.outputs
 }
 
 // timing says, by their numbers, which steps a node's value depends on.
@@ -22,7 +39,7 @@ type timing struct {
 var ready = timing{-1, -1}
 
 // schedule gives each stored node a step, in the order of the program. A node joins the kernel before it where it can.
-func (p *plan) schedule() {
+func (p *planner) schedule() {
 	for _, n := range p.nodes {
 		for _, operand := range n.operands {
 			n.timing = timing{max(n.timing.latest, operand.timing.latest), max(n.timing.finished, operand.timing.finished)}
@@ -34,54 +51,47 @@ func (p *plan) schedule() {
 			p.place(n)
 		}
 	}
-	for _, s := range p.steps {
-		for _, n := range s.outputs {
-			n.lastRead = s
-		}
-		for _, n := range s.inputs {
-			n.lastRead = s
-		}
-	}
-	for _, n := range p.nodes {
-		if n.stored && !n.outlives {
-			n.lastRead.lastReaderOf = append(n.lastRead.lastReaderOf, n)
+	for _, d := range p.drafts {
+		for _, n := range slices.Concat(d.outputs(), d.inputs()) {
+			n.lastRead = d
 		}
 	}
 }
 
-func (p *plan) place(n *node) {
-	last := len(p.steps) - 1
-	if call, ok := n.recipe.(library); ok {
-		p.steps = append(p.steps, &step{inputs: n.operands, outputs: []*node{n}, prepare: call.prepare})
+func (p *planner) place(n *node) {
+	last := len(p.drafts) - 1
+	if _, ok := n.recipe.(library); ok {
+		p.drafts = append(p.drafts, &draft{library: n})
 		n.timing = timing{last + 1, last + 1}
 		return
 	}
-	if last < 0 || n.timing.finished == last || !p.steps[last].accepts(n) {
-		p.steps = append(p.steps, newKernelStep())
+	if last < 0 || n.timing.finished == last || p.drafts[last].kernel == nil || !p.drafts[last].kernel.accepts(n) {
+		p.drafts = append(p.drafts, &draft{kernel: newKernelBuilder()})
 		last++
 	}
-	p.steps[last].kernel.addOutput(n)
+	p.drafts[last].kernel.addOutput(n)
 	n.timing = timing{last, last - 1}
 	if _, reduces := n.recipe.(reduction); reduces {
 		n.timing.finished = last
 	}
 }
 
-func newKernelStep() *step {
-	s := &step{}
-	s.kernel = newKernelBuilder(s)
-	s.prepare = func(b backend.Backend) (backend.Step, error) { return b.Fused(&s.kernel.Kernel) }
-	return s
-}
-
-// accepts reports whether s is a kernel over the same grid as n, with room for more.
-func (s *step) accepts(n *node) bool {
-	k := s.kernel
-	if k == nil || s.outputs[0].host != n.host || len(k.Params)+len(s.inputs)+len(s.outputs) > maxWeight {
-		return false
+// prepare has the back end compile or plan each step.
+func (p *planner) prepare() *ComputeError {
+	for _, d := range p.drafts {
+		result := d.outputs()[0]
+		device := result.device()
+		err := device.withRoom(0, func() (err error) {
+			if d.kernel == nil {
+				d.ready, err = result.recipe.(library).prepare(device.backend)
+			} else {
+				d.ready, err = device.backend.Fused(new(d.kernel.Kernel)) // a copy, which keeps no values reachable
+			}
+			return err
+		})
+		if err != nil {
+			return &ComputeError{result.origin, err}
+		}
 	}
-	if _, reduces := n.recipe.(reduction); reduces {
-		return k.Rows*k.Columns == n.operands[0].Len() && (!k.Reduces() || k.Rows == n.Len())
-	}
-	return k.Rows*k.Columns == n.Len()
+	return nil
 }

@@ -54,6 +54,15 @@ func (d *device) free(b block) {
 	d.charge(b.origin, -b.Bytes)
 }
 
+// recharge charges a block to another line.
+func (d *device) recharge(b block, origin Origin) block {
+	if b.origin != origin {
+		d.charge(b.origin, -b.Bytes)
+		d.charge(origin, b.Bytes)
+	}
+	return block{b.Block, origin}
+}
+
 func (d *device) charge(origin Origin, bytes int64) {
 	if bytes == 0 {
 		return

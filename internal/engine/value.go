@@ -29,7 +29,10 @@ type Value struct {
 	err     error
 
 	holds, uses int
+	saves       int  // those of its uses that end if the next flush succeeds
 	awaited     bool // whether it is in the list for the next flush
+
+	place // in the graph of the latest flush that reached it
 }
 
 // Type is the element type.

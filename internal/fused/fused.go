@@ -12,13 +12,17 @@ import (
 	"gokernel/internal/op"
 )
 
-// Kernel is a program over Rows × Columns positions.
+// Kernel is a program over Rows × Columns positions. Between runs, only the Params that are not indices change.
+//
+// An output may share its buffer with an input that is loaded at Position alone.
 type Kernel struct {
 	Rows, Columns int
 	Code          []Instruction
 	Params        []Scalar
 	Inputs        int // buffers 0 to Inputs-1 are read, and one for each output follows them
 	Outputs       []Output
+	// Extent bounds the magnitude of every index.
+	Extent int
 }
 
 // Register names the value of the instruction with that index.
@@ -46,6 +50,8 @@ type Instruction struct {
 	Op   *op.Op
 	Args [3]Register
 	Slot int
+	// Index marks an Int64 that depends only on the position and on sizes. A Load's offset is one.
+	Index bool
 }
 
 // Output writes a value to a buffer of element type Type: at every position or, if Reduce is set,
@@ -91,24 +97,20 @@ func (k *Kernel) Reduces() bool {
 	return false
 }
 
-// Key is equal for kernels that can share compiled code.
-func (k *Kernel) Key() string {
-	key := make([]byte, 0, 16*len(k.Code))
-	add := func(o *op.Op, numbers ...int) {
-		for _, n := range numbers {
-			key = binary.AppendVarint(key, int64(n))
-		}
-		if o != nil {
-			key = append(key, o.Name...)
-		}
-		key = append(key, 0)
+// IndexValue gives the value of a register that is an index parameter.
+func (k *Kernel) IndexValue(r Register) (value int64, ok bool) {
+	if in := k.Code[r]; in.Kind == Param && in.Index {
+		return int64(binary.NativeEndian.Uint64(k.Params[in.Slot][:])), true
 	}
-	add(nil, len(k.Code), k.Inputs)
+	return 0, false
+}
+
+// ReadsInPlace reports whether an input is loaded at Position alone.
+func (k *Kernel) ReadsInPlace(slot int) bool {
 	for _, in := range k.Code {
-		add(in.Op, int(in.Kind), int(in.Type), int(in.Args[0]), int(in.Args[1]), int(in.Args[2]), in.Slot)
+		if in.Kind == Load && in.Slot == slot && k.Code[in.Args[0]].Kind != Position {
+			return false
+		}
 	}
-	for _, out := range k.Outputs {
-		add(out.Reduce, int(out.Value), int(out.Type), int(out.Initial))
-	}
-	return string(key)
+	return true
 }

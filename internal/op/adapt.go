@@ -59,7 +59,11 @@ func analytic(f func(float64) float64, g func(complex128) complex128) Funcs {
 	return Funcs{
 		f32:  each(func(x float32) float32 { return float32(f(float64(x))) }),
 		f64:  each(f),
-		c64:  each(func(z complex64) complex64 { return complex64(g(complex128(z))) }),
+		c64:  singleComplex(g),
 		c128: each(g),
 	}
+}
+
+func singleComplex(g func(complex128) complex128) Func {
+	return each(func(z complex64) complex64 { return complex64(g(complex128(z))) })
 }

@@ -3,6 +3,7 @@ package op
 import (
 	"math"
 	"math/cmplx"
+	"unsafe"
 )
 
 // The operations that tensors offer.
@@ -41,11 +42,13 @@ var (
 		c128: each(cmplx.Abs),
 	}}
 
-	Sqrt = &Op{Name: "Sqrt", Inexact: true, CUDA: "sqrt(a)", CPU: analytic(math.Sqrt, cmplx.Sqrt)}
-	Exp  = &Op{Name: "Exp", Inexact: true, CUDA: "exp(a)", CPU: analytic(math.Exp, cmplx.Exp)}
-	Log  = &Op{Name: "Log", Inexact: true, CUDA: "log(a)", CPU: analytic(math.Log, cmplx.Log)}
-	Sin  = &Op{Name: "Sin", Inexact: true, CUDA: "sin(a)", CPU: analytic(math.Sin, cmplx.Sin)}
-	Cos  = &Op{Name: "Cos", Inexact: true, CUDA: "cos(a)", CPU: analytic(math.Cos, cmplx.Cos)}
+	Sqrt = &Op{Name: "Sqrt", Inexact: true, CUDA: "sqrt(a)", CPU: Funcs{
+		f32: sqrt[float32], f64: sqrt[float64], c64: singleComplex(cmplx.Sqrt), c128: each(cmplx.Sqrt),
+	}}
+	Exp = &Op{Name: "Exp", Inexact: true, CUDA: "exp(a)", CPU: analytic(math.Exp, cmplx.Exp)}
+	Log = &Op{Name: "Log", Inexact: true, CUDA: "log(a)", CPU: analytic(math.Log, cmplx.Log)}
+	Sin = &Op{Name: "Sin", Inexact: true, CUDA: "sin(a)", CPU: analytic(math.Sin, cmplx.Sin)}
+	Cos = &Op{Name: "Cos", Inexact: true, CUDA: "cos(a)", CPU: analytic(math.Cos, cmplx.Cos)}
 
 	Conj = &Op{Name: "Conj", CUDA: "T(a.re, -a.im)", CPU: Funcs{
 		c64:  each(func(z complex64) complex64 { return complex(real(z), -imag(z)) }),
@@ -57,39 +60,54 @@ var (
 	}}
 )
 
+// Reslicing the operands lets the compiler drop the bounds checks.
+
 func add[T number](out, a, b []T) {
+	a, b = a[:len(out)], b[:len(out)]
 	for i := range out {
 		out[i] = a[i] + b[i]
 	}
 }
 
 func sub[T number](out, a, b []T) {
+	a, b = a[:len(out)], b[:len(out)]
 	for i := range out {
 		out[i] = a[i] - b[i]
 	}
 }
 
 func mul[T number](out, a, b []T) {
+	a, b = a[:len(out)], b[:len(out)]
 	for i := range out {
 		out[i] = a[i] * b[i]
 	}
 }
 
 func div[T number](out, a, b []T) {
+	a, b = a[:len(out)], b[:len(out)]
 	for i := range out {
 		out[i] = a[i] / b[i]
 	}
 }
 
 func maximum[T ordered](out, a, b []T) {
+	a, b = a[:len(out)], b[:len(out)]
 	for i := range out {
 		out[i] = max(a[i], b[i])
 	}
 }
 
 func minimum[T ordered](out, a, b []T) {
+	a, b = a[:len(out)], b[:len(out)]
 	for i := range out {
 		out[i] = min(a[i], b[i])
+	}
+}
+
+func sqrt[T float32 | float64](n int, out, a, _, _ unsafe.Pointer) {
+	results := array[T](out, n)
+	for i, x := range array[T](a, n) {
+		results[i] = T(math.Sqrt(float64(x)))
 	}
 }
 

@@ -5,26 +5,33 @@ import (
 	"unsafe"
 )
 
-// The operations that kernels compute indices with. All but Masked take and give Int64.
+// The operations that kernels compute indices with. But for MulAdd, each takes a position a and a
+// length b, and is linear in a between any two multiples of b. Back ends rely on that.
 var (
-	// Coordinate is the position, along an axis of stride b and length c, of the element at offset a.
-	Coordinate = &Op{Name: "Coordinate", CUDA: "a / b % c", CPU: Funcs{i64: indexLoop(coordinate)}}
-
 	MulAdd = &Op{Name: "MulAdd", CUDA: "a * b + c", CPU: Funcs{i64: indexLoop(func(out, a, b, c []int64) {
 		for i := range out {
 			out[i] = a[i]*b[i] + c[i]
 		}
 	})}}
 
-	// Wrap, Clamp and Reflect bring a position a onto an axis of length b. Reflect needs -b < a < 2b-1.
-	Wrap  = &Op{Name: "Wrap", CUDA: "a >= 0 && a < b ? a : (a % b + b) % b", CPU: Funcs{i64: eachPair(wrap)}}
+	// Quotient and Remainder need a ≥ 0.
+	Quotient  = &Op{Name: "Quotient", CUDA: "T(Unsigned(a) / Unsigned(b))", CPU: Funcs{i64: eachPair(quotient)}}
+	Remainder = &Op{Name: "Remainder", CUDA: "T(Unsigned(a) % Unsigned(b))", CPU: Funcs{
+		i64: eachPair(func(a, b int64) int64 { return a - b*quotient(a, b) }),
+	}}
+
+	// Wrap, Clamp and Reflect bring a onto an axis of length b. Wrap needs 0 ≤ a < 2b, and Reflect -b < a < 2b-1.
+	Wrap  = &Op{Name: "Wrap", CUDA: "a < b ? a : a - b", CPU: Funcs{i64: eachPair(wrap)}}
 	Clamp = &Op{Name: "Clamp", CUDA: "a < 0 ? 0 : a < b ? a : b - 1", CPU: Funcs{
 		i64: eachPair(func(a, b int64) int64 { return min(max(a, 0), b-1) }),
 	}}
 	Reflect = &Op{Name: "Reflect", CUDA: "a < 0 ? -a : a < b ? a : 2 * b - 2 - a", CPU: Funcs{
 		i64: eachPair(func(a, b int64) int64 { return min(max(a, -a), 2*b-2-a) }),
 	}}
+)
 
+// The operations that turn indices into data.
+var (
 	// Masked is a where the positions b and c are equal, and zero elsewhere.
 	Masked = &Op{Name: "Masked", CUDA: "b == c ? a : T(0)", CPU: Funcs{
 		i64: masked[int64], f32: masked[float32], f64: masked[float64], c64: masked[complex64], c128: masked[complex128],
@@ -39,21 +46,18 @@ var (
 	})}}
 )
 
-func coordinate(out, a, b, c []int64) {
-	for i := range out {
-		if a[i]|b[i]|c[i] <= math.MaxUint32 { // several times faster than dividing 64 bits
-			out[i] = int64(uint32(a[i]) / uint32(b[i]) % uint32(c[i]))
-		} else {
-			out[i] = a[i] / b[i] % c[i]
-		}
+func quotient(a, b int64) int64 {
+	if a|b <= math.MaxUint32 { // several times faster than dividing 64 bits
+		return int64(uint32(a) / uint32(b))
 	}
+	return a / b
 }
 
 func wrap(a, b int64) int64 {
-	if a >= 0 && a < b {
+	if a < b {
 		return a
 	}
-	return (a%b + b) % b
+	return a - b
 }
 
 func masked[T number](n int, out, a, b, c unsafe.Pointer) {

@@ -32,6 +32,9 @@ template <class R> Complex<R> operator/(Complex<R> a, Complex<R> b) {
   return {(a.re + a.im * ratio) / scale, (a.im - a.re * ratio) / scale};
 }
 
+inline unsigned Unsigned(int a) { return a; }
+inline unsigned long long Unsigned(Int64 a) { return a; }
+
 inline Int64 magnitude(Int64 a) { return a < 0 ? -a : a; }
 template <class R> R magnitude(R a) { return fabs(a); }
 template <class R> R magnitude(Complex<R> a) { return hypot(a.re, a.im); }

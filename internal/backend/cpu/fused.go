@@ -17,10 +17,10 @@ const taskLength = 32 * 1024
 
 // Fused prepares a kernel, which is interpreted a block of positions at a time.
 func (Backend) Fused(kernel *fused.Kernel) (backend.Step, error) {
-	return step(func(buffers []alloc.Address) { newLaunch(kernel, buffers).run() })
+	return step(newLaunch(kernel).run)
 }
 
-// A launch is one run of a kernel. Each of its tasks is either some whole rows or a chunk of one row.
+// A launch is a kernel cut into tasks. Each of its tasks is either some whole rows or a chunk of one row.
 type launch struct {
 	*fused.Kernel
 	buffers      []alloc.Address
@@ -28,12 +28,12 @@ type launch struct {
 	chunksPerRow int
 	tasks        int
 	partials     [][]complex128 // by output and task, for reductions of rows that have several chunks
+	idle         sync.Pool      // of threads
 }
 
-func newLaunch(kernel *fused.Kernel, buffers []alloc.Address) *launch {
+func newLaunch(kernel *fused.Kernel) *launch {
 	l := &launch{
 		Kernel:       kernel,
-		buffers:      buffers,
 		rowsPerTask:  max(taskLength/kernel.Columns, 1),
 		chunksPerRow: (kernel.Columns + taskLength - 1) / taskLength,
 		partials:     make([][]complex128, len(kernel.Outputs)),
@@ -47,7 +47,8 @@ func newLaunch(kernel *fused.Kernel, buffers []alloc.Address) *launch {
 	return l
 }
 
-func (l *launch) run() {
+func (l *launch) run(buffers []alloc.Address) {
+	l.buffers = buffers
 	var next atomic.Int64
 	work := func(t *thread) {
 		for task := int(next.Add(1)) - 1; task < l.tasks; task = int(next.Add(1)) - 1 {
@@ -56,12 +57,26 @@ func (l *launch) run() {
 	}
 	var others sync.WaitGroup
 	for range min(runtime.GOMAXPROCS(0), l.tasks) - 1 {
-		others.Go(func() { work(newThread(l)) })
+		others.Go(func() {
+			t := l.thread()
+			defer l.idle.Put(t)
+			work(t)
+		})
 	}
-	first := newThread(l)
+	first := l.thread()
+	defer l.idle.Put(first)
 	work(first)
 	others.Wait()
 	first.combinePartials()
+}
+
+func (l *launch) thread() *thread {
+	t, ok := l.idle.Get().(*thread)
+	if !ok {
+		t = newThread(l)
+	}
+	t.loadParams()
+	return t
 }
 
 // bounds gives the positions of a task.

@@ -16,8 +16,11 @@ type thread struct {
 	*launch
 	storage   []unsafe.Pointer // a block for each instruction
 	registers []unsafe.Pointer // each instruction's values: its storage, or a part of an input
+	lines     []line           // each index instruction's values
 	apply     []op.Func
+	length    int // of a block
 	scratch   unsafe.Pointer
+	points    [4][2]int64  // three operands and a result, for extend
 	totals    []complex128 // each reduction's total for the row so far, in its register type
 }
 
@@ -30,32 +33,45 @@ func newThread(l *launch) *thread {
 		launch:    l,
 		storage:   make([]unsafe.Pointer, len(l.Code)),
 		registers: make([]unsafe.Pointer, len(l.Code)),
+		lines:     make([]line, len(l.Code)),
+		length:    length,
 		apply:     make([]op.Func, len(l.Code)),
 		scratch:   block(dtype.Complex128),
 		totals:    make([]complex128, len(l.Outputs)),
 	}
 	for i, in := range l.Code {
-		register := op.Register(in.Type)
-		t.storage[i] = block(register)
+		t.storage[i] = block(op.Register(in.Type))
 		t.registers[i] = t.storage[i]
-		switch in.Kind {
-		case fused.Param:
-			fill(bytesAt(t.storage[i], length*register.Size()), l.Params[in.Slot][:register.Size()])
-		case fused.Apply:
+		if in.Kind == fused.Apply {
 			t.apply[i] = in.Op.CPU[l.TypeOf(in.Args[0])]
 		}
 	}
 	return t
 }
 
+func (t *thread) loadParams() {
+	for i, in := range t.Code {
+		if in.Kind == fused.Param {
+			size := op.Register(in.Type).Size()
+			fill(bytesAt(t.storage[i], t.length*size), t.Params[in.Slot][:size])
+		}
+		if value, ok := t.IndexValue(fused.Register(i)); ok {
+			t.lines[i] = line{first: value, straight: true, written: true}
+		}
+	}
+}
+
 func (t *thread) runTask(task int) {
 	start, end := t.bounds(task)
 	t.resetTotals()
-	for ; start < end; start += blockLength {
-		n := min(blockLength, end-start)
+	for n := 0; start < end; start += n {
+		n = t.evaluateIndices(start, min(blockLength, end-start))
 		for i := range t.Code {
-			t.evaluate(i, start, n)
+			if !t.Code[i].Index {
+				t.evaluate(i, n)
+			}
 		}
+		t.detachOutputs(n)
 		for i, out := range t.Outputs {
 			if out.Reduce != nil {
 				t.reduce(i, start, n)
@@ -71,40 +87,52 @@ func (t *thread) runTask(task int) {
 	}
 }
 
-func (t *thread) evaluate(i, start, n int) {
+func (t *thread) evaluate(i, n int) {
 	in, out := &t.Code[i], t.storage[i]
 	switch in.Kind {
-	case fused.Position:
-		positions := unsafe.Slice((*int64)(out), n)
-		for j := range positions {
-			positions[j] = int64(start + j)
-		}
 	case fused.Load:
-		t.registers[i] = t.widen(n, out, t.load(in, out, start, n), in.Type)
+		t.registers[i] = t.widen(n, out, t.load(in, out, n), in.Type)
 	case fused.Convert:
 		target := t.narrowTarget(out, in.Type)
-		convert(n, target, in.Type, t.operand(in.Args[0]), t.TypeOf(in.Args[0]))
+		convert(n, target, in.Type, t.operand(in.Args[0], n), t.TypeOf(in.Args[0]))
 		t.widen(n, out, target, in.Type)
 	case fused.Apply:
-		t.apply[i](n, out, t.operand(in.Args[0]), t.operand(in.Args[1]), t.operand(in.Args[2]))
+		t.apply[i](n, out, t.operand(in.Args[0], n), t.operand(in.Args[1], n), t.operand(in.Args[2], n))
 	}
 }
 
-func (t *thread) operand(r fused.Register) unsafe.Pointer {
+func (t *thread) operand(r fused.Register, n int) unsafe.Pointer {
 	if r == fused.None {
 		return nil
+	}
+	if t.Code[r].Index {
+		t.lines[r].write(unsafe.Slice((*int64)(t.storage[r]), n))
 	}
 	return t.registers[r]
 }
 
-// load returns the elements that an instruction reads, copied only if they are not contiguous.
-func (t *thread) load(in *fused.Instruction, out unsafe.Pointer, start, n int) unsafe.Pointer {
-	buffer := pointer(t.buffers[in.Slot])
-	if t.Code[in.Args[0]].Kind == fused.Position {
-		return unsafe.Add(buffer, start*in.Type.Size())
+// detachOutputs copies the values that still point into an input, which another output may overwrite.
+func (t *thread) detachOutputs(n int) {
+	for _, out := range t.Outputs {
+		if r := out.Value; len(t.Outputs) > 1 && t.registers[r] != t.storage[r] {
+			convert(n, t.storage[r], t.TypeOf(r), t.registers[r], t.TypeOf(r))
+			t.registers[r] = t.storage[r]
+		}
 	}
+}
+
+// load returns the elements that an instruction reads, copied only if they are not contiguous.
+func (t *thread) load(in *fused.Instruction, out unsafe.Pointer, n int) unsafe.Pointer {
+	buffer, size, at := pointer(t.buffers[in.Slot]), in.Type.Size(), &t.lines[in.Args[0]]
 	target := t.narrowTarget(out, in.Type)
-	gatherers[in.Type.Size()](target, buffer, unsafe.Slice((*int64)(t.registers[in.Args[0]]), n))
+	switch first := unsafe.Add(buffer, int(at.first)*size); {
+	case at.straight && at.step == 1:
+		return first
+	case at.straight && at.step == 0:
+		fill(bytesAt(target, n*size), bytesAt(first, size))
+	default:
+		gatherers[size](target, buffer, unsafe.Slice((*int64)(t.operand(in.Args[0], n)), n))
+	}
 	return target
 }
 

@@ -17,6 +17,7 @@ type plan struct {
 	kind    cuda.FFTType
 	batch   int
 	lengths []int
+	warm    bool
 }
 
 var fftTypes = map[dtype.DType][4]cuda.FFTType{
@@ -26,7 +27,8 @@ var fftTypes = map[dtype.DType][4]cuda.FFTType{
 
 // FFT plans a Fourier transform.
 func (b *Backend) FFT(spec backend.FFT) (backend.Step, error) {
-	p, err := b.planFor(fftTypes[spec.Precision][spec.Transform], spec.Lengths, spec.Batch)
+	kind := fftTypes[spec.Precision][spec.Transform]
+	p, err := b.planFor(kind, spec.Lengths, spec.Batch)
 	if err != nil {
 		return backend.Step{}, err
 	}
@@ -36,11 +38,12 @@ func (b *Backend) FFT(spec backend.FFT) (backend.Step, error) {
 		traffic *= n
 	}
 	return backend.Step{WorkBytes: p.WorkBytes, Run: func(buffers []alloc.Address, work alloc.Address) error {
-		return b.do(func() error {
-			if err := p.Execute(buffers[1], buffers[0], work, spec.Transform == backend.Inverse); err != nil {
-				return err
-			}
-			return b.queue.added(traffic, 0)
+		p, err := b.planFor(kind, spec.Lengths, spec.Batch) // again, since newer plans may have displaced it
+		if err != nil {
+			return err
+		}
+		return b.enqueue(&p.warm, traffic, 0, func() error {
+			return p.Execute(buffers[1], buffers[0], work, spec.Transform == backend.Inverse)
 		})
 	}}, nil
 }

@@ -12,8 +12,8 @@ import (
 
 const (
 	blockThreads = 256
-	// blocksPerMultiprocessor fills the device a few times over; beyond that, threads loop.
-	blocksPerMultiprocessor = 32
+	// blocksPerMultiprocessor fills the device a few times over. Beyond that, a reduction's threads loop.
+	blocksPerMultiprocessor = 24
 	// columnsPerThread is the least work for which a reduction takes another thread.
 	columnsPerThread = 8
 	// partialBytes holds a partial result of any register type.
@@ -21,7 +21,10 @@ const (
 )
 
 // compiled is a kernel's code in the open context.
-type compiled struct{ main, finish cuda.Function }
+type compiled struct {
+	main, finish cuda.Function
+	warm         bool
+}
 
 // Fused compiles a kernel, unless one with the same code has been.
 func (b *Backend) Fused(kernel *fused.Kernel) (backend.Step, error) {
@@ -30,19 +33,19 @@ func (b *Backend) Fused(kernel *fused.Kernel) (backend.Step, error) {
 		return backend.Step{}, err
 	}
 	g := newGrid(kernel, b.device.Multiprocessors*blocksPerMultiprocessor)
+	addresses, args := arguments(kernel, g)
+	bytes, flops := traffic(kernel), kernel.Rows*kernel.Columns*len(kernel.Code)
+	launch := func() error {
+		err := b.context.Launch(code.main, g.blocks, blockThreads, args)
+		if err == nil && g.chunks > 1 {
+			err = b.context.Launch(code.finish, kernel.Rows, blockThreads, args)
+		}
+		return err
+	}
 	step := backend.Step{Run: func(buffers []alloc.Address, work alloc.Address) error {
-		args := arguments(kernel, g, buffers, work)
-		return b.do(func() error {
-			if err := b.context.Launch(code.main, g.blocks, blockThreads, args); err != nil {
-				return err
-			}
-			if g.chunks > 1 {
-				if err := b.context.Launch(code.finish, kernel.Rows, blockThreads, args); err != nil {
-					return err
-				}
-			}
-			return b.queue.added(traffic(kernel), kernel.Rows*kernel.Columns*len(kernel.Code))
-		})
+		addresses[0] = work
+		copy(addresses[1:], buffers)
+		return b.enqueue(&code.warm, bytes, flops, launch)
 	}}
 	if g.chunks > 1 {
 		step.WorkBytes = int64(len(kernel.Outputs) * kernel.Rows * g.chunks * partialBytes)
@@ -51,11 +54,11 @@ func (b *Backend) Fused(kernel *fused.Kernel) (backend.Step, error) {
 }
 
 func (b *Backend) compile(kernel *fused.Kernel) (*compiled, error) {
-	key := kernel.Key()
+	key := source(kernel)
 	if b.session != nil && b.kernels[key] != nil {
 		return b.kernels[key], nil
 	}
-	image, err := b.images.get(source(kernel))
+	image, err := b.images.get(key)
 	if err != nil {
 		return nil, err
 	}
@@ -85,7 +88,7 @@ type grid struct{ blocks, chunks, group int }
 
 func newGrid(kernel *fused.Kernel, maxBlocks int) grid {
 	if !kernel.Reduces() {
-		return grid{blocks: min(divideUp(kernel.Rows*kernel.Columns, blockThreads), maxBlocks), chunks: 1, group: 1}
+		return grid{blocks: divideUp(kernel.Columns, blockThreads*laneCount(kernel)), chunks: 1, group: 1}
 	}
 	threadsPerRow := divideUp(kernel.Columns, columnsPerThread)
 	group := min(1<<bits.Len(uint(threadsPerRow-1)), blockThreads)
@@ -95,10 +98,11 @@ func newGrid(kernel *fused.Kernel, maxBlocks int) grid {
 
 func divideUp(n, d int) int { return (n + d - 1) / d }
 
-// arguments lays out the values for the parameter list that source writes.
-func arguments(kernel *fused.Kernel, g grid, buffers []alloc.Address, work alloc.Address) []unsafe.Pointer {
-	words := append([]uintptr{uintptr(kernel.Rows), uintptr(kernel.Columns), uintptr(g.chunks), uintptr(g.group), work}, buffers...)
-	args := make([]unsafe.Pointer, 0, len(words)+len(kernel.Params))
+// arguments lays out the values for the parameter list that source writes. The addresses, of the work
+// area and then the buffers, are left to fill in. A 32-bit Index reads the low half of its word.
+func arguments(kernel *fused.Kernel, g grid) (addresses []alloc.Address, args []unsafe.Pointer) {
+	sizes := []uintptr{uintptr(kernel.Rows), uintptr(kernel.Columns), uintptr(g.chunks), uintptr(g.group)}
+	words := append(sizes, make([]uintptr, 1+kernel.Inputs+len(kernel.Outputs))...)
 	for i := range words {
 		args = append(args, unsafe.Pointer(&words[i]))
 	}
@@ -107,7 +111,7 @@ func arguments(kernel *fused.Kernel, g grid, buffers []alloc.Address, work alloc
 			args = append(args, unsafe.Pointer(&kernel.Params[in.Slot]))
 		}
 	}
-	return args
+	return words[len(sizes):], args
 }
 
 // traffic is the number of bytes that a kernel reads and writes, at most.

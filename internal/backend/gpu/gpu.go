@@ -101,6 +101,7 @@ func (b *Backend) Close() error {
 	b.ReleaseLibraries() // their state on the host must go while the context is there
 	err := b.context.Close()
 	b.session = nil
+	cuda.TrimHostHeap()
 	return err
 }
 

@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 
 	"gokernel/internal/cuda"
+	"gokernel/internal/op"
 )
 
 // An imageCache compiles CUDA source, and keeps the machine code on disk for later contexts and processes.
@@ -28,6 +29,7 @@ func newImageCache(major int, architecture string) *imageCache {
 }
 
 func (c *imageCache) get(source string) (image []byte, err error) {
+	source = op.Prelude + source
 	// A home folder may be shared by machines with other GPUs and older drivers.
 	name := fmt.Sprintf("%x.cuda%d.%s", sha256.Sum256([]byte(source)), c.major, c.architecture)
 	if image, ok := c.read(name); ok {

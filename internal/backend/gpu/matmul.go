@@ -22,15 +22,13 @@ func (b *Backend) MatMul(spec backend.MatMul) (backend.Step, error) {
 	traffic := spec.Batch * (m*k + k*n + m*n) * spec.Type.Size()
 	flops := spec.Batch * m * k * n * spec.Type.Size() / 2
 	workBytes := int64(min(max(traffic, smallestWorkspace), largestWorkspace))
+	warm := false
 	return backend.Step{WorkBytes: workBytes, Run: func(buffers []alloc.Address, work alloc.Address) error {
-		return b.do(func() error {
+		return b.enqueue(&warm, traffic, flops, func() error {
 			if err := b.handle.SetWorkspace(work, workBytes); err != nil {
 				return err
 			}
-			if err := b.handle.Multiply(spec.Type, buffers[2], buffers[0], buffers[1], spec.Batch, m, k, n); err != nil {
-				return err
-			}
-			return b.queue.added(traffic, flops)
+			return b.handle.Multiply(spec.Type, buffers[2], buffers[0], buffers[1], spec.Batch, m, k, n)
 		})
 	}}, nil
 }

@@ -37,6 +37,23 @@ func newQueue(context *cuda.Context) (q *queue, err error) {
 	return q, nil
 }
 
+// enqueue launches a step. The first launch of some code may take device memory, to load it or for
+// its stack, so that is measured.
+func (b *Backend) enqueue(warm *bool, bytes, flops int, launch func() error) error {
+	return b.do(func() (err error) {
+		if *warm {
+			err = launch()
+		} else {
+			err = b.measure(&b.libraryBytes, launch)
+		}
+		if err != nil {
+			return err
+		}
+		*warm = true
+		return b.queue.added(bytes, flops)
+	})
+}
+
 // added accounts for work that has just been queued, and waits while too much is ahead of it.
 func (q *queue) added(bytes, flops int) error {
 	q.filled += launchTime + time.Duration(bytes/bytesPerNanosecond+flops/flopsPerNanosecond)

@@ -27,12 +27,15 @@ func compilingCache(t *testing.T) *imageCache {
 
 // everything is a kernel that loads d, converts it to every type, and applies every operation that is defined on it.
 func everything(d dtype.DType, reduces bool) *fused.Kernel {
-	k := &fused.Kernel{Inputs: 1}
+	k := &fused.Kernel{Inputs: 1, Rows: 1, Columns: 4, Extent: 1 << (4 * int(d))}
 	emit := func(kind fused.Kind, result dtype.DType, o *op.Op, args ...fused.Register) fused.Register {
 		in := fused.Instruction{Kind: kind, Type: result, Op: o, Args: [3]fused.Register{fused.None, fused.None, fused.None}}
 		copy(in.Args[:], args)
+		in.Index = kind == fused.Position
 		k.Code = append(k.Code, in)
-		k.Outputs = append(k.Outputs, fused.Output{Value: fused.Register(len(k.Code) - 1), Type: result})
+		if result == d {
+			k.Outputs = append(k.Outputs, fused.Output{Value: fused.Register(len(k.Code) - 1), Type: result})
+		}
 		return fused.Register(len(k.Code) - 1)
 	}
 	position := emit(fused.Position, dtype.Int64, nil)
@@ -43,7 +46,7 @@ func everything(d dtype.DType, reduces bool) *fused.Kernel {
 	emit(fused.Apply, op.Register(d), op.Masked, x, position, position)
 	for _, o := range []*op.Op{
 		op.Add, op.Sub, op.Mul, op.Div, op.Neg, op.Maximum, op.Minimum, op.Sign, op.Abs, op.Sqrt, op.Exp, op.Log,
-		op.Sin, op.Cos, op.Conj, op.Imag, op.Coordinate, op.MulAdd, op.Wrap, op.Clamp, op.Reflect, op.RandomBits,
+		op.Sin, op.Cos, op.Conj, op.Imag, op.Quotient, op.Remainder, op.MulAdd, op.Wrap, op.Clamp, op.Reflect, op.RandomBits,
 	} {
 		if operand, result, ok := o.Types(op.Register(d)); ok && operand == op.Register(d) {
 			emit(fused.Apply, result, o, x, scalar, scalar)
