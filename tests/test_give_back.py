@@ -13,7 +13,7 @@ WORK = "x := tensor.Ones(256, 256).RFFT2().IRFFT2(256, 256); x.MatMul(x).Max().I
 
 def resident_bytes(kernel):
     status = Path(f"/proc/{kernel.pid}/status").read_text()
-    return int(re.search(r"VmRSS:\s+(\d+)", status)[1]) << 10
+    return int(re.search(r"RssAnon:\s+(\d+)", status)[1]) << 10
 
 
 def test_reset_drops_tensors_and_nothing_else(kernel, on_gpu):

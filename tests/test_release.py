@@ -145,7 +145,9 @@ def test_small_tensors_do_not_split_a_freed_big_block(kernel, side):
 def test_fft_plans_do_not_pile_up(kernel):
     def sweep(first):
         # Each batch size is another plan, and one for a prime length holds large tables.
-        kernel.run(f"for n := range 20 {{ tensor.Ones({first}+n, 20011).FFT().Abs().Sum().Item() }}")
+        kernel.run(
+            f"for n := range 20 {{ tensor.Ones({first}+n, 20011).FFT().Abs().Sum().Item() }}"
+        )
         return kernel.memstat()["libraries"]
 
     once, twice = sweep(1), sweep(21)

@@ -181,3 +181,10 @@ def test_doctor(binary, on_gpu, tmp_path):
         bare = os.environ | {"GOKERNEL_CUDA_PATH": str(tmp_path)}
         failed = subprocess.run([binary, "doctor"], env=bare, text=True, capture_output=True)
         assert failed.returncode == 1 and "pip install nvidia-cufft" in failed.stdout
+
+
+def test_a_restarted_kernel_compiles_nothing(gpu, start_kernel, tmp_path):
+    code = "x := tensor.Ones(99); for i := range 3 { x = x.Roll(i, 0).Add(i) }; x.Sum().Item()"
+    assert gpu.value(code) == "396"
+    assert start_kernel(GOKERNEL_CUDA_PATH=tmp_path).value(code) == "396"  # with no compiler
+    assert start_kernel(XDG_CACHE_HOME="/dev/null").value(code) == "396"

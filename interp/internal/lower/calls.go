@@ -36,6 +36,8 @@ func (f *function) emitCallInstruction(in *ssa.Call) {
 	}
 	lent, isLent := f.lent[call]
 	switch {
+	case isLent && !callee.typ.IsVariadic():
+		f.emitCall(results, callee, f.uses(lent...))
 	case isLent:
 		function := f.symbols[callee.text[len("s."):]]
 		f.native(results, f.uses(lent...), function.Call)
