@@ -15,9 +15,11 @@ import (
 // passes run over each function, in this order. All but the last only rearrange it or note facts about it.
 var passes = []func(*function){
 	(*function).delayLoads,
+	(*function).shareFieldAddresses,
 	(*function).lendArguments,
 	(*function).findLoops,
 	(*function).findLiveTensors,
+	(*function).shareRegisters,
 	(*function).emitBlocks,
 }
 
