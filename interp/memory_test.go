@@ -90,27 +90,32 @@ var solvers = map[string]struct {
 }
 
 func TestSolversRunInFlatMemory(t *testing.T) {
+	measure := func(t *testing.T, code string, iterations int) (peak int64, forced uint64) {
+		s := newSession(t)
+		s.run(`
+			var result float64
+			func fresh() *tensor.Tensor { return tensor.Zeros(64, 64) }
+			func smooth(x *tensor.Tensor) *tensor.Tensor { return x.Add(x.Roll(1, 0)).Div(2) }`)
+		before := collections()
+		s.run(strings.ReplaceAll(code, " N", " "+strconv.Itoa(iterations)))
+		peak, forced = gpumem.Peak(), collections()-before
+		s.expect("result", strconv.Itoa(iterations))
+		return peak, forced
+	}
+	plain, _ := measure(t, solvers["notebook variables"].code, 20)
 	for name, solver := range solvers {
 		t.Run(name, func(t *testing.T) {
-			measure := func(iterations int) (peak int64, forced uint64) {
-				s := newSession(t)
-				s.run(`
-					var result float64
-					func fresh() *tensor.Tensor { return tensor.Zeros(64, 64) }
-					func smooth(x *tensor.Tensor) *tensor.Tensor { return x.Add(x.Roll(1, 0)).Div(2) }`)
-				before := collections()
-				s.run(strings.ReplaceAll(solver.code, " N", " "+strconv.Itoa(iterations)))
-				peak, forced = gpumem.Peak(), collections()-before
-				s.expect("result", strconv.Itoa(iterations))
-				return peak, forced
+			iterations := 10_000
+			if !solver.counted {
+				iterations = 500
 			}
-			short, _ := measure(20)
-			long, forced := measure(2000)
+			short, _ := measure(t, solver.code, 20)
+			long, forced := measure(t, solver.code, iterations)
 			if short != long {
-				t.Errorf("20 iterations peak at %d bytes, and 2,000 at %d", short, long)
+				t.Errorf("20 iterations peak at %d bytes, and %d at %d", short, iterations, long)
 			}
-			if solver.counted && (forced > 1 || long > 5*unit) {
-				t.Errorf("%d collections, and a peak of %v tensors", forced, float64(long)/unit)
+			if solver.counted && (forced > 1 || long > 2*plain) {
+				t.Errorf("%d collections, and a peak of %d bytes where plain variables have %d", forced, long, plain)
 			}
 		})
 	}

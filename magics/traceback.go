@@ -8,7 +8,7 @@ import (
 )
 
 const (
-	red   = "\x1b[1;31m"
+	bold  = "\x1b[1m" // and not red, which is lost on the dark theme's red ground
 	cyan  = "\x1b[36m"
 	plain = "\x1b[0m"
 
@@ -27,7 +27,7 @@ func Traceback(failure *interp.Error) (lines []string) {
 		}
 		lines = append(lines, placeLines(place)...)
 	}
-	return append(lines, red+failure.Name+plain+": "+failure.Message)
+	return append(lines, bold+failure.Name+plain+": "+failure.Message)
 }
 
 func placeLines(place interp.Place) []string {
@@ -44,7 +44,7 @@ func placeLines(place interp.Place) []string {
 			}
 			return ' '
 		}, code[:column])
-		lines = append(lines, "    "+under+red+"^"+plain)
+		lines = append(lines, "    "+under+bold+"^"+plain)
 	}
 	return lines
 }

@@ -120,6 +120,8 @@ func TestLongReductionsAreAccurate(t *testing.T) {
 	assertValues(t, rows.Sum(1), tensor.Int64, 70001, 140002, 210003)
 	assertValues(t, rows.Sum(0).Min(), tensor.Int64, 6)
 	assertValues(t, rows.Neg().Max(-1), tensor.Int64, -1, -2, -3)
+	wide := wave(false, 100, 300)
+	assertClose(t, wide.tensor(tensor.Float32).SumKeep(0), wide.fold(0, func(x, y complex128) complex128 { return x + y }), 1e-6)
 }
 
 func TestTransformsMatchTheDefinition(t *testing.T) {

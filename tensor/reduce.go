@@ -46,6 +46,8 @@ type reduction struct {
 	input *engine.Value
 	run   int
 	shape []int
+	// interleaved is true if the last axis is kept.
+	interleaved bool
 }
 
 func (t *Tensor) over(name string, axes []int, keep bool) reduction {
@@ -64,6 +66,7 @@ func (t *Tensor) over(name string, axes []int, keep bool) reduction {
 		}
 	}
 	r.input = permuted(v, append(kept, reduced...))
+	r.interleaved = len(kept) > 0 && kept[len(kept)-1] == len(v.Shape())-1
 	return r
 }
 
@@ -76,7 +79,7 @@ func (r reduction) add(v *engine.Value, result dtype.DType) *Tensor {
 	if r.run == 0 {
 		return wrap(integer(0).spread(v.OnHost(), result, r.shape))
 	}
-	return wrap(engine.Reduce(v, op.Add, widest(v.Type()), fused.Scalar{}, result, r.shape))
+	return wrap(engine.Reduce(v, engine.Reduction{Op: op.Add, In: widest(v.Type()), Interleaved: r.interleaved}, result, r.shape))
 }
 
 func (r reduction) sum() *Tensor { return r.add(r.input, op.Register(r.input.Type())) }
@@ -110,5 +113,6 @@ func (r reduction) extreme(o *op.Op, initialInteger int64, initialFloat float64)
 	case d.Kind() == dtype.Float:
 		initial = fused.Inexact(complex(initialFloat, 0), d)
 	}
-	return wrap(engine.Reduce(r.input, o, op.Register(d), initial, d, r.shape))
+	how := engine.Reduction{Op: o, In: op.Register(d), Initial: initial, Interleaved: r.interleaved}
+	return wrap(engine.Reduce(r.input, how, d, r.shape))
 }

@@ -93,9 +93,9 @@ func (g *graph) describe(v *Value) {
 	case apply:
 		g.put('a', len(r.op.Name))
 		g.key = append(g.key, r.op.Name...)
-	case reduction:
-		g.put('r', int(r.in), len(r.op.Name))
-		g.key = append(append(g.key, r.op.Name...), r.initial[:]...)
+	case Reduction:
+		g.put('r', int(r.In), len(r.Op.Name))
+		g.key = append(append(g.key, r.Op.Name...), r.Initial[:]...)
 	case view:
 		g.put('v')
 		for _, axis := range r.axes {

@@ -44,7 +44,7 @@ func (k *kernelBuilder) accepts(n *node) bool {
 	if k.outputs[0].host != n.host || len(k.Params)+len(k.inputs)+len(k.outputs) > maxWeight {
 		return false
 	}
-	if _, reduces := n.recipe.(reduction); reduces {
+	if _, reduces := n.recipe.(Reduction); reduces {
 		return k.Rows*k.Columns == n.operands[0].Len() && (!k.Reduces() || k.Rows == n.Len())
 	}
 	return k.Rows*k.Columns == n.Len()
@@ -54,10 +54,11 @@ func (k *kernelBuilder) accepts(n *node) bool {
 func (k *kernelBuilder) addOutput(n *node) {
 	out := fused.Output{Type: n.dtype}
 	k.Extent = max(k.Extent, n.Len())
-	if r, reduces := n.recipe.(reduction); reduces {
+	if r, reduces := n.recipe.(Reduction); reduces {
 		k.Rows, k.Columns = n.Len(), n.operands[0].Len()/n.Len()
-		out.Value = k.convert(k.read(n.operands[0], k.here), r.in)
-		out.Reduce, out.Initial = r.op, k.param(r.in, r.initial)
+		k.Interleaved = k.Interleaved || r.Interleaved
+		out.Value = k.convert(k.read(n.operands[0], k.here), r.In)
+		out.Reduce, out.Initial = r.Op, k.param(r.In, r.Initial)
 	} else {
 		if len(k.Outputs) == 0 {
 			k.Rows, k.Columns = 1, n.Len()

@@ -75,7 +75,7 @@ func newPlan(g *graph) (*plan, *ComputeError) {
 func (p *planner) storeAroundLibraries() {
 	for _, n := range p.nodes {
 		switch n.recipe.(type) {
-		case reduction:
+		case Reduction:
 			n.stored = true
 		case library:
 			n.stored = true

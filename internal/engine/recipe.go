@@ -20,11 +20,13 @@ type (
 	view      struct{ axes []Axis }
 )
 
-// A reduction ends a kernel: nothing in the same kernel can read its result.
-type reduction struct {
-	op      *op.Op
-	in      dtype.DType // the type that is accumulated
-	initial fused.Scalar
+// Reduction combines equal runs of consecutive elements. Nothing in the same kernel can read its result.
+type Reduction struct {
+	Op      *op.Op
+	In      dtype.DType // the type that is accumulated
+	Initial fused.Scalar
+	// Interleaved says that the input is a view in which the runs lie side by side in memory.
+	Interleaved bool
 }
 
 // A library recipe is a step of its own, and reads its inputs from memory.
@@ -86,9 +88,9 @@ func Reshape(v *Value, shape []int) *Value { return derive(v.dtype, shape, resha
 // View rearranges v, with one Axis for each of v's. Slices, pads, rolls and broadcasts are all views.
 func View(v *Value, shape []int, axes []Axis) *Value { return derive(v.dtype, shape, view{axes}, v) }
 
-// Reduce combines equal runs of consecutive elements, in the type in, so that the given shape is left.
-func Reduce(v *Value, o *op.Op, in dtype.DType, initial fused.Scalar, result dtype.DType, shape []int) *Value {
-	return derive(result, shape, reduction{o, in, initial}, v)
+// Reduce gives one element of the result for each run.
+func Reduce(v *Value, r Reduction, result dtype.DType, shape []int) *Value {
+	return derive(result, shape, r, v)
 }
 
 // FFT transforms v.

@@ -71,7 +71,7 @@ func (p *planner) place(n *node) {
 	}
 	p.drafts[last].kernel.addOutput(n)
 	n.timing = timing{last, last - 1}
-	if _, reduces := n.recipe.(reduction); reduces {
+	if _, reduces := n.recipe.(Reduction); reduces {
 		n.timing.finished = last
 	}
 }

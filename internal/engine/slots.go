@@ -78,7 +78,7 @@ func (a *slotAssigner) addStep(d *draft) {
 
 // canOverwrite reports whether each element of n would land on the element of input that it has just read.
 func (a *slotAssigner) canOverwrite(n, input *node) bool {
-	_, reduces := n.recipe.(reduction)
+	_, reduces := n.recipe.(Reduction)
 	return !reduces && n.Len() == input.Len() && n.dtype.Size() == input.dtype.Size() &&
 		(!n.outlives || a.slots[input.slot].bytes == alloc.Rounded(n.bytes()))
 }

@@ -21,6 +21,8 @@ type Kernel struct {
 	Params        []Scalar
 	Inputs        int // buffers 0 to Inputs-1 are read, and one for each output follows them
 	Outputs       []Output
+	// Interleaved is a hint that neighbours in memory are in neighbouring rows, as in a sum over a leading axis.
+	Interleaved bool
 	// Extent bounds the magnitude of every index.
 	Extent int
 }

@@ -91,9 +91,18 @@ func newGrid(kernel *fused.Kernel, maxBlocks int) grid {
 		return grid{blocks: divideUp(kernel.Columns, blockThreads*laneCount(kernel)), chunks: 1, group: 1}
 	}
 	threadsPerRow := divideUp(kernel.Columns, columnsPerThread)
+	if isInterleaved(kernel) {
+		chunks := min(threadsPerRow, divideUp(maxBlocks*blockThreads/2, kernel.Rows))
+		return grid{blocks: divideUp(kernel.Rows*chunks, blockThreads), chunks: chunks, group: 1}
+	}
 	group := min(1<<bits.Len(uint(threadsPerRow-1)), blockThreads)
 	chunks := min(divideUp(threadsPerRow, group), divideUp(maxBlocks, kernel.Rows))
 	return grid{blocks: divideUp(kernel.Rows*chunks*group, blockThreads), chunks: chunks, group: group}
+}
+
+// isInterleaved reports whether neighbouring threads should take neighbouring rows, so that they read neighbouring memory.
+func isInterleaved(kernel *fused.Kernel) bool {
+	return kernel.Interleaved && kernel.Rows >= blockThreads
 }
 
 func divideUp(n, d int) int { return (n + d - 1) / d }

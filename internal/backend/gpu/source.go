@@ -27,6 +27,7 @@ type writer struct {
 
 	Threads, Lanes, PartialBytes int
 	Index                        dtype.DType
+	Interleaved                  bool
 
 	Ops        []*op.Op
 	Parameters []string
@@ -43,7 +44,7 @@ type reduction struct {
 // source writes a kernel in CUDA, without op.Prelude. Sizes show in it only through the alignments that they allow.
 func source(kernel *fused.Kernel) string {
 	w := &writer{kernel: kernel, Threads: blockThreads, Lanes: laneCount(kernel), PartialBytes: partialBytes, Index: dtype.Int64}
-	w.spreads = spreads(kernel, w.Lanes)
+	w.spreads, w.Interleaved = spreads(kernel, w.Lanes), isInterleaved(kernel)
 	if kernel.Extent < narrowExtent {
 		w.Index = dtype.Int32
 	}

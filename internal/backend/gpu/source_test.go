@@ -67,6 +67,52 @@ func TestEveryOperationCompilesForEveryType(t *testing.T) {
 	}
 }
 
+// rolled is a kernel that reads a matrix shifted along both axes, and sums its rows or its columns.
+func rolled(columns, shift int, interleaved bool) *fused.Kernel {
+	k := &fused.Kernel{Inputs: 1, Rows: 512, Columns: columns, Interleaved: interleaved}
+	emit := func(in fused.Instruction, args ...fused.Register) fused.Register {
+		in.Args = [3]fused.Register{fused.None, fused.None, fused.None}
+		copy(in.Args[:], args)
+		k.Code = append(k.Code, in)
+		return fused.Register(len(k.Code) - 1)
+	}
+	param := func(n int, index bool) fused.Register {
+		k.Params = append(k.Params, fused.Int(int64(n)))
+		return emit(fused.Instruction{Kind: fused.Param, Type: dtype.Int64, Index: index, Slot: len(k.Params) - 1})
+	}
+	index := func(o *op.Op, args ...fused.Register) fused.Register {
+		return emit(fused.Instruction{Kind: fused.Apply, Type: dtype.Int64, Index: true, Op: o}, args...)
+	}
+	position, width := emit(fused.Instruction{Kind: fused.Position, Type: dtype.Int64, Index: true}), param(columns, true)
+	roll := func(r, length fused.Register) fused.Register {
+		return index(op.Wrap, index(op.MulAdd, r, param(1, true), param(shift, true)), length)
+	}
+	row, column := roll(index(op.Quotient, position, width), param(k.Rows, true)), roll(index(op.Remainder, position, width), width)
+	x := emit(fused.Instruction{Kind: fused.Load, Type: dtype.Int32}, index(op.MulAdd, row, width, column))
+	k.Outputs = []fused.Output{{Value: x, Type: dtype.Int64, Reduce: op.Add, Initial: param(0, false)}}
+	return k
+}
+
+func TestOnlyAlignedReadsAreVectors(t *testing.T) {
+	cache := compilingCache(t)
+	for _, c := range []struct {
+		columns, shift, lanes int
+		vector                bool
+	}{{64, 4, 4, true}, {64, 1, 4, false}, {66, 2, 2, true}, {66, 1, 2, false}} {
+		kernel := rolled(c.columns, c.shift, c.vector)
+		text := source(kernel)
+		if laneCount(kernel) != c.lanes || strings.Contains(text, "; load_vector(") != c.vector {
+			t.Errorf("%+v gave\n%s", c, text)
+		}
+		if _, err := cache.get(text); err != nil {
+			t.Error(err)
+		}
+	}
+	if source(rolled(64, 1, false)) != source(rolled(4096, 7, false)) {
+		t.Error("sizes and offsets show in the source")
+	}
+}
+
 func TestTheDiskCacheSparesTheCompilerAndSurvivesDamage(t *testing.T) {
 	cache, text := compilingCache(t), source(everything(dtype.Float32, false))
 	first, err := cache.get(text)
