@@ -2,18 +2,30 @@
 package source
 
 import (
+	"cmp"
 	"fmt"
+	"go/token"
 	"strings"
 )
 
-// Cell is the text of a cell, and the execution count that it ran under.
+// Cell is the text of a cell, and the execution count that it ran under. It can also be a file of an imported package.
 type Cell struct {
 	Number int
 	Text   string
+	File   string // the package's import path and the file's name, or "" for a cell
+	Hidden bool   // the file is the kernel's own, and no message mentions it
 }
 
 // Name is the cell's file name in positions, such as In[3].
-func (c *Cell) Name() string { return fmt.Sprintf("In[%d]", c.Number) }
+func (c *Cell) Name() string { return cmp.Or(c.File, fmt.Sprintf("In[%d]", c.Number)) }
+
+// Locate keeps a position that points into the code around a cell inside the cell.
+func (c *Cell) Locate(at token.Position) Position {
+	if last := strings.Count(strings.TrimRight(c.Text, " \t\r\n"), "\n") + 1; at.Line > last {
+		return Position{Cell: c, Line: last}
+	}
+	return Position{Cell: c, Line: max(at.Line, 1), Column: at.Column}
+}
 
 // Position is a place in a cell. Lines and columns count from 1; a column of 0 stands for the whole line.
 type Position struct {
