@@ -1,7 +1,8 @@
 // Package library holds the compiled packages that cells can import: their types for the checker,
 // from embedded export data, and their values for the interpreter. No Go toolchain is needed at run time.
 //
-// After changing what a bundled package exports, run go generate here.
+// The packages are listed in gen/packages.go. After changing that list, or what a bundled package
+// exports or documents, run go generate here.
 package library
 
 //go:generate go run ./gen
@@ -15,8 +16,11 @@ import (
 	"go/types"
 	"maps"
 	"reflect"
+	"slices"
 
 	"golang.org/x/tools/go/gcexportdata"
+
+	"gokernel/interp/internal/library/omitted"
 )
 
 var (
@@ -24,7 +28,17 @@ var (
 	standardExports []byte
 	//go:embed bundled.zip
 	bundledExports []byte
+	//go:embed gonum.zip
+	gonumExports []byte
+	//go:embed system.zip
+	systemExports []byte
 )
+
+// groups pairs each generated table with its export data.
+var groups = []struct {
+	packages map[string]compiled
+	exports  []byte
+}{{standard, standardExports}, {bundled, bundledExports}, {gonum, gonumExports}, {system, systemExports}}
 
 // symbols maps a name to a function, a pointer to a variable, or a nil pointer to a type.
 type symbols map[string]any
@@ -40,18 +54,21 @@ type Library struct {
 	compiled map[string]compiled
 	imported map[string]*types.Package
 	symbols  map[string]symbols
-	named    map[string]reflect.Type // by path and name; see Type
+	index    typeIndex
 }
 
 // New returns a library that has imported nothing yet.
 func New(fset *token.FileSet) *Library {
 	l := &Library{
 		fset:     fset,
-		compiled: maps.Clone(standard),
+		compiled: map[string]compiled{},
 		imported: map[string]*types.Package{},
 		symbols:  map[string]symbols{},
+		index:    typeIndex{named: map[string]reflect.Type{}, seen: map[reflect.Type]bool{}},
 	}
-	maps.Copy(l.compiled, bundled)
+	for _, group := range groups {
+		maps.Copy(l.compiled, group.packages)
+	}
 	return l
 }
 
@@ -60,13 +77,18 @@ func (l *Library) Import(path string) (*types.Package, error) {
 	if pkg := l.imported[path]; pkg != nil && pkg.Complete() {
 		return pkg, nil
 	}
-	if _, ok := l.compiled[path]; !ok {
-		return nil, fmt.Errorf("package %q is not built into the kernel", path)
+	for _, group := range groups {
+		if _, ok := group.packages[path]; ok {
+			return l.read(path, group.exports)
+		}
 	}
-	exports := standardExports
-	if _, ok := bundled[path]; ok {
-		exports = bundledExports
+	if reason := omitted.Reason(path); reason != "" {
+		return nil, fmt.Errorf("package %q is not built into the kernel: %s", path, reason)
 	}
+	return nil, fmt.Errorf("package %q is not built into the kernel", path)
+}
+
+func (l *Library) read(path string, exports []byte) (*types.Package, error) {
 	archive, err := zip.NewReader(bytes.NewReader(exports), int64(len(exports)))
 	if err != nil {
 		return nil, err
@@ -79,16 +101,32 @@ func (l *Library) Import(path string) (*types.Package, error) {
 	return gcexportdata.Read(data, l.fset, l.imported, path)
 }
 
-// PathOf gives the import path of the only package with that name.
-func (l *Library) PathOf(name string) (path string, ok bool) {
-	matches := 0
-	for candidate, pkg := range l.compiled {
-		if pkg.name == name {
-			path = candidate
-			matches++
+// Packages yields the import path and the name of each package, in no order.
+func (l *Library) Packages(yield func(path, name string) bool) {
+	for path, pkg := range l.compiled {
+		if !yield(path, pkg.name) {
+			return
 		}
 	}
-	return path, matches == 1
+}
+
+// PathsOf lists the import paths of the packages with that name.
+func (l *Library) PathsOf(name string) (paths []string) {
+	for path, pkg := range l.compiled {
+		if pkg.name == name {
+			paths = append(paths, path)
+		}
+	}
+	slices.Sort(paths)
+	return paths
+}
+
+// PathOf gives the import path of the only package with that name.
+func (l *Library) PathOf(name string) (path string, ok bool) {
+	if paths := l.PathsOf(name); len(paths) == 1 {
+		return paths[0], true
+	}
+	return "", false
 }
 
 // Value gives a compiled function, or a pointer to a compiled variable. Generic functions have none.

@@ -7,65 +7,161 @@ import (
 	archive_zip "archive/zip"
 	bufio "bufio"
 	bytes "bytes"
+	_ "cmp"
 	compress_bzip2 "compress/bzip2"
 	compress_flate "compress/flate"
 	compress_gzip "compress/gzip"
+	compress_lzw "compress/lzw"
 	compress_zlib "compress/zlib"
 	container_heap "container/heap"
 	container_list "container/list"
 	container_ring "container/ring"
 	context "context"
+	crypto "crypto"
+	crypto_aes "crypto/aes"
+	crypto_cipher "crypto/cipher"
+	crypto_des "crypto/des"
+	crypto_dsa "crypto/dsa"
+	crypto_ecdh "crypto/ecdh"
+	crypto_ecdsa "crypto/ecdsa"
+	crypto_ed25519 "crypto/ed25519"
+	crypto_elliptic "crypto/elliptic"
+	crypto_fips140 "crypto/fips140"
+	_ "crypto/hkdf"
+	crypto_hmac "crypto/hmac"
+	crypto_hpke "crypto/hpke"
 	crypto_md5 "crypto/md5"
+	crypto_mlkem "crypto/mlkem"
+	_ "crypto/pbkdf2"
+	crypto_rand "crypto/rand"
+	crypto_rc4 "crypto/rc4"
+	crypto_rsa "crypto/rsa"
 	crypto_sha1 "crypto/sha1"
 	crypto_sha256 "crypto/sha256"
+	crypto_sha3 "crypto/sha3"
 	crypto_sha512 "crypto/sha512"
+	crypto_subtle "crypto/subtle"
+	crypto_tls "crypto/tls"
+	crypto_x509 "crypto/x509"
+	crypto_x509_pkix "crypto/x509/pkix"
+	database_sql "database/sql"
+	database_sql_driver "database/sql/driver"
+	debug_buildinfo "debug/buildinfo"
+	debug_dwarf "debug/dwarf"
+	debug_elf "debug/elf"
+	debug_gosym "debug/gosym"
+	debug_macho "debug/macho"
+	debug_pe "debug/pe"
+	debug_plan9obj "debug/plan9obj"
 	encoding "encoding"
+	encoding_ascii85 "encoding/ascii85"
+	encoding_asn1 "encoding/asn1"
+	encoding_base32 "encoding/base32"
 	encoding_base64 "encoding/base64"
 	encoding_binary "encoding/binary"
 	encoding_csv "encoding/csv"
 	encoding_gob "encoding/gob"
 	encoding_hex "encoding/hex"
 	encoding_json "encoding/json"
+	encoding_pem "encoding/pem"
 	encoding_xml "encoding/xml"
 	errors "errors"
+	flag "flag"
 	fmt "fmt"
+	go_ast "go/ast"
+	go_build "go/build"
+	go_build_constraint "go/build/constraint"
+	go_constant "go/constant"
+	go_doc "go/doc"
+	go_doc_comment "go/doc/comment"
+	go_format "go/format"
+	go_importer "go/importer"
+	go_parser "go/parser"
+	go_printer "go/printer"
+	go_scanner "go/scanner"
+	go_token "go/token"
+	go_types "go/types"
+	go_version "go/version"
 	hash "hash"
+	hash_adler32 "hash/adler32"
 	hash_crc32 "hash/crc32"
+	hash_crc64 "hash/crc64"
 	hash_fnv "hash/fnv"
+	hash_maphash "hash/maphash"
 	html "html"
+	html_template "html/template"
 	image "image"
 	image_color "image/color"
+	image_color_palette "image/color/palette"
 	image_draw "image/draw"
 	image_gif "image/gif"
 	image_jpeg "image/jpeg"
 	image_png "image/png"
+	index_suffixarray "index/suffixarray"
 	io "io"
 	io_fs "io/fs"
+	io_ioutil "io/ioutil"
+	_ "iter"
 	log "log"
+	log_slog "log/slog"
+	log_syslog "log/syslog"
+	_ "maps"
 	math "math"
 	math_big "math/big"
 	math_bits "math/bits"
 	math_cmplx "math/cmplx"
 	math_rand "math/rand"
 	math_rand_v2 "math/rand/v2"
+	mime "mime"
+	mime_multipart "mime/multipart"
+	mime_quotedprintable "mime/quotedprintable"
+	net "net"
+	net_http "net/http"
+	net_http_cgi "net/http/cgi"
+	net_http_cookiejar "net/http/cookiejar"
+	net_http_fcgi "net/http/fcgi"
+	net_http_httptest "net/http/httptest"
+	net_http_httptrace "net/http/httptrace"
+	net_http_httputil "net/http/httputil"
+	net_mail "net/mail"
+	net_netip "net/netip"
+	net_rpc "net/rpc"
+	net_rpc_jsonrpc "net/rpc/jsonrpc"
+	net_smtp "net/smtp"
+	net_textproto "net/textproto"
 	net_url "net/url"
 	os "os"
 	os_exec "os/exec"
+	os_signal "os/signal"
+	os_user "os/user"
 	path "path"
 	path_filepath "path/filepath"
+	reflect "reflect"
 	regexp "regexp"
+	regexp_syntax "regexp/syntax"
 	runtime "runtime"
+	runtime_debug "runtime/debug"
+	runtime_metrics "runtime/metrics"
+	runtime_pprof "runtime/pprof"
+	runtime_trace "runtime/trace"
+	_ "slices"
 	sort "sort"
 	strconv "strconv"
 	strings "strings"
+	structs "structs"
 	sync "sync"
 	sync_atomic "sync/atomic"
+	text_scanner "text/scanner"
 	text_tabwriter "text/tabwriter"
 	text_template "text/template"
+	text_template_parse "text/template/parse"
 	time "time"
+	_ "time/tzdata"
 	unicode "unicode"
 	unicode_utf16 "unicode/utf16"
 	unicode_utf8 "unicode/utf8"
+	_ "unique"
+	_ "weak"
 )
 
 var standard = map[string]compiled{
@@ -238,6 +334,15 @@ var standard = map[string]compiled{
 			"Writer":         (*compress_gzip.Writer)(nil),
 		}
 	}},
+	"compress/lzw": {"lzw", func() symbols {
+		return symbols{
+			"NewReader": compress_lzw.NewReader,
+			"NewWriter": compress_lzw.NewWriter,
+			"Order":     (*compress_lzw.Order)(nil),
+			"Reader":    (*compress_lzw.Reader)(nil),
+			"Writer":    (*compress_lzw.Writer)(nil),
+		}
+	}},
 	"compress/zlib": {"zlib", func() symbols {
 		return symbols{
 			"ErrChecksum":        &compress_zlib.ErrChecksum,
@@ -296,10 +401,239 @@ var standard = map[string]compiled{
 			"WithoutCancel":     context.WithoutCancel,
 		}
 	}},
+	"crypto": {"crypto", func() symbols {
+		return symbols{
+			"Decapsulator":  (*crypto.Decapsulator)(nil),
+			"Decrypter":     (*crypto.Decrypter)(nil),
+			"DecrypterOpts": (*crypto.DecrypterOpts)(nil),
+			"Encapsulator":  (*crypto.Encapsulator)(nil),
+			"Hash":          (*crypto.Hash)(nil),
+			"MessageSigner": (*crypto.MessageSigner)(nil),
+			"PrivateKey":    (*crypto.PrivateKey)(nil),
+			"PublicKey":     (*crypto.PublicKey)(nil),
+			"RegisterHash":  crypto.RegisterHash,
+			"SignMessage":   crypto.SignMessage,
+			"Signer":        (*crypto.Signer)(nil),
+			"SignerOpts":    (*crypto.SignerOpts)(nil),
+		}
+	}},
+	"crypto/aes": {"aes", func() symbols {
+		return symbols{
+			"KeySizeError": (*crypto_aes.KeySizeError)(nil),
+			"NewCipher":    crypto_aes.NewCipher,
+		}
+	}},
+	"crypto/cipher": {"cipher", func() symbols {
+		return symbols{
+			"AEAD":                  (*crypto_cipher.AEAD)(nil),
+			"Block":                 (*crypto_cipher.Block)(nil),
+			"BlockMode":             (*crypto_cipher.BlockMode)(nil),
+			"NewCBCDecrypter":       crypto_cipher.NewCBCDecrypter,
+			"NewCBCEncrypter":       crypto_cipher.NewCBCEncrypter,
+			"NewCFBDecrypter":       crypto_cipher.NewCFBDecrypter,
+			"NewCFBEncrypter":       crypto_cipher.NewCFBEncrypter,
+			"NewCTR":                crypto_cipher.NewCTR,
+			"NewGCM":                crypto_cipher.NewGCM,
+			"NewGCMWithNonceSize":   crypto_cipher.NewGCMWithNonceSize,
+			"NewGCMWithRandomNonce": crypto_cipher.NewGCMWithRandomNonce,
+			"NewGCMWithTagSize":     crypto_cipher.NewGCMWithTagSize,
+			"NewOFB":                crypto_cipher.NewOFB,
+			"Stream":                (*crypto_cipher.Stream)(nil),
+			"StreamReader":          (*crypto_cipher.StreamReader)(nil),
+			"StreamWriter":          (*crypto_cipher.StreamWriter)(nil),
+		}
+	}},
+	"crypto/des": {"des", func() symbols {
+		return symbols{
+			"KeySizeError":       (*crypto_des.KeySizeError)(nil),
+			"NewCipher":          crypto_des.NewCipher,
+			"NewTripleDESCipher": crypto_des.NewTripleDESCipher,
+		}
+	}},
+	"crypto/dsa": {"dsa", func() symbols {
+		return symbols{
+			"ErrInvalidPublicKey": &crypto_dsa.ErrInvalidPublicKey,
+			"GenerateKey":         crypto_dsa.GenerateKey,
+			"GenerateParameters":  crypto_dsa.GenerateParameters,
+			"ParameterSizes":      (*crypto_dsa.ParameterSizes)(nil),
+			"Parameters":          (*crypto_dsa.Parameters)(nil),
+			"PrivateKey":          (*crypto_dsa.PrivateKey)(nil),
+			"PublicKey":           (*crypto_dsa.PublicKey)(nil),
+			"Sign":                crypto_dsa.Sign,
+			"Verify":              crypto_dsa.Verify,
+		}
+	}},
+	"crypto/ecdh": {"ecdh", func() symbols {
+		return symbols{
+			"Curve":        (*crypto_ecdh.Curve)(nil),
+			"KeyExchanger": (*crypto_ecdh.KeyExchanger)(nil),
+			"P256":         crypto_ecdh.P256,
+			"P384":         crypto_ecdh.P384,
+			"P521":         crypto_ecdh.P521,
+			"PrivateKey":   (*crypto_ecdh.PrivateKey)(nil),
+			"PublicKey":    (*crypto_ecdh.PublicKey)(nil),
+			"X25519":       crypto_ecdh.X25519,
+		}
+	}},
+	"crypto/ecdsa": {"ecdsa", func() symbols {
+		return symbols{
+			"GenerateKey":                crypto_ecdsa.GenerateKey,
+			"ParseRawPrivateKey":         crypto_ecdsa.ParseRawPrivateKey,
+			"ParseUncompressedPublicKey": crypto_ecdsa.ParseUncompressedPublicKey,
+			"PrivateKey":                 (*crypto_ecdsa.PrivateKey)(nil),
+			"PublicKey":                  (*crypto_ecdsa.PublicKey)(nil),
+			"Sign":                       crypto_ecdsa.Sign,
+			"SignASN1":                   crypto_ecdsa.SignASN1,
+			"Verify":                     crypto_ecdsa.Verify,
+			"VerifyASN1":                 crypto_ecdsa.VerifyASN1,
+		}
+	}},
+	"crypto/ed25519": {"ed25519", func() symbols {
+		return symbols{
+			"GenerateKey":       crypto_ed25519.GenerateKey,
+			"NewKeyFromSeed":    crypto_ed25519.NewKeyFromSeed,
+			"Options":           (*crypto_ed25519.Options)(nil),
+			"PrivateKey":        (*crypto_ed25519.PrivateKey)(nil),
+			"PublicKey":         (*crypto_ed25519.PublicKey)(nil),
+			"Sign":              crypto_ed25519.Sign,
+			"Verify":            crypto_ed25519.Verify,
+			"VerifyWithOptions": crypto_ed25519.VerifyWithOptions,
+		}
+	}},
+	"crypto/elliptic": {"elliptic", func() symbols {
+		return symbols{
+			"Curve":               (*crypto_elliptic.Curve)(nil),
+			"CurveParams":         (*crypto_elliptic.CurveParams)(nil),
+			"GenerateKey":         crypto_elliptic.GenerateKey,
+			"Marshal":             crypto_elliptic.Marshal,
+			"MarshalCompressed":   crypto_elliptic.MarshalCompressed,
+			"P224":                crypto_elliptic.P224,
+			"P256":                crypto_elliptic.P256,
+			"P384":                crypto_elliptic.P384,
+			"P521":                crypto_elliptic.P521,
+			"Unmarshal":           crypto_elliptic.Unmarshal,
+			"UnmarshalCompressed": crypto_elliptic.UnmarshalCompressed,
+		}
+	}},
+	"crypto/fips140": {"fips140", func() symbols {
+		return symbols{
+			"Enabled":            crypto_fips140.Enabled,
+			"Enforced":           crypto_fips140.Enforced,
+			"Version":            crypto_fips140.Version,
+			"WithoutEnforcement": crypto_fips140.WithoutEnforcement,
+		}
+	}},
+	"crypto/hkdf": {"hkdf", func() symbols {
+		return symbols{}
+	}},
+	"crypto/hmac": {"hmac", func() symbols {
+		return symbols{
+			"Equal": crypto_hmac.Equal,
+			"New":   crypto_hmac.New,
+		}
+	}},
+	"crypto/hpke": {"hpke", func() symbols {
+		return symbols{
+			"AEAD":                (*crypto_hpke.AEAD)(nil),
+			"AES128GCM":           crypto_hpke.AES128GCM,
+			"AES256GCM":           crypto_hpke.AES256GCM,
+			"ChaCha20Poly1305":    crypto_hpke.ChaCha20Poly1305,
+			"DHKEM":               crypto_hpke.DHKEM,
+			"ExportOnly":          crypto_hpke.ExportOnly,
+			"HKDFSHA256":          crypto_hpke.HKDFSHA256,
+			"HKDFSHA384":          crypto_hpke.HKDFSHA384,
+			"HKDFSHA512":          crypto_hpke.HKDFSHA512,
+			"KDF":                 (*crypto_hpke.KDF)(nil),
+			"KEM":                 (*crypto_hpke.KEM)(nil),
+			"MLKEM1024":           crypto_hpke.MLKEM1024,
+			"MLKEM1024P384":       crypto_hpke.MLKEM1024P384,
+			"MLKEM768":            crypto_hpke.MLKEM768,
+			"MLKEM768P256":        crypto_hpke.MLKEM768P256,
+			"MLKEM768X25519":      crypto_hpke.MLKEM768X25519,
+			"NewAEAD":             crypto_hpke.NewAEAD,
+			"NewDHKEMPrivateKey":  crypto_hpke.NewDHKEMPrivateKey,
+			"NewDHKEMPublicKey":   crypto_hpke.NewDHKEMPublicKey,
+			"NewHybridPrivateKey": crypto_hpke.NewHybridPrivateKey,
+			"NewHybridPublicKey":  crypto_hpke.NewHybridPublicKey,
+			"NewKDF":              crypto_hpke.NewKDF,
+			"NewKEM":              crypto_hpke.NewKEM,
+			"NewMLKEMPrivateKey":  crypto_hpke.NewMLKEMPrivateKey,
+			"NewMLKEMPublicKey":   crypto_hpke.NewMLKEMPublicKey,
+			"NewRecipient":        crypto_hpke.NewRecipient,
+			"NewSender":           crypto_hpke.NewSender,
+			"Open":                crypto_hpke.Open,
+			"PrivateKey":          (*crypto_hpke.PrivateKey)(nil),
+			"PublicKey":           (*crypto_hpke.PublicKey)(nil),
+			"Recipient":           (*crypto_hpke.Recipient)(nil),
+			"SHAKE128":            crypto_hpke.SHAKE128,
+			"SHAKE256":            crypto_hpke.SHAKE256,
+			"Seal":                crypto_hpke.Seal,
+			"Sender":              (*crypto_hpke.Sender)(nil),
+		}
+	}},
 	"crypto/md5": {"md5", func() symbols {
 		return symbols{
 			"New": crypto_md5.New,
 			"Sum": crypto_md5.Sum,
+		}
+	}},
+	"crypto/mlkem": {"mlkem", func() symbols {
+		return symbols{
+			"DecapsulationKey1024":    (*crypto_mlkem.DecapsulationKey1024)(nil),
+			"DecapsulationKey768":     (*crypto_mlkem.DecapsulationKey768)(nil),
+			"EncapsulationKey1024":    (*crypto_mlkem.EncapsulationKey1024)(nil),
+			"EncapsulationKey768":     (*crypto_mlkem.EncapsulationKey768)(nil),
+			"GenerateKey1024":         crypto_mlkem.GenerateKey1024,
+			"GenerateKey768":          crypto_mlkem.GenerateKey768,
+			"NewDecapsulationKey1024": crypto_mlkem.NewDecapsulationKey1024,
+			"NewDecapsulationKey768":  crypto_mlkem.NewDecapsulationKey768,
+			"NewEncapsulationKey1024": crypto_mlkem.NewEncapsulationKey1024,
+			"NewEncapsulationKey768":  crypto_mlkem.NewEncapsulationKey768,
+		}
+	}},
+	"crypto/pbkdf2": {"pbkdf2", func() symbols {
+		return symbols{}
+	}},
+	"crypto/rand": {"rand", func() symbols {
+		return symbols{
+			"Int":    crypto_rand.Int,
+			"Prime":  crypto_rand.Prime,
+			"Read":   crypto_rand.Read,
+			"Reader": &crypto_rand.Reader,
+			"Text":   crypto_rand.Text,
+		}
+	}},
+	"crypto/rc4": {"rc4", func() symbols {
+		return symbols{
+			"Cipher":       (*crypto_rc4.Cipher)(nil),
+			"KeySizeError": (*crypto_rc4.KeySizeError)(nil),
+			"NewCipher":    crypto_rc4.NewCipher,
+		}
+	}},
+	"crypto/rsa": {"rsa", func() symbols {
+		return symbols{
+			"CRTValue":                  (*crypto_rsa.CRTValue)(nil),
+			"DecryptOAEP":               crypto_rsa.DecryptOAEP,
+			"DecryptPKCS1v15":           crypto_rsa.DecryptPKCS1v15,
+			"DecryptPKCS1v15SessionKey": crypto_rsa.DecryptPKCS1v15SessionKey,
+			"EncryptOAEP":               crypto_rsa.EncryptOAEP,
+			"EncryptOAEPWithOptions":    crypto_rsa.EncryptOAEPWithOptions,
+			"EncryptPKCS1v15":           crypto_rsa.EncryptPKCS1v15,
+			"ErrDecryption":             &crypto_rsa.ErrDecryption,
+			"ErrMessageTooLong":         &crypto_rsa.ErrMessageTooLong,
+			"ErrVerification":           &crypto_rsa.ErrVerification,
+			"GenerateKey":               crypto_rsa.GenerateKey,
+			"GenerateMultiPrimeKey":     crypto_rsa.GenerateMultiPrimeKey,
+			"OAEPOptions":               (*crypto_rsa.OAEPOptions)(nil),
+			"PKCS1v15DecryptOptions":    (*crypto_rsa.PKCS1v15DecryptOptions)(nil),
+			"PSSOptions":                (*crypto_rsa.PSSOptions)(nil),
+			"PrecomputedValues":         (*crypto_rsa.PrecomputedValues)(nil),
+			"PrivateKey":                (*crypto_rsa.PrivateKey)(nil),
+			"PublicKey":                 (*crypto_rsa.PublicKey)(nil),
+			"SignPKCS1v15":              crypto_rsa.SignPKCS1v15,
+			"SignPSS":                   crypto_rsa.SignPSS,
+			"VerifyPKCS1v15":            crypto_rsa.VerifyPKCS1v15,
+			"VerifyPSS":                 crypto_rsa.VerifyPSS,
 		}
 	}},
 	"crypto/sha1": {"sha1", func() symbols {
@@ -316,6 +650,26 @@ var standard = map[string]compiled{
 			"Sum256": crypto_sha256.Sum256,
 		}
 	}},
+	"crypto/sha3": {"sha3", func() symbols {
+		return symbols{
+			"New224":       crypto_sha3.New224,
+			"New256":       crypto_sha3.New256,
+			"New384":       crypto_sha3.New384,
+			"New512":       crypto_sha3.New512,
+			"NewCSHAKE128": crypto_sha3.NewCSHAKE128,
+			"NewCSHAKE256": crypto_sha3.NewCSHAKE256,
+			"NewSHAKE128":  crypto_sha3.NewSHAKE128,
+			"NewSHAKE256":  crypto_sha3.NewSHAKE256,
+			"SHA3":         (*crypto_sha3.SHA3)(nil),
+			"SHAKE":        (*crypto_sha3.SHAKE)(nil),
+			"Sum224":       crypto_sha3.Sum224,
+			"Sum256":       crypto_sha3.Sum256,
+			"Sum384":       crypto_sha3.Sum384,
+			"Sum512":       crypto_sha3.Sum512,
+			"SumSHAKE128":  crypto_sha3.SumSHAKE128,
+			"SumSHAKE256":  crypto_sha3.SumSHAKE256,
+		}
+	}},
 	"crypto/sha512": {"sha512", func() symbols {
 		return symbols{
 			"New":        crypto_sha512.New,
@@ -328,6 +682,441 @@ var standard = map[string]compiled{
 			"Sum512_256": crypto_sha512.Sum512_256,
 		}
 	}},
+	"crypto/subtle": {"subtle", func() symbols {
+		return symbols{
+			"ConstantTimeByteEq":        crypto_subtle.ConstantTimeByteEq,
+			"ConstantTimeCompare":       crypto_subtle.ConstantTimeCompare,
+			"ConstantTimeCopy":          crypto_subtle.ConstantTimeCopy,
+			"ConstantTimeEq":            crypto_subtle.ConstantTimeEq,
+			"ConstantTimeLessOrEq":      crypto_subtle.ConstantTimeLessOrEq,
+			"ConstantTimeSelect":        crypto_subtle.ConstantTimeSelect,
+			"WithDataIndependentTiming": crypto_subtle.WithDataIndependentTiming,
+			"XORBytes":                  crypto_subtle.XORBytes,
+		}
+	}},
+	"crypto/tls": {"tls", func() symbols {
+		return symbols{
+			"AlertError":                   (*crypto_tls.AlertError)(nil),
+			"Certificate":                  (*crypto_tls.Certificate)(nil),
+			"CertificateRequestInfo":       (*crypto_tls.CertificateRequestInfo)(nil),
+			"CertificateVerificationError": (*crypto_tls.CertificateVerificationError)(nil),
+			"CipherSuite":                  (*crypto_tls.CipherSuite)(nil),
+			"CipherSuiteName":              crypto_tls.CipherSuiteName,
+			"CipherSuites":                 crypto_tls.CipherSuites,
+			"Client":                       crypto_tls.Client,
+			"ClientAuthType":               (*crypto_tls.ClientAuthType)(nil),
+			"ClientHelloInfo":              (*crypto_tls.ClientHelloInfo)(nil),
+			"ClientSessionCache":           (*crypto_tls.ClientSessionCache)(nil),
+			"ClientSessionState":           (*crypto_tls.ClientSessionState)(nil),
+			"Config":                       (*crypto_tls.Config)(nil),
+			"Conn":                         (*crypto_tls.Conn)(nil),
+			"ConnectionState":              (*crypto_tls.ConnectionState)(nil),
+			"CurveID":                      (*crypto_tls.CurveID)(nil),
+			"Dial":                         crypto_tls.Dial,
+			"DialWithDialer":               crypto_tls.DialWithDialer,
+			"Dialer":                       (*crypto_tls.Dialer)(nil),
+			"ECHRejectionError":            (*crypto_tls.ECHRejectionError)(nil),
+			"EncryptedClientHelloKey":      (*crypto_tls.EncryptedClientHelloKey)(nil),
+			"InsecureCipherSuites":         crypto_tls.InsecureCipherSuites,
+			"Listen":                       crypto_tls.Listen,
+			"LoadX509KeyPair":              crypto_tls.LoadX509KeyPair,
+			"NewLRUClientSessionCache":     crypto_tls.NewLRUClientSessionCache,
+			"NewListener":                  crypto_tls.NewListener,
+			"NewResumptionState":           crypto_tls.NewResumptionState,
+			"ParseSessionState":            crypto_tls.ParseSessionState,
+			"QUICClient":                   crypto_tls.QUICClient,
+			"QUICConfig":                   (*crypto_tls.QUICConfig)(nil),
+			"QUICConn":                     (*crypto_tls.QUICConn)(nil),
+			"QUICEncryptionLevel":          (*crypto_tls.QUICEncryptionLevel)(nil),
+			"QUICEvent":                    (*crypto_tls.QUICEvent)(nil),
+			"QUICEventKind":                (*crypto_tls.QUICEventKind)(nil),
+			"QUICServer":                   crypto_tls.QUICServer,
+			"QUICSessionTicketOptions":     (*crypto_tls.QUICSessionTicketOptions)(nil),
+			"RecordHeaderError":            (*crypto_tls.RecordHeaderError)(nil),
+			"RenegotiationSupport":         (*crypto_tls.RenegotiationSupport)(nil),
+			"Server":                       crypto_tls.Server,
+			"SessionState":                 (*crypto_tls.SessionState)(nil),
+			"SignatureScheme":              (*crypto_tls.SignatureScheme)(nil),
+			"VersionName":                  crypto_tls.VersionName,
+			"X509KeyPair":                  crypto_tls.X509KeyPair,
+		}
+	}},
+	"crypto/x509": {"x509", func() symbols {
+		return symbols{
+			"CertPool":                   (*crypto_x509.CertPool)(nil),
+			"Certificate":                (*crypto_x509.Certificate)(nil),
+			"CertificateInvalidError":    (*crypto_x509.CertificateInvalidError)(nil),
+			"CertificateRequest":         (*crypto_x509.CertificateRequest)(nil),
+			"ConstraintViolationError":   (*crypto_x509.ConstraintViolationError)(nil),
+			"CreateCertificate":          crypto_x509.CreateCertificate,
+			"CreateCertificateRequest":   crypto_x509.CreateCertificateRequest,
+			"CreateRevocationList":       crypto_x509.CreateRevocationList,
+			"DecryptPEMBlock":            crypto_x509.DecryptPEMBlock,
+			"EncryptPEMBlock":            crypto_x509.EncryptPEMBlock,
+			"ErrUnsupportedAlgorithm":    &crypto_x509.ErrUnsupportedAlgorithm,
+			"ExtKeyUsage":                (*crypto_x509.ExtKeyUsage)(nil),
+			"HostnameError":              (*crypto_x509.HostnameError)(nil),
+			"IncorrectPasswordError":     &crypto_x509.IncorrectPasswordError,
+			"InsecureAlgorithmError":     (*crypto_x509.InsecureAlgorithmError)(nil),
+			"InvalidReason":              (*crypto_x509.InvalidReason)(nil),
+			"IsEncryptedPEMBlock":        crypto_x509.IsEncryptedPEMBlock,
+			"KeyUsage":                   (*crypto_x509.KeyUsage)(nil),
+			"MarshalECPrivateKey":        crypto_x509.MarshalECPrivateKey,
+			"MarshalPKCS1PrivateKey":     crypto_x509.MarshalPKCS1PrivateKey,
+			"MarshalPKCS1PublicKey":      crypto_x509.MarshalPKCS1PublicKey,
+			"MarshalPKCS8PrivateKey":     crypto_x509.MarshalPKCS8PrivateKey,
+			"MarshalPKIXPublicKey":       crypto_x509.MarshalPKIXPublicKey,
+			"NewCertPool":                crypto_x509.NewCertPool,
+			"OID":                        (*crypto_x509.OID)(nil),
+			"OIDFromASN1OID":             crypto_x509.OIDFromASN1OID,
+			"OIDFromInts":                crypto_x509.OIDFromInts,
+			"PEMCipher":                  (*crypto_x509.PEMCipher)(nil),
+			"ParseCRL":                   crypto_x509.ParseCRL,
+			"ParseCertificate":           crypto_x509.ParseCertificate,
+			"ParseCertificateRequest":    crypto_x509.ParseCertificateRequest,
+			"ParseCertificates":          crypto_x509.ParseCertificates,
+			"ParseDERCRL":                crypto_x509.ParseDERCRL,
+			"ParseECPrivateKey":          crypto_x509.ParseECPrivateKey,
+			"ParseOID":                   crypto_x509.ParseOID,
+			"ParsePKCS1PrivateKey":       crypto_x509.ParsePKCS1PrivateKey,
+			"ParsePKCS1PublicKey":        crypto_x509.ParsePKCS1PublicKey,
+			"ParsePKCS8PrivateKey":       crypto_x509.ParsePKCS8PrivateKey,
+			"ParsePKIXPublicKey":         crypto_x509.ParsePKIXPublicKey,
+			"ParseRevocationList":        crypto_x509.ParseRevocationList,
+			"PolicyMapping":              (*crypto_x509.PolicyMapping)(nil),
+			"PublicKeyAlgorithm":         (*crypto_x509.PublicKeyAlgorithm)(nil),
+			"RevocationList":             (*crypto_x509.RevocationList)(nil),
+			"RevocationListEntry":        (*crypto_x509.RevocationListEntry)(nil),
+			"SetFallbackRoots":           crypto_x509.SetFallbackRoots,
+			"SignatureAlgorithm":         (*crypto_x509.SignatureAlgorithm)(nil),
+			"SystemCertPool":             crypto_x509.SystemCertPool,
+			"SystemRootsError":           (*crypto_x509.SystemRootsError)(nil),
+			"UnhandledCriticalExtension": (*crypto_x509.UnhandledCriticalExtension)(nil),
+			"UnknownAuthorityError":      (*crypto_x509.UnknownAuthorityError)(nil),
+			"VerifyOptions":              (*crypto_x509.VerifyOptions)(nil),
+		}
+	}},
+	"crypto/x509/pkix": {"pkix", func() symbols {
+		return symbols{
+			"AlgorithmIdentifier":          (*crypto_x509_pkix.AlgorithmIdentifier)(nil),
+			"AttributeTypeAndValue":        (*crypto_x509_pkix.AttributeTypeAndValue)(nil),
+			"AttributeTypeAndValueSET":     (*crypto_x509_pkix.AttributeTypeAndValueSET)(nil),
+			"CertificateList":              (*crypto_x509_pkix.CertificateList)(nil),
+			"Extension":                    (*crypto_x509_pkix.Extension)(nil),
+			"Name":                         (*crypto_x509_pkix.Name)(nil),
+			"RDNSequence":                  (*crypto_x509_pkix.RDNSequence)(nil),
+			"RelativeDistinguishedNameSET": (*crypto_x509_pkix.RelativeDistinguishedNameSET)(nil),
+			"RevokedCertificate":           (*crypto_x509_pkix.RevokedCertificate)(nil),
+			"TBSCertificateList":           (*crypto_x509_pkix.TBSCertificateList)(nil),
+		}
+	}},
+	"database/sql": {"sql", func() symbols {
+		return symbols{
+			"ColumnType":     (*database_sql.ColumnType)(nil),
+			"Conn":           (*database_sql.Conn)(nil),
+			"DB":             (*database_sql.DB)(nil),
+			"DBStats":        (*database_sql.DBStats)(nil),
+			"Drivers":        database_sql.Drivers,
+			"ErrConnDone":    &database_sql.ErrConnDone,
+			"ErrNoRows":      &database_sql.ErrNoRows,
+			"ErrTxDone":      &database_sql.ErrTxDone,
+			"IsolationLevel": (*database_sql.IsolationLevel)(nil),
+			"Named":          database_sql.Named,
+			"NamedArg":       (*database_sql.NamedArg)(nil),
+			"NullBool":       (*database_sql.NullBool)(nil),
+			"NullByte":       (*database_sql.NullByte)(nil),
+			"NullFloat64":    (*database_sql.NullFloat64)(nil),
+			"NullInt16":      (*database_sql.NullInt16)(nil),
+			"NullInt32":      (*database_sql.NullInt32)(nil),
+			"NullInt64":      (*database_sql.NullInt64)(nil),
+			"NullString":     (*database_sql.NullString)(nil),
+			"NullTime":       (*database_sql.NullTime)(nil),
+			"Open":           database_sql.Open,
+			"OpenDB":         database_sql.OpenDB,
+			"Out":            (*database_sql.Out)(nil),
+			"RawBytes":       (*database_sql.RawBytes)(nil),
+			"Register":       database_sql.Register,
+			"Result":         (*database_sql.Result)(nil),
+			"Row":            (*database_sql.Row)(nil),
+			"Rows":           (*database_sql.Rows)(nil),
+			"Scanner":        (*database_sql.Scanner)(nil),
+			"Stmt":           (*database_sql.Stmt)(nil),
+			"Tx":             (*database_sql.Tx)(nil),
+			"TxOptions":      (*database_sql.TxOptions)(nil),
+		}
+	}},
+	"database/sql/driver": {"driver", func() symbols {
+		return symbols{
+			"Bool":                           &database_sql_driver.Bool,
+			"ColumnConverter":                (*database_sql_driver.ColumnConverter)(nil),
+			"Conn":                           (*database_sql_driver.Conn)(nil),
+			"ConnBeginTx":                    (*database_sql_driver.ConnBeginTx)(nil),
+			"ConnPrepareContext":             (*database_sql_driver.ConnPrepareContext)(nil),
+			"Connector":                      (*database_sql_driver.Connector)(nil),
+			"DefaultParameterConverter":      &database_sql_driver.DefaultParameterConverter,
+			"Driver":                         (*database_sql_driver.Driver)(nil),
+			"DriverContext":                  (*database_sql_driver.DriverContext)(nil),
+			"ErrBadConn":                     &database_sql_driver.ErrBadConn,
+			"ErrRemoveArgument":              &database_sql_driver.ErrRemoveArgument,
+			"ErrSkip":                        &database_sql_driver.ErrSkip,
+			"Execer":                         (*database_sql_driver.Execer)(nil),
+			"ExecerContext":                  (*database_sql_driver.ExecerContext)(nil),
+			"Int32":                          &database_sql_driver.Int32,
+			"IsScanValue":                    database_sql_driver.IsScanValue,
+			"IsValue":                        database_sql_driver.IsValue,
+			"IsolationLevel":                 (*database_sql_driver.IsolationLevel)(nil),
+			"NamedValue":                     (*database_sql_driver.NamedValue)(nil),
+			"NamedValueChecker":              (*database_sql_driver.NamedValueChecker)(nil),
+			"NotNull":                        (*database_sql_driver.NotNull)(nil),
+			"Null":                           (*database_sql_driver.Null)(nil),
+			"Pinger":                         (*database_sql_driver.Pinger)(nil),
+			"Queryer":                        (*database_sql_driver.Queryer)(nil),
+			"QueryerContext":                 (*database_sql_driver.QueryerContext)(nil),
+			"Result":                         (*database_sql_driver.Result)(nil),
+			"ResultNoRows":                   &database_sql_driver.ResultNoRows,
+			"Rows":                           (*database_sql_driver.Rows)(nil),
+			"RowsAffected":                   (*database_sql_driver.RowsAffected)(nil),
+			"RowsColumnTypeDatabaseTypeName": (*database_sql_driver.RowsColumnTypeDatabaseTypeName)(nil),
+			"RowsColumnTypeLength":           (*database_sql_driver.RowsColumnTypeLength)(nil),
+			"RowsColumnTypeNullable":         (*database_sql_driver.RowsColumnTypeNullable)(nil),
+			"RowsColumnTypePrecisionScale":   (*database_sql_driver.RowsColumnTypePrecisionScale)(nil),
+			"RowsColumnTypeScanType":         (*database_sql_driver.RowsColumnTypeScanType)(nil),
+			"RowsNextResultSet":              (*database_sql_driver.RowsNextResultSet)(nil),
+			"SessionResetter":                (*database_sql_driver.SessionResetter)(nil),
+			"Stmt":                           (*database_sql_driver.Stmt)(nil),
+			"StmtExecContext":                (*database_sql_driver.StmtExecContext)(nil),
+			"StmtQueryContext":               (*database_sql_driver.StmtQueryContext)(nil),
+			"String":                         &database_sql_driver.String,
+			"Tx":                             (*database_sql_driver.Tx)(nil),
+			"TxOptions":                      (*database_sql_driver.TxOptions)(nil),
+			"Validator":                      (*database_sql_driver.Validator)(nil),
+			"Value":                          (*database_sql_driver.Value)(nil),
+			"ValueConverter":                 (*database_sql_driver.ValueConverter)(nil),
+			"Valuer":                         (*database_sql_driver.Valuer)(nil),
+		}
+	}},
+	"debug/buildinfo": {"buildinfo", func() symbols {
+		return symbols{
+			"BuildInfo": (*debug_buildinfo.BuildInfo)(nil),
+			"Read":      debug_buildinfo.Read,
+			"ReadFile":  debug_buildinfo.ReadFile,
+		}
+	}},
+	"debug/dwarf": {"dwarf", func() symbols {
+		return symbols{
+			"AddrType":        (*debug_dwarf.AddrType)(nil),
+			"ArrayType":       (*debug_dwarf.ArrayType)(nil),
+			"Attr":            (*debug_dwarf.Attr)(nil),
+			"BasicType":       (*debug_dwarf.BasicType)(nil),
+			"BoolType":        (*debug_dwarf.BoolType)(nil),
+			"CharType":        (*debug_dwarf.CharType)(nil),
+			"Class":           (*debug_dwarf.Class)(nil),
+			"CommonType":      (*debug_dwarf.CommonType)(nil),
+			"ComplexType":     (*debug_dwarf.ComplexType)(nil),
+			"Data":            (*debug_dwarf.Data)(nil),
+			"DecodeError":     (*debug_dwarf.DecodeError)(nil),
+			"DotDotDotType":   (*debug_dwarf.DotDotDotType)(nil),
+			"Entry":           (*debug_dwarf.Entry)(nil),
+			"EnumType":        (*debug_dwarf.EnumType)(nil),
+			"EnumValue":       (*debug_dwarf.EnumValue)(nil),
+			"ErrUnknownPC":    &debug_dwarf.ErrUnknownPC,
+			"Field":           (*debug_dwarf.Field)(nil),
+			"FloatType":       (*debug_dwarf.FloatType)(nil),
+			"FuncType":        (*debug_dwarf.FuncType)(nil),
+			"IntType":         (*debug_dwarf.IntType)(nil),
+			"LineEntry":       (*debug_dwarf.LineEntry)(nil),
+			"LineFile":        (*debug_dwarf.LineFile)(nil),
+			"LineReader":      (*debug_dwarf.LineReader)(nil),
+			"LineReaderPos":   (*debug_dwarf.LineReaderPos)(nil),
+			"New":             debug_dwarf.New,
+			"Offset":          (*debug_dwarf.Offset)(nil),
+			"PtrType":         (*debug_dwarf.PtrType)(nil),
+			"QualType":        (*debug_dwarf.QualType)(nil),
+			"Reader":          (*debug_dwarf.Reader)(nil),
+			"StructField":     (*debug_dwarf.StructField)(nil),
+			"StructType":      (*debug_dwarf.StructType)(nil),
+			"Tag":             (*debug_dwarf.Tag)(nil),
+			"Type":            (*debug_dwarf.Type)(nil),
+			"TypedefType":     (*debug_dwarf.TypedefType)(nil),
+			"UcharType":       (*debug_dwarf.UcharType)(nil),
+			"UintType":        (*debug_dwarf.UintType)(nil),
+			"UnspecifiedType": (*debug_dwarf.UnspecifiedType)(nil),
+			"UnsupportedType": (*debug_dwarf.UnsupportedType)(nil),
+			"VoidType":        (*debug_dwarf.VoidType)(nil),
+		}
+	}},
+	"debug/elf": {"elf", func() symbols {
+		return symbols{
+			"Chdr32":             (*debug_elf.Chdr32)(nil),
+			"Chdr64":             (*debug_elf.Chdr64)(nil),
+			"Class":              (*debug_elf.Class)(nil),
+			"CompressionType":    (*debug_elf.CompressionType)(nil),
+			"Data":               (*debug_elf.Data)(nil),
+			"Dyn32":              (*debug_elf.Dyn32)(nil),
+			"Dyn64":              (*debug_elf.Dyn64)(nil),
+			"DynFlag":            (*debug_elf.DynFlag)(nil),
+			"DynFlag1":           (*debug_elf.DynFlag1)(nil),
+			"DynTag":             (*debug_elf.DynTag)(nil),
+			"DynamicVersion":     (*debug_elf.DynamicVersion)(nil),
+			"DynamicVersionDep":  (*debug_elf.DynamicVersionDep)(nil),
+			"DynamicVersionFlag": (*debug_elf.DynamicVersionFlag)(nil),
+			"DynamicVersionNeed": (*debug_elf.DynamicVersionNeed)(nil),
+			"ErrNoSymbols":       &debug_elf.ErrNoSymbols,
+			"File":               (*debug_elf.File)(nil),
+			"FileHeader":         (*debug_elf.FileHeader)(nil),
+			"FormatError":        (*debug_elf.FormatError)(nil),
+			"Header32":           (*debug_elf.Header32)(nil),
+			"Header64":           (*debug_elf.Header64)(nil),
+			"ImportedSymbol":     (*debug_elf.ImportedSymbol)(nil),
+			"Machine":            (*debug_elf.Machine)(nil),
+			"NType":              (*debug_elf.NType)(nil),
+			"NewFile":            debug_elf.NewFile,
+			"OSABI":              (*debug_elf.OSABI)(nil),
+			"Open":               debug_elf.Open,
+			"Prog":               (*debug_elf.Prog)(nil),
+			"Prog32":             (*debug_elf.Prog32)(nil),
+			"Prog64":             (*debug_elf.Prog64)(nil),
+			"ProgFlag":           (*debug_elf.ProgFlag)(nil),
+			"ProgHeader":         (*debug_elf.ProgHeader)(nil),
+			"ProgType":           (*debug_elf.ProgType)(nil),
+			"R_386":              (*debug_elf.R_386)(nil),
+			"R_390":              (*debug_elf.R_390)(nil),
+			"R_AARCH64":          (*debug_elf.R_AARCH64)(nil),
+			"R_ALPHA":            (*debug_elf.R_ALPHA)(nil),
+			"R_ARM":              (*debug_elf.R_ARM)(nil),
+			"R_INFO":             debug_elf.R_INFO,
+			"R_INFO32":           debug_elf.R_INFO32,
+			"R_LARCH":            (*debug_elf.R_LARCH)(nil),
+			"R_MIPS":             (*debug_elf.R_MIPS)(nil),
+			"R_PPC":              (*debug_elf.R_PPC)(nil),
+			"R_PPC64":            (*debug_elf.R_PPC64)(nil),
+			"R_RISCV":            (*debug_elf.R_RISCV)(nil),
+			"R_SPARC":            (*debug_elf.R_SPARC)(nil),
+			"R_SYM32":            debug_elf.R_SYM32,
+			"R_SYM64":            debug_elf.R_SYM64,
+			"R_TYPE32":           debug_elf.R_TYPE32,
+			"R_TYPE64":           debug_elf.R_TYPE64,
+			"R_X86_64":           (*debug_elf.R_X86_64)(nil),
+			"Rel32":              (*debug_elf.Rel32)(nil),
+			"Rel64":              (*debug_elf.Rel64)(nil),
+			"Rela32":             (*debug_elf.Rela32)(nil),
+			"Rela64":             (*debug_elf.Rela64)(nil),
+			"ST_BIND":            debug_elf.ST_BIND,
+			"ST_INFO":            debug_elf.ST_INFO,
+			"ST_TYPE":            debug_elf.ST_TYPE,
+			"ST_VISIBILITY":      debug_elf.ST_VISIBILITY,
+			"Section":            (*debug_elf.Section)(nil),
+			"Section32":          (*debug_elf.Section32)(nil),
+			"Section64":          (*debug_elf.Section64)(nil),
+			"SectionFlag":        (*debug_elf.SectionFlag)(nil),
+			"SectionHeader":      (*debug_elf.SectionHeader)(nil),
+			"SectionIndex":       (*debug_elf.SectionIndex)(nil),
+			"SectionType":        (*debug_elf.SectionType)(nil),
+			"Sym32":              (*debug_elf.Sym32)(nil),
+			"Sym64":              (*debug_elf.Sym64)(nil),
+			"SymBind":            (*debug_elf.SymBind)(nil),
+			"SymType":            (*debug_elf.SymType)(nil),
+			"SymVis":             (*debug_elf.SymVis)(nil),
+			"Symbol":             (*debug_elf.Symbol)(nil),
+			"Type":               (*debug_elf.Type)(nil),
+			"Version":            (*debug_elf.Version)(nil),
+			"VersionIndex":       (*debug_elf.VersionIndex)(nil),
+		}
+	}},
+	"debug/gosym": {"gosym", func() symbols {
+		return symbols{
+			"DecodingError":    (*debug_gosym.DecodingError)(nil),
+			"Func":             (*debug_gosym.Func)(nil),
+			"LineTable":        (*debug_gosym.LineTable)(nil),
+			"NewLineTable":     debug_gosym.NewLineTable,
+			"NewTable":         debug_gosym.NewTable,
+			"Obj":              (*debug_gosym.Obj)(nil),
+			"Sym":              (*debug_gosym.Sym)(nil),
+			"Table":            (*debug_gosym.Table)(nil),
+			"UnknownFileError": (*debug_gosym.UnknownFileError)(nil),
+			"UnknownLineError": (*debug_gosym.UnknownLineError)(nil),
+		}
+	}},
+	"debug/macho": {"macho", func() symbols {
+		return symbols{
+			"Cpu":              (*debug_macho.Cpu)(nil),
+			"Dylib":            (*debug_macho.Dylib)(nil),
+			"DylibCmd":         (*debug_macho.DylibCmd)(nil),
+			"Dysymtab":         (*debug_macho.Dysymtab)(nil),
+			"DysymtabCmd":      (*debug_macho.DysymtabCmd)(nil),
+			"ErrNotFat":        &debug_macho.ErrNotFat,
+			"FatArch":          (*debug_macho.FatArch)(nil),
+			"FatArchHeader":    (*debug_macho.FatArchHeader)(nil),
+			"FatFile":          (*debug_macho.FatFile)(nil),
+			"File":             (*debug_macho.File)(nil),
+			"FileHeader":       (*debug_macho.FileHeader)(nil),
+			"FormatError":      (*debug_macho.FormatError)(nil),
+			"Load":             (*debug_macho.Load)(nil),
+			"LoadBytes":        (*debug_macho.LoadBytes)(nil),
+			"LoadCmd":          (*debug_macho.LoadCmd)(nil),
+			"NewFatFile":       debug_macho.NewFatFile,
+			"NewFile":          debug_macho.NewFile,
+			"Nlist32":          (*debug_macho.Nlist32)(nil),
+			"Nlist64":          (*debug_macho.Nlist64)(nil),
+			"Open":             debug_macho.Open,
+			"OpenFat":          debug_macho.OpenFat,
+			"Regs386":          (*debug_macho.Regs386)(nil),
+			"RegsAMD64":        (*debug_macho.RegsAMD64)(nil),
+			"Reloc":            (*debug_macho.Reloc)(nil),
+			"RelocTypeARM":     (*debug_macho.RelocTypeARM)(nil),
+			"RelocTypeARM64":   (*debug_macho.RelocTypeARM64)(nil),
+			"RelocTypeGeneric": (*debug_macho.RelocTypeGeneric)(nil),
+			"RelocTypeX86_64":  (*debug_macho.RelocTypeX86_64)(nil),
+			"Rpath":            (*debug_macho.Rpath)(nil),
+			"RpathCmd":         (*debug_macho.RpathCmd)(nil),
+			"Section":          (*debug_macho.Section)(nil),
+			"Section32":        (*debug_macho.Section32)(nil),
+			"Section64":        (*debug_macho.Section64)(nil),
+			"SectionHeader":    (*debug_macho.SectionHeader)(nil),
+			"Segment":          (*debug_macho.Segment)(nil),
+			"Segment32":        (*debug_macho.Segment32)(nil),
+			"Segment64":        (*debug_macho.Segment64)(nil),
+			"SegmentHeader":    (*debug_macho.SegmentHeader)(nil),
+			"Symbol":           (*debug_macho.Symbol)(nil),
+			"Symtab":           (*debug_macho.Symtab)(nil),
+			"SymtabCmd":        (*debug_macho.SymtabCmd)(nil),
+			"Thread":           (*debug_macho.Thread)(nil),
+			"Type":             (*debug_macho.Type)(nil),
+		}
+	}},
+	"debug/pe": {"pe", func() symbols {
+		return symbols{
+			"COFFSymbol":           (*debug_pe.COFFSymbol)(nil),
+			"COFFSymbolAuxFormat5": (*debug_pe.COFFSymbolAuxFormat5)(nil),
+			"DataDirectory":        (*debug_pe.DataDirectory)(nil),
+			"File":                 (*debug_pe.File)(nil),
+			"FileHeader":           (*debug_pe.FileHeader)(nil),
+			"FormatError":          (*debug_pe.FormatError)(nil),
+			"ImportDirectory":      (*debug_pe.ImportDirectory)(nil),
+			"NewFile":              debug_pe.NewFile,
+			"Open":                 debug_pe.Open,
+			"OptionalHeader32":     (*debug_pe.OptionalHeader32)(nil),
+			"OptionalHeader64":     (*debug_pe.OptionalHeader64)(nil),
+			"Reloc":                (*debug_pe.Reloc)(nil),
+			"Section":              (*debug_pe.Section)(nil),
+			"SectionHeader":        (*debug_pe.SectionHeader)(nil),
+			"SectionHeader32":      (*debug_pe.SectionHeader32)(nil),
+			"StringTable":          (*debug_pe.StringTable)(nil),
+			"Symbol":               (*debug_pe.Symbol)(nil),
+		}
+	}},
+	"debug/plan9obj": {"plan9obj", func() symbols {
+		return symbols{
+			"ErrNoSymbols":  &debug_plan9obj.ErrNoSymbols,
+			"File":          (*debug_plan9obj.File)(nil),
+			"FileHeader":    (*debug_plan9obj.FileHeader)(nil),
+			"NewFile":       debug_plan9obj.NewFile,
+			"Open":          debug_plan9obj.Open,
+			"Section":       (*debug_plan9obj.Section)(nil),
+			"SectionHeader": (*debug_plan9obj.SectionHeader)(nil),
+			"Sym":           (*debug_plan9obj.Sym)(nil),
+		}
+	}},
 	"encoding": {"encoding", func() symbols {
 		return symbols{
 			"BinaryAppender":    (*encoding.BinaryAppender)(nil),
@@ -336,6 +1125,45 @@ var standard = map[string]compiled{
 			"TextAppender":      (*encoding.TextAppender)(nil),
 			"TextMarshaler":     (*encoding.TextMarshaler)(nil),
 			"TextUnmarshaler":   (*encoding.TextUnmarshaler)(nil),
+		}
+	}},
+	"encoding/ascii85": {"ascii85", func() symbols {
+		return symbols{
+			"CorruptInputError": (*encoding_ascii85.CorruptInputError)(nil),
+			"Decode":            encoding_ascii85.Decode,
+			"Encode":            encoding_ascii85.Encode,
+			"MaxEncodedLen":     encoding_ascii85.MaxEncodedLen,
+			"NewDecoder":        encoding_ascii85.NewDecoder,
+			"NewEncoder":        encoding_ascii85.NewEncoder,
+		}
+	}},
+	"encoding/asn1": {"asn1", func() symbols {
+		return symbols{
+			"BitString":           (*encoding_asn1.BitString)(nil),
+			"Enumerated":          (*encoding_asn1.Enumerated)(nil),
+			"Flag":                (*encoding_asn1.Flag)(nil),
+			"Marshal":             encoding_asn1.Marshal,
+			"MarshalWithParams":   encoding_asn1.MarshalWithParams,
+			"NullBytes":           &encoding_asn1.NullBytes,
+			"NullRawValue":        &encoding_asn1.NullRawValue,
+			"ObjectIdentifier":    (*encoding_asn1.ObjectIdentifier)(nil),
+			"RawContent":          (*encoding_asn1.RawContent)(nil),
+			"RawValue":            (*encoding_asn1.RawValue)(nil),
+			"StructuralError":     (*encoding_asn1.StructuralError)(nil),
+			"SyntaxError":         (*encoding_asn1.SyntaxError)(nil),
+			"Unmarshal":           encoding_asn1.Unmarshal,
+			"UnmarshalWithParams": encoding_asn1.UnmarshalWithParams,
+		}
+	}},
+	"encoding/base32": {"base32", func() symbols {
+		return symbols{
+			"CorruptInputError": (*encoding_base32.CorruptInputError)(nil),
+			"Encoding":          (*encoding_base32.Encoding)(nil),
+			"HexEncoding":       &encoding_base32.HexEncoding,
+			"NewDecoder":        encoding_base32.NewDecoder,
+			"NewEncoder":        encoding_base32.NewEncoder,
+			"NewEncoding":       encoding_base32.NewEncoding,
+			"StdEncoding":       &encoding_base32.StdEncoding,
 		}
 	}},
 	"encoding/base64": {"base64", func() symbols {
@@ -447,6 +1275,14 @@ var standard = map[string]compiled{
 			"Valid":                 encoding_json.Valid,
 		}
 	}},
+	"encoding/pem": {"pem", func() symbols {
+		return symbols{
+			"Block":          (*encoding_pem.Block)(nil),
+			"Decode":         encoding_pem.Decode,
+			"Encode":         encoding_pem.Encode,
+			"EncodeToMemory": encoding_pem.EncodeToMemory,
+		}
+	}},
 	"encoding/xml": {"xml", func() symbols {
 		return symbols{
 			"Attr":                 (*encoding_xml.Attr)(nil),
@@ -492,6 +1328,51 @@ var standard = map[string]compiled{
 			"Unwrap":         errors.Unwrap,
 		}
 	}},
+	"flag": {"flag", func() symbols {
+		return symbols{
+			"Arg":           flag.Arg,
+			"Args":          flag.Args,
+			"Bool":          flag.Bool,
+			"BoolFunc":      flag.BoolFunc,
+			"BoolVar":       flag.BoolVar,
+			"CommandLine":   &flag.CommandLine,
+			"Duration":      flag.Duration,
+			"DurationVar":   flag.DurationVar,
+			"ErrHelp":       &flag.ErrHelp,
+			"ErrorHandling": (*flag.ErrorHandling)(nil),
+			"Flag":          (*flag.Flag)(nil),
+			"FlagSet":       (*flag.FlagSet)(nil),
+			"Float64":       flag.Float64,
+			"Float64Var":    flag.Float64Var,
+			"Func":          flag.Func,
+			"Getter":        (*flag.Getter)(nil),
+			"Int":           flag.Int,
+			"Int64":         flag.Int64,
+			"Int64Var":      flag.Int64Var,
+			"IntVar":        flag.IntVar,
+			"Lookup":        flag.Lookup,
+			"NArg":          flag.NArg,
+			"NFlag":         flag.NFlag,
+			"NewFlagSet":    flag.NewFlagSet,
+			"Parse":         flag.Parse,
+			"Parsed":        flag.Parsed,
+			"PrintDefaults": flag.PrintDefaults,
+			"Set":           flag.Set,
+			"String":        flag.String,
+			"StringVar":     flag.StringVar,
+			"TextVar":       flag.TextVar,
+			"Uint":          flag.Uint,
+			"Uint64":        flag.Uint64,
+			"Uint64Var":     flag.Uint64Var,
+			"UintVar":       flag.UintVar,
+			"UnquoteUsage":  flag.UnquoteUsage,
+			"Usage":         &flag.Usage,
+			"Value":         (*flag.Value)(nil),
+			"Var":           flag.Var,
+			"Visit":         flag.Visit,
+			"VisitAll":      flag.VisitAll,
+		}
+	}},
 	"fmt": {"fmt", func() symbols {
 		return symbols{
 			"Append":       fmt.Append,
@@ -525,6 +1406,391 @@ var standard = map[string]compiled{
 			"Stringer":     (*fmt.Stringer)(nil),
 		}
 	}},
+	"go/ast": {"ast", func() symbols {
+		return symbols{
+			"ArrayType":         (*go_ast.ArrayType)(nil),
+			"AssignStmt":        (*go_ast.AssignStmt)(nil),
+			"BadDecl":           (*go_ast.BadDecl)(nil),
+			"BadExpr":           (*go_ast.BadExpr)(nil),
+			"BadStmt":           (*go_ast.BadStmt)(nil),
+			"BasicLit":          (*go_ast.BasicLit)(nil),
+			"BinaryExpr":        (*go_ast.BinaryExpr)(nil),
+			"BlockStmt":         (*go_ast.BlockStmt)(nil),
+			"BranchStmt":        (*go_ast.BranchStmt)(nil),
+			"CallExpr":          (*go_ast.CallExpr)(nil),
+			"CaseClause":        (*go_ast.CaseClause)(nil),
+			"ChanDir":           (*go_ast.ChanDir)(nil),
+			"ChanType":          (*go_ast.ChanType)(nil),
+			"CommClause":        (*go_ast.CommClause)(nil),
+			"Comment":           (*go_ast.Comment)(nil),
+			"CommentGroup":      (*go_ast.CommentGroup)(nil),
+			"CommentMap":        (*go_ast.CommentMap)(nil),
+			"CompositeLit":      (*go_ast.CompositeLit)(nil),
+			"Decl":              (*go_ast.Decl)(nil),
+			"DeclStmt":          (*go_ast.DeclStmt)(nil),
+			"DeferStmt":         (*go_ast.DeferStmt)(nil),
+			"Directive":         (*go_ast.Directive)(nil),
+			"DirectiveArg":      (*go_ast.DirectiveArg)(nil),
+			"Ellipsis":          (*go_ast.Ellipsis)(nil),
+			"EmptyStmt":         (*go_ast.EmptyStmt)(nil),
+			"Expr":              (*go_ast.Expr)(nil),
+			"ExprStmt":          (*go_ast.ExprStmt)(nil),
+			"Field":             (*go_ast.Field)(nil),
+			"FieldFilter":       (*go_ast.FieldFilter)(nil),
+			"FieldList":         (*go_ast.FieldList)(nil),
+			"File":              (*go_ast.File)(nil),
+			"FileExports":       go_ast.FileExports,
+			"Filter":            (*go_ast.Filter)(nil),
+			"FilterDecl":        go_ast.FilterDecl,
+			"FilterFile":        go_ast.FilterFile,
+			"FilterPackage":     go_ast.FilterPackage,
+			"ForStmt":           (*go_ast.ForStmt)(nil),
+			"Fprint":            go_ast.Fprint,
+			"FuncDecl":          (*go_ast.FuncDecl)(nil),
+			"FuncLit":           (*go_ast.FuncLit)(nil),
+			"FuncType":          (*go_ast.FuncType)(nil),
+			"GenDecl":           (*go_ast.GenDecl)(nil),
+			"GoStmt":            (*go_ast.GoStmt)(nil),
+			"Ident":             (*go_ast.Ident)(nil),
+			"IfStmt":            (*go_ast.IfStmt)(nil),
+			"ImportSpec":        (*go_ast.ImportSpec)(nil),
+			"Importer":          (*go_ast.Importer)(nil),
+			"IncDecStmt":        (*go_ast.IncDecStmt)(nil),
+			"IndexExpr":         (*go_ast.IndexExpr)(nil),
+			"IndexListExpr":     (*go_ast.IndexListExpr)(nil),
+			"Inspect":           go_ast.Inspect,
+			"InterfaceType":     (*go_ast.InterfaceType)(nil),
+			"IsExported":        go_ast.IsExported,
+			"IsGenerated":       go_ast.IsGenerated,
+			"KeyValueExpr":      (*go_ast.KeyValueExpr)(nil),
+			"LabeledStmt":       (*go_ast.LabeledStmt)(nil),
+			"MapType":           (*go_ast.MapType)(nil),
+			"MergeMode":         (*go_ast.MergeMode)(nil),
+			"MergePackageFiles": go_ast.MergePackageFiles,
+			"NewCommentMap":     go_ast.NewCommentMap,
+			"NewIdent":          go_ast.NewIdent,
+			"NewObj":            go_ast.NewObj,
+			"NewPackage":        go_ast.NewPackage,
+			"NewScope":          go_ast.NewScope,
+			"Node":              (*go_ast.Node)(nil),
+			"NotNilFilter":      go_ast.NotNilFilter,
+			"ObjKind":           (*go_ast.ObjKind)(nil),
+			"Object":            (*go_ast.Object)(nil),
+			"Package":           (*go_ast.Package)(nil),
+			"PackageExports":    go_ast.PackageExports,
+			"ParenExpr":         (*go_ast.ParenExpr)(nil),
+			"ParseDirective":    go_ast.ParseDirective,
+			"Preorder":          go_ast.Preorder,
+			"PreorderStack":     go_ast.PreorderStack,
+			"Print":             go_ast.Print,
+			"RangeStmt":         (*go_ast.RangeStmt)(nil),
+			"ReturnStmt":        (*go_ast.ReturnStmt)(nil),
+			"Scope":             (*go_ast.Scope)(nil),
+			"SelectStmt":        (*go_ast.SelectStmt)(nil),
+			"SelectorExpr":      (*go_ast.SelectorExpr)(nil),
+			"SendStmt":          (*go_ast.SendStmt)(nil),
+			"SliceExpr":         (*go_ast.SliceExpr)(nil),
+			"SortImports":       go_ast.SortImports,
+			"Spec":              (*go_ast.Spec)(nil),
+			"StarExpr":          (*go_ast.StarExpr)(nil),
+			"Stmt":              (*go_ast.Stmt)(nil),
+			"StructType":        (*go_ast.StructType)(nil),
+			"SwitchStmt":        (*go_ast.SwitchStmt)(nil),
+			"TypeAssertExpr":    (*go_ast.TypeAssertExpr)(nil),
+			"TypeSpec":          (*go_ast.TypeSpec)(nil),
+			"TypeSwitchStmt":    (*go_ast.TypeSwitchStmt)(nil),
+			"UnaryExpr":         (*go_ast.UnaryExpr)(nil),
+			"Unparen":           go_ast.Unparen,
+			"ValueSpec":         (*go_ast.ValueSpec)(nil),
+			"Visitor":           (*go_ast.Visitor)(nil),
+			"Walk":              go_ast.Walk,
+		}
+	}},
+	"go/build": {"build", func() symbols {
+		return symbols{
+			"ArchChar":             go_build.ArchChar,
+			"Context":              (*go_build.Context)(nil),
+			"Default":              &go_build.Default,
+			"Directive":            (*go_build.Directive)(nil),
+			"Import":               go_build.Import,
+			"ImportDir":            go_build.ImportDir,
+			"ImportMode":           (*go_build.ImportMode)(nil),
+			"IsLocalImport":        go_build.IsLocalImport,
+			"MultiplePackageError": (*go_build.MultiplePackageError)(nil),
+			"NoGoError":            (*go_build.NoGoError)(nil),
+			"Package":              (*go_build.Package)(nil),
+			"ToolDir":              &go_build.ToolDir,
+		}
+	}},
+	"go/build/constraint": {"constraint", func() symbols {
+		return symbols{
+			"AndExpr":        (*go_build_constraint.AndExpr)(nil),
+			"Expr":           (*go_build_constraint.Expr)(nil),
+			"GoVersion":      go_build_constraint.GoVersion,
+			"IsGoBuild":      go_build_constraint.IsGoBuild,
+			"IsPlusBuild":    go_build_constraint.IsPlusBuild,
+			"NotExpr":        (*go_build_constraint.NotExpr)(nil),
+			"OrExpr":         (*go_build_constraint.OrExpr)(nil),
+			"Parse":          go_build_constraint.Parse,
+			"PlusBuildLines": go_build_constraint.PlusBuildLines,
+			"SyntaxError":    (*go_build_constraint.SyntaxError)(nil),
+			"TagExpr":        (*go_build_constraint.TagExpr)(nil),
+		}
+	}},
+	"go/constant": {"constant", func() symbols {
+		return symbols{
+			"BinaryOp":        go_constant.BinaryOp,
+			"BitLen":          go_constant.BitLen,
+			"BoolVal":         go_constant.BoolVal,
+			"Bytes":           go_constant.Bytes,
+			"Compare":         go_constant.Compare,
+			"Denom":           go_constant.Denom,
+			"Float32Val":      go_constant.Float32Val,
+			"Float64Val":      go_constant.Float64Val,
+			"Imag":            go_constant.Imag,
+			"Int64Val":        go_constant.Int64Val,
+			"Kind":            (*go_constant.Kind)(nil),
+			"Make":            go_constant.Make,
+			"MakeBool":        go_constant.MakeBool,
+			"MakeFloat64":     go_constant.MakeFloat64,
+			"MakeFromBytes":   go_constant.MakeFromBytes,
+			"MakeFromLiteral": go_constant.MakeFromLiteral,
+			"MakeImag":        go_constant.MakeImag,
+			"MakeInt64":       go_constant.MakeInt64,
+			"MakeString":      go_constant.MakeString,
+			"MakeUint64":      go_constant.MakeUint64,
+			"MakeUnknown":     go_constant.MakeUnknown,
+			"Num":             go_constant.Num,
+			"Real":            go_constant.Real,
+			"Shift":           go_constant.Shift,
+			"Sign":            go_constant.Sign,
+			"StringVal":       go_constant.StringVal,
+			"ToComplex":       go_constant.ToComplex,
+			"ToFloat":         go_constant.ToFloat,
+			"ToInt":           go_constant.ToInt,
+			"Uint64Val":       go_constant.Uint64Val,
+			"UnaryOp":         go_constant.UnaryOp,
+			"Val":             go_constant.Val,
+			"Value":           (*go_constant.Value)(nil),
+		}
+	}},
+	"go/doc": {"doc", func() symbols {
+		return symbols{
+			"Example":         (*go_doc.Example)(nil),
+			"Examples":        go_doc.Examples,
+			"Filter":          (*go_doc.Filter)(nil),
+			"Func":            (*go_doc.Func)(nil),
+			"IllegalPrefixes": &go_doc.IllegalPrefixes,
+			"IsPredeclared":   go_doc.IsPredeclared,
+			"Mode":            (*go_doc.Mode)(nil),
+			"New":             go_doc.New,
+			"NewFromFiles":    go_doc.NewFromFiles,
+			"Note":            (*go_doc.Note)(nil),
+			"Package":         (*go_doc.Package)(nil),
+			"Synopsis":        go_doc.Synopsis,
+			"ToHTML":          go_doc.ToHTML,
+			"ToText":          go_doc.ToText,
+			"Type":            (*go_doc.Type)(nil),
+			"Value":           (*go_doc.Value)(nil),
+		}
+	}},
+	"go/doc/comment": {"comment", func() symbols {
+		return symbols{
+			"Block":                (*go_doc_comment.Block)(nil),
+			"Code":                 (*go_doc_comment.Code)(nil),
+			"DefaultLookupPackage": go_doc_comment.DefaultLookupPackage,
+			"Doc":                  (*go_doc_comment.Doc)(nil),
+			"DocLink":              (*go_doc_comment.DocLink)(nil),
+			"Heading":              (*go_doc_comment.Heading)(nil),
+			"Italic":               (*go_doc_comment.Italic)(nil),
+			"Link":                 (*go_doc_comment.Link)(nil),
+			"LinkDef":              (*go_doc_comment.LinkDef)(nil),
+			"List":                 (*go_doc_comment.List)(nil),
+			"ListItem":             (*go_doc_comment.ListItem)(nil),
+			"Paragraph":            (*go_doc_comment.Paragraph)(nil),
+			"Parser":               (*go_doc_comment.Parser)(nil),
+			"Plain":                (*go_doc_comment.Plain)(nil),
+			"Printer":              (*go_doc_comment.Printer)(nil),
+			"Text":                 (*go_doc_comment.Text)(nil),
+		}
+	}},
+	"go/format": {"format", func() symbols {
+		return symbols{
+			"Node":   go_format.Node,
+			"Source": go_format.Source,
+		}
+	}},
+	"go/importer": {"importer", func() symbols {
+		return symbols{
+			"Default":     go_importer.Default,
+			"For":         go_importer.For,
+			"ForCompiler": go_importer.ForCompiler,
+			"Lookup":      (*go_importer.Lookup)(nil),
+		}
+	}},
+	"go/parser": {"parser", func() symbols {
+		return symbols{
+			"Mode":          (*go_parser.Mode)(nil),
+			"ParseDir":      go_parser.ParseDir,
+			"ParseExpr":     go_parser.ParseExpr,
+			"ParseExprFrom": go_parser.ParseExprFrom,
+			"ParseFile":     go_parser.ParseFile,
+		}
+	}},
+	"go/printer": {"printer", func() symbols {
+		return symbols{
+			"CommentedNode": (*go_printer.CommentedNode)(nil),
+			"Config":        (*go_printer.Config)(nil),
+			"Fprint":        go_printer.Fprint,
+			"Mode":          (*go_printer.Mode)(nil),
+		}
+	}},
+	"go/scanner": {"scanner", func() symbols {
+		return symbols{
+			"Error":        (*go_scanner.Error)(nil),
+			"ErrorHandler": (*go_scanner.ErrorHandler)(nil),
+			"ErrorList":    (*go_scanner.ErrorList)(nil),
+			"Mode":         (*go_scanner.Mode)(nil),
+			"PrintError":   go_scanner.PrintError,
+			"Scanner":      (*go_scanner.Scanner)(nil),
+		}
+	}},
+	"go/token": {"token", func() symbols {
+		return symbols{
+			"File":         (*go_token.File)(nil),
+			"FileSet":      (*go_token.FileSet)(nil),
+			"IsExported":   go_token.IsExported,
+			"IsIdentifier": go_token.IsIdentifier,
+			"IsKeyword":    go_token.IsKeyword,
+			"Lookup":       go_token.Lookup,
+			"NewFileSet":   go_token.NewFileSet,
+			"Pos":          (*go_token.Pos)(nil),
+			"Position":     (*go_token.Position)(nil),
+			"Token":        (*go_token.Token)(nil),
+		}
+	}},
+	"go/types": {"types", func() symbols {
+		return symbols{
+			"Alias":                   (*go_types.Alias)(nil),
+			"ArgumentError":           (*go_types.ArgumentError)(nil),
+			"Array":                   (*go_types.Array)(nil),
+			"AssertableTo":            go_types.AssertableTo,
+			"AssignableTo":            go_types.AssignableTo,
+			"Basic":                   (*go_types.Basic)(nil),
+			"BasicInfo":               (*go_types.BasicInfo)(nil),
+			"BasicKind":               (*go_types.BasicKind)(nil),
+			"Builtin":                 (*go_types.Builtin)(nil),
+			"Chan":                    (*go_types.Chan)(nil),
+			"ChanDir":                 (*go_types.ChanDir)(nil),
+			"CheckExpr":               go_types.CheckExpr,
+			"Checker":                 (*go_types.Checker)(nil),
+			"Comparable":              go_types.Comparable,
+			"Config":                  (*go_types.Config)(nil),
+			"Const":                   (*go_types.Const)(nil),
+			"Context":                 (*go_types.Context)(nil),
+			"ConvertibleTo":           go_types.ConvertibleTo,
+			"DefPredeclaredTestFuncs": go_types.DefPredeclaredTestFuncs,
+			"Default":                 go_types.Default,
+			"Error":                   (*go_types.Error)(nil),
+			"Eval":                    go_types.Eval,
+			"ExprString":              go_types.ExprString,
+			"Func":                    (*go_types.Func)(nil),
+			"Id":                      go_types.Id,
+			"Identical":               go_types.Identical,
+			"IdenticalIgnoreTags":     go_types.IdenticalIgnoreTags,
+			"Implements":              go_types.Implements,
+			"ImportMode":              (*go_types.ImportMode)(nil),
+			"Importer":                (*go_types.Importer)(nil),
+			"ImporterFrom":            (*go_types.ImporterFrom)(nil),
+			"Info":                    (*go_types.Info)(nil),
+			"Initializer":             (*go_types.Initializer)(nil),
+			"Instance":                (*go_types.Instance)(nil),
+			"Instantiate":             go_types.Instantiate,
+			"Interface":               (*go_types.Interface)(nil),
+			"IsInterface":             go_types.IsInterface,
+			"Label":                   (*go_types.Label)(nil),
+			"LookupFieldOrMethod":     go_types.LookupFieldOrMethod,
+			"LookupSelection":         go_types.LookupSelection,
+			"Map":                     (*go_types.Map)(nil),
+			"MethodSet":               (*go_types.MethodSet)(nil),
+			"MissingMethod":           go_types.MissingMethod,
+			"Named":                   (*go_types.Named)(nil),
+			"NewAlias":                go_types.NewAlias,
+			"NewArray":                go_types.NewArray,
+			"NewChan":                 go_types.NewChan,
+			"NewChecker":              go_types.NewChecker,
+			"NewConst":                go_types.NewConst,
+			"NewContext":              go_types.NewContext,
+			"NewField":                go_types.NewField,
+			"NewFunc":                 go_types.NewFunc,
+			"NewInterface":            go_types.NewInterface,
+			"NewInterfaceType":        go_types.NewInterfaceType,
+			"NewLabel":                go_types.NewLabel,
+			"NewMap":                  go_types.NewMap,
+			"NewMethodSet":            go_types.NewMethodSet,
+			"NewNamed":                go_types.NewNamed,
+			"NewPackage":              go_types.NewPackage,
+			"NewParam":                go_types.NewParam,
+			"NewPkgName":              go_types.NewPkgName,
+			"NewPointer":              go_types.NewPointer,
+			"NewScope":                go_types.NewScope,
+			"NewSignature":            go_types.NewSignature,
+			"NewSignatureType":        go_types.NewSignatureType,
+			"NewSlice":                go_types.NewSlice,
+			"NewStruct":               go_types.NewStruct,
+			"NewTerm":                 go_types.NewTerm,
+			"NewTuple":                go_types.NewTuple,
+			"NewTypeName":             go_types.NewTypeName,
+			"NewTypeParam":            go_types.NewTypeParam,
+			"NewUnion":                go_types.NewUnion,
+			"NewVar":                  go_types.NewVar,
+			"Nil":                     (*go_types.Nil)(nil),
+			"Object":                  (*go_types.Object)(nil),
+			"ObjectString":            go_types.ObjectString,
+			"Package":                 (*go_types.Package)(nil),
+			"PkgName":                 (*go_types.PkgName)(nil),
+			"Pointer":                 (*go_types.Pointer)(nil),
+			"Qualifier":               (*go_types.Qualifier)(nil),
+			"RelativeTo":              go_types.RelativeTo,
+			"Satisfies":               go_types.Satisfies,
+			"Scope":                   (*go_types.Scope)(nil),
+			"Selection":               (*go_types.Selection)(nil),
+			"SelectionKind":           (*go_types.SelectionKind)(nil),
+			"SelectionString":         go_types.SelectionString,
+			"Signature":               (*go_types.Signature)(nil),
+			"Sizes":                   (*go_types.Sizes)(nil),
+			"SizesFor":                go_types.SizesFor,
+			"Slice":                   (*go_types.Slice)(nil),
+			"StdSizes":                (*go_types.StdSizes)(nil),
+			"Struct":                  (*go_types.Struct)(nil),
+			"Term":                    (*go_types.Term)(nil),
+			"Tuple":                   (*go_types.Tuple)(nil),
+			"Typ":                     &go_types.Typ,
+			"Type":                    (*go_types.Type)(nil),
+			"TypeAndValue":            (*go_types.TypeAndValue)(nil),
+			"TypeList":                (*go_types.TypeList)(nil),
+			"TypeName":                (*go_types.TypeName)(nil),
+			"TypeParam":               (*go_types.TypeParam)(nil),
+			"TypeParamList":           (*go_types.TypeParamList)(nil),
+			"TypeString":              go_types.TypeString,
+			"Unalias":                 go_types.Unalias,
+			"Union":                   (*go_types.Union)(nil),
+			"Universe":                &go_types.Universe,
+			"Unsafe":                  &go_types.Unsafe,
+			"Var":                     (*go_types.Var)(nil),
+			"VarKind":                 (*go_types.VarKind)(nil),
+			"WriteExpr":               go_types.WriteExpr,
+			"WriteSignature":          go_types.WriteSignature,
+			"WriteType":               go_types.WriteType,
+		}
+	}},
+	"go/version": {"version", func() symbols {
+		return symbols{
+			"Compare": go_version.Compare,
+			"IsValid": go_version.IsValid,
+			"Lang":    go_version.Lang,
+		}
+	}},
 	"hash": {"hash", func() symbols {
 		return symbols{
 			"Cloner": (*hash.Cloner)(nil),
@@ -532,6 +1798,12 @@ var standard = map[string]compiled{
 			"Hash32": (*hash.Hash32)(nil),
 			"Hash64": (*hash.Hash64)(nil),
 			"XOF":    (*hash.XOF)(nil),
+		}
+	}},
+	"hash/adler32": {"adler32", func() symbols {
+		return symbols{
+			"Checksum": hash_adler32.Checksum,
+			"New":      hash_adler32.New,
 		}
 	}},
 	"hash/crc32": {"crc32", func() symbols {
@@ -546,6 +1818,15 @@ var standard = map[string]compiled{
 			"Update":       hash_crc32.Update,
 		}
 	}},
+	"hash/crc64": {"crc64", func() symbols {
+		return symbols{
+			"Checksum":  hash_crc64.Checksum,
+			"MakeTable": hash_crc64.MakeTable,
+			"New":       hash_crc64.New,
+			"Table":     (*hash_crc64.Table)(nil),
+			"Update":    hash_crc64.Update,
+		}
+	}},
 	"hash/fnv": {"fnv", func() symbols {
 		return symbols{
 			"New128":  hash_fnv.New128,
@@ -556,10 +1837,47 @@ var standard = map[string]compiled{
 			"New64a":  hash_fnv.New64a,
 		}
 	}},
+	"hash/maphash": {"maphash", func() symbols {
+		return symbols{
+			"Bytes":    hash_maphash.Bytes,
+			"Hash":     (*hash_maphash.Hash)(nil),
+			"MakeSeed": hash_maphash.MakeSeed,
+			"Seed":     (*hash_maphash.Seed)(nil),
+			"String":   hash_maphash.String,
+		}
+	}},
 	"html": {"html", func() symbols {
 		return symbols{
 			"EscapeString":   html.EscapeString,
 			"UnescapeString": html.UnescapeString,
+		}
+	}},
+	"html/template": {"template", func() symbols {
+		return symbols{
+			"CSS":              (*html_template.CSS)(nil),
+			"Error":            (*html_template.Error)(nil),
+			"ErrorCode":        (*html_template.ErrorCode)(nil),
+			"FuncMap":          (*html_template.FuncMap)(nil),
+			"HTML":             (*html_template.HTML)(nil),
+			"HTMLAttr":         (*html_template.HTMLAttr)(nil),
+			"HTMLEscape":       html_template.HTMLEscape,
+			"HTMLEscapeString": html_template.HTMLEscapeString,
+			"HTMLEscaper":      html_template.HTMLEscaper,
+			"IsTrue":           html_template.IsTrue,
+			"JS":               (*html_template.JS)(nil),
+			"JSEscape":         html_template.JSEscape,
+			"JSEscapeString":   html_template.JSEscapeString,
+			"JSEscaper":        html_template.JSEscaper,
+			"JSStr":            (*html_template.JSStr)(nil),
+			"Must":             html_template.Must,
+			"New":              html_template.New,
+			"ParseFS":          html_template.ParseFS,
+			"ParseFiles":       html_template.ParseFiles,
+			"ParseGlob":        html_template.ParseGlob,
+			"Srcset":           (*html_template.Srcset)(nil),
+			"Template":         (*html_template.Template)(nil),
+			"URL":              (*html_template.URL)(nil),
+			"URLQueryEscaper":  html_template.URLQueryEscaper,
 		}
 	}},
 	"image": {"image", func() symbols {
@@ -649,6 +1967,12 @@ var standard = map[string]compiled{
 			"YCbCrToRGB":   image_color.YCbCrToRGB,
 		}
 	}},
+	"image/color/palette": {"palette", func() symbols {
+		return symbols{
+			"Plan9":   &image_color_palette.Plan9,
+			"WebSafe": &image_color_palette.WebSafe,
+		}
+	}},
 	"image/draw": {"draw", func() symbols {
 		return symbols{
 			"Draw":           image_draw.Draw,
@@ -694,6 +2018,12 @@ var standard = map[string]compiled{
 			"EncoderBufferPool": (*image_png.EncoderBufferPool)(nil),
 			"FormatError":       (*image_png.FormatError)(nil),
 			"UnsupportedError":  (*image_png.UnsupportedError)(nil),
+		}
+	}},
+	"index/suffixarray": {"suffixarray", func() symbols {
+		return symbols{
+			"Index": (*index_suffixarray.Index)(nil),
+			"New":   index_suffixarray.New,
 		}
 	}},
 	"io": {"io", func() symbols {
@@ -786,6 +2116,18 @@ var standard = map[string]compiled{
 			"WalkDirFunc":        (*io_fs.WalkDirFunc)(nil),
 		}
 	}},
+	"io/ioutil": {"ioutil", func() symbols {
+		return symbols{
+			"Discard":   &io_ioutil.Discard,
+			"NopCloser": io_ioutil.NopCloser,
+			"ReadAll":   io_ioutil.ReadAll,
+			"ReadDir":   io_ioutil.ReadDir,
+			"ReadFile":  io_ioutil.ReadFile,
+			"TempDir":   io_ioutil.TempDir,
+			"TempFile":  io_ioutil.TempFile,
+			"WriteFile": io_ioutil.WriteFile,
+		}
+	}},
 	"iter": {"iter", func() symbols {
 		return symbols{}
 	}},
@@ -810,6 +2152,76 @@ var standard = map[string]compiled{
 			"SetOutput": log.SetOutput,
 			"SetPrefix": log.SetPrefix,
 			"Writer":    log.Writer,
+		}
+	}},
+	"log/slog": {"slog", func() symbols {
+		return symbols{
+			"Any":               log_slog.Any,
+			"AnyValue":          log_slog.AnyValue,
+			"Attr":              (*log_slog.Attr)(nil),
+			"Bool":              log_slog.Bool,
+			"BoolValue":         log_slog.BoolValue,
+			"Debug":             log_slog.Debug,
+			"DebugContext":      log_slog.DebugContext,
+			"Default":           log_slog.Default,
+			"DiscardHandler":    &log_slog.DiscardHandler,
+			"Duration":          log_slog.Duration,
+			"DurationValue":     log_slog.DurationValue,
+			"Error":             log_slog.Error,
+			"ErrorContext":      log_slog.ErrorContext,
+			"Float64":           log_slog.Float64,
+			"Float64Value":      log_slog.Float64Value,
+			"Group":             log_slog.Group,
+			"GroupAttrs":        log_slog.GroupAttrs,
+			"GroupValue":        log_slog.GroupValue,
+			"Handler":           (*log_slog.Handler)(nil),
+			"HandlerOptions":    (*log_slog.HandlerOptions)(nil),
+			"Info":              log_slog.Info,
+			"InfoContext":       log_slog.InfoContext,
+			"Int":               log_slog.Int,
+			"Int64":             log_slog.Int64,
+			"Int64Value":        log_slog.Int64Value,
+			"IntValue":          log_slog.IntValue,
+			"JSONHandler":       (*log_slog.JSONHandler)(nil),
+			"Kind":              (*log_slog.Kind)(nil),
+			"Level":             (*log_slog.Level)(nil),
+			"LevelVar":          (*log_slog.LevelVar)(nil),
+			"Leveler":           (*log_slog.Leveler)(nil),
+			"Log":               log_slog.Log,
+			"LogAttrs":          log_slog.LogAttrs,
+			"LogValuer":         (*log_slog.LogValuer)(nil),
+			"Logger":            (*log_slog.Logger)(nil),
+			"MultiHandler":      (*log_slog.MultiHandler)(nil),
+			"New":               log_slog.New,
+			"NewJSONHandler":    log_slog.NewJSONHandler,
+			"NewLogLogger":      log_slog.NewLogLogger,
+			"NewMultiHandler":   log_slog.NewMultiHandler,
+			"NewRecord":         log_slog.NewRecord,
+			"NewTextHandler":    log_slog.NewTextHandler,
+			"Record":            (*log_slog.Record)(nil),
+			"SetDefault":        log_slog.SetDefault,
+			"SetLogLoggerLevel": log_slog.SetLogLoggerLevel,
+			"Source":            (*log_slog.Source)(nil),
+			"String":            log_slog.String,
+			"StringValue":       log_slog.StringValue,
+			"TextHandler":       (*log_slog.TextHandler)(nil),
+			"Time":              log_slog.Time,
+			"TimeValue":         log_slog.TimeValue,
+			"Uint64":            log_slog.Uint64,
+			"Uint64Value":       log_slog.Uint64Value,
+			"Value":             (*log_slog.Value)(nil),
+			"Warn":              log_slog.Warn,
+			"WarnContext":       log_slog.WarnContext,
+			"With":              log_slog.With,
+		}
+	}},
+	"log/syslog": {"syslog", func() symbols {
+		return symbols{
+			"Dial":      log_syslog.Dial,
+			"New":       log_syslog.New,
+			"NewLogger": log_syslog.NewLogger,
+			"Priority":  (*log_syslog.Priority)(nil),
+			"Writer":    (*log_syslog.Writer)(nil),
 		}
 	}},
 	"maps": {"maps", func() symbols {
@@ -1044,6 +2456,416 @@ var standard = map[string]compiled{
 			"Zipf":        (*math_rand_v2.Zipf)(nil),
 		}
 	}},
+	"mime": {"mime", func() symbols {
+		return symbols{
+			"AddExtensionType":         mime.AddExtensionType,
+			"ErrInvalidMediaParameter": &mime.ErrInvalidMediaParameter,
+			"ExtensionsByType":         mime.ExtensionsByType,
+			"FormatMediaType":          mime.FormatMediaType,
+			"ParseMediaType":           mime.ParseMediaType,
+			"TypeByExtension":          mime.TypeByExtension,
+			"WordDecoder":              (*mime.WordDecoder)(nil),
+			"WordEncoder":              (*mime.WordEncoder)(nil),
+		}
+	}},
+	"mime/multipart": {"multipart", func() symbols {
+		return symbols{
+			"ErrMessageTooLarge":     &mime_multipart.ErrMessageTooLarge,
+			"File":                   (*mime_multipart.File)(nil),
+			"FileContentDisposition": mime_multipart.FileContentDisposition,
+			"FileHeader":             (*mime_multipart.FileHeader)(nil),
+			"Form":                   (*mime_multipart.Form)(nil),
+			"NewReader":              mime_multipart.NewReader,
+			"NewWriter":              mime_multipart.NewWriter,
+			"Part":                   (*mime_multipart.Part)(nil),
+			"Reader":                 (*mime_multipart.Reader)(nil),
+			"Writer":                 (*mime_multipart.Writer)(nil),
+		}
+	}},
+	"mime/quotedprintable": {"quotedprintable", func() symbols {
+		return symbols{
+			"NewReader": mime_quotedprintable.NewReader,
+			"NewWriter": mime_quotedprintable.NewWriter,
+			"Reader":    (*mime_quotedprintable.Reader)(nil),
+			"Writer":    (*mime_quotedprintable.Writer)(nil),
+		}
+	}},
+	"net": {"net", func() symbols {
+		return symbols{
+			"Addr":                       (*net.Addr)(nil),
+			"AddrError":                  (*net.AddrError)(nil),
+			"Buffers":                    (*net.Buffers)(nil),
+			"CIDRMask":                   net.CIDRMask,
+			"Conn":                       (*net.Conn)(nil),
+			"DNSConfigError":             (*net.DNSConfigError)(nil),
+			"DNSError":                   (*net.DNSError)(nil),
+			"DefaultResolver":            &net.DefaultResolver,
+			"Dial":                       net.Dial,
+			"DialIP":                     net.DialIP,
+			"DialTCP":                    net.DialTCP,
+			"DialTimeout":                net.DialTimeout,
+			"DialUDP":                    net.DialUDP,
+			"DialUnix":                   net.DialUnix,
+			"Dialer":                     (*net.Dialer)(nil),
+			"ErrClosed":                  &net.ErrClosed,
+			"ErrWriteToConnected":        &net.ErrWriteToConnected,
+			"Error":                      (*net.Error)(nil),
+			"FileConn":                   net.FileConn,
+			"FileListener":               net.FileListener,
+			"FilePacketConn":             net.FilePacketConn,
+			"Flags":                      (*net.Flags)(nil),
+			"HardwareAddr":               (*net.HardwareAddr)(nil),
+			"IP":                         (*net.IP)(nil),
+			"IPAddr":                     (*net.IPAddr)(nil),
+			"IPConn":                     (*net.IPConn)(nil),
+			"IPMask":                     (*net.IPMask)(nil),
+			"IPNet":                      (*net.IPNet)(nil),
+			"IPv4":                       net.IPv4,
+			"IPv4Mask":                   net.IPv4Mask,
+			"IPv4allrouter":              &net.IPv4allrouter,
+			"IPv4allsys":                 &net.IPv4allsys,
+			"IPv4bcast":                  &net.IPv4bcast,
+			"IPv4zero":                   &net.IPv4zero,
+			"IPv6interfacelocalallnodes": &net.IPv6interfacelocalallnodes,
+			"IPv6linklocalallnodes":      &net.IPv6linklocalallnodes,
+			"IPv6linklocalallrouters":    &net.IPv6linklocalallrouters,
+			"IPv6loopback":               &net.IPv6loopback,
+			"IPv6unspecified":            &net.IPv6unspecified,
+			"IPv6zero":                   &net.IPv6zero,
+			"Interface":                  (*net.Interface)(nil),
+			"InterfaceAddrs":             net.InterfaceAddrs,
+			"InterfaceByIndex":           net.InterfaceByIndex,
+			"InterfaceByName":            net.InterfaceByName,
+			"Interfaces":                 net.Interfaces,
+			"InvalidAddrError":           (*net.InvalidAddrError)(nil),
+			"JoinHostPort":               net.JoinHostPort,
+			"KeepAliveConfig":            (*net.KeepAliveConfig)(nil),
+			"Listen":                     net.Listen,
+			"ListenConfig":               (*net.ListenConfig)(nil),
+			"ListenIP":                   net.ListenIP,
+			"ListenMulticastUDP":         net.ListenMulticastUDP,
+			"ListenPacket":               net.ListenPacket,
+			"ListenTCP":                  net.ListenTCP,
+			"ListenUDP":                  net.ListenUDP,
+			"ListenUnix":                 net.ListenUnix,
+			"ListenUnixgram":             net.ListenUnixgram,
+			"Listener":                   (*net.Listener)(nil),
+			"LookupAddr":                 net.LookupAddr,
+			"LookupCNAME":                net.LookupCNAME,
+			"LookupHost":                 net.LookupHost,
+			"LookupIP":                   net.LookupIP,
+			"LookupMX":                   net.LookupMX,
+			"LookupNS":                   net.LookupNS,
+			"LookupPort":                 net.LookupPort,
+			"LookupSRV":                  net.LookupSRV,
+			"LookupTXT":                  net.LookupTXT,
+			"MX":                         (*net.MX)(nil),
+			"NS":                         (*net.NS)(nil),
+			"OpError":                    (*net.OpError)(nil),
+			"PacketConn":                 (*net.PacketConn)(nil),
+			"ParseCIDR":                  net.ParseCIDR,
+			"ParseError":                 (*net.ParseError)(nil),
+			"ParseIP":                    net.ParseIP,
+			"ParseMAC":                   net.ParseMAC,
+			"Pipe":                       net.Pipe,
+			"ResolveIPAddr":              net.ResolveIPAddr,
+			"ResolveTCPAddr":             net.ResolveTCPAddr,
+			"ResolveUDPAddr":             net.ResolveUDPAddr,
+			"ResolveUnixAddr":            net.ResolveUnixAddr,
+			"Resolver":                   (*net.Resolver)(nil),
+			"SRV":                        (*net.SRV)(nil),
+			"SplitHostPort":              net.SplitHostPort,
+			"TCPAddr":                    (*net.TCPAddr)(nil),
+			"TCPAddrFromAddrPort":        net.TCPAddrFromAddrPort,
+			"TCPConn":                    (*net.TCPConn)(nil),
+			"TCPListener":                (*net.TCPListener)(nil),
+			"UDPAddr":                    (*net.UDPAddr)(nil),
+			"UDPAddrFromAddrPort":        net.UDPAddrFromAddrPort,
+			"UDPConn":                    (*net.UDPConn)(nil),
+			"UnixAddr":                   (*net.UnixAddr)(nil),
+			"UnixConn":                   (*net.UnixConn)(nil),
+			"UnixListener":               (*net.UnixListener)(nil),
+			"UnknownNetworkError":        (*net.UnknownNetworkError)(nil),
+		}
+	}},
+	"net/http": {"http", func() symbols {
+		return symbols{
+			"AllowQuerySemicolons":     net_http.AllowQuerySemicolons,
+			"CanonicalHeaderKey":       net_http.CanonicalHeaderKey,
+			"Client":                   (*net_http.Client)(nil),
+			"ClientConn":               (*net_http.ClientConn)(nil),
+			"CloseNotifier":            (*net_http.CloseNotifier)(nil),
+			"ConnState":                (*net_http.ConnState)(nil),
+			"Cookie":                   (*net_http.Cookie)(nil),
+			"CookieJar":                (*net_http.CookieJar)(nil),
+			"CrossOriginProtection":    (*net_http.CrossOriginProtection)(nil),
+			"DefaultClient":            &net_http.DefaultClient,
+			"DefaultServeMux":          &net_http.DefaultServeMux,
+			"DefaultTransport":         &net_http.DefaultTransport,
+			"DetectContentType":        net_http.DetectContentType,
+			"Dir":                      (*net_http.Dir)(nil),
+			"ErrAbortHandler":          &net_http.ErrAbortHandler,
+			"ErrBodyNotAllowed":        &net_http.ErrBodyNotAllowed,
+			"ErrBodyReadAfterClose":    &net_http.ErrBodyReadAfterClose,
+			"ErrContentLength":         &net_http.ErrContentLength,
+			"ErrHandlerTimeout":        &net_http.ErrHandlerTimeout,
+			"ErrHeaderTooLong":         &net_http.ErrHeaderTooLong,
+			"ErrHijacked":              &net_http.ErrHijacked,
+			"ErrLineTooLong":           &net_http.ErrLineTooLong,
+			"ErrMissingBoundary":       &net_http.ErrMissingBoundary,
+			"ErrMissingContentLength":  &net_http.ErrMissingContentLength,
+			"ErrMissingFile":           &net_http.ErrMissingFile,
+			"ErrNoCookie":              &net_http.ErrNoCookie,
+			"ErrNoLocation":            &net_http.ErrNoLocation,
+			"ErrNotMultipart":          &net_http.ErrNotMultipart,
+			"ErrNotSupported":          &net_http.ErrNotSupported,
+			"ErrSchemeMismatch":        &net_http.ErrSchemeMismatch,
+			"ErrServerClosed":          &net_http.ErrServerClosed,
+			"ErrShortBody":             &net_http.ErrShortBody,
+			"ErrSkipAltProtocol":       &net_http.ErrSkipAltProtocol,
+			"ErrUnexpectedTrailer":     &net_http.ErrUnexpectedTrailer,
+			"ErrUseLastResponse":       &net_http.ErrUseLastResponse,
+			"ErrWriteAfterFlush":       &net_http.ErrWriteAfterFlush,
+			"Error":                    net_http.Error,
+			"FS":                       net_http.FS,
+			"File":                     (*net_http.File)(nil),
+			"FileServer":               net_http.FileServer,
+			"FileServerFS":             net_http.FileServerFS,
+			"FileSystem":               (*net_http.FileSystem)(nil),
+			"Flusher":                  (*net_http.Flusher)(nil),
+			"Get":                      net_http.Get,
+			"HTTP2Config":              (*net_http.HTTP2Config)(nil),
+			"Handle":                   net_http.Handle,
+			"HandleFunc":               net_http.HandleFunc,
+			"Handler":                  (*net_http.Handler)(nil),
+			"HandlerFunc":              (*net_http.HandlerFunc)(nil),
+			"Head":                     net_http.Head,
+			"Header":                   (*net_http.Header)(nil),
+			"Hijacker":                 (*net_http.Hijacker)(nil),
+			"ListenAndServe":           net_http.ListenAndServe,
+			"ListenAndServeTLS":        net_http.ListenAndServeTLS,
+			"LocalAddrContextKey":      &net_http.LocalAddrContextKey,
+			"MaxBytesError":            (*net_http.MaxBytesError)(nil),
+			"MaxBytesHandler":          net_http.MaxBytesHandler,
+			"MaxBytesReader":           net_http.MaxBytesReader,
+			"NewCrossOriginProtection": net_http.NewCrossOriginProtection,
+			"NewFileTransport":         net_http.NewFileTransport,
+			"NewFileTransportFS":       net_http.NewFileTransportFS,
+			"NewRequest":               net_http.NewRequest,
+			"NewRequestWithContext":    net_http.NewRequestWithContext,
+			"NewResponseController":    net_http.NewResponseController,
+			"NewServeMux":              net_http.NewServeMux,
+			"NoBody":                   &net_http.NoBody,
+			"NotFound":                 net_http.NotFound,
+			"NotFoundHandler":          net_http.NotFoundHandler,
+			"ParseCookie":              net_http.ParseCookie,
+			"ParseHTTPVersion":         net_http.ParseHTTPVersion,
+			"ParseSetCookie":           net_http.ParseSetCookie,
+			"ParseTime":                net_http.ParseTime,
+			"Post":                     net_http.Post,
+			"PostForm":                 net_http.PostForm,
+			"ProtocolError":            (*net_http.ProtocolError)(nil),
+			"Protocols":                (*net_http.Protocols)(nil),
+			"ProxyFromEnvironment":     net_http.ProxyFromEnvironment,
+			"ProxyURL":                 net_http.ProxyURL,
+			"PushOptions":              (*net_http.PushOptions)(nil),
+			"Pusher":                   (*net_http.Pusher)(nil),
+			"ReadRequest":              net_http.ReadRequest,
+			"ReadResponse":             net_http.ReadResponse,
+			"Redirect":                 net_http.Redirect,
+			"RedirectHandler":          net_http.RedirectHandler,
+			"Request":                  (*net_http.Request)(nil),
+			"Response":                 (*net_http.Response)(nil),
+			"ResponseController":       (*net_http.ResponseController)(nil),
+			"ResponseWriter":           (*net_http.ResponseWriter)(nil),
+			"RoundTripper":             (*net_http.RoundTripper)(nil),
+			"SameSite":                 (*net_http.SameSite)(nil),
+			"Serve":                    net_http.Serve,
+			"ServeContent":             net_http.ServeContent,
+			"ServeFile":                net_http.ServeFile,
+			"ServeFileFS":              net_http.ServeFileFS,
+			"ServeMux":                 (*net_http.ServeMux)(nil),
+			"ServeTLS":                 net_http.ServeTLS,
+			"Server":                   (*net_http.Server)(nil),
+			"ServerContextKey":         &net_http.ServerContextKey,
+			"SetCookie":                net_http.SetCookie,
+			"StatusText":               net_http.StatusText,
+			"StripPrefix":              net_http.StripPrefix,
+			"TimeoutHandler":           net_http.TimeoutHandler,
+			"Transport":                (*net_http.Transport)(nil),
+		}
+	}},
+	"net/http/cgi": {"cgi", func() symbols {
+		return symbols{
+			"Handler":        (*net_http_cgi.Handler)(nil),
+			"Request":        net_http_cgi.Request,
+			"RequestFromMap": net_http_cgi.RequestFromMap,
+			"Serve":          net_http_cgi.Serve,
+		}
+	}},
+	"net/http/cookiejar": {"cookiejar", func() symbols {
+		return symbols{
+			"Jar":              (*net_http_cookiejar.Jar)(nil),
+			"New":              net_http_cookiejar.New,
+			"Options":          (*net_http_cookiejar.Options)(nil),
+			"PublicSuffixList": (*net_http_cookiejar.PublicSuffixList)(nil),
+		}
+	}},
+	"net/http/fcgi": {"fcgi", func() symbols {
+		return symbols{
+			"ErrConnClosed":     &net_http_fcgi.ErrConnClosed,
+			"ErrRequestAborted": &net_http_fcgi.ErrRequestAborted,
+			"ProcessEnv":        net_http_fcgi.ProcessEnv,
+			"Serve":             net_http_fcgi.Serve,
+		}
+	}},
+	"net/http/httptest": {"httptest", func() symbols {
+		return symbols{
+			"NewRecorder":           net_http_httptest.NewRecorder,
+			"NewRequest":            net_http_httptest.NewRequest,
+			"NewRequestWithContext": net_http_httptest.NewRequestWithContext,
+			"NewServer":             net_http_httptest.NewServer,
+			"NewTLSServer":          net_http_httptest.NewTLSServer,
+			"NewUnstartedServer":    net_http_httptest.NewUnstartedServer,
+			"ResponseRecorder":      (*net_http_httptest.ResponseRecorder)(nil),
+			"Server":                (*net_http_httptest.Server)(nil),
+		}
+	}},
+	"net/http/httptrace": {"httptrace", func() symbols {
+		return symbols{
+			"ClientTrace":        (*net_http_httptrace.ClientTrace)(nil),
+			"ContextClientTrace": net_http_httptrace.ContextClientTrace,
+			"DNSDoneInfo":        (*net_http_httptrace.DNSDoneInfo)(nil),
+			"DNSStartInfo":       (*net_http_httptrace.DNSStartInfo)(nil),
+			"GotConnInfo":        (*net_http_httptrace.GotConnInfo)(nil),
+			"WithClientTrace":    net_http_httptrace.WithClientTrace,
+			"WroteRequestInfo":   (*net_http_httptrace.WroteRequestInfo)(nil),
+		}
+	}},
+	"net/http/httputil": {"httputil", func() symbols {
+		return symbols{
+			"BufferPool":                (*net_http_httputil.BufferPool)(nil),
+			"ClientConn":                (*net_http_httputil.ClientConn)(nil),
+			"DumpRequest":               net_http_httputil.DumpRequest,
+			"DumpRequestOut":            net_http_httputil.DumpRequestOut,
+			"DumpResponse":              net_http_httputil.DumpResponse,
+			"ErrClosed":                 &net_http_httputil.ErrClosed,
+			"ErrLineTooLong":            &net_http_httputil.ErrLineTooLong,
+			"ErrPersistEOF":             &net_http_httputil.ErrPersistEOF,
+			"ErrPipeline":               &net_http_httputil.ErrPipeline,
+			"NewChunkedReader":          net_http_httputil.NewChunkedReader,
+			"NewChunkedWriter":          net_http_httputil.NewChunkedWriter,
+			"NewClientConn":             net_http_httputil.NewClientConn,
+			"NewProxyClientConn":        net_http_httputil.NewProxyClientConn,
+			"NewServerConn":             net_http_httputil.NewServerConn,
+			"NewSingleHostReverseProxy": net_http_httputil.NewSingleHostReverseProxy,
+			"ProxyRequest":              (*net_http_httputil.ProxyRequest)(nil),
+			"ReverseProxy":              (*net_http_httputil.ReverseProxy)(nil),
+			"ServerConn":                (*net_http_httputil.ServerConn)(nil),
+		}
+	}},
+	"net/mail": {"mail", func() symbols {
+		return symbols{
+			"Address":             (*net_mail.Address)(nil),
+			"AddressParser":       (*net_mail.AddressParser)(nil),
+			"ErrHeaderNotPresent": &net_mail.ErrHeaderNotPresent,
+			"Header":              (*net_mail.Header)(nil),
+			"Message":             (*net_mail.Message)(nil),
+			"ParseAddress":        net_mail.ParseAddress,
+			"ParseAddressList":    net_mail.ParseAddressList,
+			"ParseDate":           net_mail.ParseDate,
+			"ReadMessage":         net_mail.ReadMessage,
+		}
+	}},
+	"net/netip": {"netip", func() symbols {
+		return symbols{
+			"Addr":                    (*net_netip.Addr)(nil),
+			"AddrFrom16":              net_netip.AddrFrom16,
+			"AddrFrom4":               net_netip.AddrFrom4,
+			"AddrFromSlice":           net_netip.AddrFromSlice,
+			"AddrPort":                (*net_netip.AddrPort)(nil),
+			"AddrPortFrom":            net_netip.AddrPortFrom,
+			"IPv4Unspecified":         net_netip.IPv4Unspecified,
+			"IPv6LinkLocalAllNodes":   net_netip.IPv6LinkLocalAllNodes,
+			"IPv6LinkLocalAllRouters": net_netip.IPv6LinkLocalAllRouters,
+			"IPv6Loopback":            net_netip.IPv6Loopback,
+			"IPv6Unspecified":         net_netip.IPv6Unspecified,
+			"MustParseAddr":           net_netip.MustParseAddr,
+			"MustParseAddrPort":       net_netip.MustParseAddrPort,
+			"MustParsePrefix":         net_netip.MustParsePrefix,
+			"ParseAddr":               net_netip.ParseAddr,
+			"ParseAddrPort":           net_netip.ParseAddrPort,
+			"ParsePrefix":             net_netip.ParsePrefix,
+			"Prefix":                  (*net_netip.Prefix)(nil),
+			"PrefixFrom":              net_netip.PrefixFrom,
+		}
+	}},
+	"net/rpc": {"rpc", func() symbols {
+		return symbols{
+			"Accept":             net_rpc.Accept,
+			"Call":               (*net_rpc.Call)(nil),
+			"Client":             (*net_rpc.Client)(nil),
+			"ClientCodec":        (*net_rpc.ClientCodec)(nil),
+			"DefaultServer":      &net_rpc.DefaultServer,
+			"Dial":               net_rpc.Dial,
+			"DialHTTP":           net_rpc.DialHTTP,
+			"DialHTTPPath":       net_rpc.DialHTTPPath,
+			"ErrShutdown":        &net_rpc.ErrShutdown,
+			"HandleHTTP":         net_rpc.HandleHTTP,
+			"NewClient":          net_rpc.NewClient,
+			"NewClientWithCodec": net_rpc.NewClientWithCodec,
+			"NewServer":          net_rpc.NewServer,
+			"Register":           net_rpc.Register,
+			"RegisterName":       net_rpc.RegisterName,
+			"Request":            (*net_rpc.Request)(nil),
+			"Response":           (*net_rpc.Response)(nil),
+			"ServeCodec":         net_rpc.ServeCodec,
+			"ServeConn":          net_rpc.ServeConn,
+			"ServeRequest":       net_rpc.ServeRequest,
+			"Server":             (*net_rpc.Server)(nil),
+			"ServerCodec":        (*net_rpc.ServerCodec)(nil),
+			"ServerError":        (*net_rpc.ServerError)(nil),
+		}
+	}},
+	"net/rpc/jsonrpc": {"jsonrpc", func() symbols {
+		return symbols{
+			"Dial":           net_rpc_jsonrpc.Dial,
+			"NewClient":      net_rpc_jsonrpc.NewClient,
+			"NewClientCodec": net_rpc_jsonrpc.NewClientCodec,
+			"NewServerCodec": net_rpc_jsonrpc.NewServerCodec,
+			"ServeConn":      net_rpc_jsonrpc.ServeConn,
+		}
+	}},
+	"net/smtp": {"smtp", func() symbols {
+		return symbols{
+			"Auth":        (*net_smtp.Auth)(nil),
+			"CRAMMD5Auth": net_smtp.CRAMMD5Auth,
+			"Client":      (*net_smtp.Client)(nil),
+			"Dial":        net_smtp.Dial,
+			"NewClient":   net_smtp.NewClient,
+			"PlainAuth":   net_smtp.PlainAuth,
+			"SendMail":    net_smtp.SendMail,
+			"ServerInfo":  (*net_smtp.ServerInfo)(nil),
+		}
+	}},
+	"net/textproto": {"textproto", func() symbols {
+		return symbols{
+			"CanonicalMIMEHeaderKey": net_textproto.CanonicalMIMEHeaderKey,
+			"Conn":                   (*net_textproto.Conn)(nil),
+			"Dial":                   net_textproto.Dial,
+			"Error":                  (*net_textproto.Error)(nil),
+			"MIMEHeader":             (*net_textproto.MIMEHeader)(nil),
+			"NewConn":                net_textproto.NewConn,
+			"NewReader":              net_textproto.NewReader,
+			"NewWriter":              net_textproto.NewWriter,
+			"Pipeline":               (*net_textproto.Pipeline)(nil),
+			"ProtocolError":          (*net_textproto.ProtocolError)(nil),
+			"Reader":                 (*net_textproto.Reader)(nil),
+			"TrimBytes":              net_textproto.TrimBytes,
+			"TrimString":             net_textproto.TrimString,
+			"Writer":                 (*net_textproto.Writer)(nil),
+		}
+	}},
 	"net/url": {"url", func() symbols {
 		return symbols{
 			"Error":            (*net_url.Error)(nil),
@@ -1171,6 +2993,31 @@ var standard = map[string]compiled{
 			"LookPath":       os_exec.LookPath,
 		}
 	}},
+	"os/signal": {"signal", func() symbols {
+		return symbols{
+			"Ignore":        os_signal.Ignore,
+			"Ignored":       os_signal.Ignored,
+			"Notify":        os_signal.Notify,
+			"NotifyContext": os_signal.NotifyContext,
+			"Reset":         os_signal.Reset,
+			"Stop":          os_signal.Stop,
+		}
+	}},
+	"os/user": {"user", func() symbols {
+		return symbols{
+			"Current":             os_user.Current,
+			"Group":               (*os_user.Group)(nil),
+			"Lookup":              os_user.Lookup,
+			"LookupGroup":         os_user.LookupGroup,
+			"LookupGroupId":       os_user.LookupGroupId,
+			"LookupId":            os_user.LookupId,
+			"UnknownGroupError":   (*os_user.UnknownGroupError)(nil),
+			"UnknownGroupIdError": (*os_user.UnknownGroupIdError)(nil),
+			"UnknownUserError":    (*os_user.UnknownUserError)(nil),
+			"UnknownUserIdError":  (*os_user.UnknownUserIdError)(nil),
+			"User":                (*os_user.User)(nil),
+		}
+	}},
 	"path": {"path", func() symbols {
 		return symbols{
 			"Base":          path.Base,
@@ -1213,6 +3060,50 @@ var standard = map[string]compiled{
 			"WalkFunc":      (*path_filepath.WalkFunc)(nil),
 		}
 	}},
+	"reflect": {"reflect", func() symbols {
+		return symbols{
+			"Append":          reflect.Append,
+			"AppendSlice":     reflect.AppendSlice,
+			"ArrayOf":         reflect.ArrayOf,
+			"ChanDir":         (*reflect.ChanDir)(nil),
+			"ChanOf":          reflect.ChanOf,
+			"Copy":            reflect.Copy,
+			"DeepEqual":       reflect.DeepEqual,
+			"FuncOf":          reflect.FuncOf,
+			"Indirect":        reflect.Indirect,
+			"Kind":            (*reflect.Kind)(nil),
+			"MakeChan":        reflect.MakeChan,
+			"MakeFunc":        reflect.MakeFunc,
+			"MakeMap":         reflect.MakeMap,
+			"MakeMapWithSize": reflect.MakeMapWithSize,
+			"MakeSlice":       reflect.MakeSlice,
+			"MapIter":         (*reflect.MapIter)(nil),
+			"MapOf":           reflect.MapOf,
+			"Method":          (*reflect.Method)(nil),
+			"New":             reflect.New,
+			"NewAt":           reflect.NewAt,
+			"PointerTo":       reflect.PointerTo,
+			"PtrTo":           reflect.PtrTo,
+			"Select":          reflect.Select,
+			"SelectCase":      (*reflect.SelectCase)(nil),
+			"SelectDir":       (*reflect.SelectDir)(nil),
+			"SliceAt":         reflect.SliceAt,
+			"SliceHeader":     (*reflect.SliceHeader)(nil),
+			"SliceOf":         reflect.SliceOf,
+			"StringHeader":    (*reflect.StringHeader)(nil),
+			"StructField":     (*reflect.StructField)(nil),
+			"StructOf":        reflect.StructOf,
+			"StructTag":       (*reflect.StructTag)(nil),
+			"Swapper":         reflect.Swapper,
+			"Type":            (*reflect.Type)(nil),
+			"TypeOf":          reflect.TypeOf,
+			"Value":           (*reflect.Value)(nil),
+			"ValueError":      (*reflect.ValueError)(nil),
+			"ValueOf":         reflect.ValueOf,
+			"VisibleFields":   reflect.VisibleFields,
+			"Zero":            reflect.Zero,
+		}
+	}},
 	"regexp": {"regexp", func() symbols {
 		return symbols{
 			"Compile":          regexp.Compile,
@@ -1224,6 +3115,23 @@ var standard = map[string]compiled{
 			"MustCompilePOSIX": regexp.MustCompilePOSIX,
 			"QuoteMeta":        regexp.QuoteMeta,
 			"Regexp":           (*regexp.Regexp)(nil),
+		}
+	}},
+	"regexp/syntax": {"syntax", func() symbols {
+		return symbols{
+			"Compile":        regexp_syntax.Compile,
+			"EmptyOp":        (*regexp_syntax.EmptyOp)(nil),
+			"EmptyOpContext": regexp_syntax.EmptyOpContext,
+			"Error":          (*regexp_syntax.Error)(nil),
+			"ErrorCode":      (*regexp_syntax.ErrorCode)(nil),
+			"Flags":          (*regexp_syntax.Flags)(nil),
+			"Inst":           (*regexp_syntax.Inst)(nil),
+			"InstOp":         (*regexp_syntax.InstOp)(nil),
+			"IsWordChar":     regexp_syntax.IsWordChar,
+			"Op":             (*regexp_syntax.Op)(nil),
+			"Parse":          regexp_syntax.Parse,
+			"Prog":           (*regexp_syntax.Prog)(nil),
+			"Regexp":         (*regexp_syntax.Regexp)(nil),
 		}
 	}},
 	"runtime": {"runtime", func() symbols {
@@ -1275,6 +3183,75 @@ var standard = map[string]compiled{
 			"TypeAssertionError":      (*runtime.TypeAssertionError)(nil),
 			"UnlockOSThread":          runtime.UnlockOSThread,
 			"Version":                 runtime.Version,
+		}
+	}},
+	"runtime/debug": {"debug", func() symbols {
+		return symbols{
+			"BuildInfo":       (*runtime_debug.BuildInfo)(nil),
+			"BuildSetting":    (*runtime_debug.BuildSetting)(nil),
+			"CrashOptions":    (*runtime_debug.CrashOptions)(nil),
+			"FreeOSMemory":    runtime_debug.FreeOSMemory,
+			"GCStats":         (*runtime_debug.GCStats)(nil),
+			"Module":          (*runtime_debug.Module)(nil),
+			"ParseBuildInfo":  runtime_debug.ParseBuildInfo,
+			"PrintStack":      runtime_debug.PrintStack,
+			"ReadBuildInfo":   runtime_debug.ReadBuildInfo,
+			"ReadGCStats":     runtime_debug.ReadGCStats,
+			"SetCrashOutput":  runtime_debug.SetCrashOutput,
+			"SetGCPercent":    runtime_debug.SetGCPercent,
+			"SetMaxStack":     runtime_debug.SetMaxStack,
+			"SetMaxThreads":   runtime_debug.SetMaxThreads,
+			"SetMemoryLimit":  runtime_debug.SetMemoryLimit,
+			"SetPanicOnFault": runtime_debug.SetPanicOnFault,
+			"SetTraceback":    runtime_debug.SetTraceback,
+			"Stack":           runtime_debug.Stack,
+			"WriteHeapDump":   runtime_debug.WriteHeapDump,
+		}
+	}},
+	"runtime/metrics": {"metrics", func() symbols {
+		return symbols{
+			"All":              runtime_metrics.All,
+			"Description":      (*runtime_metrics.Description)(nil),
+			"Float64Histogram": (*runtime_metrics.Float64Histogram)(nil),
+			"Read":             runtime_metrics.Read,
+			"Sample":           (*runtime_metrics.Sample)(nil),
+			"Value":            (*runtime_metrics.Value)(nil),
+			"ValueKind":        (*runtime_metrics.ValueKind)(nil),
+		}
+	}},
+	"runtime/pprof": {"pprof", func() symbols {
+		return symbols{
+			"Do":                 runtime_pprof.Do,
+			"ForLabels":          runtime_pprof.ForLabels,
+			"Label":              runtime_pprof.Label,
+			"LabelSet":           (*runtime_pprof.LabelSet)(nil),
+			"Labels":             runtime_pprof.Labels,
+			"Lookup":             runtime_pprof.Lookup,
+			"NewProfile":         runtime_pprof.NewProfile,
+			"Profile":            (*runtime_pprof.Profile)(nil),
+			"Profiles":           runtime_pprof.Profiles,
+			"SetGoroutineLabels": runtime_pprof.SetGoroutineLabels,
+			"StartCPUProfile":    runtime_pprof.StartCPUProfile,
+			"StopCPUProfile":     runtime_pprof.StopCPUProfile,
+			"WithLabels":         runtime_pprof.WithLabels,
+			"WriteHeapProfile":   runtime_pprof.WriteHeapProfile,
+		}
+	}},
+	"runtime/trace": {"trace", func() symbols {
+		return symbols{
+			"FlightRecorder":       (*runtime_trace.FlightRecorder)(nil),
+			"FlightRecorderConfig": (*runtime_trace.FlightRecorderConfig)(nil),
+			"IsEnabled":            runtime_trace.IsEnabled,
+			"Log":                  runtime_trace.Log,
+			"Logf":                 runtime_trace.Logf,
+			"NewFlightRecorder":    runtime_trace.NewFlightRecorder,
+			"NewTask":              runtime_trace.NewTask,
+			"Region":               (*runtime_trace.Region)(nil),
+			"Start":                runtime_trace.Start,
+			"StartRegion":          runtime_trace.StartRegion,
+			"Stop":                 runtime_trace.Stop,
+			"Task":                 (*runtime_trace.Task)(nil),
+			"WithRegion":           runtime_trace.WithRegion,
 		}
 	}},
 	"slices": {"slices", func() symbols {
@@ -1411,6 +3388,11 @@ var standard = map[string]compiled{
 			"TrimSuffix":     strings.TrimSuffix,
 		}
 	}},
+	"structs": {"structs", func() symbols {
+		return symbols{
+			"HostLayout": (*structs.HostLayout)(nil),
+		}
+	}},
 	"sync": {"sync", func() symbols {
 		return symbols{
 			"Cond":      (*sync.Cond)(nil),
@@ -1475,6 +3457,13 @@ var standard = map[string]compiled{
 			"Value":                 (*sync_atomic.Value)(nil),
 		}
 	}},
+	"text/scanner": {"scanner", func() symbols {
+		return symbols{
+			"Position":    (*text_scanner.Position)(nil),
+			"Scanner":     (*text_scanner.Scanner)(nil),
+			"TokenString": text_scanner.TokenString,
+		}
+	}},
 	"text/tabwriter": {"tabwriter", func() symbols {
 		return symbols{
 			"NewWriter": text_tabwriter.NewWriter,
@@ -1499,6 +3488,41 @@ var standard = map[string]compiled{
 			"ParseGlob":        text_template.ParseGlob,
 			"Template":         (*text_template.Template)(nil),
 			"URLQueryEscaper":  text_template.URLQueryEscaper,
+		}
+	}},
+	"text/template/parse": {"parse", func() symbols {
+		return symbols{
+			"ActionNode":     (*text_template_parse.ActionNode)(nil),
+			"BoolNode":       (*text_template_parse.BoolNode)(nil),
+			"BranchNode":     (*text_template_parse.BranchNode)(nil),
+			"BreakNode":      (*text_template_parse.BreakNode)(nil),
+			"ChainNode":      (*text_template_parse.ChainNode)(nil),
+			"CommandNode":    (*text_template_parse.CommandNode)(nil),
+			"CommentNode":    (*text_template_parse.CommentNode)(nil),
+			"ContinueNode":   (*text_template_parse.ContinueNode)(nil),
+			"DotNode":        (*text_template_parse.DotNode)(nil),
+			"FieldNode":      (*text_template_parse.FieldNode)(nil),
+			"IdentifierNode": (*text_template_parse.IdentifierNode)(nil),
+			"IfNode":         (*text_template_parse.IfNode)(nil),
+			"IsEmptyTree":    text_template_parse.IsEmptyTree,
+			"ListNode":       (*text_template_parse.ListNode)(nil),
+			"Mode":           (*text_template_parse.Mode)(nil),
+			"New":            text_template_parse.New,
+			"NewIdentifier":  text_template_parse.NewIdentifier,
+			"NilNode":        (*text_template_parse.NilNode)(nil),
+			"Node":           (*text_template_parse.Node)(nil),
+			"NodeType":       (*text_template_parse.NodeType)(nil),
+			"NumberNode":     (*text_template_parse.NumberNode)(nil),
+			"Parse":          text_template_parse.Parse,
+			"PipeNode":       (*text_template_parse.PipeNode)(nil),
+			"Pos":            (*text_template_parse.Pos)(nil),
+			"RangeNode":      (*text_template_parse.RangeNode)(nil),
+			"StringNode":     (*text_template_parse.StringNode)(nil),
+			"TemplateNode":   (*text_template_parse.TemplateNode)(nil),
+			"TextNode":       (*text_template_parse.TextNode)(nil),
+			"Tree":           (*text_template_parse.Tree)(nil),
+			"VariableNode":   (*text_template_parse.VariableNode)(nil),
+			"WithNode":       (*text_template_parse.WithNode)(nil),
 		}
 	}},
 	"time": {"time", func() symbols {
@@ -1533,6 +3557,9 @@ var standard = map[string]compiled{
 			"Until":                  time.Until,
 			"Weekday":                (*time.Weekday)(nil),
 		}
+	}},
+	"time/tzdata": {"tzdata", func() symbols {
+		return symbols{}
 	}},
 	"unicode": {"unicode", func() symbols {
 		return symbols{
@@ -1851,5 +3878,11 @@ var standard = map[string]compiled{
 			"ValidRune":              unicode_utf8.ValidRune,
 			"ValidString":            unicode_utf8.ValidString,
 		}
+	}},
+	"unique": {"unique", func() symbols {
+		return symbols{}
+	}},
+	"weak": {"weak", func() symbols {
+		return symbols{}
 	}},
 }

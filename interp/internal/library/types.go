@@ -2,7 +2,9 @@ package library
 
 import (
 	"go/types"
+	"maps"
 	"reflect"
+	"slices"
 )
 
 // Type gives the run-time type of a compiled named type.
@@ -14,28 +16,32 @@ func (l *Library) Type(named *types.Named) (reflect.Type, bool) {
 		return pointer.Type().Elem(), true
 	}
 	// Types such as that of binary.LittleEndian cannot be named in a table, but every one that a cell
-	// can get hold of is reachable from some symbol.
-	if l.named == nil {
-		l.named = map[string]reflect.Type{}
-		seen := map[reflect.Type]bool{}
-		for path := range l.compiled {
-			for _, symbol := range l.symbolsOf(path) {
-				l.indexReachable(reflect.TypeOf(symbol), seen)
-			}
+	// can get hold of is reachable from a symbol of an imported package, most often of its own.
+	own := named.Obj().Pkg().Path()
+	for _, path := range slices.AppendSeq([]string{own}, maps.Keys(l.imported)) {
+		for _, symbol := range l.symbolsOf(path) {
+			l.index.addReachable(reflect.TypeOf(symbol))
+		}
+		if found, ok := l.index.named[own+"."+named.Obj().Name()]; ok {
+			return found, true
 		}
 	}
-	found, ok := l.named[named.Obj().Pkg().Path()+"."+named.Obj().Name()]
-	return found, ok
+	return nil, false
 }
 
-func (l *Library) indexReachable(t reflect.Type, seen map[reflect.Type]bool) {
-	if seen[t] {
+type typeIndex struct {
+	named map[string]reflect.Type // by path and name
+	seen  map[reflect.Type]bool
+}
+
+func (x typeIndex) addReachable(t reflect.Type) {
+	if x.seen[t] {
 		return
 	}
-	seen[t] = true
+	x.seen[t] = true
 	var parts []reflect.Type
 	if t.Name() != "" {
-		l.named[t.PkgPath()+"."+t.Name()] = t
+		x.named[t.PkgPath()+"."+t.Name()] = t
 		parts = append(parts, reflect.PointerTo(t))
 	}
 	for method := range t.Methods() {
@@ -59,6 +65,6 @@ func (l *Library) indexReachable(t reflect.Type, seen map[reflect.Type]bool) {
 		}
 	}
 	for _, part := range parts {
-		l.indexReachable(part, seen)
+		x.addReachable(part)
 	}
 }
