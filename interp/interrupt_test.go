@@ -67,7 +67,8 @@ func TestWhereAnInterruptStops(t *testing.T) {
 		"a receive":        {"for { " + arm + "<-make(chan int) }", 2, "mid-iteration"},
 		"a select":         {"func() { " + arm + "select {} }()", 1, "stopped at In[1]:1."},
 		"a wait":           {"var group sync.WaitGroup; group.Add(1); func() { " + arm + "group.Wait() }()", 1, "stopped at In[1]:1."},
-		"a lock":           {"var mu sync.Mutex; mu.Lock(); func() { " + arm + "mu.Lock() }()", 2, "waiting in compiled code"},
+		"a lock":           {"var mu sync.Mutex; mu.Lock(); func() { " + arm + "mu.Lock() }()", 1, "stopped at In[1]:1."},
+		"a read":           {"r, _ := io.Pipe(); func() { " + arm + "io.ReadAll(r) }()", 2, "waiting in compiled code"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			s := newSession(t)

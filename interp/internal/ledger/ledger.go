@@ -45,7 +45,7 @@ func Take(roots []Root) Ledger {
 		slices.SortStableFunc(found, func(a, b sighting) int { return a.path.depth - b.path.depth })
 		for _, g := range rt.Goroutines() {
 			at := &path{label: fmt.Sprintf("goroutine at %v", g.Started), isGoroutine: true}
-			for _, tensor := range g.Tensors {
+			for _, tensor := range HeldBy(g) {
 				found = append(found, sighting{at, tensor})
 			}
 		}

@@ -1,16 +1,21 @@
 package lower
 
 import (
+	"flag"
 	"fmt"
+	"iter"
 	"log"
+	"os"
+	"os/signal"
 	"reflect"
+	"sync"
 
 	"gokernel/interp/internal/mirror"
 	"gokernel/interp/internal/rt"
 )
 
 // standIns replaces, by their full names, the compiled functions that would end the kernel, outlast
-// an interrupt, or misread a notebook's types.
+// an interrupt, hide a tensor from counting, or misread a notebook's types.
 func standIns(types *mirror.Universe) map[string]any {
 	fatal := func(logger *log.Logger, message string) {
 		logger.Print(message)
@@ -18,16 +23,43 @@ func standIns(types *mirror.Universe) map[string]any {
 	}
 	return map[string]any{
 		"os.Exit":               rt.OSExit,
+		"syscall.Exit":          rt.OSExit,
 		"log.Fatal":             func(v ...any) { fatal(log.Default(), fmt.Sprint(v...)) },
 		"log.Fatalf":            func(format string, v ...any) { fatal(log.Default(), fmt.Sprintf(format, v...)) },
 		"log.Fatalln":           func(v ...any) { fatal(log.Default(), fmt.Sprintln(v...)) },
 		"(*log.Logger).Fatal":   func(l *log.Logger, v ...any) { fatal(l, fmt.Sprint(v...)) },
 		"(*log.Logger).Fatalf":  func(l *log.Logger, format string, v ...any) { fatal(l, fmt.Sprintf(format, v...)) },
 		"(*log.Logger).Fatalln": func(l *log.Logger, v ...any) { fatal(l, fmt.Sprintln(v...)) },
+		"flag.Parse":            func() { _ = rt.ParseFlags(flag.CommandLine, os.Args[1:]) },
+		"(*flag.FlagSet).Parse": rt.ParseFlags,
+		"os/signal.Ignore":      rt.SparingTheKernel(signal.Ignore),
+		"os/signal.Reset":       rt.SparingTheKernel(signal.Reset),
 
-		"time.Sleep":             rt.Sleep,
-		"(*sync.WaitGroup).Wait": rt.WaitGroupWait,
-		"(*sync.WaitGroup).Go":   rt.WaitGroupGo,
+		"time.Sleep":              rt.Sleep,
+		"(*sync.WaitGroup).Wait":  rt.WaitGroupWait,
+		"(*sync.WaitGroup).Go":    rt.WaitGroupGo,
+		"(*sync.Mutex).Lock":      rt.Lock[*sync.Mutex],
+		"(*sync.Mutex).Unlock":    rt.Unlock[*sync.Mutex],
+		"(*sync.RWMutex).Lock":    rt.Lock[*sync.RWMutex],
+		"(*sync.RWMutex).Unlock":  rt.Unlock[*sync.RWMutex],
+		"(*sync.RWMutex).RLock":   rt.RLock,
+		"(*sync.RWMutex).RUnlock": rt.RUnlock,
+		"(*sync.Cond).Wait":       rt.CondWait,
+
+		"reflect.ValueOf":         rt.Reflecting(reflect.ValueOf),
+		"reflect.New":             rt.Reflecting(reflect.New),
+		"reflect.Zero":            rt.Reflecting(reflect.Zero),
+		"reflect.MakeChan":        rt.Reflecting(reflect.MakeChan),
+		"reflect.MakeMap":         rt.Reflecting(reflect.MakeMap),
+		"reflect.MakeMapWithSize": rt.Reflecting(reflect.MakeMapWithSize),
+		"reflect.MakeSlice":       rt.Reflecting(reflect.MakeSlice),
+		"reflect.MakeFunc": rt.Reflecting(func(t reflect.Type, body func([]reflect.Value) []reflect.Value) reflect.Value {
+			return reflect.MakeFunc(t, func(args []reflect.Value) []reflect.Value { return body(rt.Escaped(args)) })
+		}),
+		"(reflect.Value).Call":      func(f reflect.Value, in []reflect.Value) []reflect.Value { return rt.Escaped(f.Call(in)) },
+		"(reflect.Value).CallSlice": func(f reflect.Value, in []reflect.Value) []reflect.Value { return rt.Escaped(f.CallSlice(in)) },
+		"(reflect.Value).Seq":       func(v reflect.Value) iter.Seq[reflect.Value] { return rt.EscapingSeq(v.Seq()) },
+		"(reflect.Value).Seq2":      func(v reflect.Value) iter.Seq2[reflect.Value, reflect.Value] { return rt.EscapingSeq2(v.Seq2()) },
 
 		"errors.As": func(err error, target any) bool {
 			found := types.ErrorsAs(err, target)

@@ -75,7 +75,7 @@ func Escape(values ...reflect.Value) { engine.Hold(tensorsIn(values...)...) }
 func (f *Frame) Store(place, value reflect.Value) { store(f.goroutine.pool, place, value) }
 
 func store(pool *engine.Pool, place, value reflect.Value) {
-	pool.Exchange(tensorsIn(value), tensorsIn(place))
+	pool.Exchange(tensorsIn(value), vacated(tensorsIn(place)))
 	world.RLock()
 	defer world.RUnlock()
 	place.Set(value)

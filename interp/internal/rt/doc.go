@@ -11,6 +11,8 @@
 //
 // Where a reference cannot be followed, as into an interface or a channel, or when a container simply
 // becomes garbage, its hold is never given back. The engine's collection then finds the tensor.
+// Package reflect could copy any reference, so once a cell has had a reflect.Value, no place in memory
+// gives its hold back.
 //
 // Frames are Go calls, so a panic or an interrupt releases what they hold as it unwinds them.
 package rt

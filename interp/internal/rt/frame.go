@@ -14,7 +14,7 @@ const maxDepth = 50_000
 type Frame struct {
 	// Site indexes the function's Sites.
 	Site int
-	// Stop has an element once the cell has been interrupted. Its length is the one flag that
+	// Stop has an element once the goroutine has been interrupted. Its length is the one flag that
 	// interpreted code can read without a call and without a data race.
 	Stop chan struct{}
 
@@ -36,7 +36,7 @@ type Frame struct {
 }
 
 func (g *goroutine) call(c *Closure, args []reflect.Value) (results []reflect.Value) {
-	f := &Frame{Stop: g.cell.stop, function: c.Function, goroutine: g, caller: g.top, mark: g.pool.Mark()}
+	f := &Frame{Stop: g.brake.stop, function: c.Function, goroutine: g, caller: g.top, mark: g.pool.Mark()}
 	if f.caller != nil {
 		if f.depth = f.caller.depth + 1; f.depth > maxDepth {
 			panic(stackOverflow{})
@@ -101,12 +101,17 @@ func (f *Frame) at(line int) source.Position {
 	return source.Position{Cell: f.function.Cell, Line: line}
 }
 
-// visible is the nearest frame, from f outwards, that is not a wrapper's.
-func (f *Frame) visible() *Frame {
-	for f != nil && f.function.Wrapper {
+// nearest is the first frame, from f outwards, whose function is not one to skip.
+func (f *Frame) nearest(skip func(*Function) bool) *Frame {
+	for f != nil && skip(f.function) {
 		f = f.caller
 	}
 	return f
+}
+
+// visible is the nearest frame whose code the user wrote.
+func (f *Frame) visible() *Frame {
+	return f.nearest(func(function *Function) bool { return function.Wrapper || function.Cell.Hidden })
 }
 
 // Caller is one line of a traceback.

@@ -44,7 +44,7 @@ func (c *Closure) call(args []reflect.Value) []reflect.Value {
 		return g.call(c, args)
 	}
 	// Compiled code has called back on a goroutine of its own, as time.AfterFunc does.
-	g := detached.newGoroutine(source.Position{Cell: c.Function.Cell, Line: c.Function.Sites[0].Line})
+	g := detached.enrol(source.Position{Cell: c.Function.Cell, Line: c.Function.Sites[0].Line}, Call{}, nil)
 	var results []reflect.Value
 	g.run(func() { results = g.call(c, args) })
 	if g.outcome.Panic != nil {

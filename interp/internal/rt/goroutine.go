@@ -1,6 +1,7 @@
 package rt
 
 import (
+	"cmp"
 	"fmt"
 	"os"
 	"runtime"
@@ -17,6 +18,9 @@ import (
 type goroutine struct {
 	cell    *Run
 	started source.Position // zero for a cell's own goroutine
+	number  int             // likewise; see Running
+	entry   Call            // zero if compiled code started it
+	brake   *brake
 	pool    *engine.Pool
 	top     *Frame
 	undo    undoLog
@@ -47,10 +51,6 @@ func current() *goroutine {
 	return found
 }
 
-func (r *Run) newGoroutine(started source.Position) *goroutine {
-	return &goroutine{cell: r, started: started}
-}
-
 func (g *goroutine) setTop(f *Frame) {
 	world.RLock()
 	g.top = f
@@ -59,6 +59,7 @@ func (g *goroutine) setTop(f *Frame) {
 
 // run makes g the calling goroutine's context while body runs, and records how that ends.
 func (g *goroutine) run(body func()) {
+	defer g.strikeOff()
 	pool, made := engine.OpenPool(g.origin)
 	if g.pool = pool; made {
 		defer pool.Close()
@@ -81,20 +82,20 @@ func (g *goroutine) finish() {
 }
 
 func (g *goroutine) origin() engine.Origin {
-	f := g.top.visible()
+	f := g.top.nearest(func(function *Function) bool { return function.Wrapper || function.Cell.File != "" }) // an origin is in a cell
 	if f == nil {
 		return engine.Origin{}
 	}
 	return engine.Origin{Cell: f.function.Cell.Number, Line: f.site().Line}
 }
 
-// start runs a call on a new goroutine, and then done. What the call returns is released.
-func (g *goroutine) start(c Call, done func()) {
+// start makes the entry call on a new goroutine, and then done. What the call returns is released.
+func (g *goroutine) start(done func()) {
 	go func() {
 		defer done()
 		g.run(func() {
 			defer func() { g.pool.Drain(0) }()
-			g.runRetained(c)
+			g.runRetained(g.entry)
 		})
 	}()
 }
@@ -108,10 +109,10 @@ func (f *Frame) Go(c Call) {
 }
 
 func (f *Frame) spawn(c Call, done func()) {
-	cell, at := f.goroutine.cell, f.visible()
-	g := cell.newGoroutine(at.at(at.site().Line))
+	cell, at := f.goroutine.cell, cmp.Or(f.visible(), f)
+	g := cell.enrol(at.at(at.site().Line), c, f.goroutine)
 	cell.children.Add(1)
-	g.start(c, func() {
+	g.start(func() {
 		report(g)
 		done()
 		cell.children.Add(-1)
@@ -135,9 +136,7 @@ func report(g *goroutine) {
 func OSExit(code int) {
 	if g := current(); g != nil {
 		g.outcome.Exit = &Exit{Code: code, Trace: g.top.traceback()}
-		for f := g.top; f != nil; f = f.caller {
-			f.deferred = nil
-		}
+		g.top.dropDeferred()
 	}
 	runtime.Goexit()
 }

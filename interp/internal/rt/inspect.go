@@ -10,7 +10,6 @@ import (
 
 	"gokernel/internal/engine"
 	"gokernel/interp/internal/mirror"
-	"gokernel/interp/internal/source"
 )
 
 // Inspect runs f while no lowered code writes to memory that could lead to a tensor.
@@ -18,28 +17,6 @@ func Inspect(f func()) {
 	world.Lock()
 	defer world.Unlock()
 	f()
-}
-
-// Running is a goroutine that a cell started, and the tensors that its frames hold.
-type Running struct {
-	Started source.Position
-	Tensors []*engine.Value
-}
-
-// Goroutines lists the goroutines that cells have started. Call it inside Inspect.
-func Goroutines() (running []Running) {
-	for _, value := range goroutines.Range {
-		g := value.(*goroutine)
-		if g.started.Cell == nil {
-			continue
-		}
-		r := Running{Started: g.started}
-		for f := g.top; f != nil; f = f.caller {
-			r.Tensors = append(r.Tensors, f.tensors()...)
-		}
-		running = append(running, r)
-	}
-	return running
 }
 
 func (f *Frame) tensors() []*engine.Value {

@@ -3,7 +3,6 @@ package rt
 import (
 	"reflect"
 	"runtime"
-	"sync"
 	"sync/atomic"
 	"time"
 
@@ -11,63 +10,44 @@ import (
 	"gokernel/interp/internal/source"
 )
 
-// grace is how long an interrupt waits for the outermost loop to finish its iteration.
-const grace = 200 * time.Millisecond
-
 // Run is one execution of a cell, with the goroutines that it starts.
 type Run struct {
-	stop        chan struct{} // see Frame.Stop
-	interrupts  atomic.Int32
-	requested   chan struct{} // closed by the first interrupt
-	overdue     chan struct{} // closed when the grace is over
-	endGrace    func()
+	interrupts  int32 // guarded by the roster's lock
 	children    atomic.Int32
 	warned      atomic.Bool // of a loop that keeps growing
 	onStatement func(int)
 }
 
-// detached stands in for a cell where compiled code starts the goroutine. It is never interrupted.
+// detached stands in for a cell where compiled code starts the goroutine. No cell's interrupt reaches it.
 var detached = NewRun(nil)
 
 // NewRun prepares a run. It calls onStatement, on the cell's goroutine, after each top-level statement.
-func NewRun(onStatement func(number int)) *Run {
-	r := &Run{stop: make(chan struct{}, 1), requested: make(chan struct{}), overdue: make(chan struct{}), onStatement: onStatement}
-	r.endGrace = sync.OnceFunc(func() { close(r.overdue) })
-	return r
-}
+func NewRun(onStatement func(number int)) *Run { return &Run{onStatement: onStatement} }
 
 // Start runs a cell's statements on a new goroutine.
 func (r *Run) Start(statements reflect.Value) <-chan Outcome {
-	g, ended := r.newGoroutine(source.Position{}), make(chan Outcome, 1)
-	g.start(Call{Function: statements}, func() { ended <- g.outcome })
+	g, ended := r.enrol(source.Position{}, Call{Function: statements}, nil), make(chan Outcome, 1)
+	g.start(func() { ended <- g.outcome })
 	return ended
 }
 
 // Interrupt asks the cell and its goroutines to stop: at first only between two iterations of the
 // outermost loop, after the grace between those of any loop, and after a second call anywhere.
 func (r *Run) Interrupt() {
-	if r.interrupts.Add(1) > 1 {
-		r.endGrace()
-		return
+	roster.Lock()
+	defer roster.Unlock()
+	r.interrupts++
+	for g := range roster.members {
+		if g.cell == r {
+			g.brake.raiseTo(r.interrupts)
+		}
 	}
-	r.stop <- struct{}{}
-	close(r.requested)
-	time.AfterFunc(grace, r.endGrace)
 }
 
 // AwaitChildren waits, for a while, until the goroutines that the cell started have ended.
 func (r *Run) AwaitChildren(most time.Duration) {
 	for deadline := time.Now().Add(most); r.children.Load() > 0 && time.Now().Before(deadline); {
 		time.Sleep(time.Millisecond)
-	}
-}
-
-func (r *Run) isOverdue() bool {
-	select {
-	case <-r.overdue:
-		return true
-	default:
-		return false
 	}
 }
 
@@ -91,7 +71,7 @@ func (f *Frame) EndIteration() {
 
 // Iterate is a loop's back edge, when an interrupt may be waiting.
 func (f *Frame) Iterate() {
-	if f.interrupted() && (f.unfinishedLoop() == nil || f.goroutine.cell.isOverdue()) {
+	if f.interrupted() && (f.unfinishedLoop() == nil || f.goroutine.brake.isOverdue()) {
 		f.stop(true)
 	}
 }
@@ -107,8 +87,8 @@ func (f *Frame) Done(statement int) {
 
 // Poll precedes a call. It is no good place to stop, so it waits for a loop or the statement's end while there is hope of one.
 func (f *Frame) Poll() {
-	cell := f.goroutine.cell
-	if f.interrupted() && (cell.interrupts.Load() > 1 || cell.isOverdue() && f.unfinishedLoop() == nil) {
+	brake := f.goroutine.brake
+	if f.interrupted() && (brake.interrupts.Load() > 1 || brake.isOverdue() && f.unfinishedLoop() == nil) {
 		f.stop(false)
 	}
 }
@@ -116,7 +96,7 @@ func (f *Frame) Poll() {
 // stopAtEntry treats recursion as a loop.
 func (f *Frame) stopAtEntry() {
 	f.Poll()
-	if !f.interrupted() || !f.goroutine.cell.isOverdue() {
+	if !f.interrupted() || !f.goroutine.brake.isOverdue() {
 		return
 	}
 	for caller := f.caller; caller != nil; caller = caller.caller {
@@ -126,7 +106,7 @@ func (f *Frame) stopAtEntry() {
 	}
 }
 
-func (f *Frame) interrupted() bool { return f.goroutine.cell.interrupts.Load() > f.goroutine.heeded }
+func (f *Frame) interrupted() bool { return f.goroutine.brake.interrupts.Load() > f.goroutine.heeded }
 
 func (f *Frame) unfinishedLoop() (outermost *source.Position) {
 	var found *Frame
@@ -135,8 +115,11 @@ func (f *Frame) unfinishedLoop() (outermost *source.Position) {
 			found = f
 		}
 	}
-	if found == nil {
+	switch caller := found.visible(); {
+	case caller == nil:
 		return nil
+	case caller != found: // the loop is inside a standard function, such as the iterator of a range statement
+		return new(caller.at(caller.site().Line))
 	}
 	return new(found.at(found.site().Loop))
 }
@@ -144,7 +127,7 @@ func (f *Frame) unfinishedLoop() (outermost *source.Position) {
 // stop ends the goroutine. Deferred calls run, and recover cannot undo it.
 func (f *Frame) stop(betweenIterations bool) {
 	g := f.goroutine
-	g.heeded = g.cell.interrupts.Load()
+	g.heeded = g.brake.interrupts.Load()
 	if g.outcome.Stopped == nil {
 		stats, _ := engine.StatsIfOpen()
 		g.outcome.Stopped = &Stopped{
@@ -157,12 +140,14 @@ func (f *Frame) stop(betweenIterations bool) {
 
 // cancelled returns a channel that is closed when a wait in f should give way to an interrupt.
 func (f *Frame) cancelled() <-chan struct{} {
-	cell := f.goroutine.cell
+	g := f.goroutine
 	switch {
-	case f.goroutine.heeded > 0:
-		return nil // a deferred call is cleaning up
+	case g.heeded > 1:
+		return nil
+	case g.heeded == 1:
+		return g.brake.insisted // a deferred call is cleaning up
 	case f.unfinishedLoop() != nil:
-		return cell.overdue
+		return g.brake.overdue
 	}
-	return cell.requested
+	return g.brake.requested
 }

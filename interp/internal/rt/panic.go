@@ -122,7 +122,7 @@ func (f *Frame) runDeferred() {
 
 // Recover is the built-in recover, called in f.
 func (f *Frame) Recover() any {
-	deferrer := f.caller.visible()
+	deferrer := f.caller.nearest(func(function *Function) bool { return function.Wrapper })
 	if deferrer == nil || !deferrer.deferring || deferrer.panic == nil {
 		return nil
 	}

@@ -28,7 +28,7 @@ func (f *Frame) Append(slice, more reflect.Value) reflect.Value {
 // Copy is the built-in copy.
 func (f *Frame) Copy(dst, src reflect.Value) int {
 	if n := min(dst.Len(), src.Len()); Contains(dst.Type().Elem()) {
-		f.goroutine.pool.Exchange(appendElements(nil, src.Slice(0, n)), appendElements(nil, dst.Slice(0, n)))
+		f.goroutine.pool.Exchange(appendElements(nil, src.Slice(0, n)), vacated(appendElements(nil, dst.Slice(0, n))))
 	}
 	world.RLock()
 	defer world.RUnlock()
@@ -37,15 +37,11 @@ func (f *Frame) Copy(dst, src reflect.Value) int {
 
 // Clear is the built-in clear.
 func (f *Frame) Clear(container reflect.Value) {
-	var dropped []*engine.Value
-	if container.Kind() == reflect.Slice {
-		dropped = appendElements(nil, container)
-	} else if Contains(container.Type().Elem()) {
-		for _, element := range container.Seq2() {
-			dropped = appendTensors(dropped, element)
-		}
+	if container.Kind() == reflect.Map {
+		f.clearMap(container)
+		return
 	}
-	f.goroutine.pool.Exchange(nil, dropped)
+	f.goroutine.pool.Exchange(nil, vacated(appendElements(nil, container)))
 	world.RLock()
 	defer world.RUnlock()
 	container.Clear()

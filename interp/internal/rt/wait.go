@@ -38,38 +38,30 @@ func (f *Frame) Select(cases []reflect.SelectCase, blocks bool) (chosen int, rec
 	return chosen, received, ok
 }
 
-func await[T any](event <-chan T) {
-	g := current()
-	if g == nil || g.top == nil {
-		<-event
-		return
-	}
-	g.top.Select([]reflect.SelectCase{{Dir: reflect.SelectRecv, Chan: reflect.ValueOf(event)}}, true)
-}
-
 // Sleep stands in for time.Sleep, and an interrupt ends it.
-func Sleep(d time.Duration) { await(time.After(d)) }
+func Sleep(d time.Duration) {
+	if f := innermost(); f != nil {
+		f.Select([]reflect.SelectCase{{Dir: reflect.SelectRecv, Chan: reflect.ValueOf(time.After(d))}}, true)
+	} else {
+		time.Sleep(d)
+	}
+}
 
 // WaitGroupWait stands in for WaitGroup.Wait, and an interrupt ends it.
 func WaitGroupWait(group *sync.WaitGroup) {
 	if group == nil {
 		NilPointer()
 	}
-	finished := make(chan struct{})
-	go func() {
-		group.Wait()
-		close(finished)
-	}()
-	await(finished)
+	block(group.Wait, func() {})
 }
 
 // WaitGroupGo stands in for WaitGroup.Go, so that the goroutine belongs to the cell.
 func WaitGroupGo(group *sync.WaitGroup, task func()) {
-	g := current()
-	if g == nil || g.top == nil {
+	f := innermost()
+	if f == nil {
 		group.Go(task)
 		return
 	}
 	group.Add(1)
-	g.top.spawn(Call{Function: reflect.ValueOf(task)}, group.Done)
+	f.spawn(Call{Function: reflect.ValueOf(task)}, group.Done)
 }

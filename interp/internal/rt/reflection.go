@@ -1,0 +1,58 @@
+package rt
+
+import (
+	"iter"
+	"reflect"
+	"sync/atomic"
+
+	"gokernel/internal/engine"
+)
+
+// reflecting is set for good once a cell has had a reflect.Value, with which it can copy a tensor
+// reference from one place to another uncounted.
+var reflecting atomic.Bool
+
+// vacated lists the holds that places give back when they are overwritten. After an uncounted copy a
+// place may have none to give, or one that another relies on, so its tensors are left to the collector.
+func vacated(tensors []*engine.Value) []*engine.Value {
+	if reflecting.Load() {
+		return nil
+	}
+	return tensors
+}
+
+// Reflecting stands in for a function of package reflect that gives a cell its first Value.
+func Reflecting(function any) any {
+	compiled := reflect.ValueOf(function)
+	return reflect.MakeFunc(compiled.Type(), func(args []reflect.Value) []reflect.Value {
+		reflecting.Store(true)
+		return compiled.Call(args)
+	}).Interface()
+}
+
+// Escaped leaves the values' tensors to the collector, and returns the values. It is for the results
+// and arguments that reflection hands to a cell, where a frame cannot see them.
+func Escaped(values []reflect.Value) []reflect.Value {
+	Escape(values...)
+	return values
+}
+
+// EscapingSeq is Escaped for what an iterator yields.
+func EscapingSeq(seq iter.Seq[reflect.Value]) iter.Seq[reflect.Value] {
+	return func(yield func(reflect.Value) bool) {
+		seq(func(v reflect.Value) bool {
+			Escape(v)
+			return yield(v)
+		})
+	}
+}
+
+// EscapingSeq2 is EscapingSeq for pairs.
+func EscapingSeq2(seq iter.Seq2[reflect.Value, reflect.Value]) iter.Seq2[reflect.Value, reflect.Value] {
+	return func(yield func(k, v reflect.Value) bool) {
+		seq(func(k, v reflect.Value) bool {
+			Escape(k, v)
+			return yield(k, v)
+		})
+	}
+}
