@@ -49,9 +49,9 @@ func (k *Kernel) shellHandler(messageType string) handler {
 	case "is_complete_request":
 		return k.isComplete
 	case "complete_request":
-		return complete
+		return k.complete
 	case "inspect_request":
-		return inspect
+		return k.inspect
 	case "history_request":
 		return history
 	case "comm_info_request":

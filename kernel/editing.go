@@ -9,13 +9,18 @@ type codeRequest struct {
 	Cursor *int   `json:"cursor_pos"`
 }
 
-// cursor returns the cursor's position in code points. It defaults to the end.
+// cursor returns the cursor's offset in bytes. The protocol counts code points, and it defaults to the end.
 func (c codeRequest) cursor() int {
-	end := utf8.RuneCountInString(c.Code)
-	if c.Cursor == nil {
-		return end
+	if c.Cursor != nil {
+		points := 0
+		for offset := range c.Code {
+			if points >= *c.Cursor {
+				return offset
+			}
+			points++
+		}
 	}
-	return min(max(*c.Cursor, 0), end)
+	return len(c.Code)
 }
 
 type isCompleteReply struct {
@@ -36,30 +41,54 @@ func (k *Kernel) isComplete(r request) (any, error) {
 }
 
 type completeReply struct {
-	Status      string      `json:"status"`
-	Matches     emptyList   `json:"matches"`
-	CursorStart int         `json:"cursor_start"`
-	CursorEnd   int         `json:"cursor_end"`
-	Metadata    emptyObject `json:"metadata"`
+	Status      string   `json:"status"`
+	Matches     []string `json:"matches"`
+	CursorStart int      `json:"cursor_start"`
+	CursorEnd   int      `json:"cursor_end"`
+	Metadata    struct {
+		Types []matchType `json:"_jupyter_types_experimental"`
+	} `json:"metadata"`
 }
 
-func complete(r request) (any, error) {
+// A matchType is what JupyterLab shows beside a match.
+type matchType struct {
+	Start     int    `json:"start"`
+	End       int    `json:"end"`
+	Text      string `json:"text"`
+	Type      string `json:"type"`
+	Signature string `json:"signature"`
+}
+
+func (k *Kernel) complete(r request) (any, error) {
 	var content codeRequest
 	if err := r.decode(&content); err != nil {
 		return nil, err
 	}
-	return completeReply{Status: "ok", CursorStart: content.cursor(), CursorEnd: content.cursor()}, nil
+	cursor := content.cursor()
+	matches, offset := k.language.Complete(content.Code, cursor)
+	start, end := utf8.RuneCountInString(content.Code[:offset]), utf8.RuneCountInString(content.Code[:cursor])
+	reply := completeReply{Status: "ok", Matches: make([]string, len(matches)), CursorStart: start, CursorEnd: end}
+	reply.Metadata.Types = make([]matchType, len(matches))
+	for i, match := range matches {
+		reply.Matches[i], reply.Metadata.Types[i] = match.Text, matchType{start, end, match.Text, match.Kind, match.Signature}
+	}
+	return reply, nil
 }
 
 type inspectReply struct {
-	Status   string      `json:"status"`
-	Found    bool        `json:"found"`
-	Data     emptyObject `json:"data"`
-	Metadata emptyObject `json:"metadata"`
+	Status string `json:"status"`
+	Found  bool   `json:"found"`
+	richContent
 }
 
-func inspect(request) (any, error) {
-	return inspectReply{Status: "ok"}, nil
+func (k *Kernel) inspect(r request) (any, error) {
+	var content codeRequest
+	if err := r.decode(&content); err != nil {
+		return nil, err
+	}
+	description := k.language.Inspect(content.Code, content.cursor())
+	data, err := encodeBundle(description)
+	return inspectReply{"ok", len(description) > 0, richContent{Data: data}}, err
 }
 
 type historyReply struct {

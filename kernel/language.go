@@ -1,6 +1,6 @@
 package kernel
 
-// A Language runs cells. The kernel calls Execute and IsComplete one at a time.
+// A Language runs cells. The kernel calls its methods, but for Info, one at a time.
 type Language interface {
 	// Info may be called while a cell runs.
 	Info() Info
@@ -13,6 +13,20 @@ type Language interface {
 	// with the given indent. The status is "complete", "incomplete", "invalid"
 	// or "unknown".
 	IsComplete(code string) (status, indent string)
+
+	// Complete lists what could replace code[start:cursor]. Both offsets count bytes.
+	Complete(code string, cursor int) (matches []Match, start int)
+
+	// Inspect describes what is at the cursor, which counts bytes, or returns nil.
+	Inspect(code string, cursor int) Bundle
+}
+
+// A Match is one way to complete a word.
+type Match struct {
+	Text string
+	// Kind picks JupyterLab's icon, as do "function", "instance", "class", "module", "keyword" and "magic".
+	Kind      string
+	Signature string
 }
 
 // A Bundle maps MIME types to the forms of one value. A []byte is sent as base64.

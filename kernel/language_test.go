@@ -30,6 +30,22 @@ func (*testLanguage) IsComplete(code string) (status, indent string) {
 	return "complete", ""
 }
 
+// Complete offers the word before the cursor in capitals.
+func (*testLanguage) Complete(code string, cursor int) (matches []Match, start int) {
+	if start = strings.LastIndex(code[:cursor], " ") + 1; start < cursor {
+		matches = []Match{{Text: strings.ToUpper(code[start:cursor]), Kind: "keyword", Signature: "loud"}}
+	}
+	return matches, start
+}
+
+// Inspect shows what follows the cursor.
+func (*testLanguage) Inspect(code string, cursor int) Bundle {
+	if cursor == len(code) {
+		return nil
+	}
+	return plain(code[cursor:])
+}
+
 func (l *testLanguage) Execute(cell Cell) (result Bundle, err error) {
 	for line := range strings.SplitSeq(cell.Code, "\n") {
 		verb, argument, _ := strings.Cut(line, " ")

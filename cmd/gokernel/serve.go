@@ -5,6 +5,7 @@ import (
 	"errors"
 	"flag"
 	"fmt"
+	"os"
 	"runtime"
 	"strings"
 	"sync"
@@ -37,6 +38,7 @@ func serve(args []string) error {
 		return err
 	}
 	screen.Connect(k.Display)
+	os.Args = os.Args[:1] // a cell that reads its arguments finds none, as under go run
 	return k.Serve(context.Background())
 }
 
@@ -69,4 +71,19 @@ func (l language) IsComplete(code string) (status, indent string) {
 		return "incomplete", strings.Repeat("    ", depth)
 	}
 	return "complete", ""
+}
+
+func (l language) Complete(code string, cursor int) (matches []kernel.Match, start int) {
+	completions, start := l.shell.Complete(code, cursor)
+	for _, completion := range completions {
+		matches = append(matches, kernel.Match(completion))
+	}
+	return matches, start
+}
+
+func (l language) Inspect(code string, cursor int) kernel.Bundle {
+	if text := l.shell.Describe(code, cursor); text != "" {
+		return kernel.Bundle{"text/plain": text}
+	}
+	return nil
 }

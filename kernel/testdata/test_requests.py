@@ -22,14 +22,24 @@ def test_a_new_subscriber_is_welcomed(kernel):
 
 
 def test_replies_to_editing_requests(kernel):
-    def no_matches(cursor):
-        return {"matches": [], "cursor_start": cursor, "cursor_end": cursor, "metadata": {}}
+    def matches(start, end, *texts):
+        shown = {"start": start, "end": end, "type": "keyword", "signature": "loud"}
+        return {
+            "matches": list(texts),
+            "cursor_start": start,
+            "cursor_end": end,
+            "metadata": {"_jupyter_types_experimental": [{"text": t, **shown} for t in texts]},
+        }
 
+    described = {"found": True, "data": {"text/plain": "é"}, "metadata": {}}
     for kind, content, reply in [
         ("is_complete", {"code": "f()"}, {"status": "complete"}),
         ("is_complete", {"code": "for {"}, {"status": "incomplete", "indent": "\t"}),
-        ("complete", {"code": "abc", "cursor_pos": 1}, no_matches(1)),
-        ("complete", {"code": "😀é"}, no_matches(2)),
+        ("complete", {"code": "😀 éa b", "cursor_pos": 3}, matches(2, 3, "É")),
+        ("complete", {"code": "😀é"}, matches(0, 2, "😀É")),
+        ("complete", {"code": "abc", "cursor_pos": -1}, matches(0, 0)),
+        ("complete", {"code": "a ", "cursor_pos": 9}, matches(2, 2)),
+        ("inspect", {"code": "😀é", "cursor_pos": 1}, described),
         ("inspect", {"code": "x"}, {"found": False, "data": {}, "metadata": {}}),
         ("history", {"hist_access_type": "tail"}, {"history": []}),
         ("comm_info", {}, {"comms": {}}),

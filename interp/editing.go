@@ -1,0 +1,69 @@
+package interp
+
+import (
+	"fmt"
+	"go/types"
+	"reflect"
+	"slices"
+	"strings"
+
+	"gokernel/internal/engine"
+	"gokernel/internal/units"
+	"gokernel/interp/internal/assist"
+	"gokernel/interp/internal/rt"
+)
+
+// Completion is one way to finish a word.
+type Completion struct {
+	Text      string
+	Kind      string // as Jupyter names it, such as "function" or "module"
+	Signature string
+}
+
+// Complete lists what could replace code[start:cursor], where both count bytes. The code need not
+// compile, and nothing of it runs.
+func (n *Notebook) Complete(code string, cursor int) (completions []Completion, start int) {
+	entries, start := assist.Complete(n.names, code, cursor)
+	for _, entry := range entries {
+		signature := n.tensorSummary(entry.Variable)
+		if signature == "" {
+			signature = entry.Signature()
+		}
+		completions = append(completions, Completion{entry.Text, string(entry.Kind), signature})
+	}
+	return completions, start
+}
+
+// Describe gives the declaration and documentation of the name or call at the cursor, or "".
+func (n *Notebook) Describe(code string, cursor int) string {
+	entry, found := assist.Find(n.names, code, cursor)
+	if !found {
+		return ""
+	}
+	paragraphs := []string{entry.Declaration(), n.tensorSummary(entry.Variable), entry.Doc()}
+	return strings.Join(slices.DeleteFunc(paragraphs, func(text string) bool { return text == "" }), "\n\n")
+}
+
+var whereKept = map[engine.Memory]string{engine.OnHost: " on the host", engine.Parked: " parked on the host"}
+
+// tensorSummary describes the tensor in a variable without computing or moving it. For any other variable it is "".
+func (n *Notebook) tensorSummary(variable *types.Var) string {
+	if variable == nil {
+		return ""
+	}
+	memory, err := n.linker.Variable(variable)
+	if err != nil || memory.Type() != rt.TensorType {
+		return ""
+	}
+	var pointer reflect.Value
+	rt.Inspect(func() { pointer = rt.Copy(memory) })
+	if pointer.IsNil() {
+		return ""
+	}
+	tensor := (*engine.Value)(pointer.UnsafePointer())
+	status := tensor.Status()
+	if status.Err != nil {
+		return fmt.Sprintf("%v %v, unusable: %v", tensor.Type(), tensor.Shape(), status.Err)
+	}
+	return fmt.Sprintf("%v %v, %s%s", tensor.Type(), tensor.Shape(), units.Format(status.Bytes), whereKept[status.Memory])
+}
