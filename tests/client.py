@@ -1,0 +1,116 @@
+"""A front end for the tests: a real jupyter_client, and what it hears from a cell."""
+
+import json
+import subprocess
+import time
+from dataclasses import dataclass, field
+
+from jupyter_client import KernelManager
+
+TIMEOUT = 120  # only a failing test waits this long
+KIB, MIB, GIB = 1 << 10, 1 << 20, 1 << 30
+
+
+@dataclass
+class Outcome:
+    """What a cell gave."""
+
+    stdout: str = ""
+    stderr: str = ""
+    result: str | None = None
+    displays: list = field(default_factory=list)
+    error: dict | None = None
+    count: int = 0
+
+    @property
+    def message(self):
+        assert self.error, f"the cell did not fail: {self}"
+        return f"{self.error['ename']}: {self.error['evalue']}"
+
+
+class Kernel:
+    def __init__(self, env, cwd=None):
+        self.manager = KernelManager(kernel_name="gokernel")
+        self.manager.start_kernel(env=env, cwd=cwd)
+        self.pid = self.manager.provisioner.pid
+        self.client = self.manager.client()
+        self.client.start_channels()
+        self.client.wait_for_ready(timeout=TIMEOUT)
+
+    def close(self):
+        self.client.stop_channels()
+        self.manager.shutdown_kernel()
+
+    def attempt(self, code):
+        """Run a cell that may fail."""
+        return self._finish(self.client.execute(code, stop_on_error=False), Outcome())
+
+    def run(self, code):
+        """Run a cell that must succeed."""
+        outcome = self.attempt(code)
+        assert outcome.error is None, f"{code}\n{outcome.message}"
+        return outcome
+
+    def value(self, code):
+        return self.run(code).result
+
+    def interrupt(self, code, delay=0.3):
+        """Interrupt a cell a delay after it first prints. Return its outcome and the latency."""
+        request, outcome = self.client.execute(code, stop_on_error=False), Outcome()
+        while not outcome.stdout:
+            assert not self._hear(request, outcome), f"the cell ended by itself: {outcome}"
+        time.sleep(delay)
+        start = time.perf_counter()
+        self.manager.interrupt_kernel()
+        self._finish(request, outcome)
+        return outcome, time.perf_counter() - start
+
+    def memstat(self):
+        return json.loads(self.run("%memstat --json").stdout)
+
+    def figures(self):
+        """Return the allocated and the reserved bytes."""
+        state = self.memstat()
+        return state["allocated"], state["reserved"]
+
+    def listed_bytes(self):
+        """Return what nvidia-smi shows for the kernel, or None if it does not list it."""
+        query = ["--query-compute-apps=pid,used_memory", "--format=csv,noheader,nounits"]
+        rows = subprocess.check_output(["nvidia-smi", *query], text=True).splitlines()
+        listed = {int(pid): int(used) * MIB for pid, used in (row.split(",") for row in rows)}
+        return listed.get(self.pid)
+
+    def _finish(self, request, outcome):
+        while not self._hear(request, outcome):
+            pass
+        reply = self.client.get_shell_msg(timeout=TIMEOUT)
+        while reply["parent_header"]["msg_id"] != request:
+            reply = self.client.get_shell_msg(timeout=TIMEOUT)
+        assert (reply["content"]["status"] == "error") == (outcome.error is not None)
+        outcome.count = reply["content"]["execution_count"]
+        return outcome
+
+    def _hear(self, request, outcome):
+        """Add the next broadcast to the outcome. Return whether the request is over."""
+        message = self.client.get_iopub_msg(timeout=TIMEOUT)
+        if message["parent_header"].get("msg_id") != request:
+            return False
+        content = message["content"]
+        match message["msg_type"]:
+            case "stream":
+                name = content["name"]
+                setattr(outcome, name, getattr(outcome, name) + content["text"])
+            case "execute_result":
+                outcome.result = content["data"]["text/plain"]
+            case "display_data":
+                outcome.displays.append(content["data"])
+            case "error":
+                outcome.error = content
+        return content.get("execution_state") == "idle"
+
+
+def eventually(condition, seconds=15):
+    deadline = time.monotonic() + seconds
+    while not condition():
+        assert time.monotonic() < deadline, "it never happened"
+        time.sleep(0.1)
