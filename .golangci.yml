@@ -39,6 +39,9 @@ linters:
         - name: var-declaration
   exclusions:
     generated: strict
+    rules:
+      - path: interp/internal/generic/.+/ # the standard library documents these
+        text: "exported: exported (function|method)"
     presets:
       - std-error-handling # printing, and Close, Flush and Remove in clean-up code
 

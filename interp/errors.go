@@ -26,16 +26,20 @@ type Error struct {
 
 func (e *Error) Error() string { return e.Name + ": " + e.Message }
 
-// Place is a line of a cell.
+// Place is a line of a cell, or of a file in an imported package.
 type Place struct {
+	File       string // empty for a cell
 	Cell, Line int
 	Column     int    // in bytes from 1, or 0 for the whole line
 	Function   string // empty outside functions
 	Text       string
 }
 
+// Source names the place's cell or file, such as In[3].
+func (p Place) Source() string { return (&source.Cell{Number: p.Cell, File: p.File}).Name() }
+
 func placeOf(at source.Position, function string) Place {
-	return Place{Cell: at.Cell.Number, Line: at.Line, Column: at.Column, Function: function, Text: at.Text()}
+	return Place{File: at.Cell.File, Cell: at.Cell.Number, Line: at.Line, Column: at.Column, Function: function, Text: at.Text()}
 }
 
 func placesOf(trace []rt.Caller) (places []Place) {
@@ -96,6 +100,9 @@ func (n *Notebook) placeOfOrigin(origin engine.Origin, running *source.Cell) Pla
 // pointAt ends the traceback at the line that asked for lazy work, and not at the one that happened to wait for it.
 func (e *Error) pointAt(origin Place) {
 	last := len(e.Places) - 1
+	for last >= 0 && e.Places[last].File != "" { // an origin is the line of a cell that called into a package
+		last--
+	}
 	switch {
 	case origin.Line == 0:
 	case last >= 0 && e.Places[last].Cell == origin.Cell && e.Places[last].Line == origin.Line:
@@ -108,7 +115,7 @@ func (e *Error) pointAt(origin Place) {
 func (e *Error) locate() {
 	if len(e.Places) > 0 {
 		at := e.Places[len(e.Places)-1]
-		e.Message = fmt.Sprintf("In[%d]:%d: %s", at.Cell, at.Line, e.Message)
+		e.Message = fmt.Sprintf("%s:%d: %s", at.Source(), at.Line, e.Message)
 	}
 }
 

@@ -25,6 +25,7 @@ func (n *Notebook) execute(program *lower.Program, cell *check.Cell, interrupts 
 	run := rt.NewRun(func(statement int) {
 		mu.Lock()
 		defer mu.Unlock()
+		cell.Finished(statement)
 		for _, variable := range cell.Declared[statement] {
 			if !leftBehind {
 				n.forget(n.names.Declare(variable))
@@ -65,7 +66,7 @@ func (n *Notebook) conclude(run *rt.Run, outcome rt.Outcome, cell *source.Cell) 
 	} else if outcome.Exit != nil {
 		failure = exitError(outcome.Exit)
 	}
-	engine.Collect()
+	n.collect()
 	if failure != nil || outcome.Stopped != nil {
 		engine.EmptyCache()
 	}

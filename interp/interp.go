@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"go/token"
 	"go/types"
+	"os"
 	"strings"
 
 	"gokernel/internal/engine"
@@ -52,9 +53,11 @@ func (n *Notebook) Run(cell Cell) (result *string, err error) {
 	shown := make(chan *string, 1)
 	program, err := n.linker.Compile(checked, func(values ...any) { shown <- resultText(values, checked.ResultIsError) })
 	if err != nil {
-		checked.Discard()
-		_ = n.linker.Refresh(checked) // back to methods that it has accepted before
+		n.linker.Discard(checked)
 		return nil, compileError(err)
+	}
+	for _, path := range checked.Reloaded() {
+		fmt.Fprintf(os.Stderr, "Reloaded %s. The functions and values of earlier cells keep its old version until those cells are run again.\n", path)
 	}
 	n.forget(checked.Commit()...)
 	program.Install()

@@ -27,9 +27,6 @@ func TestProgramsPrintWhatGoRunPrints(t *testing.T) {
 			}
 			var failure *interp.Error
 			got := printed(t, func() { _, failure = newSession(t).try(string(code), nil) }, &os.Stdout)
-			if failure != nil && failure.Name == "NotSupported" && strings.Contains(failure.Message, "generic") && got == "" {
-				t.Skip("refused before it ran:", failure.Message)
-			}
 			if failure != nil || got != string(want) {
 				t.Errorf("printed\n%s\nand gave %v; want\n%s", got, failure, want)
 			}

@@ -32,6 +32,9 @@ func Traceback(failure *interp.Error) (lines []string) {
 
 func placeLines(place interp.Place) []string {
 	heading := fmt.Sprintf("%sCell In[%d], line %d%s", cyan, place.Cell, place.Line, plain)
+	if place.File != "" {
+		heading = fmt.Sprintf("%sFile %s, line %d%s", cyan, place.File, place.Line, plain)
+	}
 	if place.Function != "" {
 		heading += ", in " + place.Function
 	}

@@ -5,9 +5,11 @@ import (
 	"go/ast"
 	"go/token"
 	"go/types"
+	"maps"
 	"slices"
 	"strings"
 
+	"gokernel/interp/internal/gotype"
 	"gokernel/interp/internal/source"
 )
 
@@ -16,7 +18,6 @@ type Cell struct {
 	Source  *source.Cell
 	Fset    *token.FileSet
 	Package *types.Package
-	File    *ast.File // plain functions only; a method's receiver is its first parameter
 	Info    *types.Info
 
 	Body      *ast.FuncDecl // the statements
@@ -32,14 +33,13 @@ type Cell struct {
 	own      map[string]types.Object // what the cell declares, but for its variables
 	defined  map[types.Object]*definition
 	undo     []func()
+
+	loaded      map[string]*sourcePackage // all that its imports lead to, by path
+	initializes map[int]*sourcePackage    // by the number of the statement that completes that
 }
 
-// Function is the code of a function or method, and the object that callers know it by.
-type Function struct {
-	Decl   *ast.FuncDecl
-	Object *types.Func
-	Name   string // for tracebacks
-}
+// Statements gives the body as a function.
+func (c *Cell) Statements() Function { return Function{Decl: c.Body, Source: c.Source, Info: c.Info} }
 
 // Commit declares everything but the cell's variables, and returns the objects that lose their names.
 func (c *Cell) Commit() (superseded []types.Object) {
@@ -51,6 +51,12 @@ func (c *Cell) Commit() (superseded []types.Object) {
 			c.notebook.definitions[object] = d
 		}
 	}
+	for _, f := range c.Functions {
+		if gotype.Generic(f.Object) {
+			c.notebook.code[f.Object] = f
+		}
+	}
+	maps.Copy(c.notebook.packages, c.loaded)
 	return superseded
 }
 
@@ -59,19 +65,11 @@ func (c *Cell) Discard() {
 	for _, undo := range slices.Backward(c.undo) {
 		undo()
 	}
-	c.undo = nil
+	c.undo, c.Functions = nil, nil
 }
 
 // Position locates pos in the cell.
-func (c *Cell) Position(pos token.Pos) source.Position { return c.locate(c.Fset.Position(pos)) }
-
-// locate keeps a position that points into the wrapping inside the cell.
-func (c *Cell) locate(at token.Position) source.Position {
-	if last := strings.Count(strings.TrimRight(c.Source.Text, " \t\r\n"), "\n") + 1; at.Line > last {
-		return source.Position{Cell: c.Source, Line: last}
-	}
-	return source.Position{Cell: c.Source, Line: max(at.Line, 1), Column: at.Column}
-}
+func (c *Cell) Position(pos token.Pos) source.Position { return c.Source.Locate(c.Fset.Position(pos)) }
 
 type checker struct {
 	*Cell
@@ -79,6 +77,8 @@ type checker struct {
 	hoisted  map[string]types.Object
 	problems []source.Problem
 	forgive  func(types.Error) bool
+	// brokenImport stands in for the problems, if they come from an error in an imported package's source.
+	brokenImport *source.CompileError
 }
 
 // Check parses and type-checks a cell. Its error is a *source.CompileError.
@@ -87,6 +87,7 @@ func (n *Notebook) Check(cell *source.Cell) (*Cell, error) {
 		Cell: &Cell{
 			Source: cell, Fset: n.fset, Package: n.pkg, Info: newInfo(),
 			notebook: n, own: map[string]types.Object{}, defined: map[types.Object]*definition{},
+			loaded: map[string]*sourcePackage{}, initializes: map[int]*sourcePackage{},
 		},
 		hoisted: map[string]types.Object{},
 	}
@@ -97,7 +98,6 @@ func (n *Notebook) Check(cell *source.Cell) (*Cell, error) {
 		run  func()
 		kind source.Kind
 	}{
-		{c.refuseGenerics, source.Unsupported},
 		{c.resolveImports, source.Unsupported},
 		{c.checkDeclarations, source.Type},
 		{c.checkStatements, source.Type},
@@ -125,18 +125,20 @@ func newInfo() *types.Info {
 }
 
 // round type-checks some declarations, in a scope that holds the mentioned names but for those hidden.
-func (c *checker) round(info *types.Info, decls []ast.Decl, hidden map[string]bool) *ast.File {
+func (c *checker) round(info *types.Info, decls []ast.Decl, hidden map[string]bool) {
 	scope := c.Package.Scope()
 	*scope = *types.NewScope(types.Universe, token.NoPos, token.NoPos, "")
+	var mentioned []types.Type
 	for name := range c.mentioned {
 		if object := c.lookup(name); object != nil && !hidden[name] {
 			scope.Insert(object)
+			mentioned = append(mentioned, object.Type())
 		}
 	}
+	gotype.Renew(mentioned...)
 	file := &ast.File{Name: ast.NewIdent("main"), Decls: decls}
 	config := types.Config{Error: func(err error) { c.typeError(err.(types.Error)) }} //nolint:errorlint // always that type, unwrapped
 	_ = types.NewChecker(&config, c.Fset, c.Package, info).Files([]*ast.File{file})   // the errors have been passed on
-	return file
 }
 
 func (c *checker) lookup(name string) types.Object {
@@ -152,7 +154,7 @@ func (c *checker) typeError(err types.Error) {
 	unused := err.Soft && strings.Contains(err.Msg, "declared and not used")
 	continuation := strings.HasPrefix(err.Msg, "\t")
 	if !unused && !continuation && (c.forgive == nil || !c.forgive(err)) {
-		c.reject(err.Pos, "%s", withHint(err.Msg))
+		c.reject(err.Pos, "%s", c.withImportChoices(withHint(err.Msg)))
 	}
 }
 
@@ -160,27 +162,11 @@ func (c *checker) reject(pos token.Pos, format string, args ...any) {
 	c.problems = append(c.problems, source.Problem{Position: c.Position(pos), Message: fmt.Sprintf(format, args...)})
 }
 
-func (c *checker) failure(kind source.Kind) error {
-	const mostShown = 10
-	return &source.CompileError{Kind: kind, Problems: c.problems[:min(len(c.problems), mostShown)]}
-}
+const mostProblems = 10
 
-func (c *checker) refuseGenerics() {
-	roots := []ast.Node{c.body}
-	for _, decl := range c.definitions {
-		roots = append(roots, decl)
+func (c *checker) failure(kind source.Kind) error {
+	if c.brokenImport != nil {
+		return c.brokenImport
 	}
-	for _, decl := range c.functions {
-		roots = append(roots, decl)
-	}
-	for _, root := range roots {
-		for node := range ast.Preorder(root) {
-			if spec, ok := node.(*ast.TypeSpec); ok && spec.TypeParams != nil {
-				c.reject(spec.Pos(), "generic types are not supported in cells")
-			}
-			if signature, ok := node.(*ast.FuncType); ok && signature.TypeParams != nil {
-				c.reject(signature.Pos(), "generic functions are not supported in cells")
-			}
-		}
-	}
+	return &source.CompileError{Kind: kind, Problems: c.problems[:min(len(c.problems), mostProblems)]}
 }

@@ -8,7 +8,10 @@
 //     which are then hoisted to package level.
 //  3. The bodies of the functions and methods, which can thus use those variables.
 //
-// The result is an ordinary file of plain functions. Every notebook variable and function that it uses
+// The result is a list of plain functions. Every notebook variable and function that they use
 // is an object from outside, which stays the same object for as long as its name keeps its type.
 // That is how earlier callers come to see a redefinition.
+//
+// A package from the notebook's module is checked whole, as Go does. Its functions, like generic ones, are
+// kept as source until a cell needs them; see [Cell.Code].
 package check

@@ -1,16 +1,18 @@
 package check
 
 import (
+	"go/ast"
 	"go/token"
 	"go/types"
 	"strconv"
 )
 
 func (c *checker) resolveImports() {
+	importer := &loader{Notebook: c.notebook, current: c.loaded}
 	for _, spec := range c.imports {
-		path, _ := strconv.Unquote(spec.Path.Value) // the parser has checked it
-		pkg, err := c.notebook.library.Import(path)
+		pkg, err := importer.Import(importPath(spec))
 		if err != nil {
+			c.brokenImport = importer.failure
 			c.reject(spec.Path.Pos(), "%v", err)
 			continue
 		}
@@ -26,6 +28,11 @@ func (c *checker) resolveImports() {
 			c.own[name] = c.packageName(name, pkg)
 		}
 	}
+}
+
+func importPath(spec *ast.ImportSpec) string {
+	path, _ := strconv.Unquote(spec.Path.Value) // the parser has checked it
+	return path
 }
 
 // importOnFirstUse imports the package that an undefined qualifier names, if only one has that name.

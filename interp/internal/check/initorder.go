@@ -2,50 +2,102 @@ package check
 
 import (
 	"go/ast"
+	"go/token"
+	"go/types"
 	"slices"
 )
 
 // inInitOrder sorts the statements of a cell that holds only declarations as Go initialises a package:
-// each variable after those that it depends on, also through functions. Types are not known yet,
-// so dependencies go by name. Any other cell runs from top to bottom.
+// each variable after those that it depends on, also through functions and methods. Any other cell
+// runs from top to bottom.
 func (c *checker) inInitOrder(statements []ast.Stmt) []ast.Stmt {
-	declares := map[ast.Stmt][]*ast.Ident{}
-	needs := map[ast.Stmt]map[string]bool{}
+	var specs []*ast.ValueSpec
 	for _, statement := range statements {
 		decl, ok := statement.(*ast.DeclStmt)
 		if !ok {
 			return statements
 		}
-		spec := decl.Decl.(*ast.GenDecl).Specs[0].(*ast.ValueSpec)
-		declares[statement], needs[statement] = spec.Names, map[string]bool{}
-		for _, value := range spec.Values {
-			c.addDependencies(value, needs[statement])
-		}
+		specs = append(specs, decl.Decl.(*ast.GenDecl).Specs[0].(*ast.ValueSpec))
 	}
+	if len(specs) == 0 {
+		return nil
+	}
+	info, valid := c.checkAsPackage(specs)
+	if valid { // which var a, b = b, a is not, and there both are the earlier cell's
+		specs = oneValueEach(specs)
+	}
+	needs := map[*ast.ValueSpec]map[types.Object]bool{}
+	for _, spec := range specs {
+		needs[spec] = map[types.Object]bool{}
+		c.addDependencies(spec, info, needs[spec])
+	}
+	// A variable with no value comes first, or it would undo what a call through an interface has stored in it.
+	slices.SortStableFunc(specs, func(a, b *ast.ValueSpec) int { return min(len(a.Values), 1) - min(len(b.Values), 1) })
 	var sorted []ast.Stmt
-	for waiting := slices.Clone(statements); len(waiting) > 0; {
-		next := slices.IndexFunc(waiting, func(statement ast.Stmt) bool {
-			return !slices.ContainsFunc(waiting, func(other ast.Stmt) bool {
-				return other != statement && slices.ContainsFunc(declares[other], func(name *ast.Ident) bool { return needs[statement][name.Name] })
+	for len(specs) > 0 {
+		next := slices.IndexFunc(specs, func(spec *ast.ValueSpec) bool {
+			return !slices.ContainsFunc(specs, func(other *ast.ValueSpec) bool {
+				return other != spec && slices.ContainsFunc(other.Names, func(name *ast.Ident) bool { return needs[spec][info.Defs[name]] })
 			})
 		})
-		next = max(next, 0) // a cycle, which may be only one of names
-		sorted, waiting = append(sorted, waiting[next]), slices.Delete(waiting, next, next+1)
+		next = max(next, 0) // a cycle
+		sorted, specs = append(sorted, &ast.DeclStmt{Decl: varDecl(specs[next])}), slices.Delete(specs, next, next+1)
 	}
 	return sorted
 }
 
-func (c *checker) addDependencies(node ast.Node, needs map[string]bool) {
-	names, _ := identifiers(node)
-	for name := range names {
-		if needs[name] || name == "_" {
+// checkAsPackage finds out what each name in the cell would refer to if its variables were a package's.
+// The errors are left for the later rounds to report.
+func (c *checker) checkAsPackage(specs []*ast.ValueSpec) (info *types.Info, valid bool) {
+	var decls []ast.Decl
+	hidden := map[string]bool{}
+	for _, spec := range specs {
+		decls = append(decls, varDecl(spec))
+		for _, name := range spec.Names {
+			hidden[name.Name] = true
+		}
+	}
+	for _, f := range c.Functions {
+		decls = append(decls, f.Decl)
+	}
+	info, valid = newInfo(), true
+	c.forgive = func(types.Error) bool { valid = false; return true }
+	c.round(info, decls, hidden)
+	c.forgive = nil
+	return info, valid
+}
+
+func varDecl(spec *ast.ValueSpec) *ast.GenDecl {
+	return &ast.GenDecl{TokPos: spec.Pos(), Tok: token.VAR, Specs: []ast.Spec{spec}}
+}
+
+// oneValueEach takes var a, b = x, y apart, since each has its own place in the order.
+func oneValueEach(specs []*ast.ValueSpec) (single []*ast.ValueSpec) {
+	for _, spec := range specs {
+		if len(spec.Values) != len(spec.Names) {
+			single = append(single, spec)
 			continue
 		}
-		needs[name] = true
-		for _, function := range c.functions {
-			if function.Name.Name == name {
-				c.addDependencies(function.Body, needs)
-			}
+		for i := range spec.Names {
+			single = append(single, &ast.ValueSpec{Names: spec.Names[i : i+1], Type: spec.Type, Values: spec.Values[i : i+1]})
+		}
+	}
+	return single
+}
+
+func (c *checker) addDependencies(root ast.Node, info *types.Info, needs map[types.Object]bool) {
+	for node := range ast.Preorder(root) {
+		name, _ := node.(*ast.Ident)
+		object := info.Uses[name]
+		if function, ok := object.(*types.Func); ok {
+			object = function.Origin()
+		}
+		if object == nil || needs[object] {
+			continue
+		}
+		needs[object] = true
+		if i := slices.IndexFunc(c.Functions, func(f Function) bool { return f.Object == object }); i >= 0 {
+			c.addDependencies(c.Functions[i].Decl.Body, info, needs)
 		}
 	}
 }

@@ -8,20 +8,29 @@ import (
 )
 
 // declareMethod attaches a method to its type, which may come from an earlier cell. The checker
-// cannot do that, so the rules for receivers are applied here. plain has the receiver as its first parameter.
-func (c *checker) declareMethod(decl *ast.FuncDecl, plain *types.Signature) (method *types.Func, fullName string) {
+// cannot do that, so the rules for receivers are applied here. The signature is that of [forChecking].
+func (c *checker) declareMethod(decl *ast.FuncDecl, signature *types.Signature) (method *types.Func, fullName string) {
 	if decl.Recv.NumFields() != 1 {
 		c.reject(decl.Recv.Pos(), "a method has exactly one receiver")
 		return nil, ""
 	}
-	parameters := slices.Collect(plain.Params().Variables())
-	name, receiver := decl.Name.Name, parameters[0]
+	if signature.Recv() == nil {
+		parameters := slices.Collect(signature.Params().Variables())
+		signature = types.NewSignatureType(parameters[0], nil, nil, types.NewTuple(parameters[1:]...), signature.Results(), signature.Variadic())
+	}
+	name, receiver := decl.Name.Name, signature.Recv()
 	named := c.receiverType(receiver)
+	if named != nil && named.TypeArgs().Len() > 0 {
+		if !hasGenericReceiver(decl) {
+			c.reject(receiver.Pos(), "cannot define new methods on instantiated type %s", types.TypeString(named, types.RelativeTo(c.Package)))
+			return nil, ""
+		}
+		named = named.Origin()
+	}
 	if named == nil {
 		return nil, ""
 	}
 	fullName = named.Obj().Name() + "." + name
-	signature := types.NewSignatureType(receiver, nil, nil, types.NewTuple(parameters[1:]...), plain.Results(), plain.Variadic())
 	method = types.NewFunc(decl.Name.Pos(), c.Package, name, signature)
 	existing, path, _ := types.LookupFieldOrMethod(named, true, c.Package, name)
 	old, isMethod := existing.(*types.Func)
@@ -45,6 +54,21 @@ func (c *checker) declareMethod(decl *ast.FuncDecl, plain *types.Signature) (met
 	}
 	c.Extended = append(c.Extended, named)
 	return method, fullName
+}
+
+func hasGenericReceiver(decl *ast.FuncDecl) bool {
+	if decl.Recv.NumFields() != 1 {
+		return false
+	}
+	base := ast.Unparen(decl.Recv.List[0].Type)
+	if pointer, ok := base.(*ast.StarExpr); ok {
+		base = ast.Unparen(pointer.X)
+	}
+	switch base.(type) {
+	case *ast.IndexExpr, *ast.IndexListExpr:
+		return true
+	}
+	return false
 }
 
 func (c *checker) receiverType(receiver *types.Var) *types.Named {

@@ -19,6 +19,10 @@ type Notebook struct {
 	names       map[string]types.Object
 	deleted     map[string]types.Object // kept for the functions that still use them
 	definitions map[types.Object]*definition
+
+	packages map[string]*sourcePackage // by path
+	standIns map[string]*types.Package // for the generic parts of standard packages, by their paths
+	code     map[*types.Func]Function  // see Cell.Code
 }
 
 // NewNotebook returns a notebook with no names of its own.
@@ -26,6 +30,7 @@ func NewNotebook(fset *token.FileSet, lib *library.Library) *Notebook {
 	return &Notebook{
 		fset: fset, library: lib, pkg: types.NewPackage("main", "main"),
 		names: map[string]types.Object{}, deleted: map[string]types.Object{}, definitions: map[types.Object]*definition{},
+		packages: map[string]*sourcePackage{}, standIns: map[string]*types.Package{}, code: map[*types.Func]Function{},
 	}
 }
 

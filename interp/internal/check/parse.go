@@ -66,7 +66,7 @@ func (c *checker) parseFile(before, text, after string) *ast.File {
 	errors.As(err, &list)
 	for _, e := range list {
 		if e.Msg != "imports must appear before other declarations" {
-			c.problems = append(c.problems, source.Problem{Position: c.locate(e.Pos), Message: e.Msg})
+			c.problems = append(c.problems, source.Problem{Position: c.Source.Locate(e.Pos), Message: e.Msg})
 		}
 	}
 	return file

@@ -4,6 +4,7 @@ import (
 	"go/ast"
 	"go/token"
 	"go/types"
+	"slices"
 	"strconv"
 	"strings"
 )
@@ -24,7 +25,7 @@ func signatureOf(parameter types.Type, variadic bool) *types.Signature {
 
 // checkStatements is the second round.
 func (c *checker) checkStatements() {
-	statements := append(c.inInitOrder(separated(c.body.Body.List)), c.entryPoints()...)
+	statements := slices.Concat(c.initializations(), c.inInitOrder(separated(c.body.Body.List)), c.entryPoints())
 	result := c.wrapResult(statements)
 
 	c.Body = &ast.FuncDecl{Name: &ast.Ident{NamePos: c.body.Pos(), Name: hiddenName("cell", 0)}, Type: c.body.Type, Body: c.body.Body}

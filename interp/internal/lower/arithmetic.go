@@ -3,6 +3,7 @@ package lower
 import (
 	"fmt"
 	"go/token"
+	"go/types"
 	"reflect"
 
 	"golang.org/x/tools/go/ssa"
@@ -47,6 +48,12 @@ func (f *function) emitComparison(in *ssa.BinOp) {
 		x, y = y, x
 	}
 	switch {
+	case isNil(x): // both are, and may have no type
+		f.printf("%s = %t", f.use(in), wanted)
+	case !isNil(y) && f.layout(x.Type()).Kind() == reflect.Chan: // whose directions may differ
+		f.compute(in, f.uses(x, y), func(in []reflect.Value) reflect.Value {
+			return reflect.ValueOf(in[0].UnsafePointer() == in[1].UnsafePointer() == wanted)
+		})
 	case !isNil(y):
 		f.setSite(f.here())
 		f.compute(in, f.uses(x, y), func(in []reflect.Value) reflect.Value {
@@ -61,7 +68,7 @@ func (f *function) emitComparison(in *ssa.BinOp) {
 
 func isNil(v ssa.Value) bool {
 	constant, ok := v.(*ssa.Const)
-	return ok && constant.IsNil()
+	return ok && (constant.IsNil() || constant.Type() == types.Typ[types.UntypedNil])
 }
 
 func (f *function) emitUnary(in *ssa.UnOp) {

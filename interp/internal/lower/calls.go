@@ -7,6 +7,7 @@ import (
 	"golang.org/x/tools/go/ssa"
 
 	"gokernel/interp/internal/check"
+	"gokernel/interp/internal/gotype"
 	"gokernel/interp/internal/rt"
 )
 
@@ -24,7 +25,7 @@ func (f *function) emitCallInstruction(in *ssa.Call) {
 	if declared == nil || packageOf(declared) != "math" {
 		f.setSite(f.here())
 	}
-	if declared != nil && !isNotebooks(declared) && f.isSafepoint(in) {
+	if declared != nil && !gotype.Interpreted(declared) && f.isSafepoint(in) {
 		f.ifInterrupted(f.here(), (*rt.Frame).Poll)
 	}
 	if declared != nil && f.liveIn != nil && (declared == check.Show || packageOf(declared) == "fmt") {

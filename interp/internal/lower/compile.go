@@ -2,7 +2,6 @@ package lower
 
 import (
 	"fmt"
-	"go/ast"
 	"go/token"
 	"go/types"
 	"io"
@@ -13,6 +12,7 @@ import (
 	"golang.org/x/tools/go/ssa"
 
 	"gokernel/interp/internal/check"
+	"gokernel/interp/internal/gotype"
 	"gokernel/interp/internal/rt"
 	"gokernel/interp/internal/source"
 )
@@ -21,38 +21,80 @@ import (
 type Program struct {
 	// Statements is a func() that runs the cell's statements.
 	Statements reflect.Value
-	code       map[reflect.Value]reflect.Value // for the variable of each function and method
+	installs   []func()
 }
 
 // Install makes the cell's functions and methods the ones that all callers reach.
 func (p *Program) Install() {
-	for variable, code := range p.code {
-		variable.Set(code)
+	for _, install := range p.installs {
+		install()
 	}
 }
 
-// A unit is a cell being compiled.
+// A unit is a cell being compiled, with the instances that it is the first to need.
 type unit struct {
 	*Linker
 	cell    *check.Cell
 	show    func(...any)
-	ssa     *ssa.Package
+	program Program
 	text    strings.Builder
 	symbols map[string]reflect.Value
 	named   map[reflect.Type]string
 
 	functions map[*ssa.Function]*rt.Function
-	queue     []*ssa.Function // in the order of their names in the text
-	pos       token.Pos       // of what is being lowered
+	queue     []queued // in the order of their names in the text
+
+	// What is being lowered.
+	declared check.Function
+	pos      token.Pos
+	blamed   source.Position // the last place that the user wrote, while a hidden file is being lowered
+}
+
+// A queued function is a declared one, or a closure or wrapper that it uses.
+type queued struct {
+	source *ssa.Function
+	within check.Function
 }
 
 // refusal is the panic by which lowering gives up on a cell.
 type refusal struct{ error }
 
 // Compile lowers a cell and has it compiled. The cell's result will be passed to show.
-func (l *Linker) Compile(cell *check.Cell, show func(...any)) (program *Program, err error) {
+func (l *Linker) Compile(cell *check.Cell, show func(...any)) (*Program, error) {
+	return l.compile(cell, func(u *unit) {
+		u.show = show
+		u.program.Statements = u.entry(build(cell.Fset, cell.Statements(), nil), cell.Statements())
+		for _, f := range cell.Functions {
+			u.define(f)
+		}
+		if err := l.refresh(cell); err != nil {
+			panic(refusal{err})
+		}
+	})
+}
+
+// Discard takes back a cell that was refused. The types that it has put in interfaces stay, so their methods still need code.
+func (l *Linker) Discard(cell *check.Cell) {
+	cell.Discard()
+	_ = l.refresh(cell) // back to methods that it has accepted before
+	for tried := map[*instance]bool{}; len(l.wanted) > 0; {
+		next, rest := l.wanted[0], l.wanted[1:]
+		if l.wanted = nil; next.inMethodTable && !next.ready && !tried[next] {
+			tried[next] = true
+			if program, err := l.compile(cell, func(*unit) { l.want(next) }); err != nil {
+				next.refuse(err)
+			} else {
+				program.Install()
+			}
+		}
+		l.wanted = append(rest, l.wanted...)
+	}
+}
+
+// compile lowers what start queues, and all that this leads to.
+func (l *Linker) compile(cell *check.Cell, start func(*unit)) (program *Program, err error) {
 	u := &unit{
-		Linker: l, cell: cell, show: show, pos: cell.Body.Body.End(),
+		Linker: l, cell: cell, declared: cell.Statements(), pos: cell.Body.Body.End(),
 		symbols: map[string]reflect.Value{}, named: map[reflect.Type]string{}, functions: map[*ssa.Function]*rt.Function{},
 	}
 	defer func() {
@@ -60,25 +102,37 @@ func (l *Linker) Compile(cell *check.Cell, show func(...any)) (program *Program,
 			program, err = nil, u.failure(value)
 		}
 	}()
-	u.build()
-	program = &Program{Statements: u.entry(cell.Body, ""), code: map[reflect.Value]reflect.Value{}}
-	for _, f := range cell.Functions {
-		u.pos = f.Decl.Name.Pos()
-		program.code[must(l.Variable(f.Object))] = u.entry(f.Decl, f.Name)
-	}
-	if err := l.Refresh(cell); err != nil {
-		panic(refusal{err})
-	}
+	start(u)
 	u.text.WriteString("package main\n\nimport \"s\"\n")
-	for i := 0; i < len(u.queue); i++ { // lowering a function may find others
-		u.lower(u.queue[i], fmt.Sprintf("F%d", i))
+	for lowered, instantiated := 0, 0; lowered < len(u.queue) || instantiated < len(l.wanted); {
+		if instantiated < len(l.wanted) {
+			u.instantiate(l.wanted[instantiated])
+			instantiated++
+		} else {
+			u.lower(u.queue[lowered], fmt.Sprintf("F%d", lowered))
+			lowered++
+		}
 	}
 	u.load()
-	return program, nil
+	l.wanted = nil
+	return new(u.program), nil
 }
 
-// Refresh brings the run-time types up to date with the methods that a cell has added, or taken back.
-func (l *Linker) Refresh(cell *check.Cell) error {
+// define queues a function of the cell or, if it is generic, the instances that earlier cells use.
+func (u *unit) define(f check.Function) {
+	u.enter(f, f.Decl.Name.Pos())
+	if gotype.Generic(f.Object) {
+		for _, in := range u.instances[f.Object] {
+			u.want(in)
+		}
+		return
+	}
+	variable, code := must(u.Variable(f.Object)), u.entry(build(u.cell.Fset, f, nil), f)
+	u.program.installs = append(u.program.installs, func() { variable.Set(code) })
+}
+
+// refresh brings the run-time types up to date with the methods that a cell has added, or taken back.
+func (l *Linker) refresh(cell *check.Cell) error {
 	for _, named := range cell.Extended {
 		if err := l.types.MethodsChanged(named); err != nil {
 			return err
@@ -92,8 +146,23 @@ func (u *unit) failure(value any) error {
 	if refused, ok := value.(refusal); ok {
 		message = refused.Error()
 	}
-	return &source.CompileError{Kind: source.Unsupported, Problems: []source.Problem{{Position: u.cell.Position(u.pos), Message: message}}}
+	return &source.CompileError{Kind: source.Unsupported, Problems: []source.Problem{{Position: u.blame(), Message: message}}}
 }
+
+// enter moves on to a place in another declaration.
+func (u *unit) enter(declared check.Function, pos token.Pos) {
+	u.blamed, u.declared, u.pos = u.blame(), declared, pos
+}
+
+// blame gives the place that a refusal is reported at.
+func (u *unit) blame() source.Position {
+	if u.declared.Source.Hidden {
+		return u.blamed
+	}
+	return u.locate(u.pos)
+}
+
+func (u *unit) locate(pos token.Pos) source.Position { return u.declared.Locate(u.cell.Fset, pos) }
 
 func must[T any](result T, err error) T {
 	if err != nil {
@@ -102,32 +171,23 @@ func must[T any](result T, err error) T {
 	return result
 }
 
-// build has package ssa translate the cell. All that it uses from outside is a package without code.
-func (u *unit) build() {
-	program := ssa.NewProgram(u.cell.Fset, ssa.BareInits|ssa.BuildSerially)
-	u.ssa = program.CreatePackage(u.cell.Package, []*ast.File{u.cell.File}, u.cell.Info, false)
-	for _, object := range u.cell.Info.Uses {
-		if pkg := object.Pkg(); pkg != nil && program.Package(pkg) == nil {
-			program.CreatePackage(pkg, nil, nil, false)
-		}
-	}
-	u.ssa.Build()
-}
-
-func (u *unit) entry(decl *ast.FuncDecl, name string) reflect.Value {
-	f := u.function(u.ssa.Func(decl.Name.Name))
-	f.Name = name
+func (u *unit) entry(source *ssa.Function, declared check.Function) reflect.Value {
+	outer, pos := u.declared, u.pos
+	u.enter(declared, declared.Decl.Name.Pos())
+	f := u.function(source)
+	f.Name = declared.Name
+	u.enter(outer, pos)
 	return (&rt.Closure{Function: f}).Value()
 }
 
 // function returns the run-time side of a function with code, which is lowered in its turn.
 func (u *unit) function(f *ssa.Function) *rt.Function {
 	if u.functions[f] == nil {
-		lowered := &rt.Function{Cell: u.cell.Source, Wrapper: f.Syntax() == nil, Type: u.layout(plainSignature(f.Signature))}
+		lowered := &rt.Function{Cell: u.declared.Source, Wrapper: f.Syntax() == nil, Type: u.layout(plainSignature(f.Signature))}
 		if parent := f.Parent(); parent != nil {
 			lowered.Name = strings.TrimPrefix(u.function(parent).Name+".func", ".")
 		}
-		u.functions[f], u.queue = lowered, append(u.queue, f)
+		u.functions[f], u.queue = lowered, append(u.queue, queued{f, u.declared})
 	}
 	return u.functions[f]
 }
@@ -142,7 +202,7 @@ func (u *unit) load() {
 	}
 	compiled := interpreter.Symbols("main")["main"]
 	for i, f := range u.queue {
-		u.functions[f].Code = compiled[fmt.Sprintf("F%d", i)]
+		u.functions[f.source].Code = compiled[fmt.Sprintf("F%d", i)]
 	}
 }
 

@@ -17,6 +17,8 @@ func (f *function) emitMakeSlice(in *ssa.MakeSlice) {
 
 func (f *function) emitSlice(in *ssa.Slice) {
 	t, args := f.layout(in.Type()), f.uses(in.X)
+	array, _ := in.X.(*ssa.Alloc)
+	isMake := array != nil && array.Comment == "makeslice" && array.Pos() == in.Pos() // with a constant capacity
 	var given []int
 	for i, bound := range []ssa.Value{in.Low, in.High, in.Max} {
 		if bound != nil {
@@ -25,6 +27,9 @@ func (f *function) emitSlice(in *ssa.Slice) {
 	}
 	f.setSite(f.here())
 	f.compute(in, args, func(in []reflect.Value) reflect.Value {
+		if isMake && uint(rt.Int(in[1])) > uint(in[0].Elem().Len()) {
+			return rt.MakeSlice(t, rt.Int(in[1]), in[0].Elem().Len()) // panics in the words of make
+		}
 		var bounds [3]reflect.Value
 		for arg, i := range given {
 			bounds[i] = in[1+arg]

@@ -37,8 +37,8 @@ func borrows(call *ssa.CallCommon) bool {
 
 // calleeOf is the declared function or concrete method that is called, or nil.
 func calleeOf(call *ssa.CallCommon) *types.Func {
-	if static, ok := call.Value.(*ssa.Function); ok && static.Blocks == nil {
-		return static.Object().(*types.Func)
+	if static, ok := call.Value.(*ssa.Function); ok {
+		return declaredAs(static)
 	}
 	return nil
 }

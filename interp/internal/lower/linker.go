@@ -17,6 +17,9 @@ type Linker struct {
 	types    *mirror.Universe
 	storage  map[slot]reflect.Value
 	standIns map[string]any
+
+	instances map[*types.Func][]*instance
+	wanted    []*instance // those that the present compilation has to supply
 }
 
 // A slot is where a notebook variable, or the code of a function, is kept. A method can change its
@@ -28,7 +31,7 @@ type slot struct {
 
 // NewLinker returns a linker for a new notebook.
 func NewLinker(lib *library.Library) (*Linker, error) {
-	l := &Linker{library: lib, storage: map[slot]reflect.Value{}}
+	l := &Linker{library: lib, storage: map[slot]reflect.Value{}, instances: map[*types.Func][]*instance{}}
 	var err error
 	if l.types, err = mirror.New(host{l}); err != nil {
 		return nil, err
@@ -63,10 +66,6 @@ func plainSignature(signature *types.Signature) *types.Signature {
 	return types.NewSignatureType(nil, nil, nil, types.NewTuple(parameters...), signature.Results(), signature.Variadic())
 }
 
-func isNotebooks(object types.Object) bool {
-	return object.Pkg() != nil && object.Pkg().Path() == "main"
-}
-
 // compiled returns a compiled function or method, or a pointer to a compiled variable.
 func (l *Linker) compiled(object types.Object) (reflect.Value, error) {
 	if function, ok := object.(*types.Func); ok {
@@ -80,7 +79,7 @@ func (l *Linker) compiled(object types.Object) (reflect.Value, error) {
 	if value, ok := l.library.Value(object); ok {
 		return value, nil
 	}
-	return reflect.Value{}, fmt.Errorf("%s.%s is generic, and generic functions are not supported in cells", object.Pkg().Name(), object.Name())
+	return reflect.Value{}, fmt.Errorf("%s.%s is not available in cells", object.Pkg().Name(), object.Name())
 }
 
 func (l *Linker) compiledMethod(receiver types.Type, function *types.Func) (reflect.Value, error) {
@@ -108,17 +107,18 @@ func (h host) Compiled(named *types.Named) (reflect.Type, error) {
 	if t, ok := h.library.Type(named); ok {
 		return t, nil
 	}
-	name := types.TypeString(named, (*types.Package).Name)
-	if named.TypeArgs().Len() == 0 {
-		return nil, fmt.Errorf("the type %s is not available in cells", name)
-	}
-	if _, isFunc := named.Underlying().(*types.Signature); isFunc && named.NumMethods() == 0 {
-		return h.types.Layout(named.Underlying()) // such as iter.Seq[string]
-	}
-	return nil, fmt.Errorf("%s is generic, and generic types are not supported in cells", name)
+	return nil, fmt.Errorf("the type %s is not available in cells", types.TypeString(named, (*types.Package).Name))
 }
 
 func (h host) Method(method *types.Func) reflect.Value {
-	code, _ := h.Variable(method) // its signature was laid out when the method was compiled
-	return code
+	if !compiledOnDemand(method) {
+		code, _ := h.Variable(method) // its signature was laid out when the method was compiled
+		return code
+	}
+	in, err := h.instance(method, nil, method.Signature())
+	if err != nil {
+		return reflect.Value{} // which package mirror reports
+	}
+	in.inMethodTable = true
+	return in.code
 }

@@ -10,6 +10,7 @@ import (
 
 	"golang.org/x/tools/go/ssa"
 
+	"gokernel/interp/internal/gotype"
 	"gokernel/interp/internal/rt"
 )
 
@@ -117,7 +118,7 @@ func (f *function) isSafepoint(instruction ssa.Instruction) bool {
 		if path := packageOf(callee); path == "gokernel/tensor" {
 			return !isTensor(instruction.Type()) || slices.Contains(eagerTensorFunctions, callee.Name())
 		}
-		return !strings.HasPrefix(packageOf(callee), "math")
+		return gotype.Interpreted(callee) || !strings.HasPrefix(packageOf(callee), "math")
 	}
 	return false
 }

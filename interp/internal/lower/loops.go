@@ -87,12 +87,12 @@ func (f *function) describe(l *loop, statements []ast.Stmt) []ast.Stmt {
 		switch statement.(type) {
 		case *ast.ForStmt, *ast.RangeStmt:
 			if !slices.ContainsFunc(positions, func(pos token.Pos) bool { return !contains(statement, pos) }) {
-				l.line = f.cell.Position(statement.Pos()).Line
+				l.line = f.locate(statement.Pos()).Line
 				return slices.Delete(statements, i, i+1)
 			}
 		}
 	}
-	l.line = f.cell.Position(append(positions, f.source.Pos())[0]).Line
+	l.line = f.locate(append(positions, f.source.Pos())[0]).Line
 	return statements
 }
 

@@ -10,6 +10,7 @@ import (
 	"golang.org/x/tools/go/ssa"
 
 	"gokernel/internal/units"
+	"gokernel/interp/internal/gotype"
 	"gokernel/interp/internal/mirror"
 	"gokernel/interp/internal/rt"
 )
@@ -65,7 +66,7 @@ func (f *function) emitStore(in *ssa.Store) {
 	f.checkNotNil(in.Addr)
 	global, isGlobal := in.Addr.(*ssa.Global)
 	switch {
-	case isGlobal && isNotebooks(global.Object()) && f.liveIn != nil && !f.inScalarLoop():
+	case isGlobal && gotype.Interpreted(global.Object()) && f.liveIn != nil && !f.inScalarLoop():
 		f.perform([]operand{place, value}, func(frame *rt.Frame, in []reflect.Value) { frame.Assign(in[0].Elem(), in[1]) })
 	case rt.Leads(value.typ):
 		f.perform([]operand{place, value}, func(frame *rt.Frame, in []reflect.Value) { frame.Store(in[0].Elem(), in[1]) })
@@ -100,15 +101,23 @@ func (f *function) emitField(in *ssa.Field) {
 	})
 }
 
+// smallArray is the size in bytes up to which yaegi indexes through a pointer itself. That is several
+// times faster than a native, but it makes room for a copy of the array in every frame.
+const smallArray = 1024
+
 func (f *function) emitElementAddress(in *ssa.IndexAddr) {
 	x := f.inRegister(f.use(in.X))
 	if x.typ.Kind() == reflect.Slice {
 		f.printf("%s = &%s[%s]", f.use(in), x, f.checkedIndex(in.Index, x, -1))
 		return
 	}
-	// For &(*x)[i], yaegi would make room for a copy of the array in every frame.
 	f.checkNotNil(in.X)
-	f.compute(in, []operand{x, f.checkedIndex(in.Index, x, x.typ.Elem().Len())}, func(in []reflect.Value) reflect.Value {
+	index := f.checkedIndex(in.Index, x, x.typ.Elem().Len())
+	if x.typ.Elem().Size() <= smallArray {
+		f.printf("%s = &(*%s)[%s]", f.use(in), x, f.inRegister(index))
+		return
+	}
+	f.compute(in, []operand{x, index}, func(in []reflect.Value) reflect.Value {
 		return in[0].Elem().Index(int(in[1].Int())).Addr()
 	})
 }

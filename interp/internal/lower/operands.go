@@ -9,6 +9,7 @@ import (
 	"golang.org/x/tools/go/ssa"
 
 	"gokernel/interp/internal/check"
+	"gokernel/interp/internal/gotype"
 	"gokernel/interp/internal/mirror"
 	"gokernel/interp/internal/rt"
 )
@@ -19,7 +20,7 @@ func (f *function) use(v ssa.Value) operand {
 	case *ssa.Const:
 		return f.constant(v)
 	case *ssa.Global:
-		if isNotebooks(v.Object()) {
+		if gotype.Interpreted(v.Object()) {
 			return f.symbol(must(f.Variable(v.Object())).Addr())
 		}
 		return f.symbol(mirror.Reinterpret(must(f.compiled(v.Object())), f.layout(v.Type())))
@@ -70,21 +71,33 @@ func (f *function) zero(t reflect.Type) operand {
 }
 
 func (f *function) functionValue(function *ssa.Function) operand {
-	if function.Origin() == nil && function.Blocks != nil {
+	switch object := declaredAs(function); {
+	case object == nil:
 		return f.symbol((&rt.Closure{Function: f.function(function)}).Value())
-	}
-	switch object := function.Object().(*types.Func); {
 	case object == check.Show:
 		return f.symbol(reflect.ValueOf(f.show))
-	case isNotebooks(object):
-		// Read now, so that the latest definition is the one that runs.
-		code := must(f.Variable(object))
-		register := f.temporary(code.Type())
-		f.printf("%s = *%s", register, f.symbol(code.Addr()))
-		return register
+	case compiledOnDemand(object):
+		return f.latest(must(f.instance(object, function.TypeArgs(), function.Signature)).code)
+	case gotype.InNotebook(object):
+		return f.latest(must(f.Variable(object)))
 	default:
 		return f.symbol(f.withLayout(must(f.compiled(object)), f.layout(plainSignature(function.Signature))))
 	}
+}
+
+// declaredAs gives the object of a declared function or method, and nil for a closure or a wrapper.
+func declaredAs(function *ssa.Function) *types.Func {
+	if function.Parent() != nil || function.Syntax() == nil && function.Blocks != nil {
+		return nil
+	}
+	return function.Object().(*types.Func)
+}
+
+// latest reads a function's variable now, so that the latest definition is the one that runs.
+func (f *function) latest(code reflect.Value) operand {
+	register := f.temporary(code.Type())
+	f.printf("%s = *%s", register, f.symbol(code.Addr()))
+	return register
 }
 
 // withLayout relabels a compiled function whose signature has a type that is laid out as another, such as iter.Seq[string].

@@ -35,7 +35,9 @@ func (f *function) delayLoads() {
 type scheduler struct{ order, delayed []ssa.Instruction }
 
 func (s *scheduler) add(instruction ssa.Instruction) {
-	switch {
+	switch value, _ := instruction.(ssa.Value); {
+	case isPure(instruction) && len(*value.Referrers()) == 0: // it is there to panic, as the load in &*p is
+		s.releaseOperands(instruction)
 	case isPure(instruction):
 		s.delayed = append(s.delayed, instruction)
 		return

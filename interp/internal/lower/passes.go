@@ -37,14 +37,15 @@ type function struct {
 	emitter
 }
 
-func (u *unit) lower(source *ssa.Function, name string) {
+func (u *unit) lower(next queued, name string) {
+	source := next.source
 	f := &function{
 		unit: u, source: source, lowered: u.functions[source],
 		elided: map[ssa.Instruction]bool{}, lent: map[*ssa.CallCommon][]ssa.Value{},
 		loops: map[*ssa.BasicBlock][]*loop{}, backEdge: map[edge]*loop{},
 		emitter: emitter{registers: map[ssa.Value][]operand{}, zeros: map[reflect.Type]operand{}, sites: map[rt.Site]int{}},
 	}
-	if source.Syntax() != nil {
+	if u.enter(next.within, next.within.Decl.Name.Pos()); source.Syntax() != nil && source.Parent() != nil {
 		u.pos = source.Pos()
 	}
 	f.siteNumber(rt.Site{Line: f.line()})
@@ -67,4 +68,4 @@ func (u *unit) lower(source *ssa.Function, name string) {
 		name, strings.Join(parameters, ", "), strings.Join(results, ", "), &f.declarations, &f.body)
 }
 
-func (f *function) line() int { return f.cell.Position(f.pos).Line }
+func (f *function) line() int { return f.locate(f.pos).Line }

@@ -110,7 +110,7 @@ func (b *builder) draft(t *Type) *version {
 	}
 	switch source := t.source.(type) {
 	case *types.Named:
-		return b.forge(t, abi.Spec{String: b.spellNamed(source), PkgPath: notebookPath})
+		return b.forge(t, abi.Spec{String: b.spellNamed(source), PkgPath: pathOf(source.Obj())})
 	case *types.Struct:
 		fields := withTypes(declaredFields(source), source, b.partsOf(t))
 		if slices.ContainsFunc(fields, func(f reflect.StructField) bool { return f.Anonymous || !f.IsExported() }) {
@@ -142,7 +142,7 @@ func (b *builder) forge(t *Type, spec abi.Spec) *version {
 	t.mentionedBy[pointer], pointer.mentionedBy[t] = true, true
 
 	spec.Like = t.layout
-	spec.MaxMethods = types.NewMethodSet(pointer.source).Len()
+	spec.MaxMethods = methodsOf(pointer.source).Len()
 	s, isStruct := t.source.Underlying().(*types.Struct)
 	if isStruct {
 		spec.Fields = declaredFields(s)
@@ -174,7 +174,7 @@ func (b *builder) draftInterface(t *Type) *version {
 	iface := t.source.Underlying().(*types.Interface)
 	v := &version{dynamic: t.layout}
 	if named, ok := t.source.(*types.Named); ok {
-		v.dynamic = abi.New(abi.Spec{Like: t.layout, String: b.spellNamed(named), PkgPath: notebookPath}).Type()
+		v.dynamic = abi.New(abi.Spec{Like: t.layout, String: b.spellNamed(named), PkgPath: pathOf(named.Obj())}).Type()
 	} else if iface.NumMethods() > 0 {
 		v.dynamic = abi.New(abi.Spec{Like: t.layout, String: b.spellInterface(iface)}).Type()
 	}

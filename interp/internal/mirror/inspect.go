@@ -5,6 +5,8 @@ import (
 	"slices"
 
 	"golang.org/x/tools/go/types/typeutil"
+
+	"gokernel/interp/internal/gotype"
 )
 
 // parts lists the types from which the layout of t is made.
@@ -76,7 +78,7 @@ func holdsBlank(t types.Type) bool {
 // its unexported fields, but it knows the whole.
 func compiledOrigin(s *types.Struct) *types.Named {
 	for f := range s.Fields() {
-		if f.Exported() || inNotebook(f) {
+		if f.Exported() || gotype.Interpreted(f) {
 			continue
 		}
 		scope := f.Pkg().Scope()

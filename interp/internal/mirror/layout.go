@@ -138,5 +138,5 @@ const layoutPath = "mirror"
 // IsCompiled reports whether t is a named type from a compiled package, and not one that this package made.
 func IsCompiled(t reflect.Type) bool {
 	path := t.PkgPath()
-	return path != "" && path != notebookPath && path != layoutPath
+	return path != "" && !isInterpreted(path) && path != layoutPath
 }

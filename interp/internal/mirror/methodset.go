@@ -6,6 +6,7 @@ import (
 	"reflect"
 	"unsafe"
 
+	"gokernel/interp/internal/gotype"
 	"gokernel/interp/internal/mirror/internal/abi"
 )
 
@@ -13,8 +14,8 @@ import (
 // points their forwarders at the present declarations.
 func (b *builder) methodSets(t *Type) (ofValue, ofPointer methodSet) {
 	ofValue, ofPointer = methodSet{}, methodSet{}
-	valueSelections := types.NewMethodSet(t.source)
-	for selection := range types.NewMethodSet(types.NewPointer(t.source)).Methods() {
+	valueSelections := methodsOf(t.source)
+	for selection := range methodsOf(types.NewPointer(t.source)).Methods() {
 		m := selection.Obj().(*types.Func)
 		if m.Name() == "_" {
 			continue
@@ -29,6 +30,11 @@ func (b *builder) methodSets(t *Type) (ofValue, ofPointer methodSet) {
 		}
 	}
 	return ofValue, ofPointer
+}
+
+func methodsOf(t types.Type) *types.MethodSet {
+	gotype.Renew(t)
+	return types.NewMethodSet(t)
 }
 
 // forwarder routes the method m of t along index, the path of its selection. It
@@ -101,7 +107,7 @@ func (u *Universe) callDeclared(m *types.Func, layout reflect.Type, promoted boo
 	named, onValue := receiverType.(*types.Named)
 	var errNilReceiver error = errNilDereference
 	if onValue && !promoted {
-		errNilReceiver = nilReceiverError(named.Obj().Name(), m.Name())
+		errNilReceiver = nilReceiverError(named.Obj(), m.Name())
 	}
 	return func(addr unsafe.Pointer, args []reflect.Value) []reflect.Value {
 		receiver := reflect.NewAt(layout, addr)
@@ -119,7 +125,7 @@ func (u *Universe) callDeclared(m *types.Func, layout reflect.Type, promoted boo
 // notebook's unexported ones, which need neither table entries nor stubs.
 func (s methodSet) visible() methodSet {
 	s = maps.Clone(s)
-	maps.DeleteFunc(s, func(id methodID, _ method) bool { return id.pkgPath == notebookPath })
+	maps.DeleteFunc(s, func(id methodID, _ method) bool { return isInterpreted(id.pkgPath) })
 	return s
 }
 

@@ -101,21 +101,21 @@ func (n *notebook) Compiled(t *types.Named) (reflect.Type, error) {
 }
 
 func (n *notebook) Method(m *types.Func) reflect.Value {
-	sig := m.Signature()
-	if _, ok := n.code[sig]; !ok {
+	sig, key := m.Signature(), m.Origin().Signature() // no fixture has two instances of a type
+	if _, ok := n.code[key]; !ok {
 		params := []*types.Var{sig.Recv()}
 		for param := range sig.Params().Variables() {
 			params = append(params, param)
 		}
 		layout, err := n.Layout(types.NewSignatureType(nil, nil, nil, types.NewTuple(params...), sig.Results(), sig.Variadic()))
 		n.must(err)
-		n.code[sig] = reflect.New(layout).Elem()
+		n.code[key] = reflect.New(layout).Elem()
 		_, receiver, _ := strings.Cut(sig.Recv().Type().String(), "main.")
 		if fn, ok := fixtureMethods[receiver+"."+m.Name()]; ok {
 			n.implement(m, fn)
 		}
 	}
-	return n.code[sig]
+	return n.code[key]
 }
 
 // implement makes fn the code of m.

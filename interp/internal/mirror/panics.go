@@ -2,6 +2,7 @@ package mirror
 
 import (
 	"fmt"
+	"go/types"
 	"reflect"
 )
 
@@ -38,6 +39,6 @@ func conversionError(format string, args ...any) error {
 }
 
 // nilReceiverError reports a call of a value method through a nil pointer.
-func nilReceiverError(typeName, method string) error {
-	return runtimeError(fmt.Sprintf("value method %s.%s.%s called using nil *%[2]s pointer", notebookPath, typeName, method))
+func nilReceiverError(receiver *types.TypeName, method string) error {
+	return runtimeError(fmt.Sprintf("value method %s.%s.%s called using nil *%[2]s pointer", receiver.Pkg().Path(), receiver.Name(), method))
 }

@@ -11,7 +11,7 @@ import (
 // which is not how go/types prints them.
 
 func (b *builder) spellNamed(t *types.Named) string {
-	name := notebookPath + "." + t.Obj().Name()
+	name := t.Obj().Pkg().Name() + "." + t.Obj().Name()
 	var args []string
 	for arg := range t.TypeArgs().Types() {
 		args = append(args, b.identity(arg).String())

@@ -17,7 +17,7 @@ func TestOneTypePerIdenticalType(t *testing.T) {
 	}
 
 	old := n.twin(Level(1))
-	n.check("package main; type Level int")
+	n.check("package mirror_test; type Level int")
 	if _, ok := n.typ("Level").Assert(old); ok || old == n.twin(Level(1)) {
 		t.Error("a redefined type is taken for the old one")
 	}

@@ -7,16 +7,14 @@ import (
 
 	"golang.org/x/tools/go/types/typeutil"
 
+	"gokernel/interp/internal/gotype"
 	"gokernel/interp/internal/mirror/internal/abi"
 )
-
-// notebookPath is the path of every cell's package.
-const notebookPath = "main"
 
 // Host answers what only the evaluator knows.
 type Host interface {
 	// Compiled gives the reflect type of a named type from a compiled package.
-	// It is never asked about the notebook's types, or about error.
+	// It is never asked about interpreted types, instances of generic ones, or error.
 	Compiled(*types.Named) (reflect.Type, error)
 	// Method gives the variable that holds a notebook method's current code: an
 	// addressable func value whose type is the layout of the signature with the
@@ -58,18 +56,32 @@ func (u *Universe) owner(dynamic reflect.Type) *Type {
 // canonical resolves an alias, and gives an untyped type its default.
 func canonical(t types.Type) types.Type { return types.Default(types.Unalias(t)) }
 
-// isCompiled reports whether t is a named type from outside the notebook.
+// isCompiled reports whether t is a named type that has a compiled descriptor, which no instance of a generic type has.
 func isCompiled(t types.Type) bool {
 	named, ok := types.Unalias(t).(*types.Named)
-	return ok && !inNotebook(named.Obj())
+	return ok && !gotype.Interpreted(named.Obj()) && named.TypeArgs().Len() == 0
 }
 
-func inNotebook(obj types.Object) bool { return obj.Pkg() != nil && obj.Pkg().Path() == notebookPath }
+// interpretedPaths holds the paths of the interpreted packages that types have been forged for.
+var interpretedPaths sync.Map
+
+// pathOf gives the path of obj's package, and remembers whether it is an interpreted one.
+func pathOf(obj types.Object) string {
+	if gotype.Interpreted(obj) {
+		interpretedPaths.Store(obj.Pkg().Path(), true)
+	}
+	return obj.Pkg().Path()
+}
+
+func isInterpreted(path string) bool {
+	_, ok := interpretedPaths.Load(path)
+	return ok
+}
 
 // privateTo gives the path of obj's package if obj is unexported.
 func privateTo(obj types.Object) string {
 	if obj.Exported() {
 		return ""
 	}
-	return obj.Pkg().Path()
+	return pathOf(obj)
 }

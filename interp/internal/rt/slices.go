@@ -19,6 +19,9 @@ func (f *Frame) Append(slice, more reflect.Value) reflect.Value {
 		f.Copy(grown.Slice(length, length+added), more)
 		return grown
 	}
+	if length+added < 0 {
+		panic(runtimeError("growslice: len out of range"))
+	}
 	checkRoom(slice.Type().Elem(), length+added+length/4)
 	grown := reflect.AppendSlice(slice, more)
 	engine.Hold(appendElements(nil, grown)...)
