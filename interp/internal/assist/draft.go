@@ -29,7 +29,7 @@ type draft struct {
 
 func newDraft(notebook *check.Notebook, text string, l lead) *draft {
 	d := &draft{notebook: notebook, fset: token.NewFileSet(), names: map[string]types.Object{}, hoisted: map[types.Object]bool{}}
-	for _, object := range notebook.Objects() {
+	for object := range notebook.Unordered() {
 		d.names[object.Name()] = object
 	}
 	text, cursor := mended(text, l), len(l.text)
