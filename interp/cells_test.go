@@ -184,3 +184,37 @@ func TestUnfinished(t *testing.T) {
 		}
 	}
 }
+
+func TestAValueOfARedefinedTypeSaysSoWhereItNoLongerFits(t *testing.T) {
+	s := newSession(t)
+	s.run("type point struct{ x int }")
+	s.run("func (p point) size() int { return p.x }\nfunc first(all []point) point { return all[0] }\np := point{1}")
+	s.run("type point struct{ x, y int }")
+	s.fails("var q point = p", "p was made with an older version of the type point, so run the cell that makes p again")
+	s.fails("p.y", "p was made with an older version of the type point")
+	s.fails("first([]point{})", "first was made with an older version of the type point")
+	s.fails("point{}.size()", "an older version of point had that method")
+	s.expect("p.size()", "1")
+}
+
+func TestAStandardPackageIsImportedOnFirstUseUnlessItsNameIsTaken(t *testing.T) {
+	s := newSession(t)
+	s.expect(`filepath.Base("a/b")`, "b")
+	s.run(`import "sort"; import "sort"`)
+	s.expect("strings := struct{ n int }{3}; strings.n", "3")
+	s.expect(`import "strings"; strings.ToUpper("a")`, "A")
+}
+
+func TestAConstantCanMeasureAVariableOfItsOwnCell(t *testing.T) {
+	s := newSession(t)
+	s.expect("grid := [...]int{1, 2, 3}; const n = len(grid); type twice [2 * n]int; len(twice{})", "6")
+	s.expect("grid := [...]int{1}; const n = len(grid); type twice [2 * n]int; len(twice{})", "2")
+}
+
+func TestDeclarationsCanUseTheVariablesThatTheyReplace(t *testing.T) {
+	s := newSession(t)
+	s.run("var a, b = 1, 2")
+	s.run("var a, b = b, a")
+	s.run("var a = a * 10")
+	s.expect("fmt.Sprint(a, b)", "20 1")
+}

@@ -113,3 +113,10 @@ func TestTensorsAreCountedInsideGenerics(t *testing.T) {
 	s.expect("last = nil; latest.Store(nil); history.items = nil; gpumem.Allocated()>>20 <= 1", "true")
 	s.expect("gpumem.Allocated()", "0")
 }
+
+func TestAnInterruptInAStandardIteratorNamesTheCellsLoop(t *testing.T) {
+	s := newSession(t)
+	s.run("many := make([]struct{}, 1<<40)")
+	s.expectError(s.interrupt("\nfor range slices.Values(many) {\n"+arm+"}", 0, 1), "stopped the loop at In[2]:2 after a whole iteration.\n")
+	s.expectError(s.interrupt("for range slices.Values(many) {\nfor "+arm+"; {} }", 0, 1), "The loop at In[3]:1 was mid-iteration")
+}

@@ -154,7 +154,7 @@ func (c *checker) typeError(err types.Error) {
 	unused := err.Soft && strings.Contains(err.Msg, "declared and not used")
 	continuation := strings.HasPrefix(err.Msg, "\t")
 	if !unused && !continuation && (c.forgive == nil || !c.forgive(err)) {
-		c.reject(err.Pos, "%s", c.withImportChoices(withHint(err.Msg)))
+		c.reject(err.Pos, "%s", c.withImportChoices(c.withOutdated(withHint(err.Msg))))
 	}
 }
 

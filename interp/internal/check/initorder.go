@@ -31,19 +31,23 @@ func (c *checker) inInitOrder(statements []ast.Stmt) []ast.Stmt {
 		needs[spec] = map[types.Object]bool{}
 		c.addDependencies(spec, info, needs[spec])
 	}
-	// A variable with no value comes first, or it would undo what a call through an interface has stored in it.
-	slices.SortStableFunc(specs, func(a, b *ast.ValueSpec) int { return min(len(a.Values), 1) - min(len(b.Values), 1) })
-	var sorted []ast.Stmt
-	for len(specs) > 0 {
-		next := slices.IndexFunc(specs, func(spec *ast.ValueSpec) bool {
-			return !slices.ContainsFunc(specs, func(other *ast.ValueSpec) bool {
-				return other != spec && slices.ContainsFunc(other.Names, func(name *ast.Ident) bool { return needs[spec][info.Defs[name]] })
-			})
+	waits := func(spec *ast.ValueSpec, others []*ast.ValueSpec) bool {
+		return slices.ContainsFunc(others, func(other *ast.ValueSpec) bool {
+			return other != spec && slices.ContainsFunc(other.Names, func(name *ast.Ident) bool { return needs[spec][info.Defs[name]] })
 		})
-		next = max(next, 0) // a cycle
-		sorted, specs = append(sorted, &ast.DeclStmt{Decl: varDecl(specs[next])}), slices.Delete(specs, next, next+1)
 	}
-	return sorted
+	var zeroed, assigned []ast.Stmt
+	for waiting := slices.Clone(specs); len(waiting) > 0; {
+		next := max(slices.IndexFunc(waiting, func(spec *ast.ValueSpec) bool { return !waits(spec, waiting) }), 0) // none, in a cycle
+		// Zeroing comes first, or it would undo what a call through an interface has stored.
+		if spec := waiting[next]; len(spec.Values) == 0 && !waits(spec, specs) {
+			zeroed = append(zeroed, &ast.DeclStmt{Decl: varDecl(spec)})
+		} else {
+			assigned = append(assigned, &ast.DeclStmt{Decl: varDecl(spec)})
+		}
+		waiting = slices.Delete(waiting, next, next+1)
+	}
+	return append(zeroed, assigned...)
 }
 
 // checkAsPackage finds out what each name in the cell would refer to if its variables were a package's.

@@ -19,6 +19,7 @@ type Notebook struct {
 	names       map[string]types.Object
 	deleted     map[string]types.Object // kept for the functions that still use them
 	definitions map[types.Object]*definition
+	olderTypes  map[string]types.Object // the last that lost each name
 
 	packages map[string]*sourcePackage // by path
 	standIns map[string]*types.Package // for the generic parts of standard packages, by their paths
@@ -30,7 +31,8 @@ func NewNotebook(fset *token.FileSet, lib *library.Library) *Notebook {
 	return &Notebook{
 		fset: fset, library: lib, pkg: types.NewPackage("main", "main"),
 		names: map[string]types.Object{}, deleted: map[string]types.Object{}, definitions: map[types.Object]*definition{},
-		packages: map[string]*sourcePackage{}, standIns: map[string]*types.Package{}, code: map[*types.Func]Function{},
+		olderTypes: map[string]types.Object{},
+		packages:   map[string]*sourcePackage{}, standIns: map[string]*types.Package{}, code: map[*types.Func]Function{},
 	}
 }
 
@@ -39,6 +41,9 @@ func (n *Notebook) Declare(object types.Object) (superseded types.Object) {
 	name := object.Name()
 	if superseded = n.names[name]; superseded == object {
 		return nil
+	}
+	if _, isType := superseded.(*types.TypeName); isType {
+		n.olderTypes[name] = superseded
 	}
 	n.names[name] = object
 	delete(n.deleted, name)

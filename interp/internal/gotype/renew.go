@@ -9,23 +9,25 @@ import (
 // Renew makes the instances of the notebook's generic types, in and beneath the given types, forget their methods.
 // An instance copies those from its generic type once and for all, but a later cell may add or change one.
 func Renew(roots ...types.Type) {
-	seen := map[types.Type]bool{}
-	var visit func(types.Type)
-	visit = func(t types.Type) {
-		if t == nil || seen[t] {
-			return
-		}
-		seen[t] = true
-		if named, ok := t.(*types.Named); ok && named.TypeArgs().Len() > 0 && InNotebook(named.Obj()) {
+	Walk(func(named *types.Named) {
+		if named.TypeArgs().Len() > 0 && InNotebook(named.Obj()) {
 			fresh, _ := types.Instantiate(nil, named.Origin(), slices.Collect(named.TypeArgs().Types()), false) // fails only if asked to validate
 			reflect.ValueOf(named).Elem().Set(reflect.ValueOf(fresh).Elem())
 		}
-		for _, part := range parts(t) {
-			visit(part)
+	}, roots...)
+}
+
+// Walk visits the named types in the roots, and in the declarations of those that are the notebook's.
+func Walk(visit func(*types.Named), roots ...types.Type) {
+	seen := map[types.Type]bool{nil: true}
+	for queue := slices.Clone(roots); len(queue) > 0; queue = queue[1:] {
+		if t := queue[0]; !seen[t] {
+			seen[t] = true
+			if named, ok := t.(*types.Named); ok {
+				visit(named)
+			}
+			queue = append(queue, parts(t)...)
 		}
-	}
-	for _, root := range roots {
-		visit(root)
 	}
 }
 

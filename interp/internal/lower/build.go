@@ -17,6 +17,7 @@ func build(fset *token.FileSet, f check.Function, args []types.Type) *ssa.Functi
 	program := ssa.NewProgram(fset, ssa.BareInits|ssa.BuildSerially|ssa.InstantiateGenerics)
 	object := f.Info.Defs[f.Decl.Name].(*types.Func)
 	skipConstantRanges(f)
+	announceDefers(f)
 	files, info := surroundings(f)
 	for pkg, file := range files {
 		program.CreatePackage(pkg, []*ast.File{file}, info, false)

@@ -39,3 +39,31 @@ func callsOrReceives(expression ast.Expr, info *types.Info) bool {
 	}
 	return false
 }
+
+// announceDefers starts a function with an idle defer statement if it has a real one in a range over a function.
+// Package ssa makes that loop's body a closure, and would then leave the function without a step that runs deferred calls.
+func announceDefers(f check.Function) {
+	ast.PreorderStack(f.Decl, nil, func(node ast.Node, stack []ast.Node) bool {
+		if _, ok := node.(*ast.DeferStmt); !ok {
+			return true
+		}
+		body, inClosure := f.Decl.Body, false
+		for _, outer := range stack {
+			switch outer := outer.(type) {
+			case *ast.FuncLit:
+				body, inClosure = outer.Body, false
+			case *ast.RangeStmt:
+				switch f.Info.TypeOf(outer.X).Underlying().(type) {
+				case *types.Signature, *types.Interface: // the latter is a type parameter's
+					inClosure = true
+				}
+			}
+		}
+		if _, announced := body.List[0].(*ast.DeferStmt); inClosure && !announced {
+			idle := &ast.Ident{NamePos: body.Pos(), Name: "print"}
+			f.Info.Uses[idle], f.Info.Types[idle] = types.Universe.Lookup("print"), types.TypeAndValue{Type: types.NewSignatureType(nil, nil, nil, nil, nil, false)}
+			body.List = append([]ast.Stmt{&ast.DeferStmt{Defer: body.Pos(), Call: &ast.CallExpr{Fun: idle, Lparen: body.Pos(), Rparen: body.Pos()}}}, body.List...)
+		}
+		return true
+	})
+}

@@ -21,7 +21,8 @@ func Compare[T cmp.Ordered](x, y T) int {
 
 func isNaN[T cmp.Ordered](x T) bool { return x != x }
 
-func Or[T comparable](vals ...T) (zero T) {
+func Or[T comparable](vals ...T) T {
+	var zero T
 	for _, v := range vals {
 		if v != zero {
 			return v
