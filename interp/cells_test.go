@@ -218,3 +218,28 @@ func TestDeclarationsCanUseTheVariablesThatTheyReplace(t *testing.T) {
 	s.run("var a = a * 10")
 	s.expect("fmt.Sprint(a, b)", "20 1")
 }
+
+func TestCodeThatCannotFollowARedefinitionIsNamed(t *testing.T) {
+	const definitions = `
+		const dt = 0.1
+		rate := 1
+		type box[T any] struct{ v T }
+		func (b box[T]) get() T { return b.v }
+		func id[T any](x T) T { return x }`
+	for code, want := range map[string]string{
+		definitions: "",
+		"func (b box[U]) get() (u U) { return }; rate := 2": "",
+		"const dt = 0.2; func step() {}; scaled := 0":       "",
+		"const dt = 0.2":                            "The old dt is still used by scaled (In[2]), step (In[2]). Run that code again to use the new one.\n",
+		"rate := 0.5":                               "The old rate, which had another type and is now zero, is still used by step (In[2]).",
+		"func id[T any](x, y T) {}":                 "The old id is still used by step (In[2]).",
+		"func (b box[T]) get(int) (t T) { return }": "The old get is still used by step (In[2]).",
+	} {
+		s := newSession(t)
+		s.run(definitions)
+		s.run("func step() float64 { return dt * id(box[float64]{float64(rate)}.get()) }; scaled := func() float64 { return 2 * dt }")
+		if got := printed(t, func() { s.run(code) }, &os.Stderr); !strings.HasPrefix(got, want) || want == "" && got != "" {
+			t.Errorf("%s\nprinted %q, want %q", code, got, want)
+		}
+	}
+}

@@ -56,9 +56,7 @@ func (n *Notebook) Run(cell Cell) (result *string, err error) {
 		n.linker.Discard(checked)
 		return nil, compileError(err)
 	}
-	for _, path := range checked.Reloaded() {
-		fmt.Fprintf(os.Stderr, "Reloaded %s. The functions and values of earlier cells keep its old version until those cells are run again.\n", path)
-	}
+	defer n.warnOfStaleCode(checked.Source)
 	n.forget(checked.Commit()...)
 	program.Install()
 	if n.cells[cell.Number] == nil { // code that a front end runs for its own ends repeats a number
@@ -72,6 +70,12 @@ func (n *Notebook) Run(cell Cell) (result *string, err error) {
 	default:
 	}
 	return result, nil
+}
+
+func (n *Notebook) warnOfStaleCode(latest *source.Cell) {
+	for _, note := range n.names.Stale(latest) {
+		fmt.Fprintln(os.Stderr, note)
+	}
 }
 
 func resultText(values []any, endsInError bool) *string {

@@ -85,16 +85,17 @@ func TestAnEditedPackageIsReloadedWhenItsImportRunsAgain(t *testing.T) {
 	const use = `import "lab/outer"; fmt.Sprint(outer.Version(outer.T{}), outer.Calls)`
 	s.expect(use, "1 1")
 	s.expect(use, "1 2")
-	s.run("var old outer.T")
+	s.run("import \"lab/inner\"; var old outer.T; func calls() int { return outer.Calls }")
 
 	write(t, "../inner/inner.go", "package inner\nconst Version = missing")
 	s.fails(use, "TypeError: lab/inner/inner.go:2:17: undefined: missing")
 	s.expect("outer.Version(old)", "1")
 
 	write(t, "../inner/inner.go", "package inner\nconst Version = 2")
-	if note := printed(t, func() { s.expect(use, "2 1") }, &os.Stderr); !strings.Contains(note, "Reloaded lab/outer") {
+	if note := printed(t, func() { s.expect(use, "2 1") }, &os.Stderr); !strings.Contains(note, "The old outer is still used by calls (In[3])") {
 		t.Errorf("printed %q", note)
 	}
+	s.expect("inner.Version", "2")
 	s.fails("outer.Version(old)", "old was made with an older version of the type T")
 }
 

@@ -33,6 +33,8 @@ type Cell struct {
 	own      map[string]types.Object // what the cell declares, but for its variables
 	defined  map[types.Object]*definition
 	undo     []func()
+	usages   map[types.Object]usage
+	resigned []types.Object // the methods whose signatures it changes
 
 	loaded      map[string]*sourcePackage // all that its imports lead to, by path
 	initializes map[int]*sourcePackage    // by the number of the statement that completes that
@@ -52,10 +54,15 @@ func (c *Cell) Commit() (superseded []types.Object) {
 		}
 	}
 	for _, f := range c.Functions {
-		if gotype.Generic(f.Object) {
+		if c.noteUsage(f.Object, f.Name, f.Decl); gotype.Generic(f.Object) {
 			c.notebook.code[f.Object] = f
 		}
 	}
+	for _, variable := range slices.Concat(c.Declared...) {
+		delete(c.notebook.usages, variable) // of a closure that it held
+	}
+	maps.Copy(c.notebook.usages, c.usages)
+	c.notebook.replaced = append(c.notebook.replaced, c.resigned...)
 	maps.Copy(c.notebook.packages, c.loaded)
 	return superseded
 }
@@ -87,7 +94,7 @@ func (n *Notebook) Check(cell *source.Cell) (*Cell, error) {
 		Cell: &Cell{
 			Source: cell, Fset: n.fset, Package: n.pkg, Info: newInfo(),
 			notebook: n, own: map[string]types.Object{}, defined: map[types.Object]*definition{},
-			loaded: map[string]*sourcePackage{}, initializes: map[int]*sourcePackage{},
+			usages: map[types.Object]usage{}, loaded: map[string]*sourcePackage{}, initializes: map[int]*sourcePackage{},
 		},
 		hoisted: map[string]types.Object{},
 	}

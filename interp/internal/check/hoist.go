@@ -38,12 +38,24 @@ func (c *checker) hoist() {
 		statement, done := list[2*i], list[2*i+1]
 		c.Body.Body.List = append(c.Body.Body.List, statement)
 		for _, local := range own {
+			c.noteClosures(globals[local], statement)
 			c.Body.Body.List = append(c.Body.Body.List, &ast.AssignStmt{
 				Lhs: []ast.Expr{c.reference(globals[local], local.Pos())}, Tok: token.ASSIGN, TokPos: local.Pos(),
 				Rhs: []ast.Expr{c.reference(local, local.Pos())},
 			})
 		}
 		c.Body.Body.List = append(c.Body.Body.List, done)
+	}
+}
+
+func (c *checker) noteClosures(variable *types.Var, declaration ast.Stmt) {
+	if _, isFunction := variable.Type().Underlying().(*types.Signature); !isFunction {
+		return
+	}
+	for node := range ast.Preorder(declaration) {
+		if closure, ok := node.(*ast.FuncLit); ok {
+			c.noteUsage(variable, variable.Name(), closure)
+		}
 	}
 }
 

@@ -28,6 +28,20 @@ func (c *checker) resolveImports() {
 			c.own[name] = c.packageName(name, pkg)
 		}
 	}
+	if len(c.loaded) > 0 {
+		c.followReloads()
+	}
+}
+
+// followReloads gives earlier imports the packages that this cell's imports have read again.
+func (c *checker) followReloads() {
+	for name, object := range c.notebook.names {
+		if imported, ok := object.(*types.PkgName); ok && c.own[name] == nil {
+			if p := c.loaded[imported.Imported().Path()]; p != nil {
+				c.own[name] = c.packageName(name, p.types)
+			}
+		}
+	}
 }
 
 func importPath(spec *ast.ImportSpec) string {

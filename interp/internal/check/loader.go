@@ -126,13 +126,3 @@ func (c *Cell) Finished(statement int) {
 		p.initialized = true
 	}
 }
-
-// Reloaded lists the paths of the packages that the cell, when committed, replaces with edited versions.
-func (c *Cell) Reloaded() (paths []string) {
-	for _, path := range slices.Sorted(maps.Keys(c.loaded)) {
-		if old := c.notebook.packages[path]; old != nil && old != c.loaded[path] {
-			paths = append(paths, path)
-		}
-	}
-	return paths
-}

@@ -45,9 +45,12 @@ func (c *checker) declareMethod(decl *ast.FuncDecl, signature *types.Signature) 
 		c.reject(decl.Name.Pos(), "field and method with the same name %s", name)
 	case slices.ContainsFunc(c.Functions, func(f Function) bool { return f.Object == old }):
 		c.reject(decl.Name.Pos(), "method %s already declared in this cell", fullName)
-	case types.Identical(old.Type(), signature) && types.Identical(old.Signature().Recv().Type(), receiver.Type()):
+	case !hasGenericReceiver(decl) && sameSignature(old.Signature(), signature):
 		return old, fullName
 	default:
+		if !sameSignature(old.Signature(), signature) {
+			c.resigned = append(c.resigned, old)
+		}
 		before := *old
 		*old, method = *method, old
 		c.undo = append(c.undo, func() { *old = before })

@@ -19,6 +19,8 @@ type Notebook struct {
 	names       map[string]types.Object
 	deleted     map[string]types.Object // kept for the functions that still use them
 	definitions map[types.Object]*definition
+	usages      map[types.Object]usage
+	replaced    []types.Object          // see Stale
 	olderTypes  map[string]types.Object // the last that lost each name
 
 	packages map[string]*sourcePackage // by path
@@ -31,8 +33,8 @@ func NewNotebook(fset *token.FileSet, lib *library.Library) *Notebook {
 	return &Notebook{
 		fset: fset, library: lib, pkg: types.NewPackage("main", "main"),
 		names: map[string]types.Object{}, deleted: map[string]types.Object{}, definitions: map[types.Object]*definition{},
-		olderTypes: map[string]types.Object{},
-		packages:   map[string]*sourcePackage{}, standIns: map[string]*types.Package{}, code: map[*types.Func]Function{},
+		usages: map[types.Object]usage{}, olderTypes: map[string]types.Object{},
+		packages: map[string]*sourcePackage{}, standIns: map[string]*types.Package{}, code: map[*types.Func]Function{},
 	}
 }
 
@@ -48,6 +50,10 @@ func (n *Notebook) Declare(object types.Object) (superseded types.Object) {
 	n.names[name] = object
 	delete(n.deleted, name)
 	delete(n.definitions, superseded)
+	delete(n.usages, superseded)
+	if superseded != nil {
+		n.replaced = append(n.replaced, superseded)
+	}
 	return superseded
 }
 

@@ -141,7 +141,15 @@ func (f *function) emitReturn(results []operand) {
 
 func (f *function) emitPanic(in *ssa.Panic) {
 	f.setSite(f.here())
-	f.perform(f.uses(in.X), func(_ *rt.Frame, in []reflect.Value) { panic(in[0].Interface()) })
+	switch f.block.Comment { // package ssa's own panics are strings, and in other words
+	case "yield-invalid":
+		test := f.block.Preds[0].Instrs[len(f.block.Preds[0].Instrs)-1].(*ssa.If)
+		f.invoke(rt.BadYield, f.use(test.Cond.(*ssa.BinOp).X))
+	case "rangefunc.resume.busy":
+		f.invoke(rt.SwallowedPanic)
+	default:
+		f.perform(f.uses(in.X), func(_ *rt.Frame, in []reflect.Value) { panic(in[0].Interface()) })
+	}
 	f.emitReturn(nil)
 }
 

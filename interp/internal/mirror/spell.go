@@ -3,8 +3,11 @@ package mirror
 import (
 	"go/types"
 	"reflect"
+	"regexp"
 	"strconv"
 	"strings"
+
+	"gokernel/interp/internal/gotype"
 )
 
 // The functions here spell types as the compiler does in their descriptors,
@@ -14,12 +17,23 @@ func (b *builder) spellNamed(t *types.Named) string {
 	name := t.Obj().Pkg().Name() + "." + t.Obj().Name()
 	var args []string
 	for arg := range t.TypeArgs().Types() {
-		args = append(args, b.identity(arg).String())
+		args = append(args, withPaths(b.identity(arg).String(), arg))
 	}
 	if args == nil {
 		return name
 	}
 	return name + "[" + strings.Join(args, ",") + "]"
+}
+
+// withPaths qualifies the names in the spelling of a type argument by their packages' whole paths.
+func withPaths(spelled string, arg types.Type) string {
+	gotype.Walk(func(named *types.Named) {
+		if pkg := named.Obj().Pkg(); pkg != nil && !gotype.InNotebook(named.Obj()) && pkg.Path() != pkg.Name() {
+			short := regexp.MustCompile(`(^|[^/\w])` + pkg.Name() + `(\.` + named.Obj().Name() + `\b)`)
+			spelled = short.ReplaceAllString(spelled, "${1}"+pkg.Path()+"${2}")
+		}
+	}, arg)
+	return spelled
 }
 
 func (b *builder) spellInterface(t *types.Interface) string {
