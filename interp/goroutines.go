@@ -4,7 +4,6 @@ import (
 	"time"
 
 	"gokernel/internal/engine"
-	"gokernel/interp/internal/ledger"
 	"gokernel/interp/internal/rt"
 )
 
@@ -22,24 +21,17 @@ type Goroutine struct {
 }
 
 // Goroutines lists the goroutines that cells have left, the oldest first.
-func (*Notebook) Goroutines() []Goroutine {
-	var running []rt.Running
-	var held [][]*engine.Value
-	rt.Inspect(func() {
-		running = rt.Goroutines()
-		for _, g := range running {
-			held = append(held, ledger.HeldBy(g))
+func (n *Notebook) Goroutines() (all []Goroutine) {
+	engine.Collect() // or what they have dropped would count
+	for _, running := range n.ledger().Goroutines {
+		g := Goroutine{Number: running.Number, Started: placeOf(running.Started, "")}
+		if len(running.Trace) > 0 {
+			g.Now = new(placeOf(running.Trace[0].Position, running.Trace[0].Function))
 		}
-	})
-	all := make([]Goroutine, len(running))
-	for i, g := range running {
-		all[i] = Goroutine{Number: g.Number, Started: placeOf(g.Started, "")}
-		if len(g.Trace) > 0 {
-			all[i].Now = new(placeOf(g.Trace[0].Position, g.Trace[0].Function))
+		for _, tensor := range running.Held {
+			g.Bytes += deviceBytes(tensor)
 		}
-		for _, tensor := range held[i] {
-			all[i].Bytes += deviceBytes(tensor)
-		}
+		all = append(all, g)
 	}
 	return all
 }

@@ -54,6 +54,28 @@ func TestGoroutinesAreListedAndStoppedOneByOne(t *testing.T) {
 	s.expectAllocated(0)
 }
 
+func TestAGoroutineHoldsWhatIsInItsOwnContainers(t *testing.T) {
+	s := newSession(t)
+	left := s.newGoroutines(`
+		ready, published := make(chan bool), []*tensor.Tensor{}
+		go func() {
+			history, byName := []*tensor.Tensor{}, map[int]*tensor.Tensor{}
+			for range 3 {
+				history, byName[0] = append(history, tensor.Rand(64, 64)), tensor.Rand(64, 64)
+				published = append(published, tensor.Rand(64, 64))
+			}
+			ready <- true
+			<-ready
+			fmt.Println(history, byName)
+		}()
+		<-ready`)
+	if len(left) != 1 || left[0].Bytes != 4*64*64*4 {
+		t.Errorf("got %+v", left)
+	}
+	s.stop(left...)
+	s.expectAllocated(3)
+}
+
 func TestAGoroutineInCompiledCodeIsReportedAsLeft(t *testing.T) {
 	s := newSession(t)
 	reader := s.newGoroutines("r, w := io.Pipe(); go io.ReadAll(r); w.Write([]byte{1})")

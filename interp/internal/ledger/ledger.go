@@ -2,7 +2,6 @@
 package ledger
 
 import (
-	"fmt"
 	"go/types"
 	"reflect"
 	"slices"
@@ -33,24 +32,27 @@ type Ledger struct {
 	Entries []Entry
 	// Holders lists, for each tensor, the variables that lead to it. A goroutine counts as the variable "".
 	Holders map[*engine.Value][]string
+	// Goroutines are in the order of their starts.
+	Goroutines []Goroutine
 }
 
 // Take walks from the roots, and from the frames of the goroutines that cells have started.
 func Take(roots []Root) Ledger {
 	var found []sighting
+	var running []Goroutine
 	rt.Inspect(func() {
 		for _, root := range roots {
 			found = append(found, walk(&path{label: root.Variable.Name()}, root.Memory, root.Variable.Type())...)
 		}
 		slices.SortStableFunc(found, func(a, b sighting) int { return a.path.depth - b.path.depth })
-		for _, g := range rt.Goroutines() {
-			at := &path{label: fmt.Sprintf("goroutine at %v", g.Started), isGoroutine: true}
-			for _, tensor := range HeldBy(g) {
-				found = append(found, sighting{at, tensor})
-			}
-		}
+		running = goroutines(found)
 	})
-	return tally(found)
+	for _, g := range running {
+		found = append(found, g.sightings()...)
+	}
+	l := tally(found)
+	l.Goroutines = running
+	return l
 }
 
 func tally(found []sighting) Ledger {

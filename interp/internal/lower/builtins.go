@@ -83,7 +83,11 @@ func (f *function) builtinAsFunction(builtin *ssa.Builtin, args []operand) opera
 }
 
 func appendElements(frame *rt.Frame, in []reflect.Value) reflect.Value {
-	return frame.Append(in[0], reflect.Append(reflect.Zero(in[0].Type()), in[1:]...))
+	more := reflect.Zero(in[0].Type())
+	if len(in) > 1 && in[1].Kind() == reflect.Struct { // whose layout may not be a compiled slice's element type
+		more = reflect.Zero(reflect.SliceOf(in[1].Type()))
+	}
+	return frame.Append(in[0], reflect.Append(more, in[1:]...))
 }
 
 func extreme(in []reflect.Value, largest bool) reflect.Value {

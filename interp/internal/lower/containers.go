@@ -6,6 +6,7 @@ import (
 
 	"golang.org/x/tools/go/ssa"
 
+	"gokernel/interp/internal/mirror"
 	"gokernel/interp/internal/rt"
 )
 
@@ -34,7 +35,7 @@ func (f *function) emitSlice(in *ssa.Slice) {
 		for arg, i := range given {
 			bounds[i] = in[1+arg]
 		}
-		return rt.Slice(in[0], bounds[0], bounds[1], bounds[2]).Convert(t)
+		return mirror.Reinterpret(rt.Slice(in[0], bounds[0], bounds[1], bounds[2]), t)
 	})
 }
 

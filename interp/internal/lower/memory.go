@@ -107,6 +107,12 @@ const smallArray = 1024
 
 func (f *function) emitElementAddress(in *ssa.IndexAddr) {
 	x := f.inRegister(f.use(in.X))
+	if t := f.use(in).typ; x.typ.Kind() == reflect.Slice && x.typ.Elem() != t.Elem() { // a compiled slice of unnamed structs
+		f.compute(in, []operand{x, f.checkedIndex(in.Index, x, -1)}, func(in []reflect.Value) reflect.Value {
+			return mirror.Reinterpret(in[0].Index(int(in[1].Int())).Addr(), t)
+		})
+		return
+	}
 	if x.typ.Kind() == reflect.Slice {
 		f.printf("%s = &%s[%s]", f.use(in), x, f.checkedIndex(in.Index, x, -1))
 		return

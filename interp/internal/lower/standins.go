@@ -10,6 +10,8 @@ import (
 	"reflect"
 	"sync"
 
+	"gonum.org/v1/plot/plotter"
+
 	"gokernel/interp/internal/mirror"
 	"gokernel/interp/internal/rt"
 )
@@ -46,6 +48,7 @@ func standIns(types *mirror.Universe) map[string]any {
 		"(*sync.RWMutex).RUnlock": rt.RUnlock,
 		"(*sync.Cond).Wait":       rt.CondWait,
 
+		"reflect.TypeOf":          rt.TypeOf,
 		"reflect.ValueOf":         rt.Reflecting(reflect.ValueOf),
 		"reflect.New":             rt.Reflecting(reflect.New),
 		"reflect.Zero":            rt.Reflecting(reflect.Zero),
@@ -61,6 +64,11 @@ func standIns(types *mirror.Universe) map[string]any {
 		"(reflect.Value).Seq":       func(v reflect.Value) iter.Seq[reflect.Value] { return rt.EscapingSeq(v.Seq()) },
 		"(reflect.Value).Seq2":      func(v reflect.Value) iter.Seq2[reflect.Value, reflect.Value] { return rt.EscapingSeq2(v.Seq2()) },
 
+		"gonum.org/v1/gonum/optimize.Minimize": rt.Minimize,
+		// These take interface types that have no names, which a cell passes as any.
+		"gonum.org/v1/plot/plotter.NewXErrorBars": takingAny(plotter.NewXErrorBars),
+		"gonum.org/v1/plot/plotter.NewYErrorBars": takingAny(plotter.NewYErrorBars),
+
 		"errors.As": func(err error, target any) bool {
 			found := types.ErrorsAs(err, target)
 			if found {
@@ -68,5 +76,12 @@ func standIns(types *mirror.Universe) map[string]any {
 			}
 			return found
 		},
+	}
+}
+
+func takingAny[I, R any](function func(I) (R, error)) func(any) (R, error) {
+	return func(x any) (R, error) {
+		argument, _ := x.(I) // only nil fails, and stays nil
+		return function(argument)
 	}
 }

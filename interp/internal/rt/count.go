@@ -72,7 +72,10 @@ func appendElements(tensors []*engine.Value, v reflect.Value) []*engine.Value {
 func Escape(values ...reflect.Value) { engine.Hold(tensorsIn(values...)...) }
 
 // Store is *place = value, counted.
-func (f *Frame) Store(place, value reflect.Value) { store(f.goroutine.pool, place, value) }
+func (f *Frame) Store(place, value reflect.Value) {
+	f.goroutine.noteStored(tensorsIn(value))
+	store(f.goroutine.pool, place, value)
+}
 
 func store(pool *engine.Pool, place, value reflect.Value) {
 	pool.Exchange(tensorsIn(value), vacated(tensorsIn(place)))

@@ -45,10 +45,10 @@ func (c *Closure) call(args []reflect.Value) []reflect.Value {
 	}
 	// Compiled code has called back on a goroutine of its own, as time.AfterFunc does.
 	g := detached.enrol(source.Position{Cell: c.Function.Cell, Line: c.Function.Sites[0].Line}, Call{}, nil)
+	defer report(g) // also if it exits
 	var results []reflect.Value
 	g.run(func() { results = g.call(c, args) })
 	if g.outcome.Panic != nil {
-		report(g)
 		return zeroResults(c.Function.Type)
 	}
 	return results

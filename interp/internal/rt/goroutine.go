@@ -24,6 +24,7 @@ type goroutine struct {
 	pool    *engine.Pool
 	top     *Frame
 	undo    undoLog
+	stored  stored
 	raised  *Panic // on its way from a frame to its caller
 	outcome Outcome
 	// heeded is the number of interrupts that it has stopped for. While it unwinds, checks wait for another.

@@ -25,6 +25,7 @@ func (f *Frame) SetKey(m, key, value reflect.Value) {
 		stored = tensorsIn(value)
 	}
 	engine.Hold(stored...)
+	f.goroutine.noteStored(stored)
 	f.goroutine.pool.Exchange(nil, vacated(replace(m, key, value)))
 }
 

@@ -1,11 +1,13 @@
 package rt
 
 import (
+	"fmt"
 	"iter"
 	"reflect"
 	"sync/atomic"
 
 	"gokernel/internal/engine"
+	"gokernel/interp/internal/mirror"
 )
 
 // reflecting is set for good once a cell has had a reflect.Value, with which it can copy a tensor
@@ -28,6 +30,16 @@ func Reflecting(function any) any {
 		reflecting.Store(true)
 		return compiled.Call(args)
 	}).Interface()
+}
+
+// TypeOf stands in for reflect.TypeOf. It refuses the usual way to name a notebook's interface type,
+// since that has no methods to reflect, and every type would be found to implement it.
+func TypeOf(x any) reflect.Type {
+	t := reflect.TypeOf(x)
+	if t != nil && t.Kind() == reflect.Pointer && t.Elem().Kind() == reflect.Interface && t.Elem().PkgPath() != "" && !mirror.IsCompiled(t.Elem()) {
+		panic(fmt.Errorf("package reflect cannot see the methods of %v, which is not supported in cells; use a type assertion", t.Elem()))
+	}
+	return t
 }
 
 // Escaped leaves the values' tensors to the collector, and returns the values. It is for the results

@@ -53,6 +53,8 @@ type Running struct {
 	Trace []Caller
 	// Tensors are those that its frames hold.
 	Tensors []*engine.Value
+	// Stored are the live tensors that it has put in memory, whoever can reach them now.
+	Stored []*engine.Value
 	// Roots are the function and the arguments that it was started with.
 	Roots []reflect.Value
 }
@@ -66,7 +68,7 @@ func Goroutines() (running []Running) {
 		if g.number == 0 {
 			continue
 		}
-		r := Running{Number: g.number, Started: g.started, Trace: g.top.sample()}
+		r := Running{Number: g.number, Started: g.started, Trace: g.top.sample(), Stored: g.stored.alive()}
 		for f := g.top; f != nil; f = f.caller {
 			r.Tensors = append(r.Tensors, f.tensors()...)
 		}

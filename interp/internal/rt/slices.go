@@ -6,6 +6,7 @@ import (
 	"reflect"
 
 	"gokernel/internal/engine"
+	"gokernel/interp/internal/mirror"
 )
 
 // Append is append(slice, more...), where more may be a string.
@@ -13,6 +14,7 @@ func (f *Frame) Append(slice, more reflect.Value) reflect.Value {
 	if more.Kind() == reflect.String {
 		more = reflect.ValueOf([]byte(more.String()))
 	}
+	more = relabelled(more, slice.Type())
 	length, added := slice.Len(), more.Len()
 	if added <= slice.Cap()-length {
 		grown := slice.Slice(0, length+added)
@@ -24,6 +26,7 @@ func (f *Frame) Append(slice, more reflect.Value) reflect.Value {
 	}
 	checkRoom(slice.Type().Elem(), length+added+length/4)
 	grown := reflect.AppendSlice(slice, more)
+	f.goroutine.noteStored(appendElements(nil, more))
 	engine.Hold(appendElements(nil, grown)...)
 	return grown
 }
@@ -31,11 +34,22 @@ func (f *Frame) Append(slice, more reflect.Value) reflect.Value {
 // Copy is the built-in copy.
 func (f *Frame) Copy(dst, src reflect.Value) int {
 	if n := min(dst.Len(), src.Len()); Contains(dst.Type().Elem()) {
-		f.goroutine.pool.Exchange(appendElements(nil, src.Slice(0, n)), vacated(appendElements(nil, dst.Slice(0, n))))
+		copied := appendElements(nil, src.Slice(0, n))
+		f.goroutine.noteStored(copied)
+		f.goroutine.pool.Exchange(copied, vacated(appendElements(nil, dst.Slice(0, n))))
 	}
 	world.RLock()
 	defer world.RUnlock()
-	return reflect.Copy(dst, src)
+	return reflect.Copy(dst, relabelled(src, dst.Type()))
+}
+
+// relabelled gives a slice of structs the type of another. A compiled slice of unnamed structs, such as
+// plotter.YErrors, has their real field names, which a notebook's lacks.
+func relabelled(slice reflect.Value, t reflect.Type) reflect.Value {
+	if t.Elem().Kind() == reflect.Struct {
+		return mirror.Reinterpret(slice, t)
+	}
+	return slice
 }
 
 // Clear is the built-in clear.
