@@ -138,3 +138,12 @@ func TestEditingAnywhereChangesNothing(t *testing.T) {
 	s.fails("solver.Extra()", "solver.Extra undefined")
 	s.expect("solver.Step() == solver", "true")
 }
+
+func TestCompletionSeesAMethodAddedToAGenericType(t *testing.T) {
+	s := newSession(t)
+	s.run("type Box[T any] struct{}; func (Box[T]) Old() {}; var box Box[int]; box.Old()")
+	s.run("func (Box[T]) New(T) {}")
+	if got, _ := s.Complete("box.", len("box.")); len(got) != 2 || got[0].Text+got[0].Signature != "New(int)" {
+		t.Errorf("got %v", got)
+	}
+}

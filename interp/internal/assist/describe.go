@@ -6,7 +6,6 @@ import (
 	"go/types"
 	"slices"
 	"strings"
-	"unicode"
 
 	"gokernel/interp/internal/check"
 	"gokernel/interp/internal/library"
@@ -14,7 +13,7 @@ import (
 
 // Find gives the name that the cursor touches or, failing that, the function whose call it is in or just after.
 func Find(notebook *check.Notebook, text string, cursor int) (entry Entry, found bool) {
-	rest := strings.TrimLeftFunc(text[cursor:], func(r rune) bool { return r == '_' || unicode.IsLetter(r) || unicode.IsDigit(r) })
+	rest := strings.TrimLeftFunc(text[cursor:], inName)
 	l := leadOf(text[:len(text)-len(rest)])
 	d := newDraft(notebook, text, l)
 	for _, operand := range l.subjects() {

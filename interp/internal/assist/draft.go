@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"gokernel/interp/internal/check"
+	"gokernel/interp/internal/gotype"
 )
 
 const (
@@ -32,6 +33,7 @@ func newDraft(notebook *check.Notebook, text string, l lead) *draft {
 	for object := range notebook.Unordered() {
 		d.names[object.Name()] = object
 	}
+	d.renewInstances(text)
 	text, cursor := mended(text, l), len(l.text)
 	declared, stated := check.Separate(text)
 	declarations := parse(d.fset, beforeDeclarations+declared, len(beforeDeclarations)+cursor)
@@ -46,6 +48,18 @@ func newDraft(notebook *check.Notebook, text string, l lead) *draft {
 		d.addFunction(declarations, declarations.FileStart+token.Pos(len(beforeDeclarations)+cursor))
 	}
 	return d
+}
+
+// renewInstances lets the instances of generic types see the methods that later cells have added, as
+// running the cell would. Without that, the checker's list of their methods is out of step.
+func (d *draft) renewInstances(text string) {
+	var mentioned []types.Type
+	for _, word := range strings.FieldsFunc(text, func(r rune) bool { return !inName(r) }) {
+		if object := d.names[word]; object != nil {
+			mentioned = append(mentioned, object.Type())
+		}
+	}
+	gotype.Renew(mentioned...)
 }
 
 // addImports adds the packages that the cell imports, by a declaration or by using their names.

@@ -4,6 +4,7 @@ import (
 	"go/scanner"
 	"go/token"
 	"slices"
+	"unicode"
 )
 
 // mark stands at the cursor, so that there is a token there even if nothing has been typed.
@@ -17,6 +18,8 @@ type lexeme struct {
 
 func opens(t token.Token) bool  { return t == token.LPAREN || t == token.LBRACK || t == token.LBRACE }
 func closes(t token.Token) bool { return t == token.RPAREN || t == token.RBRACK || t == token.RBRACE }
+
+func inName(r rune) bool { return r == '_' || unicode.IsLetter(r) || unicode.IsDigit(r) }
 
 // scan cuts text into tokens, without the semicolon that its end implies.
 func scan(text string) (lexemes []lexeme) {
