@@ -2,6 +2,7 @@ package interp_test
 
 import (
 	"fmt"
+	"os"
 	"testing"
 
 	"gokernel/interp"
@@ -119,4 +120,18 @@ func TestAnInterruptInAStandardIteratorNamesTheCellsLoop(t *testing.T) {
 	s.run("many := make([]struct{}, 1<<40)")
 	s.expectError(s.interrupt("\nfor range slices.Values(many) {\n"+arm+"}", 0, 1), "stopped the loop at In[2]:2 after a whole iteration.\n")
 	s.expectError(s.interrupt("for range slices.Values(many) {\nfor "+arm+"; {} }", 0, 1), "The loop at In[3]:1 was mid-iteration")
+}
+
+func TestAGenericFunctionWrittenForAnOlderMethodIsRefusedClearly(t *testing.T) {
+	s := newSession(t)
+	s.run(`
+		type T struct{}
+		func (T) size() int { return 1 }
+		func direct[A any]() any { return T{}.size() }
+		func constrained[A interface{ size() int }](a A) int { return a.size() }
+		constrained(T{})`)
+	printed(t, func() { s.run("func (T) size() float64 { return 2.5 }") }, &os.Stderr)
+	s.fails("direct[int]()", "In[3]:1:", "direct was written for an older version of the method size")
+	s.run("func constrained[A interface{ size() int }](a A) int { return a.size() + 1 }")
+	s.fails("constrained", "TypeError: In[5]:1:1: cannot infer A")
 }

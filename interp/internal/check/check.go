@@ -55,7 +55,7 @@ func (c *Cell) Commit() (superseded []types.Object) {
 	}
 	for _, f := range c.Functions {
 		if c.noteUsage(f.Object, f.Name, f.Decl); gotype.Generic(f.Object) {
-			c.notebook.code[f.Object] = f
+			c.keep(f)
 		}
 	}
 	for _, variable := range slices.Concat(c.Declared...) {

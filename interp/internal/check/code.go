@@ -1,6 +1,7 @@
 package check
 
 import (
+	"fmt"
 	"go/ast"
 	"go/token"
 	"go/types"
@@ -20,6 +21,38 @@ type Function struct {
 	Source    *source.Cell
 	Info      *types.Info
 	GoVersion string // of the language, or "" for the latest
+
+	calls map[*types.Func]*types.Signature // the notebook's methods that a generic function uses, as they were then
+}
+
+// Fits reports an error if a method has changed its signature since a generic function was checked, or was given these type arguments.
+func (f Function) Fits(args []types.Type) error {
+	for method, then := range f.calls {
+		if !sameSignature(then, method.Signature()) {
+			return fmt.Errorf("%s was written for an older version of the method %s, so run its cell again", f.Name, method.Name())
+		}
+	}
+	if len(args) == 0 || !gotype.InNotebook(f.Object) {
+		return nil
+	}
+	generic := f.Object.Type()
+	if receiver := gotype.Receiver(f.Object); receiver != nil {
+		generic = receiver.Origin()
+	}
+	gotype.Renew(args...)
+	_, err := types.Instantiate(nil, generic, args, true)
+	return err
+}
+
+// keep stores a generic function for the cells to come.
+func (c *Cell) keep(f Function) {
+	f.calls = map[*types.Func]*types.Signature{}
+	for _, used := range c.usages[f.Object].objects {
+		if method, ok := used.(*types.Func); ok && method.Signature().Recv() != nil {
+			f.calls[method] = method.Signature()
+		}
+	}
+	c.notebook.code[f.Object] = f
 }
 
 // Code gives the source of a function that is compiled only when it is needed: one that is generic, or

@@ -6,13 +6,14 @@ import (
 )
 
 var (
+	withoutShow     = strings.NewReplacer(" in argument to "+Show.Name(), "", "in call to "+Show.Name()+", ", "")
 	operatorError   = regexp.MustCompile(`operator (\S+) not defined|invalid operation: .* ([-+*/])=? .*mismatched types`)
 	operatorMethods = map[string]string{"+": "a.Add(b)", "-": "a.Sub(b) or a.Neg()", "*": "a.Mul(b)", "/": "a.Div(b)"}
 )
 
 // withHint adds the cure to a message about a mistake that people bring from NumPy.
 func withHint(message string) string {
-	message = strings.ReplaceAll(message, " in argument to "+Show.Name(), "")
+	message = withoutShow.Replace(message)
 	if !strings.Contains(message, "*tensor.Tensor") {
 		return message
 	}

@@ -72,6 +72,9 @@ func (n *Notebook) reachable(object types.Object) bool {
 
 // sameSignature compares two versions of a method, whose receivers may name their type parameters differently.
 func sameSignature(a, b *types.Signature) bool {
+	if a == b {
+		return true
+	}
 	if a.RecvTypeParams().Len() == 0 {
 		return types.Identical(a, b) && types.Identical(a.Recv().Type(), b.Recv().Type())
 	}

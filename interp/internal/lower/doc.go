@@ -17,6 +17,8 @@
 // variable and callee is a compiled value in the package s, and whatever else Go can do is a call of a
 // "native": a function over reflect values, made for that one instruction.
 //
+// Generic functions, and those of imported packages, are compiled with the first cell that needs them; see instance.
+//
 // Each cell gets an interpreter of its own, and cells share only compiled values. So compiling a cell
 // cannot race with an older goroutine, and a cell's code is garbage once nothing can call it.
 package lower

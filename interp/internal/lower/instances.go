@@ -70,6 +70,12 @@ func (u *unit) instantiate(in *instance) {
 	if !ok {
 		panic(refusal{fmt.Errorf("%s is generic, and is not available in cells", in.origin.FullName())})
 	}
+	if err := f.Fits(in.args); err != nil {
+		if in.ready {
+			return // its earlier callers keep the earlier code
+		}
+		panic(refusal{err})
+	}
 	source := build(u.cell.Fset, f, in.args)
 	if gotype.InNotebook(in.origin) && u.layout(plainSignature(source.Signature)) != in.code.Type() {
 		return // the method has changed its signature, so its earlier callers keep the earlier code

@@ -14,7 +14,8 @@
 // Interpreted code uses the layout. Compiled types are themselves. A notebook's
 // named type is the layout of its underlying type, its structs have the settable
 // fields F0, F1 and so on, and all its interfaces are interface{}. Layouts have
-// no notebook methods and never change.
+// no notebook methods and never change. The types of a package that is imported
+// from source, and all instances of generic types, are treated as a notebook's.
 //
 // A value in an interface carries the dynamic type, which has the real names,
 // tags and method tables. Each entry in such a table is an assembly stub that
