@@ -2,6 +2,7 @@ package interp
 
 import (
 	"cmp"
+	"go/token"
 	"go/types"
 	"slices"
 
@@ -28,12 +29,18 @@ func (n *Notebook) Holdings() []Holding { return holdings(n.ledger()) }
 
 func (n *Notebook) ledger() ledger.Ledger {
 	var roots []ledger.Root
+	add := func(name string, variable *types.Var) {
+		if memory, err := n.linker.Variable(variable); err == nil {
+			roots = append(roots, ledger.Root{Variable: types.NewVar(token.NoPos, nil, name, variable.Type()), Memory: memory})
+		}
+	}
 	for _, object := range n.names.Objects() {
 		if variable, ok := object.(*types.Var); ok {
-			if memory, err := n.linker.Variable(variable); err == nil {
-				roots = append(roots, ledger.Root{Variable: variable, Memory: memory})
-			}
+			add(variable.Name(), variable)
 		}
+	}
+	for _, variable := range n.names.PackageVariables() {
+		add(variable.Pkg().Name()+"."+variable.Name(), variable)
 	}
 	return ledger.Take(roots)
 }

@@ -7,10 +7,14 @@ import (
 	"go/token"
 	"go/types"
 	"os"
+	"reflect"
+	"slices"
 	"strings"
 
 	"gokernel/internal/engine"
 	"gokernel/interp/internal/check"
+	"gokernel/interp/internal/gotype"
+	"gokernel/interp/internal/ledger"
 	"gokernel/interp/internal/library"
 	"gokernel/interp/internal/lower"
 	"gokernel/interp/internal/rt"
@@ -88,15 +92,24 @@ func resultText(values []any, endsInError bool) *string {
 	return new(strings.TrimSuffix(fmt.Sprintln(values...), "\n"))
 }
 
-// forget empties the variables that have lost their names.
+// forget empties the variables that have lost their names. The old version of a reloaded package
+// may still be in use, so it loses only those that hold tensors.
 func (n *Notebook) forget(objects ...types.Object) {
 	for _, object := range objects {
-		if variable, ok := object.(*types.Var); ok {
-			if memory, err := n.linker.Variable(variable); err == nil {
-				rt.Zero(memory)
-			}
+		variable, ok := object.(*types.Var)
+		if !ok {
+			continue
+		}
+		memory, err := n.linker.Variable(variable)
+		if err == nil && (gotype.InNotebook(variable) || holdsTensors(variable, memory)) {
+			rt.Zero(memory)
 		}
 	}
+}
+
+func holdsTensors(variable *types.Var, memory reflect.Value) bool {
+	entries := ledger.Take([]ledger.Root{{Variable: variable, Memory: memory}}).Entries
+	return slices.ContainsFunc(entries, func(entry ledger.Entry) bool { return entry.Variable != "" }) // not a goroutine's
 }
 
 // Delete makes names undefined, and frees the tensors that only they held. If one is not defined, it deletes none.

@@ -154,3 +154,16 @@ func TestInterruptingASolverInAPackageReleasesItsLocals(t *testing.T) {
 	s.expectError(failure, "stopped the loop at lab/solver/solver.go:4 after a whole iteration")
 	s.expect("fmt.Sprint(gpumem.Allocated()>>20, gpumem.Peak()>>20 <= 4)", "1 true")
 }
+
+func TestAPackagesTensorsHaveNamesAndGoWithItsOldVersion(t *testing.T) {
+	const text = "package psf\nimport \"gokernel/tensor\"\nvar cache = map[string]*tensor.Tensor{}\nfunc Load() { cache[`a`] = tensor.Rand(256) }"
+	inModule(t, map[string]string{"go.mod": labModule, "psf/psf.go": text})
+	s := newSession(t)
+	s.run(`import "lab/psf"; psf.Load()`)
+	if all := s.Holdings(); len(all) != 1 || all[0].Name != `psf.cache["a"]` || all[0].Cell != 1 || all[0].Bytes != 1024 {
+		t.Errorf("got %+v", all)
+	}
+	write(t, "../psf/psf.go", text+" // edited")
+	s.run(`import "lab/psf"`)
+	s.expect("gpumem.Allocated()", "0")
+}

@@ -63,8 +63,7 @@ func (c *Cell) Commit() (superseded []types.Object) {
 	}
 	maps.Copy(c.notebook.usages, c.usages)
 	c.notebook.replaced = append(c.notebook.replaced, c.resigned...)
-	maps.Copy(c.notebook.packages, c.loaded)
-	return superseded
+	return append(superseded, c.replacePackages()...)
 }
 
 // Discard takes back the cell's methods, which are all that checking changes.

@@ -126,3 +126,24 @@ func (c *Cell) Finished(statement int) {
 		p.initialized = true
 	}
 }
+
+// PackageVariables lists the variables of the packages that have been imported from source.
+func (n *Notebook) PackageVariables() (variables []*types.Var) {
+	for _, path := range slices.Sorted(maps.Keys(n.packages)) {
+		variables = append(variables, n.packages[path].variables()...)
+	}
+	return variables
+}
+
+// replacePackages commits the cell's imports, and returns the variables of the versions that they replace.
+func (c *Cell) replacePackages() (superseded []types.Object) {
+	for path, p := range c.loaded {
+		if old := c.notebook.packages[path]; old != nil && old != p {
+			for _, variable := range old.variables() {
+				superseded = append(superseded, variable)
+			}
+		}
+		c.notebook.packages[path] = p
+	}
+	return superseded
+}

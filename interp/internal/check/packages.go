@@ -23,6 +23,15 @@ type sourcePackage struct {
 	initialized  bool
 }
 
+func (p *sourcePackage) variables() (all []*types.Var) {
+	for _, name := range p.types.Scope().Names() {
+		if variable, ok := p.types.Scope().Lookup(name).(*types.Var); ok {
+			all = append(all, variable)
+		}
+	}
+	return all
+}
+
 // checkPackage type-checks a package, and makes its code available. Its error is a *source.CompileError.
 func (n *Notebook) checkPackage(path, goVersion string, files []*source.Cell, importer types.Importer) (*sourcePackage, error) {
 	syntax, err := n.parseFiles(files)

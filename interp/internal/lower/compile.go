@@ -56,9 +56,6 @@ type queued struct {
 	within check.Function
 }
 
-// refusal is the panic by which lowering gives up on a cell.
-type refusal struct{ error }
-
 // Compile lowers a cell and has it compiled. The cell's result will be passed to show.
 func (l *Linker) Compile(cell *check.Cell, show func(...any)) (*Program, error) {
 	return l.compile(cell, func(u *unit) {
@@ -139,36 +136,6 @@ func (l *Linker) refresh(cell *check.Cell) error {
 		}
 	}
 	return nil
-}
-
-func (u *unit) failure(value any) error {
-	message := fmt.Sprintf("the kernel cannot compile this, which is a bug in gokernel: %v", value)
-	if refused, ok := value.(refusal); ok {
-		message = refused.Error()
-	}
-	return &source.CompileError{Kind: source.Unsupported, Problems: []source.Problem{{Position: u.blame(), Message: message}}}
-}
-
-// enter moves on to a place in another declaration.
-func (u *unit) enter(declared check.Function, pos token.Pos) {
-	u.blamed, u.declared, u.pos = u.blame(), declared, pos
-}
-
-// blame gives the place that a refusal is reported at.
-func (u *unit) blame() source.Position {
-	if u.declared.Source.Hidden {
-		return u.blamed
-	}
-	return u.locate(u.pos)
-}
-
-func (u *unit) locate(pos token.Pos) source.Position { return u.declared.Locate(u.cell.Fset, pos) }
-
-func must[T any](result T, err error) T {
-	if err != nil {
-		panic(refusal{err})
-	}
-	return result
 }
 
 func (u *unit) entry(source *ssa.Function, declared check.Function) reflect.Value {

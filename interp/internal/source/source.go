@@ -21,6 +21,9 @@ func (c *Cell) Name() string { return cmp.Or(c.File, fmt.Sprintf("In[%d]", c.Num
 
 // Locate keeps a position that points into the code around a cell inside the cell.
 func (c *Cell) Locate(at token.Position) Position {
+	if c.File != "" {
+		return Position{Cell: c, Line: at.Line, Column: at.Column}
+	}
 	if last := strings.Count(strings.TrimRight(c.Text, " \t\r\n"), "\n") + 1; at.Line > last {
 		return Position{Cell: c, Line: last}
 	}

@@ -1,0 +1,42 @@
+package lower
+
+import (
+	"fmt"
+	"go/token"
+
+	"gokernel/interp/internal/check"
+	"gokernel/interp/internal/source"
+)
+
+// refusal is the panic by which lowering gives up on a cell.
+type refusal struct{ error }
+
+func (u *unit) failure(value any) error {
+	message := fmt.Sprintf("the kernel cannot compile this, which is a bug in gokernel: %v", value)
+	if refused, ok := value.(refusal); ok {
+		message = refused.Error()
+	}
+	return &source.CompileError{Kind: source.Unsupported, Problems: []source.Problem{{Position: u.blame(), Message: message}}}
+}
+
+// enter moves on to a place in another declaration.
+func (u *unit) enter(declared check.Function, pos token.Pos) {
+	u.blamed, u.declared, u.pos = u.blame(), declared, pos
+}
+
+// blame gives the place that a refusal is reported at.
+func (u *unit) blame() source.Position {
+	if u.declared.Source.Hidden {
+		return u.blamed
+	}
+	return u.locate(u.pos)
+}
+
+func (u *unit) locate(pos token.Pos) source.Position { return u.declared.Locate(u.cell.Fset, pos) }
+
+func must[T any](result T, err error) T {
+	if err != nil {
+		panic(refusal{err})
+	}
+	return result
+}
