@@ -109,11 +109,22 @@ func TestAnInterruptedCondWaitLosesNoSignal(t *testing.T) {
 	}
 }
 
+func TestALockBehindAnInterface(t *testing.T) {
+	s := newSession(t)
+	s.run("var l sync.Locker = new(sync.Mutex); l.Lock()")
+	s.expectError(s.interrupt("func() { "+arm+"l.Lock() }()", 10*time.Millisecond, 1), "stopped at In[2]:1.")
+	s.run("type counting int; func (c *counting) Lock() { *c++ }; func (c *counting) Unlock() { *c += 10 }; c := new(counting); l = c")
+	s.run("func (*counting) Later() {}")
+	s.expect("l.Lock(); l.Unlock(); *c", "11")
+	s.fails("l = nil; l.Lock()", "nil pointer dereference")
+}
+
 func TestMisusingALockIsAPanic(t *testing.T) {
 	s := newSession(t)
 	s.fails("new(sync.Mutex).Unlock()", "unlock of unlocked mutex")
 	s.fails("new(sync.RWMutex).Unlock()", "Unlock of unlocked RWMutex")
 	s.fails("new(sync.RWMutex).RUnlock()", "RUnlock of unlocked RWMutex")
+	s.fails("sync.NewCond(new(sync.Mutex)).L.Unlock()", "unlock of unlocked mutex")
 	s.fails("sync.NewCond(new(sync.Mutex)).Wait()", "unlock of unlocked mutex")
 }
 

@@ -55,6 +55,10 @@ func (f *function) callee(call *ssa.CallCommon) operand {
 		return f.use(call.Value)
 	}
 	types, method, bound := f.types, call.Method, f.temporary(f.layout(call.Method.Signature()))
+	if bind, ok := boundStandIns[method.FullName()]; ok {
+		f.native([]operand{bound}, f.uses(call.Value), reflect.ValueOf(bind).Call)
+		return bound
+	}
 	f.native([]operand{bound}, f.uses(call.Value), func(in []reflect.Value) []reflect.Value {
 		return []reflect.Value{types.Method(in[0].Interface(), method)}
 	})

@@ -8,11 +8,30 @@ import (
 // This file stands in for the methods of package sync's locks. An interrupt ends their waits, and
 // unlocking what is not locked is a panic, where Go would end the process.
 
-// Lock stands in for Mutex.Lock and RWMutex.Lock.
-func Lock[L interface {
+// A mutex is a Mutex or an RWMutex.
+type mutex interface {
 	sync.Locker
 	TryLock() bool
-}](l L) {
+}
+
+// Guarded gives a sync.Locker the stand-ins for its methods, if it is one of package sync's.
+func Guarded(locker any) sync.Locker {
+	switch locker.(type) {
+	case nil:
+		NilPointer()
+	case *sync.Mutex, *sync.RWMutex:
+		return guarded{locker.(mutex)}
+	}
+	return locker.(sync.Locker)
+}
+
+type guarded struct{ mutex }
+
+func (g guarded) Lock()   { Lock(g.mutex) }
+func (g guarded) Unlock() { Unlock(g.mutex) }
+
+// Lock stands in for Mutex.Lock and RWMutex.Lock.
+func Lock[L mutex](l L) {
 	if !l.TryLock() {
 		block(l.Lock, l.Unlock)
 	}
