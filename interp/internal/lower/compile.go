@@ -4,11 +4,9 @@ import (
 	"fmt"
 	"go/token"
 	"go/types"
-	"io"
 	"reflect"
 	"strings"
 
-	yaegi "github.com/traefik/yaegi/interp"
 	"golang.org/x/tools/go/ssa"
 
 	"gokernel/interp/internal/check"
@@ -37,12 +35,13 @@ type unit struct {
 	cell    *check.Cell
 	show    func(...any)
 	program Program
-	text    strings.Builder
 	symbols map[string]reflect.Value
 	named   map[reflect.Type]string
 
 	functions map[*ssa.Function]*rt.Function
-	queue     []queued // in the order of their names in the text
+	queue     []queued
+	// A function keeps all of its script in memory, so the statements, which mostly end with the cell, stand apart.
+	statements, lasting script
 
 	// What is being lowered.
 	declared check.Function
@@ -100,17 +99,17 @@ func (l *Linker) compile(cell *check.Cell, start func(*unit)) (program *Program,
 		}
 	}()
 	start(u)
-	u.text.WriteString("package main\n\nimport \"s\"\n")
 	for lowered, instantiated := 0, 0; lowered < len(u.queue) || instantiated < len(l.wanted); {
 		if instantiated < len(l.wanted) {
 			u.instantiate(l.wanted[instantiated])
 			instantiated++
 		} else {
-			u.lower(u.queue[lowered], fmt.Sprintf("F%d", lowered))
+			u.lower(u.queue[lowered])
 			lowered++
 		}
 	}
-	u.load()
+	u.statements.load(u.symbols)
+	u.lasting.load(u.symbols)
 	l.wanted = nil
 	return new(u.program), nil
 }
@@ -157,20 +156,6 @@ func (u *unit) function(f *ssa.Function) *rt.Function {
 		u.functions[f], u.queue = lowered, append(u.queue, queued{f, u.declared})
 	}
 	return u.functions[f]
-}
-
-func (u *unit) load() {
-	interpreter := yaegi.New(yaegi.Options{Stderr: io.Discard}) // where it would log each panic
-	if err := interpreter.Use(yaegi.Exports{"s/s": u.symbols}); err != nil {
-		panic(err)
-	}
-	if _, err := interpreter.Eval(u.text.String()); err != nil {
-		panic(err)
-	}
-	compiled := interpreter.Symbols("main")["main"]
-	for i, f := range u.queue {
-		u.functions[f.source].Code = compiled[fmt.Sprintf("F%d", i)]
-	}
 }
 
 func (u *unit) layout(t types.Type) reflect.Type { return must(u.types.Layout(t)) }

@@ -19,6 +19,6 @@
 //
 // Generic functions, and those of imported packages, are compiled with the first cell that needs them; see instance.
 //
-// Each cell gets an interpreter of its own, and cells share only compiled values. So compiling a cell
+// Each cell gets interpreters of its own, and cells share only compiled values. So compiling a cell
 // cannot race with an older goroutine, and a cell's code is garbage once nothing can call it.
 package lower

@@ -37,7 +37,7 @@ type function struct {
 	emitter
 }
 
-func (u *unit) lower(next queued, name string) {
+func (u *unit) lower(next queued) {
 	source := next.source
 	f := &function{
 		unit: u, source: source, lowered: u.functions[source],
@@ -64,8 +64,11 @@ func (u *unit) lower(next queued, name string) {
 	for _, pass := range passes {
 		pass(f)
 	}
-	fmt.Fprintf(&u.text, "\nfunc %s(%s) (%s) {\n%s%s}\n",
-		name, strings.Join(parameters, ", "), strings.Join(results, ", "), &f.declarations, &f.body)
+	script := &u.lasting
+	if next.within.Decl == u.cell.Body {
+		script = &u.statements
+	}
+	script.add(f.lowered, fmt.Sprintf("(%s) (%s) {\n%s%s}", strings.Join(parameters, ", "), strings.Join(results, ", "), &f.declarations, &f.body))
 }
 
 func (f *function) line() int { return f.locate(f.pos).Line }
