@@ -243,3 +243,15 @@ func TestCodeThatCannotFollowARedefinitionIsNamed(t *testing.T) {
 		}
 	}
 }
+
+func TestAStringMethodThatPrintsItselfIsReported(t *testing.T) {
+	s := newSession(t)
+	s.fails("type T int\nfunc (t T) String() string { return fmt.Sprint(t) }\nT(1)", "Panic: In[1]:2: stack overflow")
+	s.expect("1 + 1", "2")
+}
+
+func TestDeepRecursionWorksAfterAnOverflow(t *testing.T) {
+	s := newSession(t)
+	s.fails("func depth(n int) int { if n == 0 { return 0 }; return depth(n-1) + 1 }\ndefer func() { recover() }()\ndepth(-1)", "stack overflow")
+	s.expect("depth(35_000)", "35000")
+}

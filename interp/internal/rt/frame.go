@@ -7,9 +7,6 @@ import (
 	"gokernel/interp/internal/source"
 )
 
-// maxDepth keeps the Go stack beneath interpreted calls well under the size at which Go ends the process.
-const maxDepth = 50_000
-
 // Frame is one call of a lowered function. The lowered code itself uses the exported fields.
 type Frame struct {
 	// Site indexes the function's Sites.
@@ -38,8 +35,8 @@ type Frame struct {
 func (g *goroutine) call(c *Closure, args []reflect.Value) (results []reflect.Value) {
 	f := &Frame{Stop: g.brake.stop, function: c.Function, goroutine: g, caller: g.top, mark: g.pool.Mark()}
 	if f.caller != nil {
-		if f.depth = f.caller.depth + 1; f.depth > maxDepth {
-			panic(stackOverflow{})
+		if f.depth = f.caller.depth + 1; f.depth%depthStep == 0 && g.tooDeep(f.depth) {
+			g.overflow()
 		}
 	}
 	g.setTop(f)

@@ -27,6 +27,8 @@ type goroutine struct {
 	stored  stored
 	raised  *Panic // on its way from a frame to its caller
 	outcome Outcome
+	// depthLimit is 0 until its stack can grow no more.
+	depthLimit int
 	// heeded is the number of interrupts that it has stopped for. While it unwinds, checks wait for another.
 	heeded int32
 }

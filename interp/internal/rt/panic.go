@@ -137,12 +137,6 @@ type runtimeError string
 func (e runtimeError) Error() string { return "runtime error: " + string(e) }
 func (runtimeError) RuntimeError()   {}
 
-type stackOverflow struct{}
-
-func (stackOverflow) Error() string {
-	return fmt.Sprintf("stack overflow: more than %d nested calls", maxDepth)
-}
-
 // NilPointer panics as following a nil pointer does.
 func NilPointer() { panic(runtimeError("invalid memory address or nil pointer dereference")) }
 
