@@ -35,11 +35,16 @@ func TestGeneratedProgramsPrintWhatGoRunPrints(t *testing.T) {
 		}
 		for i, want := range goRun(t, string(prelude), first, min(first+batchSize, end)) {
 			seed := first + i
-			code := fmt.Sprintf("%s\nprogram%d()", program(seed), seed)
+			p := generate(seed)
+			code := p.declarations() + p.name + "()"
+			if seed%2 == 1 { // as a cell's own statements, whose variables are the notebook's
+				code = p.globals + "\n" + p.body
+			}
 			if got, err := printedBy(t, notebook, interp.Cell{Number: 2 + i, Code: code}); err != nil || got != want {
 				t.Errorf("seed %d gave %v, and printed\n%s\nwant\n%s\nfrom\n%s", seed, err, got, want, code)
 			}
 		}
+		t.Logf("compared the seeds below %d", min(first+batchSize, end))
 	}
 }
 
@@ -48,8 +53,9 @@ func goRun(t *testing.T, prelude string, first, end int) []string {
 	const separator = "-- next program --\n"
 	var declarations, calls strings.Builder
 	for seed := first; seed < end; seed++ {
-		declarations.WriteString(program(seed))
-		fmt.Fprintf(&calls, "fmt.Print(%q); program%d()\n", separator, seed)
+		p := generate(seed)
+		declarations.WriteString(p.declarations())
+		fmt.Fprintf(&calls, "fmt.Print(%q); %s()\n", separator, p.name)
 	}
 	file := filepath.Join(t.TempDir(), "main.go")
 	if err := os.WriteFile(file, fmt.Appendf(nil, "%s\n%s\nfunc main() {\n%s}\n", prelude, &declarations, &calls), 0o600); err != nil {

@@ -42,8 +42,14 @@ type generator struct {
 	expressionDepth, statementDepth int
 }
 
-// program gives declarations that go with testdata/prelude.go. Their function programN prints what it computes.
-func program(seed int) string {
+// A program goes with testdata/prelude.go, and prints what it computes.
+type program struct{ name, globals, body string }
+
+func (p program) declarations() string {
+	return fmt.Sprintf("%s\n\nfunc %s() {\n%s\n}\n", p.globals, p.name, p.body)
+}
+
+func generate(seed int) program {
 	g := &generator{random: rand.New(rand.NewPCG(uint64(seed), 0)), variables: map[string][]string{}, expressionDepth: 2, statementDepth: 2}
 	var globals, locals, all []string
 	for _, t := range allTypes {
@@ -58,8 +64,10 @@ func program(seed int) string {
 			g.variables[t], all = append(g.variables[t], name), append(all, name)
 		}
 	}
-	return fmt.Sprintf("%s\n\nfunc program%d() {\n%s\n%s\nfmt.Println(%s)\n}\n",
-		strings.Join(globals, "\n"), seed, strings.Join(locals, "\n"), g.statements(10), strings.Join(all, ", "))
+	return program{
+		name: fmt.Sprint("program", seed), globals: strings.Join(globals, "\n"),
+		body: fmt.Sprintf("%s\n%s\nfmt.Println(%s)", strings.Join(locals, "\n"), g.statements(10), strings.Join(all, ", ")),
+	}
 }
 
 func (g *generator) pick(choices []string) string { return choices[g.random.IntN(len(choices))] }
