@@ -39,6 +39,7 @@ def test_a_cell_that_listens_for_interrupts_can_still_be_interrupted(kernel):
     [
         "reflect.ValueOf(&kept).Elem().Set(reflect.ValueOf(&x).Elem())",
         'v := reflect.ValueOf(x).MethodByName("Abs").Call(nil)[0]\n'
+        "x.Sum().Item() // releases the temporaries\n"
         "kept = v.Interface().(*tensor.Tensor); v = reflect.Value{}",
         "var v reflect.Value\n"
         "keep := func(in []reflect.Value) []reflect.Value { v = in[0]; return nil }\n"
