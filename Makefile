@@ -2,7 +2,7 @@
 # from Go's own value keeps its default optimisation flags.
 export CGO_CFLAGS := $(shell go env CGO_CFLAGS) -Wno-deprecated-declarations
 
-.PHONY: build lab test lint
+.PHONY: build lab test lint bench-kernel
 
 # Build bin/gokernel.
 build:
@@ -20,3 +20,7 @@ test: build
 # Check the formatting, and lint the Go and the Python.
 lint:
 	scripts/with-tools.sh lint scripts/lint.sh
+
+# Time the kernel beside ipykernel, and after a long session.
+bench-kernel: build
+	scripts/with-tools.sh bench python bench/kernel/compare.py bin/gokernel

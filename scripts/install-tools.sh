@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Usage: install-tools.sh lab|test|lint
+# Usage: install-tools.sh lab|test|lint|bench
 #
 # Makes the project-local environment .tools/NAME, unless it is up to date,
 # with the first of micromamba, conda, uv and pip that is on PATH.
@@ -30,8 +30,12 @@ lint)
 	packages=(ruff==0.16.9 mypy==2.3.0)
 	conda_extras=("golangci-lint==$golangci_lint_version")
 	;;
+bench)
+	packages=(ipykernel jupyter_client)
+	conda_extras=("python=$python_version")
+	;;
 *)
-	echo "usage: $0 lab|test|lint" >&2
+	echo "usage: $0 lab|test|lint|bench" >&2
 	exit 2
 	;;
 esac

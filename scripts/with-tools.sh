@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Usage: with-tools.sh lab|test|lint COMMAND [ARGUMENT...]
+# Usage: with-tools.sh lab|test|lint|bench COMMAND [ARGUMENT...]
 #
 # Runs a command with the environment .tools/NAME first on PATH, and makes that
 # environment if need be.

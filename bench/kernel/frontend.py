@@ -1,0 +1,78 @@
+"""A front end that times what it asks of a kernel."""
+
+import subprocess
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import zmq
+from jupyter_client.manager import KernelManager
+
+TIMEOUT = 60
+
+
+class Frontend:
+    """A kernel that has just answered its first request."""
+
+    def __init__(self, name: str) -> None:
+        self.manager = KernelManager(kernel_name=name)
+        # ZeroMQ retries a refused connection after 100 to 200 ms, which would hide a faster launch.
+        context = zmq.Context()
+        context.setsockopt(zmq.RECONNECT_IVL, 1)
+
+        start = time.perf_counter()
+        self.manager.start_kernel(stderr=subprocess.DEVNULL)
+        self.client = self.manager.client(context=context)
+        self.client.start_channels(hb=False)
+        self.client.kernel_info(reply=True, timeout=TIMEOUT)
+        self.launch_seconds = time.perf_counter() - start
+
+    def close(self) -> None:
+        self.client.stop_channels()
+        self.manager.shutdown_kernel(now=True)
+        self.client.context.destroy()
+
+    def evaluate(self, code: str) -> str:
+        """Run a cell until it has replied and the kernel is idle. Return its result's text."""
+        request, result = self.client.execute(code), ""
+        content: dict[str, Any] = {}
+        while content.get("execution_state") != "idle":
+            message = self.client.get_iopub_msg(timeout=TIMEOUT)
+            if message["parent_header"].get("msg_id") == request:
+                content = message["content"]
+                result = content.get("data", {}).get("text/plain", result)
+        reply = self.client.get_shell_msg(timeout=TIMEOUT)["content"]
+        if reply["status"] != "ok":
+            raise RuntimeError(f"{code}\nfailed: {reply['evalue']}")
+        return result
+
+    def time_cell(self, code: str) -> float:
+        start = time.perf_counter()
+        self.evaluate(code)
+        return time.perf_counter() - start
+
+    def time_completion(self, code: str) -> float:
+        start = time.perf_counter()
+        reply = self.client.complete(code, reply=True, timeout=TIMEOUT)
+        seconds = time.perf_counter() - start
+        if not reply["content"]["matches"]:
+            raise RuntimeError(f"nothing completes {code}")
+        return seconds
+
+    def resident_bytes(self) -> int:
+        provisioner: Any = self.manager.provisioner
+        status = Path(f"/proc/{provisioner.pid}/status").read_text()
+        return int(status.partition("VmRSS:")[2].split()[0]) * 1024
+
+
+@contextmanager
+def started(name: str) -> Iterator[Frontend]:
+    """A kernel that the front end is also known to hear the output of."""
+    frontend = Frontend(name)
+    try:
+        frontend.client.wait_for_ready(timeout=TIMEOUT)
+        yield frontend
+    finally:
+        frontend.close()
