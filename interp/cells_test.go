@@ -184,3 +184,74 @@ func TestUnfinished(t *testing.T) {
 		}
 	}
 }
+
+func TestAValueOfARedefinedTypeSaysSoWhereItNoLongerFits(t *testing.T) {
+	s := newSession(t)
+	s.run("type point struct{ x int }")
+	s.run("func (p point) size() int { return p.x }\nfunc first(all []point) point { return all[0] }\np := point{1}")
+	s.run("type point struct{ x, y int }")
+	s.fails("var q point = p", "p was made with an older version of the type point, so run the cell that makes p again")
+	s.fails("p.y", "p was made with an older version of the type point")
+	s.fails("first([]point{})", "first was made with an older version of the type point")
+	s.fails("point{}.size()", "an older version of point had that method")
+	s.expect("p.size()", "1")
+}
+
+func TestAStandardPackageIsImportedOnFirstUseUnlessItsNameIsTaken(t *testing.T) {
+	s := newSession(t)
+	s.expect(`filepath.Base("a/b")`, "b")
+	s.run(`import "sort"; import "sort"`)
+	s.expect("strings := struct{ n int }{3}; strings.n", "3")
+	s.expect(`import "strings"; strings.ToUpper("a")`, "A")
+}
+
+func TestAConstantCanMeasureAVariableOfItsOwnCell(t *testing.T) {
+	s := newSession(t)
+	s.expect("grid := [...]int{1, 2, 3}; const n = len(grid); type twice [2 * n]int; len(twice{})", "6")
+	s.expect("grid := [...]int{1}; const n = len(grid); type twice [2 * n]int; len(twice{})", "2")
+}
+
+func TestDeclarationsCanUseTheVariablesThatTheyReplace(t *testing.T) {
+	s := newSession(t)
+	s.run("var a, b = 1, 2")
+	s.run("var a, b = b, a")
+	s.run("var a = a * 10")
+	s.expect("fmt.Sprint(a, b)", "20 1")
+}
+
+func TestCodeThatCannotFollowARedefinitionIsNamed(t *testing.T) {
+	const definitions = `
+		const dt = 0.1
+		rate := 1
+		type box[T any] struct{ v T }
+		func (b box[T]) get() T { return b.v }
+		func id[T any](x T) T { return x }`
+	for code, want := range map[string]string{
+		definitions: "",
+		"func (b box[U]) get() (u U) { return }; rate := 2": "",
+		"const dt = 0.2; func step() {}; scaled := 0":       "",
+		"const dt = 0.2":                            "The old dt is still used by scaled (In[2]), step (In[2]). Run that code again to use the new one.\n",
+		"rate := 0.5":                               "The old rate, which had another type and is now zero, is still used by step (In[2]).",
+		"func id[T any](x, y T) {}":                 "The old id is still used by step (In[2]).",
+		"func (b box[T]) get(int) (t T) { return }": "The old get is still used by step (In[2]).",
+	} {
+		s := newSession(t)
+		s.run(definitions)
+		s.run("func step() float64 { return dt * id(box[float64]{float64(rate)}.get()) }; scaled := func() float64 { return 2 * dt }")
+		if got := printed(t, func() { s.run(code) }, &os.Stderr); !strings.HasPrefix(got, want) || want == "" && got != "" {
+			t.Errorf("%s\nprinted %q, want %q", code, got, want)
+		}
+	}
+}
+
+func TestAStringMethodThatPrintsItselfIsReported(t *testing.T) {
+	s := newSession(t)
+	s.fails("type T int\nfunc (t T) String() string { return fmt.Sprint(t) }\nT(1)", "Panic: In[1]:2: stack overflow")
+	s.expect("1 + 1", "2")
+}
+
+func TestDeepRecursionWorksAfterAnOverflow(t *testing.T) {
+	s := newSession(t)
+	s.fails("func depth(n int) int { if n == 0 { return 0 }; return depth(n-1) + 1 }\ndefer func() { recover() }()\ndepth(-1)", "stack overflow")
+	s.expect("depth(35_000)", "35000")
+}

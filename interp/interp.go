@@ -6,10 +6,15 @@ import (
 	"fmt"
 	"go/token"
 	"go/types"
+	"os"
+	"reflect"
+	"slices"
 	"strings"
 
 	"gokernel/internal/engine"
 	"gokernel/interp/internal/check"
+	"gokernel/interp/internal/gotype"
+	"gokernel/interp/internal/ledger"
 	"gokernel/interp/internal/library"
 	"gokernel/interp/internal/lower"
 	"gokernel/interp/internal/rt"
@@ -52,10 +57,10 @@ func (n *Notebook) Run(cell Cell) (result *string, err error) {
 	shown := make(chan *string, 1)
 	program, err := n.linker.Compile(checked, func(values ...any) { shown <- resultText(values, checked.ResultIsError) })
 	if err != nil {
-		checked.Discard()
-		_ = n.linker.Refresh(checked) // back to methods that it has accepted before
+		n.linker.Discard(checked)
 		return nil, compileError(err)
 	}
+	defer n.warnOfStaleCode(checked.Source)
 	n.forget(checked.Commit()...)
 	program.Install()
 	if n.cells[cell.Number] == nil { // code that a front end runs for its own ends repeats a number
@@ -71,6 +76,12 @@ func (n *Notebook) Run(cell Cell) (result *string, err error) {
 	return result, nil
 }
 
+func (n *Notebook) warnOfStaleCode(latest *source.Cell) {
+	for _, note := range n.names.Stale(latest) {
+		fmt.Fprintln(os.Stderr, note)
+	}
+}
+
 func resultText(values []any, endsInError bool) *string {
 	if last := len(values) - 1; endsInError && values[last] == nil {
 		values = values[:last]
@@ -81,15 +92,24 @@ func resultText(values []any, endsInError bool) *string {
 	return new(strings.TrimSuffix(fmt.Sprintln(values...), "\n"))
 }
 
-// forget empties the variables that have lost their names.
+// forget empties the variables that have lost their names. The old version of a reloaded package
+// may still be in use, so it loses only those that hold tensors.
 func (n *Notebook) forget(objects ...types.Object) {
 	for _, object := range objects {
-		if variable, ok := object.(*types.Var); ok {
-			if memory, err := n.linker.Variable(variable); err == nil {
-				rt.Zero(memory)
-			}
+		variable, ok := object.(*types.Var)
+		if !ok {
+			continue
+		}
+		memory, err := n.linker.Variable(variable)
+		if err == nil && (gotype.InNotebook(variable) || holdsTensors(variable, memory)) {
+			rt.Zero(memory)
 		}
 	}
+}
+
+func holdsTensors(variable *types.Var, memory reflect.Value) bool {
+	entries := ledger.Take([]ledger.Root{{Variable: variable, Memory: memory}}).Entries
+	return slices.ContainsFunc(entries, func(entry ledger.Entry) bool { return entry.Variable != "" }) // not a goroutine's
 }
 
 // Delete makes names undefined, and frees the tensors that only they held. If one is not defined, it deletes none.

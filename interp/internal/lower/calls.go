@@ -7,6 +7,7 @@ import (
 	"golang.org/x/tools/go/ssa"
 
 	"gokernel/interp/internal/check"
+	"gokernel/interp/internal/gotype"
 	"gokernel/interp/internal/rt"
 )
 
@@ -24,7 +25,7 @@ func (f *function) emitCallInstruction(in *ssa.Call) {
 	if declared == nil || packageOf(declared) != "math" {
 		f.setSite(f.here())
 	}
-	if declared != nil && !isNotebooks(declared) && f.isSafepoint(in) {
+	if declared != nil && !gotype.Interpreted(declared) && f.isSafepoint(in) {
 		f.ifInterrupted(f.here(), (*rt.Frame).Poll)
 	}
 	if declared != nil && f.liveIn != nil && (declared == check.Show || packageOf(declared) == "fmt") {
@@ -56,6 +57,10 @@ func (f *function) callee(call *ssa.CallCommon) operand {
 		return f.use(call.Value)
 	}
 	types, method, bound := f.types, call.Method, f.temporary(f.layout(call.Method.Signature()))
+	if bind, ok := boundStandIns[method.FullName()]; ok {
+		f.native([]operand{bound}, f.uses(call.Value), reflect.ValueOf(bind).Call)
+		return bound
+	}
 	f.native([]operand{bound}, f.uses(call.Value), func(in []reflect.Value) []reflect.Value {
 		return []reflect.Value{types.Method(in[0].Interface(), method)}
 	})

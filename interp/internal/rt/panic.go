@@ -122,7 +122,7 @@ func (f *Frame) runDeferred() {
 
 // Recover is the built-in recover, called in f.
 func (f *Frame) Recover() any {
-	deferrer := f.caller.visible()
+	deferrer := f.caller.nearest(func(function *Function) bool { return function.Wrapper })
 	if deferrer == nil || !deferrer.deferring || deferrer.panic == nil {
 		return nil
 	}
@@ -136,12 +136,6 @@ type runtimeError string
 
 func (e runtimeError) Error() string { return "runtime error: " + string(e) }
 func (runtimeError) RuntimeError()   {}
-
-type stackOverflow struct{}
-
-func (stackOverflow) Error() string {
-	return fmt.Sprintf("stack overflow: more than %d nested calls", maxDepth)
-}
 
 // NilPointer panics as following a nil pointer does.
 func NilPointer() { panic(runtimeError("invalid memory address or nil pointer dereference")) }
