@@ -138,7 +138,7 @@ func interruptError(stop *rt.Stopped) *Error {
 		fmt.Fprintf(&text, "stopped at %v.", at)
 	}
 	if stop.Unfinished != nil {
-		fmt.Fprintf(&text, " The loop at %v was mid-iteration, so its variables may not all be from one iteration.", stop.Unfinished)
+		fmt.Fprintf(&text, " The enclosing loop at %v was mid-iteration, so its variables may not all be from one iteration.", stop.Unfinished)
 	}
 	now, _ := engine.StatsIfOpen()
 	fmt.Fprintf(&text, "\nReleased %s: %s of the cell's tensors, and the cache. The notebook's variables hold %s.",

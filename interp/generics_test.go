@@ -119,7 +119,7 @@ func TestAnInterruptInAStandardIteratorNamesTheCellsLoop(t *testing.T) {
 	s := newSession(t)
 	s.run("many := make([]struct{}, 1<<40)")
 	s.expectError(s.interrupt("\nfor range slices.Values(many) {\n"+arm+"}", 0, 1), "stopped the loop at In[2]:2 after a whole iteration.\n")
-	s.expectError(s.interrupt("for range slices.Values(many) {\nfor "+arm+"; {} }", 0, 1), "The loop at In[3]:1 was mid-iteration")
+	s.expectError(s.interrupt("for range slices.Values(many) {\nfor "+arm+"; {} }", 0, 1), "The enclosing loop at In[3]:1 was mid-iteration")
 }
 
 func TestAGenericFunctionWrittenForAnOlderMethodIsRefusedClearly(t *testing.T) {

@@ -60,8 +60,8 @@ func TestWhereAnInterruptStops(t *testing.T) {
 		"an empty loop":    {"for " + arm + "; {}", 1, "stopped the loop at In[1]:1 after a whole iteration.\n"},
 		"a goto":           {"func f() {\n" + arm + "\nagain:\n\tgoto again\n}\nf()", 1, "after a whole iteration"},
 		"the outer loop":   {"for {\n" + arm + "\n\tfor range 100 {}\n}", 1, "stopped the loop at In[1]:1 after a whole iteration.\n"},
-		"a slow outer":     {"for range 5 {\n\tfor " + arm + "math.Pi > 3; {}\n}", 1, "the loop at In[1]:2 after a whole iteration. The loop at In[1]:1 was mid-iteration"},
-		"a loop in a call": {"func f() {\n\tfor {}\n}\nfor {\n" + arm + "f()\n}", 1, "the loop at In[1]:2 after a whole iteration. The loop at In[1]:4 was mid-iteration"},
+		"a slow outer":     {"for range 5 {\n\tfor " + arm + "math.Pi > 3; {}\n}", 1, "the loop at In[1]:2 after a whole iteration. The enclosing loop at In[1]:1 was mid-iteration"},
+		"a loop in a call": {"func f() {\n\tfor {}\n}\nfor {\n" + arm + "f()\n}", 1, "the loop at In[1]:2 after a whole iteration. The enclosing loop at In[1]:4 was mid-iteration"},
 		"recursion":        {"func fib(n int) int { if n < 2 { return n }; return fib(n-1) + fib(n-2) }\nfor { " + arm + "fib(99) }", 1, "stopped at In[1]:1."},
 		"a sleep":          {"func() { " + arm + "time.Sleep(time.Hour) }()", 1, "stopped at In[1]:1.\n"},
 		"a receive":        {"for { " + arm + "<-make(chan int) }", 2, "mid-iteration"},
@@ -101,4 +101,19 @@ func TestAnInterruptReleasesTheCellsGoroutinesAndSparesOlderOnes(t *testing.T) {
 		func() { `+arm+`work() }()`, 20*time.Millisecond, 1), "Interrupted", "Released 2 MiB: ")
 	s.expectAllocated(0)
 	s.expect("requests <- 1; answer := <-requests; close(requests); answer", "2")
+}
+
+func TestAnIterationIncludesTheGoroutinesThatItStarts(t *testing.T) {
+	s := newSession(t)
+	s.run("outer, inner := 0, 0")
+	for range 5 {
+		s.expectError(s.interrupt(`
+			for {
+				`+arm+`outer++
+				var group sync.WaitGroup
+				group.Go(func() { for range 300 { inner++ } })
+				group.Wait()
+			}`, time.Millisecond, 1), "after a whole iteration.\n")
+		s.expect("inner == 300*outer", "true")
+	}
 }

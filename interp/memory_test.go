@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"gokernel/gpumem"
+	"gokernel/internal/engine"
 )
 
 // unit is the size of a tensor of shape [64 64].
@@ -258,4 +259,65 @@ func TestALoopThatKeepsGrowingGetsOneWarning(t *testing.T) {
 			t.Errorf("%s printed %q", harmless, text)
 		}
 	}
+}
+
+func TestRunningOutOfMemoryRestoresContainers(t *testing.T) {
+	s := newSession(t)
+	s.run(`
+		type box struct{ x *tensor.Tensor }
+		func (b *box) grow(n int) { b.x = b.x.PadTo(n) }
+		func huge() *tensor.Tensor { return tensor.Ones(1 << 30) }
+		pointer, value, list := &box{tensor.Ones(1)}, box{tensor.Ones(2)}, []*tensor.Tensor{tensor.Ones(4)}
+		var boxed any = tensor.Ones(8)
+		gpumem.SetLimit(16 << 20)`)
+	for _, code := range []string{
+		"pointer = &box{huge()}", "pointer := &box{huge()}", "pointer.grow(1 << 30)", "value.x = huge()", "boxed = huge()",
+		"list = append(list, huge())", "list[0] = huge()", "{ value.x = value.x.Add(1); value = box{huge()} }",
+	} {
+		s.fails(code, "OutOfMemory")
+		s.expect("pointer.x.Sum().Add(value.x.Sum()).Add(list[len(list)-1].Sum()).Add(boxed.(*tensor.Tensor).Sum()).Item()", "15")
+	}
+	s.expect("gpumem.Allocated()", "2048")
+	s.run("pointer.grow(3 << 20)")
+	s.expect("{ pointer = nil; value.x = tensor.Ones(3 << 20) }; value.x.Size() >> 20", "3")
+}
+
+func TestCodeThatRecoversKeepsItsCounters(t *testing.T) {
+	newSession(t).expect(`
+		gpumem.SetLimit(16 << 20)
+		attempts, x := 0, tensor.Ones(1)
+		func try() (fitted bool) {
+			defer func() { recover() }()
+			attempts++
+			x = tensor.Ones(1 << (26 - attempts))
+			return x.Max().Item() == 1
+		}
+		for range 10 { if try() { break } }
+		fmt.Sprint(attempts, x.Size())`, "5 2097152")
+}
+
+func TestAFailureReachesTheGoroutineThatCausedIt(t *testing.T) {
+	s := newSession(t)
+	s.run(`
+		gpumem.SetLimit(16 << 20)
+		var stop atomic.Bool
+		done := make(chan bool)
+		go func() {
+			defer func() { done <- recover() == nil }()
+			for z := tensor.Zeros(8); !stop.Load(); { z = z.Add(1) }
+		}()`)
+	for range 20 {
+		s.fails("big := tensor.Ones(1 << 30)", "OutOfMemory")
+	}
+	s.expect("stop.Store(true); <-done", "true")
+}
+
+func TestAResetDoesNotReachLaterCellsThroughAWaitingGoroutine(t *testing.T) {
+	s := newSession(t)
+	s.run("x, results := tensor.Ones(4), make(chan *tensor.Tensor)\ngo func() { results <- x.Add(1) }()\ntime.Sleep(20 * time.Millisecond)")
+	if err := engine.Reset(); err != nil {
+		t.Fatal(err)
+	}
+	s.expect("tensor.Ones(3).Sum().Item()", "3")
+	s.fails("(<-results).Sum()", "dropped by %reset_gpu")
 }

@@ -55,12 +55,16 @@ func (s *Shell) resetGPU(args []string) error {
 		return err
 	}
 	var names []string
+	unnamed := before.Allocated + before.Parked
 	for _, h := range s.notebook.Holdings() {
 		if h.Memory != engine.OnHost {
-			names = append(append(names, h.Name), h.Sharers...)
+			names, unnamed = append(append(names, h.Name), h.Sharers...), unnamed-h.Bytes
 		}
 	}
 	slices.Sort(names)
+	if unnamed > 0 {
+		names = append(names, "unnamed tensors")
+	}
 	held := fmt.Sprintf("%s (%s)", strings.Join(slices.Compact(names), ", "), units.Format(before.Allocated+before.Parked))
 	outcome := "Dropped " + held + "."
 	if keep {

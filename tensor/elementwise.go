@@ -93,12 +93,17 @@ func (t *Tensor) binary(o *op.Op, other any) *Tensor {
 		panic(misuse(o.Name, "the operand must be a tensor or a Go number, not %T", other))
 	}
 	operand, result := operandTypes(o, dtype.PromoteWeak(a.Type(), n.dtype))
-	// The number is not narrowed, so that the Minimum of a Uint8 tensor and 300 does not compare with 44.
-	return wrap(engine.Apply(o, result, converted(a, operand), n.spread(a.OnHost(), op.Register(operand), a.Shape())))
+	if !n.fits(operand) {
+		panic(misuse(o.Name, "%v is out of range for %v; convert the tensor with To first", other, operand))
+	}
+	return wrap(engine.Apply(o, result, converted(a, operand), n.spread(a.OnHost(), operand, a.Shape())))
 }
 
 func operandTypes(o *op.Op, common dtype.DType) (operand, result dtype.DType) {
 	operand, result, ok := o.Types(common)
+	if common == dtype.Bool && (o == op.Sub || o == op.Neg) {
+		panic(misuse(o.Name, "not defined on Bool; convert the tensor with To first"))
+	}
 	if !ok {
 		panic(misuse(o.Name, "not defined on %v; take Real() or Abs() first", common))
 	}

@@ -39,6 +39,19 @@ func numberOf(x any) (number, bool) {
 
 func integer(n int64) number { return number{dtype.Int64, n, complex(float64(n), 0)} }
 
+var integerRanges = map[dtype.DType][2]int64{
+	dtype.Uint8: {0, math.MaxUint8}, dtype.Uint16: {0, math.MaxUint16},
+	dtype.Int16: {math.MinInt16, math.MaxInt16}, dtype.Int32: {math.MinInt32, math.MaxInt32},
+}
+
+// fits is false for an integer that would wrap around in type d.
+func (n number) fits(d dtype.DType) bool {
+	if d >= dtype.Int64 || d == dtype.Bool {
+		return true
+	}
+	return integerRanges[d][0] <= n.integer && n.integer <= integerRanges[d][1]
+}
+
 // spread makes a constant array of type d.
 func (n number) spread(host bool, d dtype.DType, shape []int) *engine.Value {
 	switch {

@@ -77,8 +77,9 @@ func TestIntegersAndSpecialValues(t *testing.T) {
 	nan := math.NaN()
 	bytes, floats := tensor.FromSlice([]uint8{0, 100, 200}), tensor.FromSlice([]float64{-2.7, nan, 0, 2.7})
 	assertValues(t, bytes.Add(100).Div(2), tensor.Float32, 50, 100, 22)
-	assertValues(t, bytes.Minimum(300), tensor.Uint8, 0, 100, 200)
+	assertValues(t, bytes.Minimum(150), tensor.Uint8, 0, 100, 150)
 	assertValues(t, bytes.Sum(), tensor.Int64, 300)
+	assertValues(t, tensor.Float64.Full(7, 3).Mean(), tensor.Float64, 7)
 	assertValues(t, bytes.To(tensor.Bool).Roll(1, 0), tensor.Bool, 1, 0, 1)
 	assertValues(t, tensor.FromSlice([]int16{-5, 3}).PadTo(5).Abs(), tensor.Int16, 0, 5, 3, 0, 0)
 	assertValues(t, tensor.Uint16.Full(65535.9, 1), tensor.Uint16, 65535)
@@ -106,7 +107,7 @@ func TestSlicesAndCentring(t *testing.T) {
 	assertValues(t, x.Slice(tensor.All, tensor.At(2)), tensor.Float32, 2, 7)
 	assertValues(t, row.Slice(tensor.Span(3, 0).Step(-2)), tensor.Float32, 8, 6)
 	assertValues(t, row.Slice(tensor.Span(4, 2)), tensor.Float32)
-	assertValues(t, row.PadTo(8), tensor.Float32, 0, 5, 6, 7, 8, 9, 0, 0)
+	assertValues(t, row.PadTo(8).IFFTShift(), tensor.Float32, 7, 8, 9, 0, 0, 0, 5, 6)
 	assertValues(t, x.PadTo(7, 8).CropTo(2, 5), tensor.Float32, x.Float64s()...)
 	assertValues(t, row.FFTShift(), tensor.Float32, 8, 9, 5, 6, 7)
 	assertValues(t, row.IFFTShift(), tensor.Float32, 7, 8, 9, 5, 6)
@@ -210,6 +211,9 @@ func TestMisuseNamesShapesAndTypes(t *testing.T) {
 		"Float32[3 4] has no axis 2":                 func() { x.Sum(2) },
 		"axis 1 of Float32[3 4] is given twice":      func() { x.Mean(1, -1) },
 		"index 3 is outside axis 0":                  func() { x.Slice(tensor.At(3)) },
+		"300 is out of range for Uint8":              func() { x.To(tensor.Uint8).Maximum(300) },
+		"Neg: not defined on Bool":                   func() { x.To(tensor.Bool).Neg() },
+		"do not fit shape [-1 0]":                    func() { tensor.Zeros(0, 3).Reshape(-1, 0) },
 		"negative length":                            func() { tensor.Zeros(2, -1) },
 		"too large for any memory":                   func() { tensor.Zeros(1<<40, 1<<40) },
 		"Maximum: not defined on Complex64":          func() { x.FFT().Maximum(0) },

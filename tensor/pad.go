@@ -40,7 +40,8 @@ func (t *Tensor) PadAxis(axis, before, after int, mode ...PadMode) *Tensor {
 	return padded(v, checkedShape("PadAxis", shape), axes)
 }
 
-// PadTo pads the last axes with zeros to the given lengths, evenly on both sides. An odd element goes after.
+// PadTo pads the last axes with zeros to the given lengths, so that the centre, at n/2, stays the
+// centre. IFFTShift then brings it to position 0, whatever the lengths.
 func (t *Tensor) PadTo(lengths ...int) *Tensor {
 	v := t.value("PadTo")
 	shape, axes := resizedEnd("PadTo", v, lengths), unchangedAxes(v)
@@ -49,7 +50,7 @@ func (t *Tensor) PadTo(lengths ...int) *Tensor {
 			panic(misuse("PadTo", "%s is larger than %v; CropTo makes it smaller", describe(v), lengths))
 		}
 		if shape[i] > length {
-			axes[i].Start, axes[i].Edge = -(shape[i]-length)/2, engine.Zero
+			axes[i].Start, axes[i].Edge = length/2-shape[i]/2, engine.Zero
 		}
 	}
 	return padded(v, shape, axes)
@@ -63,7 +64,7 @@ func (t *Tensor) CropTo(lengths ...int) *Tensor {
 		if shape[i] > length {
 			panic(misuse("CropTo", "%s is smaller than %v; PadTo makes it larger", describe(v), lengths))
 		}
-		axes[i].Start = (length - shape[i]) / 2
+		axes[i].Start = length/2 - shape[i]/2
 	}
 	return wrap(engine.View(v, shape, axes))
 }

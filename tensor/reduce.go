@@ -84,13 +84,7 @@ func (r reduction) add(v *engine.Value, result dtype.DType) *Tensor {
 
 func (r reduction) sum() *Tensor { return r.add(r.input, op.Register(r.input.Type())) }
 
-func (r reduction) mean() *Tensor {
-	result := r.input.Type().Inexact()
-	if r.run == 0 {
-		return r.add(r.input, result).Div(0)
-	}
-	return r.add(wrap(converted(r.input, widest(result))).Mul(1/float64(r.run)).value(r.name), result)
-}
+func (r reduction) mean() *Tensor { return r.add(r.input, r.input.Type().Inexact()).Div(r.run) }
 
 // norm squares in double precision, where no Float32 overflows or vanishes.
 func (r reduction) norm() *Tensor {

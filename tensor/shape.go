@@ -26,6 +26,8 @@ func fittedShape(op string, given []int, elements int, described string) []int {
 		shape[free] = 1
 		if rest := engine.Elements(shape); rest > 0 {
 			shape[free] = elements / rest
+		} else {
+			shape[free] = -1 // any length would do
 		}
 	}
 	if slices.ContainsFunc(shape, func(length int) bool { return length < 0 }) || engine.Elements(checkedShape(op, shape)) != elements {

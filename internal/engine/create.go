@@ -1,10 +1,6 @@
 package engine
 
-import (
-	"github.com/petermattis/goid"
-
-	"gokernel/internal/dtype"
-)
+import "gokernel/internal/dtype"
 
 const (
 	// maxDepth bounds the pending graph of code that never flushes.
@@ -43,7 +39,7 @@ func privateCopy(v *Value) *Value {
 	defer mu.Unlock()
 	private := &Value{host: v.host, dtype: v.dtype, shape: v.shape, uses: 1}
 	private.setRecipe(reshape{}, []*Value{v})
-	identify(private, pools[goid.Get()])
+	identify(private, currentPool())
 	return private
 }
 

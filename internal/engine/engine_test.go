@@ -95,9 +95,9 @@ func TestAFailedLaunchNeverRestoresWhatWasOverwritten(t *testing.T) {
 	spy, pool := start(t)
 	var x, bystander *Value
 	_ = errors.Join(assign(pool, &x, filled(8, 1)), assign(pool, &bystander, filled(8, 5)))
-	old, checkpoint := x, NewCheckpoint()
-	checkpoint.Save([]*Value{old})
-	defer checkpoint.Release()
+	old := x
+	pool.Save([]*Value{old})
+	defer pool.ForgetSaved()
 
 	spy.failAt = spy.launched + 2
 	first := add(x, bystander) // is written over x

@@ -40,6 +40,7 @@ type OutOfMemoryError struct {
 	OnHost    bool  // for a copy, and not on the main device
 	Requested int64 // 0 if it was the driver or a library that needed room
 	Allocated int64
+	Rounding  int64            // reserved for it on top
 	Limit     int64            // 0 unless the limit was what refused it
 	Free      int64            // under the limit, or on the device
 	ByOrigin  map[Origin]int64 // what was allocated, by the line that made it
@@ -57,7 +58,9 @@ func (e *OutOfMemoryError) Error() string {
 	if e.Limit > 0 {
 		room += " under the limit of " + units.Format(e.Limit)
 	}
-	if e.Allocated > 0 {
+	if e.Rounding > e.Allocated/10 && e.Rounding > 2*units.MiB {
+		room = fmt.Sprintf("%s allocated, %s lost to rounding up to 2 MiB pages, and %s", units.Format(e.Allocated), units.Format(e.Rounding), room)
+	} else if e.Allocated > 0 {
 		room = units.Format(e.Allocated) + " allocated and " + room
 	}
 	return fmt.Sprintf("out of memory on %s: %s, with %s", e.Device, request, room)

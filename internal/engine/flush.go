@@ -1,8 +1,6 @@
 package engine
 
-import "errors"
-
-// Flush queues the work for every value that is held and pending. If that fails, none of them is
+// Flush queues the work for every pending value that the goroutine has held. If that fails, none of them is
 // ever computed, and the error is a *ComputeError.
 func Flush() error {
 	mu.Lock()
@@ -12,12 +10,13 @@ func Flush() error {
 
 // flush also computes wanted, unless that is nil.
 func flush(wanted *Value) (err error) {
-	defer func() { settleCheckpoints(err != nil) }()
-	targets := takeTargets(wanted)
+	pool := currentPool()
+	defer func() { pool.noteFlush(err != nil) }()
+	targets := pool.takeTargets(wanted)
 	if len(targets) == 0 {
 		return nil
 	}
-	failure := compute(targets)
+	failure := compute(targets, pool.expendable())
 	if failure == nil {
 		return nil
 	}
@@ -27,15 +26,15 @@ func flush(wanted *Value) (err error) {
 	return failure
 }
 
-func takeTargets(wanted *Value) (targets []*Value) {
-	for _, v := range awaited {
-		v.awaited = false
+func (p *Pool) takeTargets(wanted *Value) (targets []*Value) {
+	for _, v := range p.awaited {
+		v.awaitedBy = nil
 		if v.recipe != nil && v.holds > 0 && v != wanted {
 			targets = append(targets, v)
 		}
 	}
-	clear(awaited)
-	awaited = awaited[:0]
+	clear(p.awaited)
+	p.awaited = p.awaited[:0]
 	if wanted != nil && wanted.recipe != nil {
 		targets = append(targets, wanted)
 	}
@@ -43,11 +42,11 @@ func takeTargets(wanted *Value) (targets []*Value) {
 }
 
 // compute is a transaction: it compiles, and gets all its memory, before it overwrites anything.
-func compute(targets []*Value) *ComputeError {
+func compute(targets, expendable []*Value) *ComputeError {
 	for _, d := range allDevices() {
 		d.collectIfGrown()
 	}
-	g, failure := gather(targets)
+	g, failure := gather(targets, expendable)
 	if failure != nil {
 		return failure
 	}
@@ -94,13 +93,12 @@ func (v *Value) device() *device {
 	return mainDevice
 }
 
-// Wait computes what is pending and returns when the device has finished it.
+// Wait returns when the device has finished the work that has been queued.
 func Wait() error {
 	mu.Lock()
 	defer mu.Unlock()
-	err := flush(nil)
-	if mainDevice != nil {
-		err = errors.Join(err, mainDevice.backend.Wait())
+	if mainDevice == nil {
+		return nil
 	}
-	return err
+	return mainDevice.backend.Wait()
 }

@@ -18,6 +18,7 @@ type place struct {
 	graph    uint64
 	index    int
 	readers  int // counting each operand
+	saves    int // its uses that end if the flush succeeds
 	isTarget bool
 }
 
@@ -42,7 +43,7 @@ func (v *Value) role() role {
 
 var lastGraph uint64
 
-func gather(targets []*Value) (g *graph, failure *ComputeError) {
+func gather(targets, expendable []*Value) (g *graph, failure *ComputeError) {
 	lastGraph++
 	g = &graph{values: make([]*Value, 0, 64)}
 	add := func(v *Value) {
@@ -63,6 +64,9 @@ func gather(targets []*Value) (g *graph, failure *ComputeError) {
 			add(input)
 			input.readers++
 		}
+	}
+	for _, v := range expendable {
+		v.saves++ // which means nothing for one that is not in the graph
 	}
 	slices.SortFunc(g.values, func(a, b *Value) int { return cmp.Compare(a.serial, b.serial) })
 	g.key = make([]byte, 0, 24*len(g.values))

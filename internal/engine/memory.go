@@ -33,6 +33,16 @@ func StatsIfOpen() (alloc.Stats, bool) {
 	return mainDevice.allocator.Stats(), true
 }
 
+// LiveBytes is what all values take, wherever they are.
+func LiveBytes() (bytes int64) {
+	mu.Lock()
+	defer mu.Unlock()
+	for _, d := range allDevices() {
+		bytes += d.level().bytes
+	}
+	return bytes
+}
+
 // Report is everything that is known of the main device's memory at one moment.
 type Report struct {
 	Device, Model string

@@ -1,16 +1,52 @@
 package engine
 
-import "github.com/petermattis/goid"
+import (
+	"slices"
+
+	"github.com/petermattis/goid"
+)
 
 // A Pool owns the values that one goroutine makes, until it is drained. Where a goroutine has no
 // pool, its values are left to Collect. Only that goroutine may use a pool's methods.
+//
+// Each goroutine flushes only the values that it has held, so a failure reaches the one that caused it.
 type Pool struct {
 	goroutine int64
 	origin    func() Origin
 	values    []*Value
+	awaited   []*Value // the pending values that it has held since its last flush
+
+	saved           []*Value
+	flushed, failed bool
 }
 
-var pools = map[int64]*Pool{}
+var (
+	pools = map[int64]*Pool{}
+	// unpooled stands in for the pool of every goroutine that has none. It owns nothing.
+	unpooled = &Pool{}
+)
+
+func currentPool() *Pool {
+	if pool := pools[goid.Get()]; pool != nil {
+		return pool
+	}
+	return unpooled
+}
+
+func (p *Pool) hold(values []*Value) {
+	for _, v := range values {
+		if v == nil {
+			continue
+		}
+		if v.holds++; v.recipe == nil || v.awaitedBy == p {
+			continue
+		}
+		if len(p.awaited) == cap(p.awaited) { // so that code that never flushes does not grow it for ever
+			p.awaited = slices.DeleteFunc(p.awaited, func(v *Value) bool { return v.recipe == nil })
+		}
+		v.awaitedBy, p.awaited = p, append(p.awaited, v)
+	}
+}
 
 // OpenPool returns the calling goroutine's pool, and whether it had to make one, which the caller must Close.
 // If origin is not nil, it tells the pool from now on where new values come from.
@@ -46,7 +82,7 @@ func (p *Pool) Exchange(kept, dropped []*Value) {
 	}
 	mu.Lock()
 	defer mu.Unlock()
-	hold(kept)
+	p.hold(kept)
 	for _, v := range dropped {
 		if v != nil {
 			v.holds--
@@ -84,19 +120,19 @@ var lastSerial uint64
 
 // adopt gives a new value its identity and its first use, which belongs to the goroutine's pool.
 func adopt(v *Value) (pooled bool) {
-	pool := pools[goid.Get()]
+	pool := currentPool()
 	identify(v, pool)
-	v.uses++
-	if pool != nil {
-		pool.values = append(pool.values, v)
+	if v.uses++; pool == unpooled {
+		return false
 	}
-	return pool != nil
+	pool.values = append(pool.values, v)
+	return true
 }
 
 func identify(v *Value, pool *Pool) {
 	lastSerial++
 	v.serial = lastSerial
-	if pool != nil && pool.origin != nil {
+	if pool.origin != nil {
 		v.origin = pool.origin()
 	}
 }

@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"errors"
 	"maps"
 	"time"
 )
@@ -27,18 +28,25 @@ type Sample struct {
 
 // StartProfile records every change to what is allocated, until stop is called.
 func StartProfile() (stop func() *Profile, err error) {
-	return withDevice(func(d *device) func() *Profile {
-		p := &Profile{start: time.Now()}
-		d.profile = p
-		p.record(d)
-		return func() *Profile {
-			mu.Lock()
-			defer mu.Unlock()
-			d.profile = nil
-			p.Samples = append(p.Samples, Sample{time.Since(p.start), d.level().bytes})
-			return p
-		}
-	})
+	mu.Lock()
+	defer mu.Unlock()
+	d, err := deviceFor(false)
+	if err != nil {
+		return nil, err
+	}
+	if d.profile != nil {
+		return nil, errors.New("a profile is being taken already")
+	}
+	p := &Profile{start: time.Now()}
+	d.profile = p
+	p.record(d)
+	return func() *Profile {
+		mu.Lock()
+		defer mu.Unlock()
+		d.profile = nil
+		p.Samples = append(p.Samples, Sample{time.Since(p.start), d.level().bytes})
+		return p
+	}, nil
 }
 
 func (p *Profile) record(d *device) {

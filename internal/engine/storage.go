@@ -89,7 +89,8 @@ func (d *device) withRoom(requested int64, attempt func() error) error {
 	stats := d.allocator.Stats()
 	failure := &OutOfMemoryError{
 		Device: d.name, OnHost: d.memory != OnDevice,
-		Requested: alloc.Rounded(requested), Allocated: stats.Allocated, ByOrigin: maps.Clone(d.byOrigin),
+		Requested: alloc.Rounded(requested), Allocated: stats.Allocated, Rounding: stats.Reserved - stats.Allocated,
+		ByOrigin: maps.Clone(d.byOrigin),
 	}
 	if errors.Is(err, alloc.ErrLimit) {
 		failure.Limit, failure.Free = stats.Limit, stats.Limit-stats.Reserved

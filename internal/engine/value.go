@@ -1,7 +1,6 @@
 package engine
 
 import (
-	"slices"
 	"sync"
 
 	"gokernel/internal/dtype"
@@ -29,8 +28,7 @@ type Value struct {
 	err     error
 
 	holds, uses int
-	saves       int  // those of its uses that end if the next flush succeeds
-	awaited     bool // whether it is in the list for the next flush
+	awaitedBy   *Pool // the latest to list it for a flush
 
 	place // in the graph of the latest flush that reached it
 }
@@ -106,30 +104,7 @@ func Hold(values ...*Value) {
 	}
 	mu.Lock()
 	defer mu.Unlock()
-	hold(values)
-}
-
-func hold(values []*Value) {
-	for _, v := range values {
-		if v == nil {
-			continue
-		}
-		v.holds++
-		if v.recipe != nil && !v.awaited {
-			await(v)
-		}
-	}
-}
-
-// awaited lists the pending values that have been held since the last flush.
-var awaited []*Value
-
-func await(v *Value) {
-	if len(awaited) == cap(awaited) { // so that code that never flushes does not grow it for ever
-		awaited = slices.DeleteFunc(awaited, func(v *Value) bool { return v.recipe == nil })
-	}
-	v.awaited = true
-	awaited = append(awaited, v)
+	currentPool().hold(values)
 }
 
 // Use keeps a value alive, without asking for it to be computed, until Unuse.

@@ -101,7 +101,7 @@ var docs = map[string]string{
 	"gokernel/tensor.Tensor.Norm":      "Norm returns the Euclidean norm over the given axes, or all of them. It is real,\nand integers give Float32.",
 	"gokernel/tensor.Tensor.NormKeep":  "NormKeep is Norm, but keeps the reduced axes with length 1.",
 	"gokernel/tensor.Tensor.PadAxis":   "PadAxis adds elements before and after one axis: zeros, unless a mode is given.",
-	"gokernel/tensor.Tensor.PadTo":     "PadTo pads the last axes with zeros to the given lengths, evenly on both sides.\nAn odd element goes after.",
+	"gokernel/tensor.Tensor.PadTo":     "PadTo pads the last axes with zeros to the given lengths, so that the centre,\nat n/2, stays the centre. IFFTShift then brings it to position 0, whatever the\nlengths.",
 	"gokernel/tensor.Tensor.Permute":   "Permute reorders the axes: axis i of the result is axis axes[i] of t. Permute(1,\n0) transposes a matrix.",
 	"gokernel/tensor.Tensor.RFFT":      "RFFT transforms a real tensor along the last axis, whose length n becomes n/2+1:\nthe rest is its mirror image.",
 	"gokernel/tensor.Tensor.RFFT2":     "RFFT2 transforms a real tensor over the last two axes. The last one's length n\nbecomes n/2+1.",

@@ -66,13 +66,28 @@ func (f *function) emitStore(in *ssa.Store) {
 	f.checkNotNil(in.Addr)
 	global, isGlobal := in.Addr.(*ssa.Global)
 	switch {
-	case isGlobal && gotype.Interpreted(global.Object()) && f.liveIn != nil && !f.inScalarLoop():
+	case isGlobal && gotype.Interpreted(global.Object()) && !f.inScalarLoop():
 		f.perform([]operand{place, value}, func(frame *rt.Frame, in []reflect.Value) { frame.Assign(in[0].Elem(), in[1]) })
+	case rt.Contains(value.typ) && !endsWithFrame(in.Addr):
+		f.perform([]operand{place, value}, func(frame *rt.Frame, in []reflect.Value) { frame.Replace(in[0].Elem(), in[1]) })
 	case rt.Leads(value.typ):
 		f.perform([]operand{place, value}, func(frame *rt.Frame, in []reflect.Value) { frame.Store(in[0].Elem(), in[1]) })
 	default:
 		f.printf("*%s = %s", f.inRegister(place), value)
 	}
+}
+
+// endsWithFrame reports whether an address is inside a local variable, which an undo log could outlive.
+func endsWithFrame(address ssa.Value) bool {
+	switch address := address.(type) {
+	case *ssa.FieldAddr:
+		return endsWithFrame(address.X)
+	case *ssa.IndexAddr:
+		return endsWithFrame(address.X)
+	case *ssa.Alloc:
+		return !address.Heap
+	}
+	return false
 }
 
 func (f *function) emitFieldAddress(in *ssa.FieldAddr) {

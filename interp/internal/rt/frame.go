@@ -62,6 +62,7 @@ func (f *Frame) leave(results []reflect.Value) {
 
 // Keep makes the frame hold exactly the tensors in the live values, and releases its temporaries.
 func (f *Frame) Keep(live []reflect.Value) {
+	f.goroutine.settle()
 	kept := tensorsIn(live...)
 	f.goroutine.pool.Exchange(kept, f.held)
 	world.RLock()
@@ -90,6 +91,7 @@ func (f *Frame) Flush() {
 	if err := engine.Flush(); err != nil {
 		panic(err)
 	}
+	f.goroutine.settle()
 }
 
 func (f *Frame) site() Site { return f.function.Sites[f.Site] }

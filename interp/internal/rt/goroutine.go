@@ -17,9 +17,10 @@ import (
 // so lowered functions keep their Go types, and compiled code can call them.
 type goroutine struct {
 	cell    *Run
-	started source.Position // zero for a cell's own goroutine
-	number  int             // likewise; see Running
-	entry   Call            // zero if compiled code started it
+	started source.Position  // zero for a cell's own goroutine
+	number  int              // likewise; see Running
+	entry   Call             // zero if compiled code started it
+	within  *source.Position // the loop whose iteration started it
 	brake   *brake
 	pool    *engine.Pool
 	top     *Frame
@@ -77,11 +78,12 @@ func (g *goroutine) run(body func()) {
 func (g *goroutine) finish() {
 	if value := recover(); value != nil {
 		g.outcome.Panic = g.identify(value, nil)
+		g.outcome.Panic.undo.restore(g.pool)
 	}
 	if err := engine.Flush(); err != nil && g.outcome == (Outcome{}) {
 		g.outcome.Panic = &Panic{Value: err}
 	}
-	g.undo.settle(g.pool)
+	g.settle().restore(g.pool)
 }
 
 func (g *goroutine) origin() engine.Origin {
@@ -114,6 +116,7 @@ func (f *Frame) Go(c Call) {
 func (f *Frame) spawn(c Call, done func()) {
 	cell, at := f.goroutine.cell, cmp.Or(f.visible(), f)
 	g := cell.enrol(at.at(at.site().Line), c, f.goroutine)
+	g.within = f.unfinishedLoop()
 	cell.children.Add(1)
 	g.start(func() {
 		report(g)

@@ -5,6 +5,7 @@ import (
 	"os"
 	"time"
 
+	"gokernel/internal/alloc"
 	"gokernel/internal/engine"
 	"gokernel/internal/units"
 )
@@ -86,7 +87,11 @@ func (g *growth) warning(f *Frame, allocated int64) string {
 		}
 	}
 	each := max((allocated-g.base)/int64(g.iterations), 1)
-	left := available() / each
+	cost := each
+	if each > units.MiB { // too large to share a page
+		cost = alloc.Footprint(each)
+	}
+	left := available() / cost
 	duration := time.Duration(float64(time.Since(g.start)) / float64(g.iterations) * float64(left))
 	return fmt.Sprintf("Warning: the loop at %v keeps %s more each iteration, mostly made at In[%d]:%d. "+
 		"At this rate memory runs out in about %d more iterations (%v).\n"+

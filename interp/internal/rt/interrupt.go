@@ -1,11 +1,14 @@
 package rt
 
 import (
+	"cmp"
 	"reflect"
 	"runtime"
+	"sync"
 	"sync/atomic"
 	"time"
 
+	"gokernel/internal/alloc"
 	"gokernel/internal/engine"
 	"gokernel/interp/internal/source"
 )
@@ -16,6 +19,10 @@ type Run struct {
 	children    atomic.Int32
 	warned      atomic.Bool // of a loop that keeps growing
 	onStatement func(int)
+
+	firstStop  sync.Once
+	beforeStop alloc.Stats
+	cutShort   atomic.Pointer[source.Position] // a loop whose iteration some goroutine did not finish
 }
 
 // detached stands in for a cell where compiled code starts the goroutine. No cell's interrupt reaches it.
@@ -109,6 +116,9 @@ func (f *Frame) stopAtEntry() {
 func (f *Frame) interrupted() bool { return f.goroutine.brake.interrupts.Load() > f.goroutine.heeded }
 
 func (f *Frame) unfinishedLoop() (outermost *source.Position) {
+	if f.goroutine.within != nil {
+		return f.goroutine.within
+	}
 	var found *Frame
 	for ; f != nil; f = f.caller {
 		if f.site().Loop != 0 {
@@ -129,10 +139,12 @@ func (f *Frame) stop(betweenIterations bool) {
 	g := f.goroutine
 	g.heeded = g.brake.interrupts.Load()
 	if g.outcome.Stopped == nil {
-		stats, _ := engine.StatsIfOpen()
+		cell, unfinished := g.cell, f.unfinishedLoop()
+		cell.firstStop.Do(func() { cell.beforeStop, _ = engine.StatsIfOpen() })
+		cell.cutShort.CompareAndSwap(nil, unfinished)
 		g.outcome.Stopped = &Stopped{
-			Trace: f.traceback(), BetweenIterations: betweenIterations, Unfinished: f.unfinishedLoop(),
-			Allocated: stats.Allocated, Reserved: stats.Reserved,
+			Trace: f.traceback(), BetweenIterations: betweenIterations, Unfinished: cmp.Or(unfinished, cell.cutShort.Load()),
+			Allocated: cell.beforeStop.Allocated, Reserved: cell.beforeStop.Reserved,
 		}
 	}
 	runtime.Goexit()

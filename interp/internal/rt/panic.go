@@ -13,6 +13,8 @@ type Panic struct {
 	Trace []Caller
 	// Locals are the tensors that frames held at that moment, if the engine failed.
 	Locals []Local
+
+	undo undoLog // what to restore if nothing recovers
 }
 
 // execute runs a frame's code. Each frame recovers a panic and raises it again, which lets it run its
@@ -51,8 +53,7 @@ func (g *goroutine) identify(value any, f *Frame) *Panic {
 	if raised != nil && reflect.ValueOf(raised.Value) == reflect.ValueOf(value) {
 		return raised
 	}
-	g.undo.settle(g.pool)
-	p := &Panic{Value: value, Trace: f.traceback()}
+	p := &Panic{Value: value, Trace: f.traceback(), undo: g.settle()}
 	switch value.(type) {
 	case *engine.ComputeError, *engine.OutOfMemoryError:
 		p.Locals = f.allLocals()

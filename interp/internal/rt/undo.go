@@ -7,58 +7,61 @@ import (
 	"gokernel/internal/engine"
 )
 
-// An undoLog has the notebook variables that a goroutine assigned since the last flush. If the flush
-// fails, they get their old values back, so that running out of memory loses nothing.
-type undoLog struct {
-	checkpoint *engine.Checkpoint
-	entries    []undoEntry
-}
+// An undoLog has what a goroutine overwrote since its last flush. If the next one fails, the old
+// values are put back, so that running out of memory loses nothing.
+type undoLog []undoEntry
 
-type undoEntry struct{ variable, old reflect.Value }
+type undoEntry struct{ place, old reflect.Value }
 
 // Assign is Store for a notebook variable.
 func (f *Frame) Assign(variable, value reflect.Value) {
-	g := f.goroutine
-	g.undo.settle(g.pool)
-	// Clearing a variable is how a user makes room, so its tensors must not be kept.
-	if !Contains(value.Type()) || len(tensorsIn(value)) > 0 {
-		g.undo.record(variable)
+	// Clearing a variable is how a user makes room, so what it led to must not be kept.
+	if !Leads(value.Type()) || !value.IsZero() {
+		f.goroutine.record(variable)
 	}
 	f.Store(variable, value)
 }
 
-func (u *undoLog) record(variable reflect.Value) {
-	if slices.ContainsFunc(u.entries, func(e undoEntry) bool { return e.variable == variable }) {
-		return
+// Replace is Store for tensors in a field, an element or a captured variable. A place that was empty
+// is not logged: an error that names the failed line is of more use there than nil.
+func (f *Frame) Replace(place, value reflect.Value) {
+	if !place.IsZero() && !value.IsZero() {
+		f.goroutine.record(place)
 	}
-	if u.checkpoint == nil {
-		u.checkpoint = engine.NewCheckpoint()
-	}
-	u.checkpoint.Save(tensorsIn(variable))
-	u.entries = append(u.entries, undoEntry{variable, Copy(variable)})
+	f.Store(place, value)
 }
 
-// settle empties the log if there has been a flush, after restoring the variables if that failed.
-func (u *undoLog) settle(pool *engine.Pool) {
-	if u.checkpoint == nil {
-		return
+func (g *goroutine) record(place reflect.Value) {
+	g.settle()
+	if !slices.ContainsFunc(g.undo, func(e undoEntry) bool { return e.place == place }) {
+		g.pool.Save(tensorsIn(place))
+		g.undo = append(g.undo, undoEntry{place, Copy(place)})
 	}
-	flushed, failed := u.checkpoint.Outcome()
+}
+
+// settle empties the log if there has been a flush. If that failed, it first restores whatever could
+// lead to a tensor, and returns the other entries. Those are for a failure that ends the goroutine:
+// code that recovers must find its counters as Go would leave them.
+func (g *goroutine) settle() (plain undoLog) {
+	flushed, failed := g.pool.Flushed()
 	if !flushed {
-		return
+		return nil
 	}
-	if failed && slices.ContainsFunc(u.entries, undoEntry.lost) {
-		mark := pool.Mark()
-		for _, e := range u.entries {
-			store(pool, e.variable, e.old)
-		}
-		pool.Drain(mark)
+	if failed {
+		isPlain := func(e undoEntry) bool { return !Leads(e.old.Type()) }
+		plain = slices.DeleteFunc(slices.Clone(g.undo), func(e undoEntry) bool { return !isPlain(e) })
+		slices.DeleteFunc(g.undo, isPlain).restore(g.pool)
 	}
-	u.checkpoint.Release()
-	clear(u.entries)
-	u.checkpoint, u.entries = nil, u.entries[:0]
+	g.pool.ForgetSaved()
+	clear(g.undo)
+	g.undo = g.undo[:0]
+	return plain
 }
 
-func (e undoEntry) lost() bool {
-	return slices.ContainsFunc(tensorsIn(e.variable), func(v *engine.Value) bool { return v.Status().Err != nil })
+func (u undoLog) restore(pool *engine.Pool) {
+	mark := pool.Mark()
+	for _, e := range slices.Backward(u) {
+		store(pool, e.place, e.old)
+	}
+	pool.Drain(mark)
 }

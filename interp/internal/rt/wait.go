@@ -23,6 +23,7 @@ func (f *Frame) Select(cases []reflect.SelectCase, blocks bool) (chosen int, rec
 			Escape(c.Send)
 		}
 	}
+	f.Flush() // or what it has asked for would wait with it, and reach other goroutines uncomputed
 	last := len(cases)
 	cases = append(cases, reflect.SelectCase{Dir: reflect.SelectDefault})
 	if chosen, received, ok = reflect.Select(cases); chosen < last {
