@@ -2,7 +2,7 @@
 # from Go's own value keeps its default optimisation flags.
 export CGO_CFLAGS := $(shell go env CGO_CFLAGS) -Wno-deprecated-declarations
 
-.PHONY: build lab test lint bench-kernel
+.PHONY: build lab test lint bench bench-cpu bench-kernel
 
 # Build bin/gokernel.
 build:
@@ -23,4 +23,12 @@ lint:
 
 # Time the kernel beside ipykernel, and after a long session.
 bench-kernel: build
-	scripts/with-tools.sh bench python bench/kernel/compare.py bin/gokernel
+	scripts/with-tools.sh bench python bench/kernel_speed.py bin/gokernel
+
+# Time the solvers beside PyTorch. The python3 on PATH needs jupyter_client and a CUDA build of PyTorch.
+bench: build
+	python3 bench/solver_speed.py
+
+# Time the solvers on the CPU, beside NumPy.
+bench-cpu: build
+	scripts/with-tools.sh bench python bench/solver_speed.py --cpu

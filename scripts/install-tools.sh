@@ -31,7 +31,7 @@ lint)
 	conda_extras=("golangci-lint==$golangci_lint_version")
 	;;
 bench)
-	packages=(ipykernel jupyter_client)
+	packages=(ipykernel jupyter_client numpy scipy)
 	conda_extras=("python=$python_version")
 	;;
 *)

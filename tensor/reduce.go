@@ -84,7 +84,10 @@ func (r reduction) add(v *engine.Value, result dtype.DType) *Tensor {
 
 func (r reduction) sum() *Tensor { return r.add(r.input, op.Register(r.input.Type())) }
 
-func (r reduction) mean() *Tensor { return r.add(r.input, r.input.Type().Inexact()).Div(r.run) }
+// mean lets go of the sum, so that the quotient can be written over it.
+func (r reduction) mean() *Tensor {
+	return Scope(func() *Tensor { return r.add(r.input, r.input.Type().Inexact()).Div(r.run) })
+}
 
 // norm squares in double precision, where no Float32 overflows or vanishes.
 func (r reduction) norm() *Tensor {

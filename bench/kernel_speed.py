@@ -1,21 +1,18 @@
 """Time gokernel beside ipykernel, and an old session beside a new one.
 
-Usage: compare.py GOKERNEL_BINARY
+Usage: kernel_speed.py GOKERNEL_BINARY
 
 The exit status is 1 if a target is missed.
 """
 
 import os
-import subprocess
 import sys
-import tempfile
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from pathlib import Path
 from statistics import median
 
-import cells
-from frontend import Frontend, started
+from frontend import Frontend, installed, started
+from session_cells import varied
 
 GO, PYTHON = "gokernel", "python3"
 LAUNCHES, REQUESTS, SESSION = 11, 301, 2000
@@ -83,7 +80,7 @@ def beside_ipykernel() -> Iterator[Figure]:
 def beside_a_new_session() -> Iterator[Figure]:
     with started(GO) as old, started(GO) as new:
         heap, resident = int(old.evaluate(HEAP)), old.resident_bytes()
-        for cell in cells.varied(SESSION):
+        for cell in varied(SESSION):
             old.evaluate(cell)
         heap, resident = int(old.evaluate(HEAP)) - heap, old.resident_bytes() - resident
 
@@ -100,10 +97,8 @@ def beside_a_new_session() -> Iterator[Figure]:
 
 def main(binary: str) -> int:
     missed = False
-    with tempfile.TemporaryDirectory() as prefix:
-        subprocess.run([binary, "install", "--prefix", prefix], check=True, capture_output=True)
-        os.environ["JUPYTER_PATH"] = str(Path(prefix, "share", "jupyter"))
-        os.environ["IPYTHONDIR"] = str(Path(prefix, "ipython"))  # no profile of the user's
+    with installed(binary) as folder:
+        os.environ["IPYTHONDIR"] = str(folder / "ipython")  # no profile of the user's
         for title, figures in [
             ("gokernel / ipykernel", beside_ipykernel()),
             (f"after {SESSION:,} varied cells / a new session", beside_a_new_session()),

@@ -8,12 +8,12 @@ import os
 import statistics
 import subprocess
 import sys
-import tempfile
 import time
 from pathlib import Path
 
 import numpy as np
-from runners import Kernel, Problem, Run, Runner, as_cell, in_numpy, in_pytorch
+from frontend import Frontend, installed, started
+from runners import Problem, Run, Runner, as_cell, in_numpy, in_pytorch
 from twins import SOLVERS
 
 ROUNDS = 5
@@ -64,7 +64,7 @@ def copy_bandwidth() -> float:
     return float(20 * 2 * source.nbytes / (time.perf_counter() - start))
 
 
-def on_gpu(kernel: Kernel, folder: Path) -> None:
+def on_gpu(kernel: Frontend, folder: Path) -> None:
     import torch
 
     bandwidth = copy_bandwidth()
@@ -96,8 +96,8 @@ def on_gpu(kernel: Kernel, folder: Path) -> None:
         row(f"tv {n}", f"{plain.seconds * 1e6:.0f}", *ratios)
 
 
-def on_cpu(kernel: Kernel, folder: Path) -> None:
-    print(kernel.run("%device cpu").strip(), f"NumPy {np.__version__}")
+def on_cpu(kernel: Frontend, folder: Path) -> None:
+    print(kernel.evaluate("%device cpu").strip(), f"NumPy {np.__version__}")
     heading("Solver", "gokernel ms", "NumPy ms", "over NumPy")
     problem = make_problem(folder, 2048, 10)
     for name, solver in SOLVERS.items():
@@ -126,11 +126,10 @@ def first_result() -> None:
     times = []
     for _ in range(1 + ROUNDS):
         start = time.perf_counter()
-        kernel = Kernel()
-        kernel.run("x := tensor.Ones(1).Add(1); x.Item()")
-        times.append(time.perf_counter() - start)
-        footprint = listed_mib(kernel.manager.provisioner.pid)
-        kernel.close()
+        with started("gokernel") as kernel:
+            kernel.evaluate("x := tensor.Ones(1).Add(1); x.Item()")
+            times.append(time.perf_counter() - start)
+            footprint = listed_mib(kernel.pid)
     row("gokernel, empty kernel cache", f"{times[0]:.2f}", footprint)
     row("gokernel", f"{statistics.median(times[1:]):.2f}", footprint)
     start = time.perf_counter()
@@ -145,23 +144,16 @@ def first_result() -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--cpu", action="store_true")
-    parser.add_argument("--binary", type=Path, default=Path(__file__).parents[2] / "bin/gokernel")
+    parser.add_argument("--binary", type=Path, default=Path(__file__).parents[1] / "bin/gokernel")
     options = parser.parse_args()
-    with tempfile.TemporaryDirectory() as temporary:
-        folder = Path(temporary)
-        install = [options.binary, "install", "--prefix", folder]
-        subprocess.run(install, check=True, stdout=subprocess.DEVNULL)
-        os.environ["JUPYTER_PATH"] = str(folder / "share" / "jupyter")
+    with installed(options.binary) as folder:
         os.environ["XDG_CACHE_HOME"] = str(folder / "cache")
         os.environ["GOKERNEL_DEVICE"] = "cpu" if options.cpu else "cuda"
         if not options.cpu:
             first_result()
             print()
-        kernel = Kernel()
-        try:
+        with started("gokernel") as kernel:
             (on_cpu if options.cpu else on_gpu)(kernel, folder)
-        finally:
-            kernel.close()
 
 
 if __name__ == "__main__":

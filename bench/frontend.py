@@ -1,6 +1,8 @@
 """A front end that times what it asks of a kernel."""
 
+import os
 import subprocess
+import tempfile
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -28,6 +30,8 @@ class Frontend:
         self.client.start_channels(hb=False)
         self.client.kernel_info(reply=True, timeout=TIMEOUT)
         self.launch_seconds = time.perf_counter() - start
+        provisioner: Any = self.manager.provisioner
+        self.pid: int = provisioner.pid
 
     def close(self) -> None:
         self.client.stop_channels()
@@ -35,14 +39,14 @@ class Frontend:
         self.client.context.destroy()
 
     def evaluate(self, code: str) -> str:
-        """Run a cell until it has replied and the kernel is idle. Return its result's text."""
+        """Run a cell until it has replied and the kernel is idle. Return its result and output."""
         request, result = self.client.execute(code), ""
         content: dict[str, Any] = {}
         while content.get("execution_state") != "idle":
             message = self.client.get_iopub_msg(timeout=TIMEOUT)
             if message["parent_header"].get("msg_id") == request:
                 content = message["content"]
-                result = content.get("data", {}).get("text/plain", result)
+                result += content.get("text") or content.get("data", {}).get("text/plain", "")
         reply = self.client.get_shell_msg(timeout=TIMEOUT)["content"]
         if reply["status"] != "ok":
             raise RuntimeError(f"{code}\nfailed: {reply['evalue']}")
@@ -62,8 +66,7 @@ class Frontend:
         return seconds
 
     def resident_bytes(self) -> int:
-        provisioner: Any = self.manager.provisioner
-        status = Path(f"/proc/{provisioner.pid}/status").read_text()
+        status = Path(f"/proc/{self.pid}/status").read_text()
         return int(status.partition("VmRSS:")[2].split()[0]) * 1024
 
 
@@ -76,3 +79,12 @@ def started(name: str) -> Iterator[Frontend]:
         yield frontend
     finally:
         frontend.close()
+
+
+@contextmanager
+def installed(binary: str | Path) -> Iterator[Path]:
+    """Register a gokernel for this process alone. Yield a folder for scratch files."""
+    with tempfile.TemporaryDirectory() as prefix:
+        subprocess.run([binary, "install", "--prefix", prefix], check=True, capture_output=True)
+        os.environ["JUPYTER_PATH"] = str(Path(prefix, "share", "jupyter"))
+        yield Path(prefix)

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from jupyter_client.manager import start_new_kernel
+from frontend import Frontend
 from twins import Array, Library, Solver, momenta
 
 CELLS = Path(__file__).parent / "cells"
@@ -31,52 +31,28 @@ class Run:
 Runner = Callable[[], Run]
 
 
-class Kernel:
-    """A gokernel, driven as a front end does."""
-
-    def __init__(self) -> None:
-        self.manager, self.client = start_new_kernel(kernel_name="gokernel")
-
-    def close(self) -> None:
-        self.client.stop_channels()
-        self.manager.shutdown_kernel()
-
-    def run(self, code: str) -> str:
-        """Return a cell's result, or what it printed."""
-        texts = []
-
-        def hear(message: dict[str, Any]) -> None:
-            content = message["content"]
-            texts.append(content.get("text") or content.get("data", {}).get("text/plain", ""))
-
-        reply = self.client.execute_interactive(code, output_hook=hear)["content"]
-        if reply["status"] != "ok":
-            raise RuntimeError(f"{code}\n{reply['evalue']}")
-        return "".join(texts)
-
-
-def as_cell(kernel: Kernel, name: str, problem: Problem) -> Runner:
+def as_cell(kernel: Frontend, name: str, problem: Problem) -> Runner:
     text = (CELLS / f"{name}.cell").read_text()
     setup, loop, result = (part.strip() for part in re.split(r"// (?:loop|result)\n", text))
     saved = problem.folder / "result.npy"
 
     def run() -> Run:
-        kernel.run(f"""
+        kernel.evaluate(f"""
             n, iterations := {problem.n}, {problem.iterations}
             func load(name string) *tensor.Tensor {{
                 t, _ := tensor.Load(`{problem.folder}/` + name + ".npy")
                 return t
             }}""")
-        kernel.run(setup)
-        figures = kernel.run(f"""
+        kernel.evaluate(setup)
+        figures = kernel.evaluate(f"""
             gpumem.ResetPeak()
             start := time.Now()
             {loop}
             {result}.Slice(tensor.At(0), tensor.At(0)).Item() // waits for the device
             fmt.Sprint(time.Since(start).Seconds(), gpumem.Peak())""").split()
-        kernel.run(f"tensor.Save(`{saved}`, {result})")
-        variables = re.findall(r"^var +(\w+)", kernel.run("%who"), re.MULTILINE)
-        kernel.run("%del " + " ".join(variables))
+        kernel.evaluate(f"tensor.Save(`{saved}`, {result})")
+        variables = re.findall(r"^var +(\w+)", kernel.evaluate("%who"), re.MULTILINE)
+        kernel.evaluate("%del " + " ".join(variables))
         return Run(float(figures[0]) / problem.iterations, int(figures[1]), np.load(saved))
 
     return run
