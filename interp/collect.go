@@ -13,6 +13,8 @@ import (
 func (n *Notebook) collect() {
 	if bytes := engine.LiveBytes(); bytes > 0 && !ledger.AccountsFor(bytes, n.variables()) {
 		engine.Collect()
+	} else {
+		engine.SkipCollection()
 	}
 }
 

@@ -11,6 +11,7 @@ import (
 	"sync"
 
 	"gokernel/internal/screen"
+	"gokernel/internal/units"
 	"gokernel/interp"
 	"gokernel/kernel"
 	"gokernel/magics"
@@ -38,6 +39,9 @@ func serve(args []string) error {
 		return err
 	}
 	screen.Connect(k.Display)
+	// The collector runs whenever the heap doubles, which takes a quarter of a fast loop's time if the
+	// heap is small. These pages are never touched, so they take no memory themselves.
+	defer runtime.KeepAlive(make([]byte, 48*units.MiB))
 	os.Args = os.Args[:1] // a cell that reads its arguments finds none, as under go run
 	return k.Serve(context.Background())
 }

@@ -99,6 +99,7 @@ func chooseBackend(name string) (backend.Backend, error) {
 	b, err := gpu.New(int(ordinal))
 	switch {
 	case err == nil:
+		b.WarmUp()
 		return b, nil
 	case name == "" && errors.Is(err, cuda.ErrNoDevice):
 		return cpu.Backend{}, nil

@@ -125,6 +125,15 @@ func collect() {
 	}
 }
 
+// SkipCollection is for a caller that has found all live values reachable by other means. Growth is measured from here.
+func SkipCollection() {
+	mu.Lock()
+	defer mu.Unlock()
+	for _, d := range allDevices() {
+		d.floor = d.level()
+	}
+}
+
 // A level is how much is live on a device.
 type level struct {
 	values int

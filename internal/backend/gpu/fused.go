@@ -37,7 +37,7 @@ func (b *Backend) Fused(kernel *fused.Kernel) (backend.Step, error) {
 	bytes, flops := traffic(kernel), kernel.Rows*kernel.Columns*len(kernel.Code)
 	launch := func() error {
 		err := b.context.Launch(code.main, g.blocks, blockThreads, args)
-		if err == nil && g.chunks > 1 {
+		if err == nil && g.chunks > 1 && kernel.Rows > 1 {
 			err = b.context.Launch(code.finish, kernel.Rows, blockThreads, args)
 		}
 		return err
@@ -83,7 +83,7 @@ func (b *Backend) compile(kernel *fused.Kernel) (*compiled, error) {
 }
 
 // A grid spreads a kernel over threads. In a reduction, each row is cut into chunks, and a group of
-// neighbouring threads works on each chunk. A second kernel combines a row's chunks.
+// neighbouring threads works on each chunk. Where there are several rows, a second kernel combines their chunks.
 type grid struct{ blocks, chunks, group int }
 
 func newGrid(kernel *fused.Kernel, maxBlocks int) grid {

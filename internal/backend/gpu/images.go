@@ -28,6 +28,18 @@ func newImageCache(major int, architecture string) *imageCache {
 	return c
 }
 
+// warmUp pays for NVRTC's slow first use in the background, if nothing has ever been compiled here.
+func (c *imageCache) warmUp() {
+	if _, err := os.Stat(c.folder); err == nil {
+		return
+	}
+	go func() {
+		if compiler, err := cuda.LoadCompiler(c.major); err == nil {
+			_, _ = compiler.Compile(op.Prelude, c.architecture) // the first real kernel reports any failure
+		}
+	}()
+}
+
 func (c *imageCache) get(source string) (image []byte, err error) {
 	source = op.Prelude + source
 	// A home folder may be shared by machines with other GPUs and older drivers.
