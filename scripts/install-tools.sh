@@ -22,7 +22,8 @@ test)
 	packages=(jupyter_client nbclient nbformat numpy pillow pytest)
 	conda_extras=("python=$python_version")
 	if [[ $(uname) == Linux ]]; then
-		conda_extras+=(cuda-nvrtc) # compiles the CUDA kernels without a GPU
+		# It compiles the CUDA kernels without a GPU. This release takes over signals, which a test needs.
+		conda_extras+=(cuda-nvrtc=13.0)
 	fi
 	;;
 lint)

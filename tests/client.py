@@ -38,8 +38,10 @@ class Kernel:
         self.client.wait_for_ready(timeout=TIMEOUT)
 
     def close(self):
+        process = self.manager.provisioner.process
         self.client.stop_channels()
-        self.manager.shutdown_kernel()
+        self.manager.shutdown_kernel()  # which interrupts first
+        assert process.returncode == 0, "the kernel did not end well"
 
     def attempt(self, code):
         """Run a cell that may fail."""

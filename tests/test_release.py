@@ -161,3 +161,11 @@ def test_a_smaller_retry_works_at_once(kernel):
     kernel.run("%memlimit 64MiB\nx := tensor.Ones(4 << 20)")
     assert "OutOfMemory" in kernel.attempt("x = x.PadTo(16 << 20)").message
     assert kernel.value("x = x.PadTo(8 << 20); x.Sum().Item()") == "4.194304e+06"
+
+
+def test_interrupts_during_and_after_compiling_are_harmless(gpu, start_kernel, tmp_path):
+    kernel = start_kernel(XDG_CACHE_HOME=tmp_path)
+    for i in range(12):
+        loop = f"for x := tensor.Ones(8); ; {{ x = x{'.Sin()' * (i + 1)} }}"
+        outcome, _ = kernel.interrupt(f'fmt.Println("running"); {loop}', delay=0.01 * i)
+        assert outcome.message.startswith("Interrupted")

@@ -29,6 +29,7 @@ func LoadCompiler(major int) (*Compiler, error) {
 
 // Compile turns CUDA source into machine code for an architecture such as "sm_90".
 func (c *Compiler) Compile(source, architecture string) (image []byte, err error) {
+	defer keepSignalHandlers()()
 	var program uintptr
 	err = c.lib.call("nvrtcCreateProgram", uintptr(unsafe.Pointer(&program)),
 		uintptr(unsafe.Pointer(cString(source))), uintptr(unsafe.Pointer(cString("kernel.cu"))), 0, 0, 0)
