@@ -255,3 +255,14 @@ func TestDeepRecursionWorksAfterAnOverflow(t *testing.T) {
 	s.fails("func depth(n int) int { if n == 0 { return 0 }; return depth(n-1) + 1 }\ndefer func() { recover() }()\ndepth(-1)", "stack overflow")
 	s.expect("depth(35_000)", "35000")
 }
+
+func TestGoingBackToATypeReachesItsEarlierCallers(t *testing.T) {
+	s := newSession(t)
+	s.run("tolerance := 1e-3; func scale() int { return 1 }; func both() string { return fmt.Sprint(tolerance, scale()) }")
+	printed(t, func() { s.run("tolerance := 1; func scale(int) {}") }, &os.Stderr)
+	s.expect("tolerance := 1e-6; func scale() int { return 2 }; both()", "1e-06 2")
+}
+
+func TestInitRunsBetweenTheVariablesAndTheStatements(t *testing.T) {
+	newSession(t).expect(`var table = map[string]int{}; func init() { table["a"] = 1 }; table`, "map[a:1]")
+}

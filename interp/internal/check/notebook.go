@@ -17,7 +17,7 @@ type Notebook struct {
 	pkg     *types.Package // one for all cells, or they could not see each other's unexported fields
 
 	names       map[string]types.Object
-	deleted     map[string]types.Object // kept for the functions that still use them
+	retired     map[string][]types.Object // variables and functions that lost each name, kept for the code that still uses them
 	definitions map[types.Object]*definition
 	usages      map[types.Object]usage
 	replaced    []types.Object          // see Stale
@@ -32,7 +32,7 @@ type Notebook struct {
 func NewNotebook(fset *token.FileSet, lib *library.Library) *Notebook {
 	return &Notebook{
 		fset: fset, library: lib, pkg: types.NewPackage("main", "main"),
-		names: map[string]types.Object{}, deleted: map[string]types.Object{}, definitions: map[types.Object]*definition{},
+		names: map[string]types.Object{}, retired: map[string][]types.Object{}, definitions: map[types.Object]*definition{},
 		usages: map[types.Object]usage{}, olderTypes: map[string]types.Object{},
 		packages: map[string]*sourcePackage{}, standIns: map[string]*types.Package{}, code: map[*types.Func]Function{},
 	}
@@ -48,7 +48,7 @@ func (n *Notebook) Declare(object types.Object) (superseded types.Object) {
 		n.olderTypes[name] = superseded
 	}
 	n.names[name] = object
-	delete(n.deleted, name)
+	n.retire(superseded)
 	delete(n.definitions, superseded)
 	delete(n.usages, superseded)
 	if superseded != nil {
@@ -63,7 +63,7 @@ func (n *Notebook) Lookup(name string) types.Object { return n.names[name] }
 // Delete makes a name undefined.
 func (n *Notebook) Delete(name string) {
 	if object := n.names[name]; object != nil {
-		n.deleted[name] = object
+		n.retire(object)
 		delete(n.names, name)
 		delete(n.definitions, object)
 	}
@@ -74,9 +74,9 @@ func (n *Notebook) Objects() []types.Object {
 	return slices.SortedFunc(maps.Values(n.names), func(a, b types.Object) int { return strings.Compare(a.Name(), b.Name()) })
 }
 
-// variable returns the object for a top-level variable: the old one, if it has that name and type.
+// variable returns the object for a top-level variable: an old one, if any has had that name and type.
 func (n *Notebook) variable(name string, t types.Type) *types.Var {
-	if old, ok := n.former(name).(*types.Var); ok && types.Identical(old.Type(), t) {
+	if old, ok := former[*types.Var](n, name, t); ok {
 		return old
 	}
 	return alone(func(pkg *types.Package) *types.Var { return types.NewVar(token.NoPos, pkg, name, t) })
@@ -84,7 +84,7 @@ func (n *Notebook) variable(name string, t types.Type) *types.Var {
 
 // function is like variable.
 func (n *Notebook) function(name string, signature *types.Signature) *types.Func {
-	if old, ok := n.former(name).(*types.Func); ok && types.Identical(old.Type(), signature) {
+	if old, ok := former[*types.Func](n, name, signature); ok {
 		return old
 	}
 	return newFunction(name, signature)
@@ -94,11 +94,22 @@ func newFunction(name string, signature *types.Signature) *types.Func {
 	return alone(func(pkg *types.Package) *types.Func { return types.NewFunc(token.NoPos, pkg, name, signature) })
 }
 
-func (n *Notebook) former(name string) types.Object {
-	if object := n.names[name]; object != nil {
-		return object
+func (n *Notebook) retire(object types.Object) {
+	switch object.(type) {
+	case *types.Var, *types.Func:
+		if name := object.Name(); !slices.Contains(n.retired[name], object) {
+			n.retired[name] = append(n.retired[name], object)
+		}
 	}
-	return n.deleted[name]
+}
+
+func former[O types.Object](n *Notebook, name string, t types.Type) (old O, found bool) {
+	for _, object := range slices.Concat([]types.Object{n.names[name]}, n.retired[name]) {
+		if old, ok := object.(O); ok && types.Identical(old.Type(), t) {
+			return old, true
+		}
+	}
+	return old, false
 }
 
 // alone makes an object in a package of its own, since two with one name can be in use at once, as in y := float64(y).

@@ -25,7 +25,12 @@ func signatureOf(parameter types.Type, variadic bool) *types.Signature {
 
 // checkStatements is the second round.
 func (c *checker) checkStatements() {
-	statements := slices.Concat(c.initializations(), c.inInitOrder(separated(c.body.Body.List)), c.entryPoints())
+	own := c.inInitOrder(separated(c.body.Body.List))
+	variables := len(own) // as in a program, init follows the variables and precedes the rest
+	if i := slices.IndexFunc(own, func(s ast.Stmt) bool { _, isVar := s.(*ast.DeclStmt); return !isVar }); i >= 0 {
+		variables = i
+	}
+	statements := slices.Concat(c.initializations(), own[:variables], c.callsOf("init"), own[variables:], c.callsOf("main"))
 	result := c.wrapResult(statements)
 
 	c.Body = &ast.FuncDecl{Name: &ast.Ident{NamePos: c.body.Pos(), Name: hiddenName("cell", 0)}, Type: c.body.Type, Body: c.body.Body}
@@ -58,14 +63,12 @@ func separated(list []ast.Stmt) (statements []ast.Stmt) {
 	return statements
 }
 
-// entryPoints calls the cell's init functions, and then its main.
-func (c *checker) entryPoints() (calls []ast.Stmt) {
-	for _, name := range []string{"init", "main"} {
-		for _, f := range c.Functions {
-			if f.Name == name {
-				c.hoisted[f.Object.Name()] = f.Object
-				calls = append(calls, &ast.ExprStmt{X: c.call(f.Object, f.Decl.Name.Pos())})
-			}
+// callsOf calls the cell's functions of that name.
+func (c *checker) callsOf(name string) (calls []ast.Stmt) {
+	for _, f := range c.Functions {
+		if f.Name == name {
+			c.hoisted[f.Object.Name()] = f.Object
+			calls = append(calls, &ast.ExprStmt{X: c.call(f.Object, f.Decl.Name.Pos())})
 		}
 	}
 	return calls
