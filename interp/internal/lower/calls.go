@@ -40,7 +40,7 @@ func (f *function) emitCallInstruction(in *ssa.Call) {
 	case isLent && !callee.typ.IsVariadic():
 		f.emitCall(results, callee, f.uses(lent...))
 	case isLent:
-		function := f.symbols[callee.text[len("s."):]]
+		function := f.symbols[callee.text]
 		f.native(results, f.uses(lent...), function.Call)
 	case callee.typ.IsVariadic():
 		f.native(results, slices.Concat([]operand{callee}, f.uses(call.Args...)), func(in []reflect.Value) []reflect.Value {
@@ -57,12 +57,8 @@ func (f *function) callee(call *ssa.CallCommon) operand {
 		return f.use(call.Value)
 	}
 	types, method, bound := f.types, call.Method, f.temporary(f.layout(call.Method.Signature()))
-	if bind, ok := boundStandIns[method.FullName()]; ok {
-		f.native([]operand{bound}, f.uses(call.Value), reflect.ValueOf(bind).Call)
-		return bound
-	}
 	f.native([]operand{bound}, f.uses(call.Value), func(in []reflect.Value) []reflect.Value {
-		return []reflect.Value{types.Method(in[0].Interface(), method)}
+		return []reflect.Value{types.Method(in[0].Interface(), method, bound.typ)}
 	})
 	return bound
 }

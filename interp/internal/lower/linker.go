@@ -5,6 +5,7 @@ import (
 	"go/types"
 	"reflect"
 	"slices"
+	"strings"
 
 	"gokernel/interp/internal/library"
 	"gokernel/interp/internal/mirror"
@@ -37,6 +38,11 @@ func NewLinker(lib *library.Library) (*Linker, error) {
 		return nil, err
 	}
 	l.standIns = standIns(l.types)
+	for name, standIn := range l.standIns {
+		if _, method, ok := strings.Cut(name, ")."); ok {
+			l.types.Replace(method, reflect.ValueOf(standIn))
+		}
+	}
 	return l, nil
 }
 

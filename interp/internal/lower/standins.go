@@ -79,12 +79,6 @@ func standIns(types *mirror.Universe) map[string]any {
 	}
 }
 
-// boundStandIns does the same for interfaces' methods, as in cond.L.Lock(). Each binds its method to a receiver.
-var boundStandIns = map[string]func(receiver any) func(){
-	"(sync.Locker).Lock":   func(l any) func() { return rt.Guarded(l).Lock },
-	"(sync.Locker).Unlock": func(l any) func() { return rt.Guarded(l).Unlock },
-}
-
 func takingAny[I, R any](function func(I) (R, error)) func(any) (R, error) {
 	return func(x any) (R, error) {
 		argument, _ := x.(I) // only nil fails, and stays nil

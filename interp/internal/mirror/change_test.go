@@ -146,7 +146,7 @@ func TestChangesWhileGoroutinesRun(t *testing.T) {
 			x := user.Box(zero)
 			_, isUser := user.Assert(x)
 			_, isStringer := stringer.Assert(x)
-			if !isUser || !isStringer || fmt.Sprint(x) != "id" || n.Universe.Method(x, str).Call(nil)[0].String() != "id" {
+			if !isUser || !isStringer || fmt.Sprint(x) != "id" || n.Universe.Method(x, str, reflect.TypeFor[func() string]()).Call(nil)[0].String() != "id" {
 				t.Error("a User misbehaved during a change")
 				return
 			}

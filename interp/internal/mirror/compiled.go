@@ -10,12 +10,36 @@ import (
 // A compiledMethod is an entry in the method table of a compiled type.
 type compiledMethod struct {
 	abi.Method
-	index int
+	index   int
+	standIn reflect.Value // if valid, it is called instead
+}
+
+type standInKey struct {
+	receiver reflect.Type
+	name     string
+}
+
+// Replace makes calls through interfaces and embedded fields reach standIn in place of the named
+// method of its first parameter's type, which is a compiled one. It must precede all other use of u.
+func (u *Universe) Replace(name string, standIn reflect.Value) {
+	receiver := standIn.Type().In(0)
+	u.standIns[standInKey{receiver, name}] = standIn
+	u.standIns[standInKey{reflect.PointerTo(receiver), name}] = standIn // *T has the methods of T
 }
 
 func (m *compiledMethod) signature() reflect.Type { return m.Type }
 
 func (m *compiledMethod) bind(x any) reflect.Value {
+	if m.standIn.IsValid() {
+		return reflect.MakeFunc(m.Type, func(args []reflect.Value) []reflect.Value {
+			receiver := reflect.ValueOf(x)
+			if receiver.Type() != m.standIn.Type().In(0) {
+				notNil(receiver.UnsafePointer())
+				receiver = receiver.Elem()
+			}
+			return call(m.standIn, prepend(receiver, args))
+		})
+	}
 	if m.PkgPath == "" {
 		// This call also tells the linker to keep every exported method.
 		return reflect.ValueOf(x).Method(m.index)
@@ -36,7 +60,7 @@ func (u *Universe) compiledMethodSet(t reflect.Type) methodSet {
 	set := methodSet{}
 	for i, m := range abi.Methods(t) {
 		if m.Type != nil {
-			set[methodID{m.Name, m.PkgPath}] = &compiledMethod{m, i}
+			set[methodID{m.Name, m.PkgPath}] = &compiledMethod{m, i, u.standIns[standInKey{t, m.Name}]}
 		}
 	}
 	u.compiledMethods.Store(t, set)

@@ -27,11 +27,13 @@ type method interface {
 type methodSet map[methodID]method
 
 // Method gives the interface method m bound to x, as a func value whose type is
-// the layout of m's signature. As in Go, a nil x panics now, and a nil pointer
+// layout, that of m's signature. As in Go, a nil x panics now, and a nil pointer
 // on the way to the receiver panics when the result is called.
-func (u *Universe) Method(x any, m *types.Func) reflect.Value { return u.bind(x, idOf(m)) }
+func (u *Universe) Method(x any, m *types.Func, layout reflect.Type) reflect.Value {
+	return u.bind(x, idOf(m), layout)
+}
 
-func (u *Universe) bind(x any, id methodID) reflect.Value {
+func (u *Universe) bind(x any, id methodID, layout reflect.Type) reflect.Value {
 	if x == nil {
 		panic(errNilDereference)
 	}
@@ -39,6 +41,9 @@ func (u *Universe) bind(x any, id methodID) reflect.Value {
 	m, ok := methods[id]
 	if !ok { // it has been removed since x was boxed, or reflect stored x unchecked
 		panic(runtimeError(fmt.Sprintf("runtime error: %T has no method %s", x, id.name)))
+	}
+	if f, ok := m.(*forwarder); ok && f.layout != layout {
+		panic(runtimeError(fmt.Sprintf("runtime error: the method %s of %T was redefined with another signature after this value was put in an interface", id.name, x)))
 	}
 	return m.bind(x)
 }

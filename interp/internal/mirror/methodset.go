@@ -55,7 +55,7 @@ func (b *builder) forwarder(t *Type, m *types.Func, index []int, onValue bool) *
 
 	r := &route{hops: hops}
 	if isCompiled(holder) || types.IsInterface(holder) {
-		r.arrive = b.dispatchOn(holderLayout, f.id)
+		r.arrive = b.dispatchOn(holderLayout, f.id, f.layout)
 	} else {
 		r.arrive = b.callDeclared(m, holderLayout, len(hops) > 0)
 	}
@@ -87,13 +87,13 @@ func follow(t *Type, fields []int) (hops []hop, holder types.Type, layout reflec
 }
 
 // dispatchOn arrives at an embedded interface or compiled type.
-func (u *Universe) dispatchOn(layout reflect.Type, id methodID) arrival {
+func (u *Universe) dispatchOn(layout reflect.Type, id methodID, signature reflect.Type) arrival {
 	return func(addr unsafe.Pointer, args []reflect.Value) []reflect.Value {
 		receiver := reflect.NewAt(layout, addr)
 		if layout.Kind() == reflect.Interface {
 			receiver = receiver.Elem()
 		}
-		return call(u.bind(receiver.Interface(), id), args)
+		return call(u.bind(receiver.Interface(), id, signature), args)
 	}
 }
 

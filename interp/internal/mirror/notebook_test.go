@@ -166,9 +166,9 @@ func (n *notebook) twin(v any) any {
 func (n *notebook) call(x any, iface, name string, args ...any) []any {
 	n.t.Helper()
 	m := n.method(iface, name)
-	fn := n.Universe.Method(x, m)
 	want, err := n.Layout(m.Type())
 	n.must(err)
+	fn := n.Universe.Method(x, m, want)
 	if fn.Type() != want {
 		n.t.Fatalf("%s.%s is a %v, want %v", iface, name, fn.Type(), want)
 	}

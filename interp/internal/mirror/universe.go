@@ -35,6 +35,8 @@ type Universe struct {
 
 	owners          sync.Map // from every dynamic type there has been to its *Type
 	compiledMethods sync.Map // from a compiled reflect.Type to its methodSet
+
+	standIns map[standInKey]reflect.Value // fixed before any type is made
 }
 
 // New returns an empty universe. It fails if the Go runtime is not one whose
@@ -43,7 +45,7 @@ func New(host Host) (*Universe, error) {
 	if err := abi.Check(); err != nil {
 		return nil, err
 	}
-	return &Universe{host: host}, nil
+	return &Universe{host: host, standIns: map[standInKey]reflect.Value{}}, nil
 }
 
 // owner gives the Type that has or once had the given dynamic type, or nil.

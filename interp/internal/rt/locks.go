@@ -14,22 +14,6 @@ type mutex interface {
 	TryLock() bool
 }
 
-// Guarded gives a sync.Locker the stand-ins for its methods, if it is one of package sync's.
-func Guarded(locker any) sync.Locker {
-	switch locker.(type) {
-	case nil:
-		NilPointer()
-	case *sync.Mutex, *sync.RWMutex:
-		return guarded{locker.(mutex)}
-	}
-	return locker.(sync.Locker)
-}
-
-type guarded struct{ mutex }
-
-func (g guarded) Lock()   { Lock(g.mutex) }
-func (g guarded) Unlock() { Unlock(g.mutex) }
-
 // Lock stands in for Mutex.Lock and RWMutex.Lock.
 func Lock[L mutex](l L) {
 	if !l.TryLock() {
