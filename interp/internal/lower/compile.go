@@ -9,6 +9,7 @@ import (
 
 	"golang.org/x/tools/go/ssa"
 
+	"gokernel/internal/engine"
 	"gokernel/interp/internal/check"
 	"gokernel/interp/internal/gotype"
 	"gokernel/interp/internal/rt"
@@ -164,13 +165,16 @@ func (u *unit) layout(t types.Type) reflect.Type { return must(u.types.Layout(t)
 func (u *unit) symbol(value reflect.Value) operand {
 	name := fmt.Sprintf("X%d", len(u.symbols))
 	u.symbols[name] = value
-	return operand{text: "s." + name, typ: value.Type(), fixed: true}
+	return operand{text: name, typ: value.Type(), fixed: true}
 }
 
 func (u *unit) typeName(t reflect.Type) string {
 	if u.named[t] == "" {
+		if err := engine.CheckHeapRoom(int64(t.Size())); err != nil { // yaegi allocates registers unchecked
+			panic(refusal{err})
+		}
 		name := fmt.Sprintf("T%d", len(u.symbols))
-		u.symbols[name], u.named[t] = reflect.Zero(reflect.PointerTo(t)), "s."+name
+		u.symbols[name], u.named[t] = reflect.Zero(reflect.PointerTo(t)), name
 	}
 	return u.named[t]
 }

@@ -5,16 +5,16 @@
 // results, closures, loop variables, method values, constants. The passes in passes.go then work out
 // what the kernel adds, and each instruction is printed as a line or two of a very small Go:
 //
-//	func F1(frame s.T1, v0 s.T2) s.T2 {
-//		var v1 s.T2
+//	func F1(frame T1, v0 T2) T2 {
+//		var v1 T2
 //		frame.Site = 1
-//		v1 = s.X3(v0, v0)
-//		if len(frame.Stop) != 0 { s.X4(frame) }
+//		v1 = X3(v0, v0)
+//		if len(frame.Stop) != 0 { X4(frame) }
 //		return v1
 //	}
 //
 // It has registers, arithmetic, pointers, calls, if and goto, and nothing else. Every type, constant,
-// variable and callee is a compiled value in the package s, and whatever else Go can do is a call of a
+// variable and callee is a compiled value, and whatever else Go can do is a call of a
 // "native": a function over reflect values, made for that one instruction.
 //
 // Generic functions, and those of imported packages, are compiled with the first cell that needs them; see instance.

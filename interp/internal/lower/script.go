@@ -32,7 +32,8 @@ func (s *script) load(symbols map[string]reflect.Value) {
 	if err := interpreter.Use(yaegi.Exports{"s/s": symbols}); err != nil {
 		panic(err)
 	}
-	if _, err := interpreter.Eval("package main\n\nimport \"s\"\n" + s.text.String()); err != nil {
+	// A dot import, because every qualified name would cost an allocation at each call.
+	if _, err := interpreter.Eval("package main\n\nimport . \"s\"\n" + s.text.String()); err != nil {
 		panic(err)
 	}
 	compiled := interpreter.Symbols("main")["main"]
