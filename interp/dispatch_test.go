@@ -14,7 +14,7 @@ func TestStandInsApplyThroughInterfacesAndEmbeddedFields(t *testing.T) {
 	s.fails("var u interface{ Unlock() } = &sync.Mutex{}; u.Unlock()", "unlock of unlocked mutex")
 	s.fails("var e sync.Locker = struct{ sync.Locker }{&sync.RWMutex{}}; e.Unlock()", "Unlock of unlocked RWMutex")
 	s.expect("c := &C{}; l = c; l.Lock(); l.Unlock(); c.TryLock()", "true")
-	s.expect("var r interface{ Call([]reflect.Value) []reflect.Value } = R{reflect.ValueOf(os.Getpid)}; len(r.Call(nil))", "1")
+	s.fails("var r interface{ Call([]reflect.Value) []reflect.Value } = R{}; r.Call(nil)", "Call on zero Value")
 
 	s.run("var w W; w.Add(1)")
 	s.expectError(s.interrupt(arm+"interface{ Wait() }(&w).Wait()", time.Millisecond, 1), "Interrupted: stopped ")
