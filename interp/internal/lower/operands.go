@@ -39,10 +39,11 @@ func (f *function) uses(values ...ssa.Value) (operands []operand) {
 
 func (f *function) constant(c *ssa.Const) operand {
 	t := f.layout(c.Type())
+	if c.Value == nil {
+		return f.zero(t)
+	}
 	value := reflect.New(t).Elem()
 	switch {
-	case c.Value == nil:
-		return f.zero(t)
 	case value.CanInt():
 		value.SetInt(c.Int64())
 	case value.CanUint():

@@ -1,9 +1,11 @@
 package lower
 
 import (
+	"errors"
 	"fmt"
 	"go/token"
 
+	"gokernel/internal/engine"
 	"gokernel/interp/internal/check"
 	"gokernel/interp/internal/source"
 )
@@ -12,11 +14,14 @@ import (
 type refusal struct{ error }
 
 func (u *unit) failure(value any) error {
-	message := fmt.Sprintf("the kernel cannot compile this, which is a bug in gokernel: %v", value)
+	kind, message := source.Unsupported, fmt.Sprintf("the kernel cannot compile this, which is a bug in gokernel: %v", value)
 	if refused, ok := value.(refusal); ok {
 		message = refused.Error()
+		if _, ok := errors.AsType[*engine.OutOfMemoryError](refused.error); ok {
+			kind = source.OutOfMemory
+		}
 	}
-	return &source.CompileError{Kind: source.Unsupported, Problems: []source.Problem{{Position: u.blame(), Message: message}}}
+	return &source.CompileError{Kind: kind, Problems: []source.Problem{{Position: u.blame(), Message: message}}}
 }
 
 // enter moves on to a place in another declaration.

@@ -73,7 +73,7 @@ func (f *Frame) Keep(live []reflect.Value) {
 
 // Local makes a variable that does not outlive the frame. It replaces an earlier iteration's, in the same slot.
 func (f *Frame) Local(slot int, t reflect.Type) reflect.Value {
-	pointer := reflect.New(t)
+	pointer := New(t)
 	if earlier, ok := f.locals[slot]; ok {
 		f.goroutine.pool.Exchange(nil, tensorsIn(earlier))
 	}

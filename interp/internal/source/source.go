@@ -66,6 +66,7 @@ const (
 	Syntax      Kind = "SyntaxError"
 	Type        Kind = "TypeError"
 	Unsupported Kind = "NotSupported"
+	OutOfMemory Kind = "OutOfMemory"
 )
 
 // CompileError is why a cell was refused. Nothing of it has run, and the notebook is as it was.
