@@ -143,8 +143,8 @@ func (c *checker) round(info *types.Info, decls []ast.Decl, hidden map[string]bo
 	}
 	gotype.Renew(mentioned...)
 	file := &ast.File{Name: ast.NewIdent("main"), Decls: decls}
-	config := types.Config{Error: func(err error) { c.typeError(err.(types.Error)) }} //nolint:errorlint // always that type, unwrapped
-	_ = types.NewChecker(&config, c.Fset, c.Package, info).Files([]*ast.File{file})   // the errors have been passed on
+	config := types.Config{Error: func(err error) { c.typeError(file, err.(types.Error)) }} //nolint:errorlint // always that type, unwrapped
+	_ = types.NewChecker(&config, c.Fset, c.Package, info).Files([]*ast.File{file})         // the errors have been passed on
 }
 
 func (c *checker) lookup(name string) types.Object {
@@ -156,16 +156,19 @@ func (c *checker) lookup(name string) types.Object {
 	return c.importOnFirstUse(name)
 }
 
-func (c *checker) typeError(err types.Error) {
+func (c *checker) typeError(file *ast.File, err types.Error) {
 	unused := err.Soft && strings.Contains(err.Msg, "declared and not used")
 	continuation := strings.HasPrefix(err.Msg, "\t")
 	if !unused && !continuation && (c.forgive == nil || !c.forgive(err)) {
-		c.reject(err.Pos, "%s", c.withImportChoices(c.withOutdated(withHint(err.Msg))))
+		c.reject(err.Pos, "%s", c.withImportChoices(c.withOutdated(withHint(err.Msg), namesAround(file, err.Pos))))
 	}
 }
 
 func (c *checker) reject(pos token.Pos, format string, args ...any) {
-	c.problems = append(c.problems, source.Problem{Position: c.Position(pos), Message: fmt.Sprintf(format, args...)})
+	problem := source.Problem{Position: c.Position(pos), Message: fmt.Sprintf(format, args...)}
+	if !slices.Contains(c.problems, problem) { // go/types may check an argument twice
+		c.problems = append(c.problems, problem)
+	}
 }
 
 const mostProblems = 10
