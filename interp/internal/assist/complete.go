@@ -49,7 +49,7 @@ func matching(entries []Entry, word string) (matches []Entry) {
 func (d *draft) unqualified(l lead) (entries []Entry) {
 	open, previous := l.enclosing(l.last()), l.at(l.last()-1)
 	if l.at(open) == token.LBRACE && (previous == token.LBRACE || previous == token.COMMA) {
-		entries = d.entries(d.keysOf(l.operandBefore(open)))
+		entries = d.entries(keysOf(d.literalType(l, open)))
 	}
 	return slices.Concat(entries,
 		d.entries(slices.Collect(maps.Values(d.names))),

@@ -1,6 +1,7 @@
 package assist
 
 import (
+	"go/token"
 	"go/types"
 	"slices"
 
@@ -53,13 +54,33 @@ func fieldsOf(t types.Type, seen map[types.Type]bool) (fields []types.Object) {
 	return fields
 }
 
-// keysOf lists the fields that a literal of the type may name.
-func (d *draft) keysOf(typeText string) (keys []types.Object) {
-	value, _ := d.resolve(typeText)
-	if !value.IsType() {
+// literalType gives the underlying type of the literal whose brace is token open, or nil if there is none.
+func (d *draft) literalType(l lead, open int) types.Type {
+	previous, outer := l.at(open-1), l.enclosing(open)
+	if l.at(outer) != token.LBRACE || previous != token.LBRACE && previous != token.COMMA && previous != token.COLON {
+		if value, _ := d.resolve(l.operandBefore(open)); value.IsType() {
+			return value.Type.Underlying()
+		}
 		return nil
 	}
-	if structure, ok := value.Type.Underlying().(*types.Struct); ok {
+	// The type is elided, and comes from the literal around this one.
+	container, ok := d.literalType(l, outer).(interface{ Elem() types.Type })
+	if !ok {
+		return nil
+	}
+	t := container.Elem()
+	if m, ok := container.(*types.Map); ok && previous != token.COLON {
+		t = m.Key()
+	}
+	if pointer, ok := t.Underlying().(*types.Pointer); ok {
+		t = pointer.Elem()
+	}
+	return t.Underlying()
+}
+
+// keysOf lists the fields that a literal of the underlying type t may name.
+func keysOf(t types.Type) (keys []types.Object) {
+	if structure, ok := t.(*types.Struct); ok {
 		for field := range structure.Fields() {
 			keys = append(keys, field)
 		}
