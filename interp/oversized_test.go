@@ -12,6 +12,7 @@ func TestAVariableTooLargeForTheHostIsAnError(t *testing.T) {
 		"{ var all [1e12]*tensor.Tensor; all[1] = nil }",
 		"func corner(grid Grid) float64 { return grid[0][0] }",
 		"new(Grid)",
+		"{ var g struct{ cells Grid; x *tensor.Tensor }; g.cells[1][1] = 1 }",
 	} {
 		s.fails(code, "OutOfMemory: In[")
 	}

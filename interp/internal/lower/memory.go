@@ -94,11 +94,11 @@ func (f *function) emitFieldAddress(in *ssa.FieldAddr) {
 	f.checkNotNil(in.X)
 	result, x := f.use(in), f.use(in.X)
 	field := x.typ.Elem().Field(in.Field)
-	if field.IsExported() && field.Type == result.typ.Elem() && !field.Anonymous {
+	if field.IsExported() && field.Type == result.typ.Elem() && !field.Anonymous && field.Type.Size() <= smallArray {
 		f.printf("%s = &%s.%s", result, f.inRegister(x), field.Name)
 		return
 	}
-	// A compiled struct's embedded field, on the way to what it promotes.
+	// A compiled struct's embedded field, on the way to what it promotes, or one that is too large to give yaegi.
 	f.compute(in, []operand{x}, func(in []reflect.Value) reflect.Value {
 		return reflect.NewAt(result.typ.Elem(), unsafe.Add(in[0].UnsafePointer(), field.Offset))
 	})
