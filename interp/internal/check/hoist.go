@@ -33,6 +33,7 @@ func (c *checker) hoist() {
 			c.Info.Uses[name] = global
 		}
 	}
+	c.rejectRepeatedDeclarations(globals)
 	c.Body.Body.List = nil
 	for i, own := range locals {
 		statement, done := list[2*i], list[2*i+1]
@@ -45,6 +46,28 @@ func (c *checker) hoist() {
 			})
 		}
 		c.Body.Body.List = append(c.Body.Body.List, done)
+	}
+}
+
+// rejectRepeatedDeclarations refuses a goto back over a hoisted declaration. Go makes a new variable
+// each time, which a closure or pointer can tell apart, and the notebook has only one.
+func (c *checker) rejectRepeatedDeclarations(globals map[types.Object]*types.Var) {
+	var declared []string
+	before := map[types.Object]int{} // how many declarations precede each label
+	for node := range ast.Preorder(c.Body.Body) {
+		switch node := node.(type) {
+		case *ast.Ident:
+			if globals[c.Info.Defs[node]] != nil {
+				declared = append(declared, node.Name)
+			}
+		case *ast.LabeledStmt:
+			before[c.Info.Defs[node.Label]] = len(declared)
+		case *ast.BranchStmt:
+			if n, backward := before[c.Info.Uses[node.Label]]; backward && node.Tok == token.GOTO && n < len(declared) {
+				c.reject(node.Pos(), "goto %s jumps back over the declaration of %s, which is not supported at the top level of a cell; "+
+					"use a for loop, or put the statements in braces", node.Label.Name, declared[n])
+			}
+		}
 	}
 }
 
