@@ -89,7 +89,7 @@ func resultText(values []any, endsInError bool) *string {
 	if len(values) == 0 {
 		return nil
 	}
-	return new(strings.TrimSuffix(fmt.Sprintln(values...), "\n"))
+	return new(strings.TrimSuffix(fmt.Sprintln(withoutCycles(values)...), "\n"))
 }
 
 // forget empties the variables that have lost their names. The old version of a reloaded package
