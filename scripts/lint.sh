@@ -25,6 +25,9 @@ check_python_types() {
 	((${#files[@]} == 0)) || mypy "${files[@]}"
 }
 
+# A shared cache replays findings under another checkout's paths, which defeats the exclusions.
+export GOLANGCI_LINT_CACHE=$PWD/.tools/golangci-cache
+
 status=0
 run() {
 	echo "== $*"
