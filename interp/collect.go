@@ -3,18 +3,24 @@ package interp
 import (
 	"go/types"
 	"reflect"
+	"time"
 
 	"gokernel/internal/engine"
 	"gokernel/interp/internal/ledger"
+	"gokernel/interp/internal/rt"
 )
 
 // collect frees the tensors that the notebook cannot reach. A collection takes time in proportion to
 // the heap, which grows with a session, so there is none if the variables account for every byte.
-func (n *Notebook) collect() {
-	if bytes := engine.LiveBytes(); bytes > 0 && !ledger.AccountsFor(bytes, n.variables()) {
-		engine.Collect()
-	} else {
+func (n *Notebook) collect(run *rt.Run) {
+	if bytes := engine.LiveBytes(); bytes == 0 || ledger.AccountsFor(bytes, n.variables()) {
 		engine.SkipCollection()
+		return
+	}
+	engine.Collect()
+	for tries := 0; tries < 20 && run.Lingering(); tries++ {
+		time.Sleep(time.Millisecond)
+		engine.Collect()
 	}
 }
 

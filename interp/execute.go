@@ -16,6 +16,8 @@ const (
 	patience = 2 * time.Second
 	// childPatience is how long an interrupted cell's goroutines get to release what they hold.
 	childPatience = 250 * time.Millisecond
+	// lastSteps is how long they get otherwise. One that has just handed over its result still holds it.
+	lastSteps = 100 * time.Millisecond
 )
 
 // execute runs a cell's statements. Each variable gets its name when the statement that declares it has finished.
@@ -56,6 +58,8 @@ func (n *Notebook) execute(program *lower.Program, cell *check.Cell, interrupts 
 func (n *Notebook) conclude(run *rt.Run, outcome rt.Outcome, cell *source.Cell) (failure *Error) {
 	if outcome.Stopped != nil {
 		run.AwaitChildren(childPatience)
+	} else if engine.LiveBytes() > 0 {
+		run.AwaitChildren(lastSteps)
 	}
 	if err := engine.Wait(); err != nil && outcome == (rt.Outcome{}) {
 		outcome.Panic = &rt.Panic{Value: err}
@@ -66,7 +70,7 @@ func (n *Notebook) conclude(run *rt.Run, outcome rt.Outcome, cell *source.Cell) 
 	} else if outcome.Exit != nil {
 		failure = exitError(outcome.Exit)
 	}
-	n.collect()
+	n.collect(run)
 	if failure != nil || outcome.Stopped != nil {
 		engine.EmptyCache()
 	}

@@ -50,6 +50,7 @@ func (w *idleWork) cancel() {
 // schedule starts the timers. Their work runs under the lock, which the caller holds.
 func (w *idleWork) schedule(lock sync.Locker) {
 	w.after(cacheLifetime, lock, func() (again bool) {
+		engine.Collect() // for what goroutines have left since the cell ended
 		engine.EmptyCache()
 		return false
 	})

@@ -97,11 +97,19 @@ func (g *goroutine) origin() engine.Origin {
 // start makes the entry call on a new goroutine, and then done. What the call returns is released.
 func (g *goroutine) start(done func()) {
 	go func() {
+		stack, returned := new(stackMarker), false
 		defer done()
+		defer func() {
+			if !returned {
+				g.cell.noteExiting(stack)
+			}
+		}()
 		g.run(func() {
 			defer func() { g.pool.Drain(0) }()
 			g.runRetained(g.entry)
 		})
+		returned = true
+		runtime.KeepAlive(stack)
 	}()
 }
 

@@ -7,6 +7,7 @@ import (
 	"sync"
 	"sync/atomic"
 	"time"
+	"weak"
 
 	"gokernel/internal/alloc"
 	"gokernel/internal/engine"
@@ -19,6 +20,7 @@ type Run struct {
 	children    atomic.Int32
 	warned      atomic.Bool // of a loop that keeps growing
 	onStatement func(int)
+	exiting     []weak.Pointer[stackMarker] // guarded by the roster's lock
 
 	firstStop  sync.Once
 	beforeStop alloc.Stats
