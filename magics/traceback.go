@@ -8,8 +8,7 @@ import (
 )
 
 const (
-	bold  = "\x1b[1m" // and not red, which is lost on the dark theme's red ground
-	cyan  = "\x1b[36m"
+	bold  = "\x1b[1m" // and no colour, since each is lost on one theme's red ground
 	plain = "\x1b[0m"
 
 	// placesAtEachEnd keeps the traceback of a deep recursion short.
@@ -31,9 +30,9 @@ func Traceback(failure *interp.Error) (lines []string) {
 }
 
 func placeLines(place interp.Place) []string {
-	heading := fmt.Sprintf("%sCell In[%d], line %d%s", cyan, place.Cell, place.Line, plain)
+	heading := fmt.Sprintf("%sCell In[%d], line %d%s", bold, place.Cell, place.Line, plain)
 	if place.File != "" {
-		heading = fmt.Sprintf("%sFile %s, line %d%s", cyan, place.File, place.Line, plain)
+		heading = fmt.Sprintf("%sFile %s, line %d%s", bold, place.File, place.Line, plain)
 	}
 	if place.Function != "" {
 		heading += ", in " + place.Function
