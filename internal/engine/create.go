@@ -43,6 +43,13 @@ func privateCopy(v *Value) *Value {
 	return private
 }
 
+// releasePrivate gives up the use that privateCopy began with.
+func releasePrivate(v *Value) {
+	mu.Lock()
+	defer mu.Unlock()
+	v.unuse()
+}
+
 func (v *Value) setRecipe(r recipe, inputs []*Value) {
 	for _, input := range inputs {
 		if input.err != nil {

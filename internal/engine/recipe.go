@@ -97,7 +97,7 @@ func Reduce(v *Value, r Reduction, result dtype.DType, shape []int) *Value {
 func FFT(v *Value, spec backend.FFT, result dtype.DType, shape []int) *Value {
 	if spec.Transform == backend.ComplexToReal {
 		v = privateCopy(v)
-		defer v.Unuse()
+		defer releasePrivate(v)
 	}
 	return derive(result, shape, fourier(spec), v)
 }

@@ -107,26 +107,8 @@ func Hold(values ...*Value) {
 	currentPool().hold(values)
 }
 
-// Use keeps a value alive, without asking for it to be computed, until Unuse.
-func (v *Value) Use() {
-	mu.Lock()
-	defer mu.Unlock()
-	v.uses++
-}
-
-// Unuse undoes Use.
-func (v *Value) Unuse() {
-	mu.Lock()
-	defer mu.Unlock()
-	v.unuse()
-}
-
 func (v *Value) unuse() {
 	v.uses--
-	v.releaseIfUnreferenced()
-}
-
-func (v *Value) releaseIfUnreferenced() {
 	if v.holds <= 0 && v.uses <= 0 && v.err == nil {
 		v.fail(errReleased)
 	}

@@ -48,9 +48,15 @@ func (g *goroutine) settle() (plain undoLog) {
 		return nil
 	}
 	if failed {
-		isPlain := func(e undoEntry) bool { return !Leads(e.old.Type()) }
-		plain = slices.DeleteFunc(slices.Clone(g.undo), func(e undoEntry) bool { return !isPlain(e) })
-		slices.DeleteFunc(g.undo, isPlain).restore(g.pool)
+		var leading undoLog
+		for _, e := range g.undo {
+			if Leads(e.old.Type()) {
+				leading = append(leading, e)
+			} else {
+				plain = append(plain, e)
+			}
+		}
+		leading.restore(g.pool)
 	}
 	g.pool.ForgetSaved()
 	clear(g.undo)
