@@ -19,8 +19,11 @@ lab)
 	conda_extras=("python=$python_version")
 	;;
 test)
-	packages=(jupyter_client nbclient nbformat numpy pillow pytest)
-	conda_extras=("python=$python_version")
+	packages=(
+		jupyter_client jupyter_console jupyter_kernel_test jupyterlab nbclient nbconvert nbformat
+		numpy pexpect pillow pyte pytest scipy selenium tifffile
+	)
+	conda_extras=("python=$python_version" pytorch-cpu)
 	if [[ $(uname) == Linux ]]; then
 		# It compiles the CUDA kernels without a GPU. This release takes over signals, which a test needs.
 		conda_extras+=(cuda-nvrtc=13.0)
