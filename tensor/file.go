@@ -1,36 +1,59 @@
 package tensor
 
 import (
+	"errors"
 	"fmt"
+	"io/fs"
+	"maps"
+	"slices"
 
 	"gokernel/internal/arrayfile"
 	"gokernel/internal/engine"
 )
 
-// Load reads a .npy or TIFF file onto the device. The format is known by content, and values are not
-// rescaled. The tensor has the file's type or, if there is no such type, the narrowest that holds it.
-// A name picks an array in a format that has several.
+// Load reads a .npy, .npz, MAT (v4 to v7), TIFF, PNG or JPEG file onto the device. The format is known
+// by content, and values are not rescaled. The tensor has the file's type or, if there is no such type,
+// the narrowest that holds it. An image's pages are its first axis, and its colours the last.
+// A name picks an array in a file that has several; without one, the error lists them.
 func Load(path string, name ...string) (*Tensor, error) {
 	if len(name) > 1 {
 		return nil, misuse("Load", "it reads one array, and got the names %q", name)
 	}
-	array, err := arrayfile.Read(path, append(name[:len(name):len(name)], "")[0])
+	file, err := arrayfile.Open(path)
 	if err != nil {
 		return nil, err
 	}
-	v, err := engine.Upload(array.DType, array.Shape, array.Data)
+	defer file.Close()
+	array, err := file.Find(append(name[:len(name):len(name)], "")[0])
 	if err != nil {
-		return nil, fmt.Errorf("loading %s: %w", path, err)
+		return nil, err
+	}
+	v, err := engine.Produce(array.DType, array.Shape, array.Decode)
+	if _, namesPath := errors.AsType[*fs.PathError](err); namesPath {
+		return nil, err
+	}
+	if err != nil {
+		return nil, fmt.Errorf("loading %v%v from %s: %w", array.DType, array.Shape, path, err)
 	}
 	return wrap(v), nil
 }
 
-// Save writes t, in its own type, to a .npy file. The file is replaced whole or not at all.
-func Save(path string, t *Tensor) error {
-	v := t.value("Save")
-	data, err := engine.Download[byte](v)
-	if err != nil {
-		return fmt.Errorf("saving %s: %w", path, err)
+// Save writes t, in its own type, as .npy, .npz, TIFF (.tif, .tiff) or .png, according to the path's
+// extension. Values are not rescaled, so PNG takes only Uint8, Uint16 and Bool. In an image, a last
+// axis of 3 or 4 is colour. The file is replaced whole or not at all.
+func Save(path string, t *Tensor) error { return arrayfile.Write(path, t.array("Save")) }
+
+// Savez writes several tensors to a .npz file, from which Load and NumPy read them by name.
+// The file is replaced whole or not at all.
+func Savez(path string, tensors map[string]*Tensor) error {
+	var arrays []arrayfile.Named
+	for _, name := range slices.Sorted(maps.Keys(tensors)) {
+		arrays = append(arrays, arrayfile.Named{Name: name, Array: tensors[name].array("Savez")})
 	}
-	return arrayfile.Write(path, arrayfile.Array{DType: v.Type(), Shape: v.Shape(), Data: data})
+	return arrayfile.WriteArchive(path, arrays)
+}
+
+func (t *Tensor) array(op string) arrayfile.Array {
+	v := t.value(op)
+	return arrayfile.Array{DType: v.Type(), Shape: v.Shape(), Data: engine.NewReader(v)}
 }

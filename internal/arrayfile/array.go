@@ -2,21 +2,26 @@ package arrayfile
 
 import (
 	"fmt"
+	"io"
 	"slices"
 	"unsafe"
 
 	"gokernel/internal/dtype"
-	"gokernel/internal/hostmem"
-	"gokernel/internal/units"
 )
 
-// Array is the content of a file.
+// Stored is an array in an open file, of which only the header has been read.
+type Stored struct {
+	DType dtype.DType
+	Shape []int
+	// Decode overwrites all of dst, which has the array's size and is aligned for its type.
+	Decode func(dst []byte) error
+}
+
+// Array is an array to be written.
 type Array struct {
 	DType dtype.DType
 	Shape []int
-	// Data is row-major and little-endian, and a Bool is one byte, 0 or 1.
-	// Read aligns it to 8 bytes.
-	Data []byte
+	Data  io.Reader
 }
 
 const (
@@ -25,19 +30,6 @@ const (
 	// maxBytes is beyond any memory, and far enough from overflow to leave room for sums.
 	maxBytes = 1 << 47
 )
-
-// newArray returns an array of zeros. The caller has checked that the file can fill it.
-func newArray(t dtype.DType, shape []int) (Array, error) {
-	size, err := byteSize(t.Size(), shape)
-	if err != nil {
-		return Array{}, err
-	}
-	if !hostmem.HasRoom(int64(size)) {
-		return Array{}, fmt.Errorf("its array needs %s, which is more host memory than is free", units.Format(int64(size)))
-	}
-	words := make([]uint64, size/8+1)
-	return Array{t, shape, unsafe.Slice((*byte)(unsafe.Pointer(&words[0])), size)}, nil
-}
 
 // byteSize is the size of an array, or an error if no array can have that shape.
 func byteSize(elementSize int, shape []int) (int, error) {
@@ -57,15 +49,37 @@ func byteSize(elementSize int, shape []int) (int, error) {
 	return size, nil
 }
 
-func (a Array) validate() error {
-	if !a.DType.Valid() {
-		return fmt.Errorf("%v is not an element type", a.DType)
+// size is the number of bytes in a's data.
+func (a Array) size() int64 {
+	size := int64(a.DType.Size())
+	for _, n := range a.Shape {
+		size *= int64(n)
 	}
-	size, err := byteSize(a.DType.Size(), a.Shape)
-	if err == nil && size != len(a.Data) {
-		return fmt.Errorf("a %v array of shape %v has %d bytes, not %d", a.DType, a.Shape, size, len(a.Data))
+	return size
+}
+
+// copyData writes the next n bytes of a's data.
+func (a Array) copyData(w io.Writer, n int64) error {
+	if n == 0 {
+		return nil
+	}
+	// Hiding w's ReadFrom makes it use the buffer: each read may be a transfer from a GPU.
+	copied, err := io.CopyBuffer(struct{ io.Writer }{w}, io.LimitReader(a.Data, n), make([]byte, min(n, 1<<20)))
+	if err == nil && copied < n {
+		return fmt.Errorf("the data is too short for a %v array of shape %v", a.DType, a.Shape)
 	}
 	return err
+}
+
+// view gives b as elements of type T, for which it must be aligned.
+func view[T any](b []byte) []T {
+	var element T
+	return unsafe.Slice((*T)(unsafe.Pointer(unsafe.SliceData(b))), len(b)/int(unsafe.Sizeof(element)))
+}
+
+// aligned returns n bytes that can be viewed as any type.
+func aligned(n int) []byte {
+	return unsafe.Slice((*byte)(unsafe.Pointer(&make([]uint64, n/8+1)[0])), n)
 }
 
 func ceilDiv(a, b int) int { return (a + b - 1) / b }

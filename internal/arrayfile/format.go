@@ -6,133 +6,62 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"io/fs"
-	"os"
-	"path/filepath"
 	"slices"
-	"strings"
 )
 
-// A format is a kind of file. One that lacks read or write is still recognised, for the error's sake.
+// A format is a kind of file.
 type format struct {
-	name       string
-	extensions []string
-	matches    func(head []byte) bool // given the first headSize bytes, or all there are
-	read       func(f source, name string) (Array, error)
-	write      func(w io.Writer, a Array) error
+	matches func(head []byte) bool // given the first headSize bytes, or all there are
+	list    func(f source) ([]entry, error)
 }
 
-const headSize = 32
+const headSize = 128
 
 // formats are tried in order.
 var formats = []format{
-	{name: ".npy", extensions: []string{".npy"}, matches: startsWith(npyMagic), read: unnamed(readNPY), write: writeNPY},
-	{name: "TIFF", extensions: []string{".tif", ".tiff"}, matches: startsWith("II*\x00", "MM\x00*", "II+\x00", "MM\x00+"), read: unnamed(readTIFF)},
-	{name: ".npz (zip)", extensions: []string{".npz"}, matches: startsWith("PK\x03\x04", "PK\x05\x06")},
-	{name: "PNG", extensions: []string{".png"}, matches: startsWith("\x89PNG")},
-	{name: "JPEG", extensions: []string{".jpg", ".jpeg"}, matches: startsWith("\xff\xd8\xff")},
-	{name: "HDF5", extensions: []string{".h5", ".hdf5"}, matches: startsWith("\x89HDF")},
-	{name: "MAT v7.3 (HDF5)", matches: startsWith("MATLAB 7.3", "MATLAB 7.0")},
-	{name: "MAT", extensions: []string{".mat"}, matches: startsWith("MATLAB")},
-	{name: "MAT v4", matches: looksLikeMAT4},
+	{startsWith(npyMagic), single(readNPY)},
+	{startsWith("II*\x00", "MM\x00*", "II+\x00", "MM\x00+"), single(readTIFF)},
+	{startsWith("PK\x03\x04", "PK\x05\x06"), listNPZ},
+	{startsWith("\x89PNG"), refuse("PNG files cannot be read yet")},
+	{startsWith("\xff\xd8\xff"), refuse("JPEG files cannot be read yet")},
+	{startsWith("\x89HDF"), refuse("HDF5 files are not supported; save the array as .npy")},
+	{startsWith("MATLAB"), refuse("MAT files cannot be read yet")},
+	{looksLikeMAT4, refuse("MAT files cannot be read yet")},
 }
 
-// Read returns the array in the file at path. In a format that holds several, name picks one;
-// in any other it must be empty.
-func Read(path, name string) (Array, error) {
-	a, err := readFile(path, name)
-	return a, withPath("read", path, err)
+// writers has the formats that can be written, by extension.
+var writers = map[string]func(w io.Writer, a Array) error{
+	".npy": writeNPY,
+	".npz": func(w io.Writer, a Array) error { return writeNPZ(w, []Named{{"arr_0", a}}) }, // NumPy's default name
 }
 
-func readFile(path, name string) (Array, error) {
-	// Checked before opening, which would wait for a writer if this were a pipe.
-	info, err := os.Stat(path)
-	if err != nil {
-		return Array{}, err
-	}
-	if !info.Mode().IsRegular() {
-		return Array{}, errNotRegular
-	}
-	f, err := os.Open(path)
-	if err != nil {
-		return Array{}, err
-	}
-	defer f.Close()
-	return decode(source{f, info.Size()}, name)
-}
-
-func decode(f source, name string) (Array, error) {
+// list returns what a file of any format holds.
+func list(f source) ([]entry, error) {
 	if f.size == 0 {
-		return Array{}, errors.New("the file is empty")
+		return nil, errors.New("the file is empty")
 	}
 	head, err := f.bytes("the start", 0, min(f.size, headSize))
 	if err != nil {
-		return Array{}, err
+		return nil, err
 	}
-	readable := namesOf(func(f format) bool { return f.read != nil })
-	i := slices.IndexFunc(formats, func(f format) bool { return f.matches(head) })
-	if i < 0 {
-		return Array{}, fmt.Errorf("the format is unknown (it starts with %q); those that can be read are %s", head[:min(len(head), 8)], readable)
-	}
-	if formats[i].read == nil {
-		return Array{}, fmt.Errorf("%s files cannot be read yet; those that can are %s", formats[i].name, readable)
-	}
-	return formats[i].read(f, name)
-}
-
-// Write stores a at path, in the format that the extension names.
-// Whatever happens, the path holds either what it held before or the whole new file.
-func Write(path string, a Array) error {
-	return withPath("write", path, writeFile(path, a))
-}
-
-func writeFile(path string, a Array) error {
-	writable := namesOf(func(f format) bool { return f.write != nil })
-	extension := strings.ToLower(filepath.Ext(path))
-	i := slices.IndexFunc(formats, func(f format) bool { return slices.Contains(f.extensions, extension) })
-	if i < 0 {
-		return fmt.Errorf("the extension %q names no format; those that can be written are %s", extension, writable)
-	}
-	if formats[i].write == nil {
-		return fmt.Errorf("%s files cannot be written yet; those that can are %s", formats[i].name, writable)
-	}
-	if err := a.validate(); err != nil {
-		return err
-	}
-	return replaceFile(path, func(w io.Writer) error { return formats[i].write(w, a) })
-}
-
-var errNotRegular = errors.New("it is not a regular file")
-
-// withPath makes err name the caller's path, once, and never a temporary one.
-func withPath(op, path string, err error) error {
-	if err == nil {
-		return nil
-	}
-	if inner, ok := errors.AsType[*fs.PathError](err); ok {
-		err = inner.Err
-	}
-	return &fs.PathError{Op: op, Path: path, Err: err}
-}
-
-func namesOf(keep func(format) bool) string {
-	var names []string
-	for _, f := range formats {
-		if keep(f) {
-			names = append(names, f.name)
+	for _, format := range formats {
+		if format.matches(head) {
+			return format.list(f)
 		}
 	}
-	return strings.Join(names, ", ")
+	return nil, fmt.Errorf("the format is unknown (it starts with %q); those that can be read are .npy, .npz, MAT, TIFF, PNG and JPEG", head[:min(len(head), 8)])
 }
 
-// unnamed adapts the reader of a format that holds just one array.
-func unnamed(read func(source) (Array, error)) func(source, string) (Array, error) {
-	return func(f source, name string) (Array, error) {
-		if name != "" {
-			return Array{}, fmt.Errorf("there is no array %q: this format holds one array, which has no name", name)
-		}
-		return read(f)
+// single adapts the reader of a format that holds just one array.
+func single(read func(source) (Stored, error)) func(source) ([]entry, error) {
+	return func(f source) ([]entry, error) {
+		return []entry{{"", func() (Stored, error) { return read(f) }}}, nil
 	}
+}
+
+// refuse is for a format that is recognised only for the error's sake.
+func refuse(reason string) func(source) ([]entry, error) {
+	return func(source) ([]entry, error) { return nil, errors.New(reason) }
 }
 
 func startsWith(magics ...string) func([]byte) bool {

@@ -15,13 +15,12 @@ func TestEveryTypeSurvivesARoundTrip(t *testing.T) {
 	path := filepath.Join(t.TempDir(), "a.NPY")
 	for d := dtype.Bool; d.Valid(); d++ {
 		for _, shape := range [][]int{{}, {0}, {5}, {2, 3, 4}} {
-			want, err := newArray(d, shape)
-			must(t, err)
+			want := loaded{d, shape, make([]byte, Array{DType: d, Shape: shape}.size())}
 			for i := range want.Data {
 				want.Data[i] = byte(i % 3 % 2)
 			}
-			must(t, Write(path, want))
-			got, err := Read(path, "")
+			must(t, writeFile(path, want))
+			got, err := readFile(path, "")
 			must(t, err)
 			wantArray(t, got, want)
 		}
@@ -31,31 +30,31 @@ func TestEveryTypeSurvivesARoundTrip(t *testing.T) {
 func TestFormatIsKnownByContent(t *testing.T) {
 	path := filepath.Join(t.TempDir(), "really-a-tiff.npy")
 	must(t, os.WriteFile(path, tiff(onePixel), 0o600))
-	got, err := Read(path, "")
+	got, err := readFile(path, "")
 	must(t, err)
 	wantArray(t, got, bytesOf([]int{1, 1}, 1))
 
-	_, err = Read(path, "psf")
+	_, err = readFile(path, "psf")
 	wantError(t, err, path, `no array "psf"`)
 }
 
 func TestReadErrorsNameThePathAndCause(t *testing.T) {
 	dir := t.TempDir()
 	path := filepath.Join(dir, "a.npy")
-	if _, err := Read(path, ""); !errors.Is(err, fs.ErrNotExist) {
+	if _, err := readFile(path, ""); !errors.Is(err, fs.ErrNotExist) {
 		t.Errorf("got %v for a missing file", err)
 	}
-	_, err := Read(dir, "")
+	_, err := readFile(dir, "")
 	wantError(t, err, dir, "not a regular file")
 
 	for content, want := range map[string]string{
 		"":                 "the file is empty",
 		"1,2,3\n":          "unknown",
-		"\xff\xd8\xff\xe0": "JPEG files cannot be read yet; those that can are .npy, TIFF",
+		"\xff\xd8\xff\xe0": "JPEG files cannot be read yet",
 		npyMagic:           "truncated",
 	} {
 		must(t, os.WriteFile(path, []byte(content), 0o600))
-		_, err := Read(path, "")
+		_, err := readFile(path, "")
 		wantError(t, err, path, want)
 	}
 }
@@ -63,18 +62,17 @@ func TestReadErrorsNameThePathAndCause(t *testing.T) {
 func TestFailedWritesLeaveNoTrace(t *testing.T) {
 	dir := t.TempDir()
 	path, a := filepath.Join(dir, "a.npy"), bytesOf([]int{2}, 1, 2)
-	must(t, Write(path, a))
+	must(t, writeFile(path, a))
 
-	wantError(t, Write(filepath.Join(dir, "a.tif"), a), "a.tif", "TIFF files cannot be written yet")
-	wantError(t, Write(filepath.Join(dir, "a.txt"), a), `".txt" names no format`)
-	wantError(t, Write(filepath.Join(dir, "absent", "a.npy"), a), "absent/a.npy: no such file")
-	wantError(t, Write(path, bytesOf([]int{3}, 1, 2)), "has 3 bytes, not 2")
+	wantError(t, writeFile(filepath.Join(dir, "a.txt"), a), `".txt" names no format`)
+	wantError(t, writeFile(filepath.Join(dir, "absent", "a.npy"), a), "absent/a.npy: no such file")
+	wantError(t, writeFile(path, bytesOf([]int{3}, 1, 2)), "too short")
 	wantError(t, replaceFile(path, func(w io.Writer) error {
 		_, err := io.WriteString(w, "half a file")
 		return errors.Join(err, errors.New("disk full"))
 	}), "disk full")
 
-	got, err := Read(path, "")
+	got, err := readFile(path, "")
 	must(t, err)
 	wantArray(t, got, a)
 	if entries, err := os.ReadDir(dir); err != nil || len(entries) != 1 {
@@ -85,9 +83,9 @@ func TestFailedWritesLeaveNoTrace(t *testing.T) {
 func TestWriteFollowsLinksAndKeepsPermissions(t *testing.T) {
 	dir := t.TempDir()
 	target, link, a := filepath.Join(dir, "target"), filepath.Join(dir, "link.npy"), bytesOf([]int{1}, 7)
-	must(t, errors.Join(os.WriteFile(target, nil, 0o600), os.Symlink(target, link), Write(link, a)))
+	must(t, errors.Join(os.WriteFile(target, nil, 0o600), os.Symlink(target, link), writeFile(link, a)))
 
-	got, err := Read(target, "")
+	got, err := readFile(target, "")
 	must(t, err)
 	wantArray(t, got, a)
 	info, err := os.Stat(target)

@@ -3,6 +3,7 @@ package arrayfile
 import (
 	"bytes"
 	"encoding/binary"
+	"fmt"
 	"slices"
 	"strings"
 	"testing"
@@ -13,9 +14,51 @@ import (
 
 var be = binary.BigEndian
 
-func decodeBytes(file []byte) (Array, error) {
-	return decode(source{bytes.NewReader(file), int64(len(file))}, "")
+// loaded is an array in memory.
+type loaded struct {
+	DType dtype.DType
+	Shape []int
+	Data  []byte
 }
+
+func (a loaded) array() Array { return Array{a.DType, a.Shape, bytes.NewReader(a.Data)} }
+
+// decodeAll decodes over dirty memory, as the allocator's is.
+func decodeAll(s Stored, err error) (loaded, error) {
+	if err != nil {
+		return loaded{}, err
+	}
+	size, err := byteSize(s.DType.Size(), s.Shape)
+	if err != nil || size > 1<<24 {
+		return loaded{}, fmt.Errorf("the header passed with the shape %v", s.Shape)
+	}
+	data := aligned(size)
+	for i := range data {
+		data[i] = 0xa5
+	}
+	return loaded{s.DType, s.Shape, data}, s.Decode(data)
+}
+
+func decodeNamed(file []byte, name string) (loaded, error) {
+	entries, err := list(source{bytes.NewReader(file), int64(len(file))})
+	if err != nil {
+		return loaded{}, err
+	}
+	return decodeAll(find(entries, name))
+}
+
+func decodeBytes(file []byte) (loaded, error) { return decodeNamed(file, "") }
+
+func readFile(path, name string) (loaded, error) {
+	f, err := Open(path)
+	if err != nil {
+		return loaded{}, err
+	}
+	defer f.Close()
+	return decodeAll(f.Find(name))
+}
+
+func writeFile(path string, a loaded) error { return Write(path, a.array()) }
 
 // pack lays out fixed-size values, or slices of them.
 func pack(order binary.ByteOrder, values ...any) []byte {
@@ -29,17 +72,13 @@ func pack(order binary.ByteOrder, values ...any) []byte {
 	return b
 }
 
-func array(t dtype.DType, shape []int, elements any) Array {
-	return Array{t, shape, pack(le, elements)}
+func array(t dtype.DType, shape []int, elements any) loaded {
+	return loaded{t, shape, pack(le, elements)}
 }
 
-// values checks what Array promises, and returns the elements in one type.
-func values(t *testing.T, a Array) []complex128 {
+// values checks that a Bool is 0 or 1, and returns the elements in one type.
+func values(t *testing.T, a loaded) []complex128 {
 	t.Helper()
-	must(t, a.validate())
-	if address := uintptr(unsafe.Pointer(unsafe.SliceData(a.Data))); address%8 != 0 {
-		t.Fatalf("the data at %#x is not aligned", address)
-	}
 	if a.DType == dtype.Bool && len(a.Data) > 0 && slices.Max(a.Data) > 1 {
 		t.Fatalf("a Bool is %d", slices.Max(a.Data))
 	}
@@ -68,7 +107,7 @@ func must(t *testing.T, err error) {
 	}
 }
 
-func wantArray(t *testing.T, got, want Array) {
+func wantArray(t *testing.T, got, want loaded) {
 	t.Helper()
 	if got.DType != want.DType || !slices.Equal(got.Shape, want.Shape) || !bytes.Equal(got.Data, want.Data) {
 		t.Errorf("got %v %v % .48x\nwant %v %v % .48x", got.DType, got.Shape, got.Data, want.DType, want.Shape, want.Data)
@@ -87,7 +126,7 @@ func wantError(t *testing.T, err error, phrases ...string) {
 // A goodFile holds the array want.
 type goodFile struct {
 	file []byte
-	want Array
+	want loaded
 }
 
 // A badFile gives an error with the phrase want.

@@ -18,46 +18,47 @@ const (
 	npyMaxHeader = 1 << 20 // far more than any plain array needs
 )
 
-func readNPY(f source) (Array, error) {
-	header, end, err := readNPYHeader(f)
+func readNPY(f source) (Stored, error) {
+	layout, start, err := readNPYHeader(io.NewSectionReader(f, 0, f.size))
 	if err != nil {
-		return Array{}, err
+		return Stored{}, err
 	}
-	layout, err := parseNPYHeader(header)
+	r, err := f.section(fmt.Sprint("an array of shape ", layout.shape), start, layout.storedSize())
 	if err != nil {
-		return Array{}, err
+		return Stored{}, err
 	}
-	size, err := byteSize(layout.element.size, layout.shape)
-	if err != nil {
-		return Array{}, err
-	}
-	r, err := f.section(fmt.Sprint("an array of shape ", layout.shape), end, int64(size))
-	if err != nil {
-		return Array{}, err
-	}
-	return layout.read(r)
+	return Stored{layout.convert.to, layout.shape, func(dst []byte) error { return layout.decode(dst, r) }}, nil
 }
 
-// readNPYHeader returns the header and the offset at which it ends.
-func readNPYHeader(f source) (header string, end int64, err error) {
-	prefix, err := f.bytes("the .npy header", 0, 12)
-	if err != nil {
-		return "", 0, err
+// readNPYHeader consumes all that comes before the elements, and returns how many bytes that was.
+func readNPYHeader(r io.Reader) (layout dense, consumed int64, err error) {
+	next := func(n int) []byte {
+		b := make([]byte, n)
+		if err == nil {
+			err = readFull(r, "the .npy header", b)
+		}
+		consumed += int64(n)
+		return b
 	}
-	var start, length int64
-	switch major, minor := prefix[6], prefix[7]; major {
-	case 1:
-		start, length = 10, int64(le.Uint16(prefix[8:]))
-	case 2, 3:
-		start, length = 12, int64(le.Uint32(prefix[8:]))
+	var length int
+	switch prefix := next(8); {
+	case err != nil:
+	case string(prefix[:6]) != npyMagic:
+		err = errors.New("the file is corrupt: a .npy header is missing")
+	case prefix[6] == 1:
+		length = int(le.Uint16(next(2)))
+	case prefix[6] == 2 || prefix[6] == 3:
+		length = int(le.Uint32(next(4)))
 	default:
-		return "", 0, fmt.Errorf(".npy version %d.%d is not supported", major, minor)
+		err = fmt.Errorf(".npy version %d.%d is not supported", prefix[6], prefix[7])
 	}
 	if length > npyMaxHeader {
-		return "", 0, fmt.Errorf("the .npy header claims to be %d bytes long", length)
+		return dense{}, 0, fmt.Errorf("the .npy header claims to be %d bytes long", length)
 	}
-	b, err := f.bytes("the .npy header", start, length)
-	return string(b), start + length, err
+	if header := next(length); err == nil {
+		layout, err = parseNPYHeader(string(header))
+	}
+	return layout, consumed, err
 }
 
 var (
@@ -71,7 +72,7 @@ var (
 
 func parseNPYHeader(header string) (dense, error) {
 	if npyStructured.MatchString(header) {
-		return dense{}, errors.New("structured arrays are not supported; save each field as an array of its own")
+		return dense{}, &notNumeric{"a structured array", "save each field as an array of its own"}
 	}
 	descr, order, shape := npyDescr.FindStringSubmatch(header), npyOrder.FindStringSubmatch(header), npyShape.FindStringSubmatch(header)
 	if descr == nil || order == nil || shape == nil {
@@ -81,7 +82,7 @@ func parseNPYHeader(header string) (dense, error) {
 	if err != nil {
 		return dense{}, err
 	}
-	layout := dense{element: e, shape: []int{}, bigEndian: descr[1] == ">", columnMajor: order[1] == "True"}
+	layout := dense{element: e, convert: conversions[e], shape: []int{}, bigEndian: descr[1] == ">", columnMajor: order[1] == "True"}
 	for _, digits := range npyDigits.FindAllString(shape[1], -1) {
 		n, err := strconv.Atoi(digits)
 		if err != nil {
@@ -89,16 +90,17 @@ func parseNPYHeader(header string) (dense, error) {
 		}
 		layout.shape = append(layout.shape, n)
 	}
-	return layout, nil
+	_, err = byteSize(layout.convert.to.Size(), layout.shape)
+	return layout, err
 }
 
 var npyOtherKinds = map[byte]string{
-	'O': "object (pickled)", 'S': "string", 'U': "string", 'M': "datetime", 'm': "timedelta", 'V': "void",
+	'O': "pickled objects", 'S': "strings", 'U': "strings", 'M': "dates", 'm': "durations", 'V': "raw bytes",
 }
 
 func parseNPYElement(code string) (element, error) {
 	if kind, ok := npyOtherKinds[code[0]]; ok {
-		return element{}, fmt.Errorf("%s arrays are not supported; save an array of numbers", kind)
+		return element{}, &notNumeric{"an array of " + kind, "save an array of numbers"}
 	}
 	size, err := strconv.Atoi(code[1:])
 	e := element{code[0], size}
@@ -112,8 +114,7 @@ func writeNPY(w io.Writer, a Array) error {
 	if _, err := w.Write(npyHeader(a)); err != nil {
 		return err
 	}
-	_, err := w.Write(a.Data)
-	return err
+	return a.copyData(w, a.size())
 }
 
 // npyHeader is all that comes before the elements, in version 1, which has room for maxAxes.

@@ -37,7 +37,7 @@ var goodNPY = map[string]goodFile{
 		array(dtype.Float32, []int{6}, []float32{1, -2.5, 65504, 0x1p-24, float32(math.Inf(-1)), math.Float32frombits(0x7fc00000)}),
 	},
 	"scalar": {npy("'<f8'", "True", "()", pack(le, 2.5)), array(dtype.Float64, nil, 2.5)},
-	"empty":  {npy("'<f4'", "True", "(3, 0)", nil), Array{dtype.Float32, []int{3, 0}, nil}},
+	"empty":  {npy("'<f4'", "True", "(3, 0)", nil), loaded{dtype.Float32, []int{3, 0}, nil}},
 	"Fortran order": {
 		npy("'|i1'", "True", "(2, 3, 2)", []byte{0, 6, 2, 8, 4, 10, 1, 7, 3, 9, 5, 11}),
 		array(dtype.Int16, []int{2, 3, 2}, []int16{0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11}),

@@ -1,6 +1,7 @@
 package arrayfile
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"io/fs"
@@ -8,14 +9,13 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 	"testing"
 )
 
-const sharedData = "../../../shared/data"
+var sharedData = cmp.Or(os.Getenv("GOKERNEL_DATA"), "../../../shared/data")
 
 // unread gives, for the formats that are not read, what the error must say.
-var unread = map[string]string{".mat": "MAT", ".npz": ".npz", ".png": "PNG"}
+var unread = map[string]string{".mat": "MAT", ".png": "PNG"}
 
 func TestSharedData(t *testing.T) {
 	listing, err := os.ReadFile(filepath.Join(sharedData, "expected.json"))
@@ -28,27 +28,26 @@ func TestSharedData(t *testing.T) {
 	for file, entry := range expected {
 		t.Run(file, func(t *testing.T) {
 			path := filepath.Join(sharedData, file)
-			a, err := Read(path, "")
+			_, err := readFile(path, "")
 			if format, ok := unread[filepath.Ext(file)]; ok {
-				if strings.Contains(string(entry), "v7.3") {
-					format = "MAT v7.3"
-				}
 				wantError(t, err, path, ": "+format, "cannot be read yet")
 				return
 			}
-			must(t, err)
-
 			var arrays map[string]struct {
 				Shape    []int
 				Checksum float64
 			}
 			must(t, json.Unmarshal(entry, &arrays))
-			want, sum := arrays[""], 0.0
-			for i, v := range values(t, a) {
-				sum += (real(v) + 2*imag(v)) * float64(i%7+1)
-			}
-			if !slices.Equal(a.Shape, want.Shape) || !(math.Abs(sum-want.Checksum) <= 1e-12*math.Abs(want.Checksum)) {
-				t.Errorf("got shape %v and checksum %v, want %+v", a.Shape, sum, want)
+			for name, want := range arrays {
+				a, err := readFile(path, name)
+				must(t, err)
+				sum := 0.0
+				for i, v := range values(t, a) {
+					sum += (real(v) + 2*imag(v)) * float64(i%7+1)
+				}
+				if !slices.Equal(a.Shape, want.Shape) || !(math.Abs(sum-want.Checksum) <= 1e-12*math.Abs(want.Checksum)) {
+					t.Errorf("%q has shape %v and checksum %v, want %+v", name, a.Shape, sum, want)
+				}
 			}
 		})
 	}

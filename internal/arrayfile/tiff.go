@@ -12,28 +12,26 @@ import (
 // The reader is our own because x/image/tiff has no floats, signed integers, stacks or BigTIFF,
 // and rescales or inverts some of the values that it does read.
 
-func readTIFF(f source) (Array, error) {
+func readTIFF(f source) (Stored, error) {
 	pages, err := readPages(f)
 	if err != nil {
-		return Array{}, err
+		return Stored{}, err
 	}
 	count, shape := len(pages)+pages[0].followers, pages[0].shape()
 	if count > 1 {
 		shape = slices.Insert(shape, 0, count)
 	}
-	a, err := newArray(pages[0].convert.to, shape)
-	if err != nil {
-		return Array{}, err
-	}
-	size := len(a.Data) / count
-	for i := range count {
-		listed := min(i, len(pages)-1)
-		p := pages[listed]
-		if err := p.decode(a.Data[i*size:][:size], f, int64(i-listed)*p.leastRoom); err != nil {
-			return Array{}, fmt.Errorf("TIFF page %d: %w", i+1, err)
+	return Stored{pages[0].convert.to, shape, func(dst []byte) error {
+		size := len(dst) / count
+		for i := range count {
+			listed := min(i, len(pages)-1)
+			p := pages[listed]
+			if err := p.decode(dst[i*size:][:size], f, int64(i-listed)*p.leastRoom); err != nil {
+				return fmt.Errorf("TIFF page %d: %w", i+1, err)
+			}
 		}
-	}
-	return a, nil
+		return nil
+	}}, nil
 }
 
 // readPages returns at least one page. All have the same shape and type, and the file can hold them.

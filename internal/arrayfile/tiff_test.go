@@ -100,7 +100,7 @@ func withLastByteChanged(b []byte) []byte {
 	return b
 }
 
-func bytesOf(shape []int, values ...byte) Array { return Array{dtype.Uint8, shape, values} }
+func bytesOf(shape []int, values ...byte) loaded { return loaded{dtype.Uint8, shape, values} }
 
 var (
 	onePixel = grey(1, 1, 8, nil, []byte{1})

@@ -50,6 +50,7 @@ var bundled = map[string]compiled{
 			"Rand":      gokernel_tensor.Rand,
 			"Randn":     gokernel_tensor.Randn,
 			"Save":      gokernel_tensor.Save,
+			"Savez":     gokernel_tensor.Savez,
 			"Scope":     gokernel_tensor.Scope,
 			"Seed":      gokernel_tensor.Seed,
 			"Span":      gokernel_tensor.Span,

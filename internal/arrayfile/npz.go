@@ -1,0 +1,100 @@
+package arrayfile
+
+import (
+	"archive/zip"
+	"errors"
+	"fmt"
+	"io"
+	"strings"
+	"time"
+	"unicode/utf8"
+)
+
+// A .npz file is a zip archive of .npy files.
+
+func listNPZ(f source) ([]entry, error) {
+	archive, err := zip.NewReader(f, f.size)
+	if err != nil && !errors.Is(err, zip.ErrInsecurePath) { // no name is used as a path
+		return nil, damaged("the directory at the end of a .npz", err)
+	}
+	var entries []entry
+	for _, member := range archive.File {
+		if name, ok := strings.CutSuffix(member.Name, ".npy"); ok && name != "" {
+			entries = append(entries, entry{name, func() (Stored, error) { return readMember(f, member) }})
+		}
+	}
+	if len(entries) == 0 && len(archive.File) > 0 {
+		return nil, errors.New("it is a zip archive with no .npy file in it; save the arrays with numpy.savez")
+	}
+	return entries, nil
+}
+
+func readMember(f source, member *zip.File) (Stored, error) {
+	if err := checkMember(f, member); err != nil {
+		return Stored{}, err
+	}
+	r, err := member.Open()
+	if err != nil {
+		return Stored{}, damaged("its zip header", err)
+	}
+	layout, start, err := readNPYHeader(r)
+	if err != nil {
+		return Stored{}, err
+	}
+	if size := start + layout.storedSize(); uint64(size) != member.UncompressedSize64 {
+		return Stored{}, fmt.Errorf("the file is truncated or corrupt: an array of shape %v needs %d bytes, but the archive has %d for it",
+			layout.shape, size, member.UncompressedSize64)
+	}
+	return Stored{layout.convert.to, layout.shape, func(dst []byte) error {
+		if err := layout.decode(dst, r); err != nil {
+			return err
+		}
+		return finish(r, "its data", 0)
+	}}, nil
+}
+
+// checkMember accepts a member that lies within the file, and is long enough to expand to its size.
+func checkMember(f source, member *zip.File) error {
+	const encrypted = 1
+	ratio, known := map[uint16]uint64{zip.Store: 1, zip.Deflate: deflateRatio}[member.Method]
+	if !known || member.Flags&encrypted != 0 {
+		return fmt.Errorf("it is encrypted, or compressed in an unsupported way (zip method %d); save it with numpy.savez or savez_compressed", member.Method)
+	}
+	offset, err := member.DataOffset()
+	if err != nil {
+		return damaged("its zip header", err)
+	}
+	if _, err := f.section("its data", offset, int64(member.CompressedSize64)); err != nil {
+		return err
+	}
+	if member.UncompressedSize64 > member.CompressedSize64*ratio {
+		return fmt.Errorf("the file is corrupt: %d stored bytes cannot hold the %d that they claim", member.CompressedSize64, member.UncompressedSize64)
+	}
+	return nil
+}
+
+// zipEpoch is every member's date, as with NumPy, so that equal arrays give equal files.
+var zipEpoch = time.Date(1980, 1, 1, 0, 0, 0, 0, time.UTC)
+
+// writeNPZ does not compress: measurements hardly shrink, and it would take most of the time.
+func writeNPZ(w io.Writer, arrays []Named) error {
+	archive := zip.NewWriter(w)
+	seen := map[string]bool{}
+	for _, a := range arrays {
+		if a.Name == "" || !utf8.ValidString(a.Name) || strings.Contains(a.Name, "\x00") || seen[a.Name] {
+			return fmt.Errorf("%q cannot name an array: each needs a name of its own, in plain text", a.Name)
+		}
+		seen[a.Name] = true
+		if _, err := byteSize(a.DType.Size(), a.Shape); err != nil {
+			return err
+		}
+		member, err := archive.CreateHeader(&zip.FileHeader{Name: a.Name + ".npy", Modified: zipEpoch})
+		if err != nil {
+			return err
+		}
+		if err := writeNPY(member, a.Array); err != nil {
+			return err
+		}
+	}
+	return archive.Close()
+}
