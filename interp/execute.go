@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"gokernel/internal/engine"
+	"gokernel/internal/screen"
 	"gokernel/interp/internal/check"
 	"gokernel/interp/internal/lower"
 	"gokernel/interp/internal/rt"
@@ -34,6 +35,7 @@ func (n *Notebook) execute(program *lower.Program, cell *check.Cell, interrupts 
 			}
 		}
 	})
+	screen.BeginCell()
 	ended := run.Start(program.Statements)
 	var giveUp <-chan time.Time
 	for count := 0; ; {
@@ -61,6 +63,7 @@ func (n *Notebook) conclude(run *rt.Run, outcome rt.Outcome, cell *source.Cell) 
 	} else if engine.LiveBytes() > 0 {
 		run.AwaitChildren(lastSteps)
 	}
+	screen.EndCell()
 	if err := engine.Wait(); err != nil && outcome == (rt.Outcome{}) {
 		outcome.Panic = &rt.Panic{Value: err}
 	}

@@ -12,6 +12,8 @@ import (
 	"strings"
 
 	"gokernel/internal/engine"
+	"gokernel/internal/figure"
+	"gokernel/internal/screen"
 	"gokernel/interp/internal/check"
 	"gokernel/interp/internal/gotype"
 	"gokernel/interp/internal/ledger"
@@ -47,15 +49,15 @@ type Cell struct {
 	Interrupts <-chan struct{}
 }
 
-// Run runs a cell. The result is the text of its last expression, or nil if there is nothing to show.
+// Run runs a cell. The result shows its last expression, or is nil if there is nothing to show.
 // The error is an *Error.
-func (n *Notebook) Run(cell Cell) (result *string, err error) {
+func (n *Notebook) Run(cell Cell) (result screen.Bundle, err error) {
 	checked, err := n.names.Check(&source.Cell{Number: cell.Number, Text: cell.Code})
 	if err != nil {
 		return nil, compileError(err)
 	}
-	shown := make(chan *string, 1)
-	program, err := n.linker.Compile(checked, func(values ...any) { shown <- resultText(values, checked.ResultIsError) })
+	shown := make(chan screen.Bundle, 1)
+	program, err := n.linker.Compile(checked, func(values ...any) { shown <- resultOf(values, checked.ResultIsError) })
 	if err != nil {
 		n.linker.Discard(checked)
 		return nil, compileError(err)
@@ -82,14 +84,19 @@ func (n *Notebook) warnOfStaleCode(latest *source.Cell) {
 	}
 }
 
-func resultText(values []any, endsInError bool) *string {
+func resultOf(values []any, endsInError bool) screen.Bundle {
 	if last := len(values) - 1; endsInError && values[last] == nil {
 		values = values[:last]
 	}
 	if len(values) == 0 {
 		return nil
 	}
-	return new(strings.TrimSuffix(fmt.Sprintln(withoutCycles(values)...), "\n"))
+	if len(values) == 1 {
+		if picture := figure.Of(values[0]); picture != nil {
+			return picture
+		}
+	}
+	return screen.Bundle{"text/plain": strings.TrimSuffix(fmt.Sprintln(withoutCycles(values)...), "\n")}
 }
 
 // forget empties the variables that have lost their names. The old version of a reloaded package

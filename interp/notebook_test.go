@@ -35,13 +35,11 @@ func newSession(t *testing.T) *session {
 func (s *session) try(code string, interrupts <-chan struct{}) (result string, failure *interp.Error) {
 	s.t.Helper()
 	s.count++
-	text, err := s.Run(interp.Cell{Number: s.count, Code: code, Interrupts: interrupts})
+	shown, err := s.Run(interp.Cell{Number: s.count, Code: code, Interrupts: interrupts})
 	if err != nil && !errors.As(err, &failure) {
 		s.t.Fatalf("%s\ngave %v", code, err)
 	}
-	if text != nil {
-		result = *text
-	}
+	result, _ = shown["text/plain"].(string)
 	return result, failure
 }
 

@@ -49,7 +49,7 @@ func (s *Shell) run(cell interp.Cell) (result screen.Bundle, err error) {
 		code := cell
 		code.Code = p.code
 		if p.magic == nil {
-			result, err = s.runGo(code)
+			result, err = s.notebook.Run(code)
 		} else {
 			result, err = p.magic.run(s, call{args: p.args, body: code})
 			err = p.blame(err)
@@ -59,14 +59,6 @@ func (s *Shell) run(cell interp.Cell) (result screen.Bundle, err error) {
 		}
 	}
 	return result, nil
-}
-
-func (s *Shell) runGo(cell interp.Cell) (screen.Bundle, error) {
-	text, err := s.notebook.Run(cell)
-	if text == nil {
-		return nil, err
-	}
-	return screen.Bundle{"text/plain": *text}, nil
 }
 
 // Banner says which device is in use. It may be called while a cell runs.

@@ -39,6 +39,7 @@ func serve(args []string) error {
 		return err
 	}
 	screen.Connect(k.Display)
+	screen.ConnectUpdater(k)
 	// The collector runs whenever the heap doubles, which takes a quarter of a fast loop's time if the
 	// heap is small. These pages are never touched, so they take no memory themselves.
 	defer runtime.KeepAlive(make([]byte, 48*units.MiB))
