@@ -14,11 +14,11 @@ import (
 // A session is a notebook that numbers its cells, and fails its test when one surprises it.
 type session struct {
 	*interp.Notebook
-	t     *testing.T
+	t     testing.TB
 	count int
 }
 
-func newSession(t *testing.T) *session {
+func newSession(t testing.TB) *session {
 	t.Helper()
 	notebook, err := interp.New()
 	if err != nil {

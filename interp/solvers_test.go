@@ -1,0 +1,62 @@
+package interp_test
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"testing"
+)
+
+var solverParts = regexp.MustCompile(`// (loop|result)\n`)
+
+// prepareSolver sets up one of the benchmarks' cells on arrays so small that only the host's work counts.
+func prepareSolver(s *session, name string, iterations int) (loop, result string) {
+	text, err := os.ReadFile(filepath.Join("..", "bench", "cells", name+".cell"))
+	if err != nil {
+		s.t.Fatal(err)
+	}
+	parts := solverParts.Split(string(text), -1)
+	s.run(fmt.Sprintf(`
+		n, iterations := 4, %d
+		tensor.Seed(1)
+		func load(name string) *tensor.Tensor { return tensor.Rand(n, n).Div(n * n) }`, iterations))
+	s.run(parts[0])
+	return parts[1], strings.TrimSpace(parts[2])
+}
+
+var (
+	solverCells     = []string{"tv", "cg", "fista"}
+	solverForms = []string{"", "_struct", "_closure"}
+)
+
+func TestASolverGivesTheSameAnswerInEveryForm(t *testing.T) {
+	for _, solver := range solverCells {
+		var want string
+		for _, form := range solverForms {
+			s := newSession(t)
+			loop, result := prepareSolver(s, solver+form, 3)
+			if got := s.run(loop + result + ".Float64s()"); form == "" {
+				want = got
+			} else if got != want {
+				t.Errorf("%s%s gave %s, want %s", solver, form, got, want)
+			}
+		}
+	}
+}
+
+// BenchmarkIteration is for profiling what limits a GPU on small arrays.
+func BenchmarkIteration(b *testing.B) {
+	for _, solver := range solverCells {
+		for _, form := range solverForms {
+			b.Run(solver+form, func(b *testing.B) {
+				s := newSession(b)
+				loop, _ := prepareSolver(s, solver+form, b.N)
+				b.ReportAllocs()
+				b.ResetTimer()
+				s.run(loop)
+			})
+		}
+	}
+}
