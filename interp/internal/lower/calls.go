@@ -37,6 +37,8 @@ func (f *function) emitCallInstruction(in *ssa.Call) {
 	}
 	lent, isLent := f.lent[call]
 	switch {
+	case isLent && len(results) == 1 && packageOf(declared) == "gokernel/tensor":
+		f.emitStep(step{result: results[0], args: f.uses(lent...), do: calling(f.symbols[callee.text])})
 	case isLent && !callee.typ.IsVariadic():
 		f.emitCall(results, callee, f.uses(lent...))
 	case isLent:

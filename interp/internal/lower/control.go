@@ -33,6 +33,7 @@ func (f *function) emitBlocks() {
 				f.setSite(f.here())
 			}
 			f.emitInstruction(instruction)
+			f.batch.finished = append(f.batch.finished, f.lastRead[instruction]...)
 			if f.touchesTensors(instruction) {
 				f.kept = nil
 			}

@@ -8,14 +8,15 @@
 //	func F1(frame T1, v0 T2) T2 {
 //		var v1 T2
 //		frame.Site = 1
-//		v1 = X3(v0, v0)
+//		v1 = v0 * v0
 //		if len(frame.Stop) != 0 { X4(frame) }
 //		return v1
 //	}
 //
 // It has registers, arithmetic, pointers, calls, if and goto, and nothing else. Every type, constant,
 // variable and callee is a compiled value, and whatever else Go can do is a call of a
-// "native": a function over reflect values, made for that one instruction.
+// "native": a function over reflect values, made for that one instruction. Tensor operations, and the
+// loads, stores and counting around them, are steps: consecutive ones share a native. See batch.
 //
 // Generic functions, and those of imported packages, are compiled with the first cell that needs them; see instance.
 //

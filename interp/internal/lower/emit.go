@@ -6,6 +6,7 @@ import (
 	"reflect"
 	"slices"
 	"strings"
+	"unicode"
 
 	"golang.org/x/tools/go/ssa"
 
@@ -28,7 +29,9 @@ var (
 
 // An emitter holds the text of a function, and what is known at the point that it has reached.
 type emitter struct {
-	declarations, body strings.Builder
+	body        strings.Builder
+	batch       batch // what is to follow the body
+	temporaries []operand
 
 	registers map[ssa.Value][]operand // several for a tuple
 	zeros     map[reflect.Type]operand
@@ -41,7 +44,10 @@ type emitter struct {
 	notNil valueSet
 }
 
-func (f *function) printf(format string, args ...any) { fmt.Fprintf(&f.body, format+"\n", args...) }
+func (f *function) printf(format string, args ...any) {
+	f.endBatch()
+	fmt.Fprintf(&f.body, format+"\n", args...)
+}
 
 // when emits a conditional, inside which nothing is learnt about what follows it.
 func (f *function) when(condition string, body func()) {
@@ -78,8 +84,24 @@ func (f *function) parameter(v ssa.Value) string {
 
 func (f *function) temporary(t reflect.Type) operand {
 	register := operand{text: f.newName(), typ: t}
-	fmt.Fprintf(&f.declarations, "var %s %s\n", register, f.typeName(t))
+	f.typeName(t) // refuses a type that is too large, while the position is known
+	f.temporaries = append(f.temporaries, register)
 	return register
+}
+
+// declarations leaves out the registers that only batches use.
+func (f *function) declarations() string {
+	mentioned := map[string]bool{}
+	for word := range strings.FieldsFuncSeq(f.body.String(), func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) }) {
+		mentioned[word] = true
+	}
+	var text strings.Builder
+	for _, register := range f.temporaries {
+		if mentioned[register.text] {
+			fmt.Fprintf(&text, "var %s %s\n", register, f.typeName(register.typ))
+		}
+	}
+	return text.String()
 }
 
 // components lists a tuple's types, or t alone. An entry is nil where package ssa leaves a part unused.
@@ -148,7 +170,10 @@ func (f *function) siteNumber(site rt.Site) int {
 
 func (f *function) setSite(site rt.Site) {
 	if number := f.siteNumber(site); number != f.site {
-		f.printf("frame.Site = %d", number)
+		f.emitStep(step{text: fmt.Sprintf("frame.Site = %d", number), do: func(frame *rt.Frame, _ []reflect.Value) (none reflect.Value) {
+			frame.Site = number
+			return none
+		}})
 		f.site = number
 	}
 }
@@ -156,9 +181,10 @@ func (f *function) setSite(site rt.Site) {
 // emitCall emits results = callee(args).
 func (f *function) emitCall(results []operand, callee operand, args []operand) {
 	if len(results) > 0 {
-		fmt.Fprintf(&f.body, "%s = ", joined(results))
+		f.printf("%s = %s(%s)", joined(results), callee, joined(args))
+	} else {
+		f.printf("%s(%s)", callee, joined(args))
 	}
-	f.printf("%s(%s)", callee, joined(args))
 }
 
 func joined(operands []operand) string {
@@ -171,6 +197,10 @@ func joined(operands []operand) string {
 
 // invoke calls a compiled function that has no results.
 func (f *function) invoke(function any, args ...operand) {
+	if method, ok := function.(func(*rt.Frame)); ok && args[0] == frame {
+		f.perform(nil, func(frame *rt.Frame, _ []reflect.Value) { method(frame) })
+		return
+	}
 	f.emitCall(nil, f.symbol(reflect.ValueOf(function)), args)
 }
 
@@ -191,12 +221,12 @@ func (f *function) compute(result ssa.Value, args []operand, body func(in []refl
 	f.native(f.registersOf(result), args, func(in []reflect.Value) []reflect.Value { return []reflect.Value{body(in)} })
 }
 
-// perform is native for no result, with the frame.
+// perform emits a step with no result.
 func (f *function) perform(args []operand, body func(frame *rt.Frame, in []reflect.Value)) {
-	f.native(nil, withFrame(args...), func(in []reflect.Value) []reflect.Value {
-		body(frameIn(in), in[1:])
-		return nil
-	})
+	f.emitStep(step{args: args, do: func(frame *rt.Frame, in []reflect.Value) (none reflect.Value) {
+		body(frame, in)
+		return none
+	}})
 }
 
 func withFrame(args ...operand) []operand { return slices.Concat([]operand{frame}, args) }

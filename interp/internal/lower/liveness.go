@@ -4,7 +4,6 @@ import (
 	"go/token"
 	"go/types"
 	"maps"
-	"reflect"
 	"slices"
 	"strings"
 
@@ -128,7 +127,7 @@ func (f *function) keep(live valueSet) {
 	if f.liveIn == nil || f.kept != nil && maps.Equal(live, f.kept) {
 		return
 	}
-	args := []operand{frame}
+	var args []operand
 	for v := range live {
 		for _, register := range f.registersOf(v) {
 			if register.typ != nil && rt.Contains(register.typ) {
@@ -136,9 +135,6 @@ func (f *function) keep(live valueSet) {
 			}
 		}
 	}
-	f.native(nil, args, func(in []reflect.Value) []reflect.Value {
-		frameIn(in).Keep(in[1:])
-		return nil
-	})
+	f.perform(args, (*rt.Frame).Keep)
 	f.kept = live
 }

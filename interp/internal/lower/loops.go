@@ -1,9 +1,11 @@
 package lower
 
 import (
+	"fmt"
 	"go/ast"
 	"go/token"
 	"maps"
+	"reflect"
 	"slices"
 
 	"golang.org/x/tools/go/ssa"
@@ -116,8 +118,18 @@ func (f *function) emitBackEdge(l *loop, along edge) {
 }
 
 func (f *function) ifInterrupted(site rt.Site, heed func(*rt.Frame)) {
-	f.when("len(frame.Stop) != 0", func() {
-		f.setSite(site)
-		f.invoke(heed, frame)
+	number := f.siteNumber(site)
+	f.emitStep(step{
+		text: fmt.Sprintf("if len(frame.Stop) != 0 {\nframe.Site = %d\n%s(frame)\n}", number, f.symbol(reflect.ValueOf(heed))),
+		do: func(frame *rt.Frame, _ []reflect.Value) (none reflect.Value) {
+			if len(frame.Stop) != 0 {
+				frame.Site = number
+				heed(frame)
+			}
+			return none
+		},
 	})
+	if f.site != number {
+		f.site = -1
+	}
 }

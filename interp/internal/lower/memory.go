@@ -41,10 +41,22 @@ func (f *function) checkNotNil(v ssa.Value) {
 			return
 		}
 	}
-	if !f.notNil[v] {
-		f.notNil[v] = true
-		f.failWhen(f.use(v).text+" == nil", func() { f.invoke(rt.NilPointer) })
+	if f.notNil[v] {
+		return
 	}
+	f.notNil[v] = true
+	pointer, site := f.use(v), f.siteNumber(f.here())
+	f.emitStep(step{
+		args: []operand{pointer},
+		text: fmt.Sprintf("if %s == nil {\nframe.Site = %d\n%s()\n}", pointer, site, f.symbol(reflect.ValueOf(rt.NilPointer))),
+		do: func(frame *rt.Frame, in []reflect.Value) (none reflect.Value) {
+			if in[0].IsNil() {
+				frame.Site = site
+				rt.NilPointer()
+			}
+			return none
+		},
+	})
 }
 
 func (f *function) emitLoad(in *ssa.UnOp) {
@@ -52,7 +64,18 @@ func (f *function) emitLoad(in *ssa.UnOp) {
 		panic(refusal{errors.New("a tensor cannot be copied; pass the *tensor.Tensor, which never changes")})
 	}
 	f.checkNotNil(in.X)
-	f.printf("%s = *%s", f.use(in), f.use(in.X))
+	result, place := f.use(in), f.use(in.X)
+	load := step{result: result, args: []operand{place}, text: fmt.Sprintf("%s = *%s", result, place)}
+	switch t := result.typ; {
+	case t != place.typ.Elem() || t.Kind() == reflect.Func || t.Size() > smallArray:
+		f.printf("%s", load.text)
+		return
+	case t.Kind() == reflect.Interface:
+		load.do = func(_ *rt.Frame, in []reflect.Value) reflect.Value { return rt.Copy(in[0].Elem()) }
+	default: // also a copy, and for a pointer without an allocation
+		load.do = func(_ *rt.Frame, in []reflect.Value) reflect.Value { return reflect.ValueOf(in[0].Elem().Interface()) }
+	}
+	f.emitStep(load)
 }
 
 func (f *function) emitStore(in *ssa.Store) {
@@ -94,14 +117,16 @@ func (f *function) emitFieldAddress(in *ssa.FieldAddr) {
 	f.checkNotNil(in.X)
 	result, x := f.use(in), f.use(in.X)
 	field := x.typ.Elem().Field(in.Field)
+	var text string
+	// yaegi gets neither a compiled struct's embedded field, on the way to what it promotes, nor a large one.
 	if field.IsExported() && field.Type == result.typ.Elem() && !field.Anonymous && field.Type.Size() <= smallArray {
-		f.printf("%s = &%s.%s", result, f.inRegister(x), field.Name)
-		return
+		x = f.inRegister(x)
+		text = fmt.Sprintf("%s = &%s.%s", result, x, field.Name)
 	}
-	// A compiled struct's embedded field, on the way to what it promotes, or one that is too large to give yaegi.
-	f.compute(in, []operand{x}, func(in []reflect.Value) reflect.Value {
-		return reflect.NewAt(result.typ.Elem(), unsafe.Add(in[0].UnsafePointer(), field.Offset))
-	})
+	t, offset := result.typ.Elem(), field.Offset
+	f.emitStep(step{result: result, args: []operand{x}, text: text, do: func(_ *rt.Frame, in []reflect.Value) reflect.Value {
+		return reflect.NewAt(t, unsafe.Add(in[0].UnsafePointer(), offset))
+	}})
 }
 
 func (f *function) emitField(in *ssa.Field) {

@@ -34,7 +34,8 @@ type function struct {
 	lent     map[*ssa.CallCommon][]ssa.Value // the arguments of a call that only borrows them
 	loops    map[*ssa.BasicBlock][]*loop     // around each block, outermost first
 	backEdge map[edge]*loop
-	liveIn   map[*ssa.BasicBlock]valueSet // nil if the function has nothing to do with tensors
+	liveIn   map[*ssa.BasicBlock]valueSet  // nil if the function has nothing to do with tensors
+	lastRead map[ssa.Instruction][]operand // the registers that it leaves vacant
 
 	emitter
 }
@@ -44,7 +45,7 @@ func (u *unit) lower(next queued) {
 	f := &function{
 		unit: u, source: source, lowered: u.functions[source],
 		elided: map[ssa.Instruction]bool{}, lent: map[*ssa.CallCommon][]ssa.Value{},
-		loops: map[*ssa.BasicBlock][]*loop{}, backEdge: map[edge]*loop{},
+		loops: map[*ssa.BasicBlock][]*loop{}, backEdge: map[edge]*loop{}, lastRead: map[ssa.Instruction][]operand{},
 		emitter: emitter{registers: map[ssa.Value][]operand{}, zeros: map[reflect.Type]operand{}, sites: map[rt.Site]int{}},
 	}
 	if u.enter(next.within, next.within.Decl.Name.Pos()); source.Syntax() != nil && source.Parent() != nil {
@@ -70,7 +71,7 @@ func (u *unit) lower(next queued) {
 	if next.within.Decl == u.cell.Body {
 		script = &u.statements
 	}
-	script.add(f.lowered, fmt.Sprintf("(%s) (%s) {\n%s%s}", strings.Join(parameters, ", "), strings.Join(results, ", "), &f.declarations, &f.body))
+	script.add(f.lowered, fmt.Sprintf("(%s) (%s) {\n%s%s}", strings.Join(parameters, ", "), strings.Join(results, ", "), f.declarations(), &f.body))
 }
 
 func (f *function) line() int { return f.locate(f.pos).Line }

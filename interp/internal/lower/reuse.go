@@ -72,6 +72,7 @@ func (f *function) shareRegisters() {
 				if lastUse[v] == instruction && !leavesBlock[v] && canShareRegister(v) {
 					register := f.registersOf(v)[0]
 					vacant[register.typ], lastUse[v] = append(vacant[register.typ], register), nil
+					f.lastRead[instruction] = append(f.lastRead[instruction], register)
 				}
 			}
 		}
