@@ -57,10 +57,13 @@ func (c *checkup) gpus() {
 		}
 	}
 	for _, found := range cuda.FindLibraries(gpus[0].CUDAVersion()) {
-		if found.Err != nil {
-			c.fault(found.Name, found.Err)
-		} else {
+		switch {
+		case found.Err == nil:
 			c.note(found.Name, "%s", found.File)
+		case found.Optional:
+			c.note(found.Name, "%v", found.Err)
+		default:
+			c.fault(found.Name, found.Err)
 		}
 	}
 }

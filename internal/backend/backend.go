@@ -27,6 +27,9 @@ type Backend interface {
 	Fused(*fused.Kernel) (Step, error)
 	FFT(FFT) (Step, error)
 	MatMul(MatMul) (Step, error)
+	// Convolve is like them. It takes the fastest method whose work area has at most maxWork bytes,
+	// or else the one with the smallest. It allocates nothing, so it also tells what a step would need.
+	Convolve(spec Convolution, maxWork int64) (Step, error)
 
 	// Wait returns when all queued work is done.
 	Wait() error

@@ -1,4 +1,4 @@
-// Package cuda is a thin binding to the CUDA driver, NVRTC, cuFFT and cuBLAS. The libraries are
+// Package cuda is a thin binding to the CUDA driver, NVRTC, cuFFT, cuBLAS and cuDNN. The libraries are
 // loaded when first needed, so the binary builds without a toolkit and starts without a GPU.
 //
 // Everything that works on a context must be called inside Context.Do.
@@ -61,6 +61,10 @@ type component struct {
 	files         map[int]string // by CUDA's major version
 	conda, wheel  string
 	companion     string // a pattern for a file beside it that it loads by name
+	// builtFor gives the CUDA major version of a copy, where the file's name does not tell.
+	builtFor func(*library) int
+	// optional is true if most work needs none of it.
+	optional bool
 }
 
 // majorVersions are the CUDA releases that are supported, newest first.
@@ -80,6 +84,9 @@ func (c component) load(newest int, describe func(int32) error) (*library, error
 				continue
 			}
 			lib, err := open(file, describe)
+			if err == nil && c.builtFor != nil {
+				err = lib.keepIfFor(major, c.builtFor(lib))
+			}
 			if err == nil {
 				c.loadCompanion(folder)
 				return lib, nil
@@ -90,6 +97,15 @@ func (c component) load(newest int, describe func(int32) error) (*library, error
 		}
 	}
 	return nil, missing
+}
+
+// keepIfFor closes a copy that is for another CUDA, or the loader would give its parts to the next copy.
+func (l *library) keepIfFor(wanted, actual int) error {
+	if actual == wanted {
+		return nil
+	}
+	_ = purego.Dlclose(l.handle) // it has just been opened
+	return fmt.Errorf("%s is for CUDA %d", l.file, actual)
 }
 
 // loadCompanion spares the library a search that fails outside the system's folders.
@@ -107,14 +123,15 @@ func (c component) loadCompanion(folder string) {
 // Finding is where a toolkit library was found, or why it was not.
 type Finding struct {
 	Name, File string
+	Optional   bool
 	Err        error
 }
 
 // FindLibraries looks for every toolkit library that is used, for the given CUDA major version or an earlier one.
 func FindLibraries(major int) (findings []Finding) {
-	for _, c := range []component{nvrtc, cufft, cublas} {
+	for _, c := range []component{nvrtc, cufft, cublas, cudnn} {
 		lib, err := c.load(major, nil)
-		finding := Finding{Name: c.name, Err: err}
+		finding := Finding{Name: c.name, Optional: c.optional, Err: err}
 		if err == nil {
 			finding.File = lib.file
 		}
@@ -136,9 +153,9 @@ func (e *MissingLibraryError) Error() string {
 	if e.unloadable != nil {
 		fmt.Fprintf(&text, "\nA copy could not be loaded: %v", e.unloadable)
 	}
-	wheel := e.wheel + "-cu12"
-	if e.major >= 13 {
-		wheel = e.wheel // from CUDA 13 on, wheels have no suffix
+	wheel := fmt.Sprintf("%s-cu%d", e.wheel, e.major)
+	if e.major >= 13 && e.builtFor == nil {
+		wheel = e.wheel // from CUDA 13 on, the toolkit's own wheels have no suffix
 	}
 	fmt.Fprintf(&text, "\nInstall it into Jupyter's environment with one of\n"+
 		"    conda install -c conda-forge %s cuda-version=%d\n    pip install %s\n", e.conda, e.major, wheel)

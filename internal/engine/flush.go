@@ -1,5 +1,7 @@
 package engine
 
+import "slices"
+
 // Flush queues the work for every pending value that the goroutine has held. If that fails, none of them is
 // ever computed, and the error is a *ComputeError.
 func Flush() error {
@@ -9,14 +11,17 @@ func Flush() error {
 }
 
 // flush also computes wanted, unless that is nil.
-func flush(wanted *Value) (err error) {
+func flush(wanted *Value) error { return flushReleasing(wanted, nil) }
+
+// flushReleasing is flush for a caller that gives up a use of some values if it succeeds.
+func flushReleasing(wanted *Value, released []*Value) (err error) {
 	pool := currentPool()
 	defer func() { pool.noteFlush(err != nil) }()
 	targets := pool.takeTargets(wanted)
 	if len(targets) == 0 {
 		return nil
 	}
-	failure := compute(targets, pool.expendable())
+	failure := compute(targets, slices.Concat(pool.expendable(), released))
 	if failure == nil {
 		return nil
 	}
@@ -56,7 +61,7 @@ func compute(targets, expendable []*Value) *ComputeError {
 	}
 	r := run{plan: p, values: g.values, blocks: make([]block, len(p.slots))}
 	defer r.freeUnclaimed()
-	if failure = r.reserve(); failure == nil {
+	if failure = r.reserveOrShrink(g); failure == nil {
 		failure = r.launch()
 	}
 	if failure == nil {
@@ -75,7 +80,7 @@ func planFor(g *graph) (p *plan, failure *ComputeError) {
 	if p = plans[string(g.key)]; p != nil {
 		return p, nil
 	}
-	if p, failure = newPlan(g); failure != nil {
+	if p, failure = newPlan(g, anyWork); failure != nil {
 		return nil, failure
 	}
 	if len(plans) == maxPlans {

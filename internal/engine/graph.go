@@ -109,6 +109,8 @@ func (g *graph) describe(v *Value) {
 		g.put('f', int(r.Transform), len(r.Lengths))
 	case product:
 		g.put('m', r.Batch, r.M, r.K, r.N)
+	case convolution:
+		r.describe(g)
 	default:
 		panic("engine: a recipe has no key")
 	}

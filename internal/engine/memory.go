@@ -80,6 +80,7 @@ func SetLimit(bytes int64) error {
 		return err
 	}
 	collect()
+	forgetShrunkPlans()
 	return d.allocator.SetLimit(bytes)
 }
 
@@ -88,6 +89,7 @@ func EmptyCache() {
 	mu.Lock()
 	defer mu.Unlock()
 	emptyCaches()
+	forgetShrunkPlans()
 }
 
 func emptyCaches() {

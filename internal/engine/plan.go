@@ -9,8 +9,9 @@ import (
 
 // A plan is the way to compute every graph of one form. It refers to values by their index in the graph.
 type plan struct {
-	steps []step
-	slots []slot
+	steps   []step
+	slots   []slot
+	maxWork int64 // for a convolution's work area
 }
 
 // A step is one kernel or library call.
@@ -28,9 +29,10 @@ type step struct {
 // A planner decides which values of a graph are stored in memory. Each of the others is evaluated
 // inside the kernels that read it.
 type planner struct {
-	all    []*node
-	nodes  []*node // the pending ones
-	drafts []*draft
+	all     []*node
+	nodes   []*node // the pending ones
+	drafts  []*draft
+	maxWork int64
 }
 
 // A node is a value and what the planner has decided about it.
@@ -48,8 +50,8 @@ type node struct {
 	slot     int
 }
 
-func newPlan(g *graph) (*plan, *ComputeError) {
-	p := &planner{}
+func newPlan(g *graph, maxWork int64) (*plan, *ComputeError) {
+	p := &planner{maxWork: maxWork}
 	for _, v := range g.values {
 		role := v.role()
 		n := &node{Value: v, stored: role == target || v.recipe == nil, outlives: role != internal, timing: ready, slot: none}

@@ -83,7 +83,7 @@ func (p *planner) prepare() *ComputeError {
 		device := result.device()
 		err := device.withRoom(0, func() (err error) {
 			if d.kernel == nil {
-				d.ready, err = result.recipe.(library).prepare(device.backend)
+				d.ready, err = prepareLibrary(result.recipe.(library), device.backend, p.maxWork)
 			} else {
 				d.ready, err = device.backend.Fused(new(d.kernel.Kernel)) // a copy, which keeps no values reachable
 			}

@@ -30,7 +30,7 @@ func (p *planner) assignSlots() *plan {
 	for _, d := range p.drafts {
 		a.addStep(d)
 	}
-	return &plan{steps: a.steps, slots: a.slots}
+	return &plan{steps: a.steps, slots: a.slots, maxWork: p.maxWork}
 }
 
 func (a *slotAssigner) addStep(d *draft) {

@@ -1,4 +1,4 @@
-// Package gpu is the CUDA back end: fused kernels compiled by NVRTC, cuFFT and cuBLAS, on one queue.
+// Package gpu is the CUDA back end: fused kernels compiled by NVRTC, cuFFT, cuBLAS and cuDNN, on one queue.
 package gpu
 
 import (
@@ -20,6 +20,7 @@ type Backend struct {
 	images *imageCache
 	fft    *cuda.FFTLibrary
 	blas   *cuda.BLASLibrary
+	dnn    *cuda.DNNLibrary
 
 	*session // nil while the context is closed
 }
@@ -31,6 +32,7 @@ type session struct {
 	kernels map[string]*compiled
 	plans   []*plan // the least recently used first
 	handle  *cuda.BLAS
+	convolver
 
 	contextBytes, libraryBytes int64
 }
@@ -140,10 +142,10 @@ func (b *Backend) Wait() error {
 	return b.do(b.context.Synchronize)
 }
 
-// ReleaseLibraries destroys the FFT plans and the cuBLAS handle. That fails only in a broken context,
+// ReleaseLibraries destroys the libraries' plans and handles. That fails only in a broken context,
 // which the next step reports.
 func (b *Backend) ReleaseLibraries() {
 	if b.session != nil {
-		_ = b.do(func() error { return errors.Join(b.dropPlans(0), b.dropHandle()) })
+		_ = b.do(func() error { return errors.Join(b.dropPlans(0), b.dropHandle(), b.dropConvolver()) })
 	}
 }
