@@ -53,7 +53,7 @@ func (k *Kernel) shellHandler(messageType string) handler {
 	case "inspect_request":
 		return k.inspect
 	case "history_request":
-		return history
+		return k.history.answer
 	case "comm_info_request":
 		return commInfo
 	case "comm_open":
@@ -117,7 +117,7 @@ func (k *Kernel) respond(r request, handle handler) {
 		reply = newErrorReply(err)
 	}
 	if name, wantsReply := strings.CutSuffix(r.Type, "_request"); wantsReply {
-		r.sender.Send(k.session.Encode(r.Route, name+"_reply", r.Header, reply))
+		r.sender.Reply(k.session.Encode(r.Route, name+"_reply", r.Header, reply))
 	}
 }
 

@@ -7,5 +7,5 @@
 // A language prints by writing to os.Stdout and os.Stderr. While [Kernel.Serve]
 // runs, it owns those descriptors and the signals SIGINT and SIGTERM, so a
 // process serves one kernel at a time. Whatever was printed before a display, a
-// result or an error is sent before it.
+// result or an error is sent before it. A language reads with [Kernel.ReadInput].
 package kernel

@@ -90,12 +90,3 @@ func (k *Kernel) inspect(r request) (any, error) {
 	data, err := encodeBundle(description)
 	return inspectReply{"ok", len(description) > 0, richContent{Data: data}}, err
 }
-
-type historyReply struct {
-	Status  string    `json:"status"`
-	History emptyList `json:"history"`
-}
-
-func history(request) (any, error) {
-	return historyReply{Status: "ok"}, nil
-}

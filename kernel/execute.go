@@ -16,6 +16,7 @@ type executeRequest struct {
 	Silent          bool              `json:"silent"`
 	StoreHistory    bool              `json:"store_history"`
 	StopOnError     bool              `json:"stop_on_error"`
+	AllowStdin      bool              `json:"allow_stdin"`
 	UserExpressions map[string]string `json:"user_expressions"`
 }
 
@@ -23,7 +24,13 @@ type executeReply struct {
 	Status          string         `json:"status"`
 	Count           int            `json:"execution_count"`
 	UserExpressions map[string]any `json:"user_expressions"`
-	Payload         emptyList      `json:"payload"`
+	Payload         []page         `json:"payload"`
+}
+
+type page struct {
+	Source string `json:"source"`
+	Data   Bundle `json:"data"`
+	Start  int    `json:"start"`
 }
 
 type executeErrorReply struct {
@@ -47,8 +54,9 @@ type expressionResult struct {
 }
 
 func (k *Kernel) execute(r request) (any, error) {
+	k.pages = []page{}
 	if r.received.Before(k.abortBefore) {
-		return executeReply{Status: "aborted", Count: k.count, UserExpressions: map[string]any{}}, nil
+		return executeReply{Status: "aborted", Count: k.count, UserExpressions: map[string]any{}, Payload: k.pages}, nil
 	}
 	content := executeRequest{StoreHistory: true, StopOnError: true}
 	if err := r.decode(&content); err != nil {
@@ -64,7 +72,9 @@ func (k *Kernel) execute(r request) (any, error) {
 	if err != nil {
 		return executeErrorReply{newErrorReply(err), k.count}, nil
 	}
-	return executeReply{Status: "ok", Count: k.count, UserExpressions: k.evaluate(content.UserExpressions)}, nil
+	reply := executeReply{Status: "ok", Count: k.count, Payload: k.pages}
+	reply.UserExpressions = k.evaluate(content.UserExpressions)
+	return reply, nil
 }
 
 func (k *Kernel) runVisibly(r request, content executeRequest) error {
@@ -74,7 +84,13 @@ func (k *Kernel) runVisibly(r request, content executeRequest) error {
 	k.output.beginCell(r.Header)
 	k.iopub.publish("execute_input", r.Header, executeInput{Code: content.Code, Count: k.count})
 
-	result, err := k.run(content.Code, false)
+	endInput := k.input.beginCell(r, content.AllowStdin)
+	shown, err := k.run(content.Code, false)
+	endInput()
+	if content.StoreHistory {
+		k.history.add(k.count, content.Code, shown)
+	}
+	result, err := encodeResult(shown, err)
 	if err != nil && content.StopOnError {
 		// Before the client hears of the failure, so that what it sends in response runs.
 		time.Sleep(abortDelay)
@@ -94,15 +110,24 @@ func (k *Kernel) runVisibly(r request, content executeRequest) error {
 func (k *Kernel) runSilently(code string) (json.RawMessage, error) {
 	k.output.setMuted(true)
 	defer k.output.setMuted(false)
-	return k.run(code, true)
+	return encodeResult(k.run(code, true))
 }
 
-// run returns the encoded result of code, or nil if it has none.
-func (k *Kernel) run(code string, silent bool) (json.RawMessage, error) {
+func (k *Kernel) run(code string, silent bool) (Bundle, error) {
 	cell := Cell{Code: code, Count: k.count, Silent: silent, Interrupts: k.interrupts.current()}
 	result, err := recovering(k.language.Execute, cell)
 	k.interrupts.disarm()
 	k.output.capture.SetPaced(true)
+	return result, err
+}
+
+// Page shows help in the front end's pager, if the running cell succeeds. Only Language.Execute may call it.
+func (k *Kernel) Page(text string) {
+	k.pages = append(k.pages, page{Source: "page", Data: Bundle{"text/plain": text}})
+}
+
+// encodeResult gives nil for a cell that has no result.
+func encodeResult(result Bundle, err error) (json.RawMessage, error) {
 	if err != nil || len(result) == 0 {
 		return nil, err
 	}

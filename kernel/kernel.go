@@ -22,6 +22,7 @@ type Kernel struct {
 	sockets  []*zmtp.Socket
 	iopub    *iopub
 	output   *output
+	input    *input
 
 	shell, control chan request
 	interrupts     interrupter
@@ -31,6 +32,8 @@ type Kernel struct {
 
 	// Only the goroutine that serves the shell channel uses these.
 	count       int
+	history     history
+	pages       []page    // for the running cell's reply
 	abortBefore time.Time // cells received before this were queued behind a failure
 }
 
@@ -53,11 +56,13 @@ func New(connection Connection, language Language) (*Kernel, error) {
 	k.stop = sync.OnceFunc(func() { close(k.stopping) })
 	k.iopub = newIOPub(listeners[iopubChannel], k.session)
 	k.output = newOutput(k.iopub)
+	k.input = &input{session: k.session, output: k.output, turn: make(chan struct{}, 1)}
+	k.input.socket = zmtp.NewRouter(listeners[stdinChannel], k.input.receive)
 	k.sockets = []*zmtp.Socket{
 		k.iopub.socket.Socket,
 		zmtp.NewRouter(listeners[shellChannel], k.receiveInto(k.shell)),
 		zmtp.NewRouter(listeners[controlChannel], k.receiveInto(k.control)),
-		zmtp.NewRouter(listeners[stdinChannel], func(*zmtp.Peer, zmtp.Message) {}), // we never ask for input
+		k.input.socket,
 		zmtp.NewEcho(listeners[heartbeatChannel]),
 	}
 	return k, nil

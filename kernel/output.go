@@ -24,6 +24,7 @@ type output struct {
 	mu      sync.Mutex
 	cell    wire.Parent
 	muted   bool
+	pace    pace
 	updates map[string]displayContent // the latest unsent update for each display ID
 }
 
@@ -38,7 +39,7 @@ func (o *output) beginCell(cell wire.Parent) {
 	o.capture.Flush()
 	o.mu.Lock()
 	defer o.mu.Unlock()
-	o.cell = cell
+	o.cell, o.pace = cell, pace{} // the server also counts afresh after each idle status
 }
 
 // setMuted says whether output from now on is discarded.
@@ -55,11 +56,16 @@ func (o *output) flush() {
 	o.sendUpdates()
 }
 
-// show sends a message after what has been printed and updated so far.
+// show sends a message after what has been printed and updated so far. It holds back a caller that is too fast.
 func (o *output) show(messageType string, content any) {
 	o.capture.Flush()
 	o.sendUpdates()
 	o.send(messageType, content)
+
+	o.mu.Lock()
+	pause := o.pace.pause()
+	o.mu.Unlock()
+	time.Sleep(pause)
 }
 
 // update sends a display's new content soon, unless newer content replaces it first.
@@ -80,6 +86,7 @@ func (o *output) sendUpdates() {
 	defer o.mu.Unlock()
 	for _, content := range o.updates {
 		o.iopub.publish("update_display_data", o.cell, content)
+		o.pace.count(0)
 	}
 	clear(o.updates)
 }
@@ -94,5 +101,11 @@ func (o *output) send(messageType string, content any) (size int) {
 	if o.muted {
 		return 0
 	}
-	return o.iopub.publish(messageType, o.cell, content)
+	size = o.iopub.publish(messageType, o.cell, content)
+	if messageType == "stream" {
+		o.pace.count(size)
+	} else {
+		o.pace.count(0)
+	}
+	return size
 }

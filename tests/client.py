@@ -1,11 +1,13 @@
 """A front end for the tests: a real jupyter_client, and what it hears from a cell."""
 
+import contextlib
 import json
 import subprocess
 import time
 from dataclasses import dataclass, field
+from pathlib import Path
 
-from jupyter_client import KernelManager
+from jupyter_client import BlockingKernelClient, KernelManager
 
 TIMEOUT = 120  # only a failing test waits this long
 KIB, MIB, GIB = 1 << 10, 1 << 20, 1 << 30
@@ -56,14 +58,48 @@ class Kernel:
     def value(self, code):
         return self.run(code).result
 
-    def interrupt(self, code, delay=0.3):
+    def answer(self, code, *lines):
+        """Run a cell that must ask for these lines of input, and succeed."""
+        request = self.client.execute(code, allow_stdin=True)
+        for line in lines:
+            self.client.get_stdin_msg(timeout=TIMEOUT)
+            self.client.input(line)
+        outcome = self.finish(request)
+        assert outcome.error is None, f"{code}\n{outcome.message}"
+        return outcome
+
+    def finish(self, request):
+        """Return the outcome of a cell that was sent with client.execute."""
+        return self._finish(request, Outcome())
+
+    def restart(self, now=False):
+        self.manager.restart_kernel(now=now)
+        self.pid = self.manager.provisioner.pid
+        self.client.wait_for_ready(timeout=TIMEOUT)
+
+    @contextlib.contextmanager
+    def another_client(self):
+        """Connect a second front end, with a session of its own."""
+        client = BlockingKernelClient()
+        client.load_connection_info(self.manager.get_connection_info())
+        client.start_channels(hb=False)
+        try:
+            assert client.get_iopub_msg(timeout=TIMEOUT)["msg_type"] == "iopub_welcome"
+            yield client
+        finally:
+            client.stop_channels()
+
+    def interrupt(self, code, delay=0.3, by="signal"):
         """Interrupt a cell a delay after it first prints. Return its outcome and the latency."""
         request, outcome = self.client.execute(code, stop_on_error=False), Outcome()
         while not outcome.stdout:
             assert not self._hear(request, outcome), f"the cell ended by itself: {outcome}"
         time.sleep(delay)
         start = time.perf_counter()
-        self.manager.interrupt_kernel()
+        if by == "signal":
+            self.manager.interrupt_kernel()
+        else:
+            self.client.control_channel.send(self.client.session.msg("interrupt_request", {}))
         self._finish(request, outcome)
         return outcome, time.perf_counter() - start
 
@@ -77,10 +113,7 @@ class Kernel:
 
     def listed_bytes(self):
         """Return what nvidia-smi shows for the kernel, or None if it does not list it."""
-        query = ["--query-compute-apps=pid,used_memory", "--format=csv,noheader,nounits"]
-        rows = subprocess.check_output(["nvidia-smi", *query], text=True).splitlines()
-        listed = {int(pid): int(used) * MIB for pid, used in (row.split(",") for row in rows)}
-        return listed.get(self.pid)
+        return listed_bytes(self.pid)
 
     def _finish(self, request, outcome):
         while not self._hear(request, outcome):
@@ -109,6 +142,21 @@ class Kernel:
             case "error":
                 outcome.error = content
         return content.get("execution_state") == "idle"
+
+
+def listed_bytes(process):
+    query = ["--query-compute-apps=pid,used_memory", "--format=csv,noheader,nounits"]
+    rows = subprocess.check_output(["nvidia-smi", *query], text=True).splitlines()
+    listed = {int(pid): int(used) * MIB for pid, used in (row.split(",") for row in rows)}
+    return listed.get(process)
+
+
+def is_running(pid):
+    """A process that has ended but that nobody has reaped is not."""
+    try:
+        return Path(f"/proc/{pid}/stat").read_text().rpartition(") ")[2][0] not in "ZX"
+    except (FileNotFoundError, ProcessLookupError):
+        return False
 
 
 def eventually(condition, seconds=15):

@@ -87,7 +87,7 @@ func (l *Linker) compiled(object types.Object) (reflect.Value, error) {
 		}
 	}
 	if value, ok := l.library.Value(object); ok {
-		return value, nil
+		return rt.ReadingKeyboard(value), nil
 	}
 	return reflect.Value{}, fmt.Errorf("%s.%s is not available in cells", object.Pkg().Name(), object.Name())
 }
@@ -101,7 +101,7 @@ func (l *Linker) compiledMethod(receiver types.Type, function *types.Func) (refl
 	if !ok {
 		return reflect.Value{}, fmt.Errorf("%s is not available in cells", function.FullName())
 	}
-	return method.Func, nil
+	return rt.ReadingKeyboard(method.Func), nil
 }
 
 // host answers package mirror's questions.

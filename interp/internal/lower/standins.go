@@ -17,7 +17,7 @@ import (
 )
 
 // standIns replaces, by their full names, the compiled functions that would end the kernel, outlast
-// an interrupt, hide a tensor from counting, or misread a notebook's types.
+// an interrupt, hide a tensor from counting, misread a notebook's types, or miss the keyboard.
 func standIns(types *mirror.Universe) map[string]any {
 	fatal := func(logger *log.Logger, message string) {
 		logger.Print(message)
@@ -36,6 +36,12 @@ func standIns(types *mirror.Universe) map[string]any {
 		"(*flag.FlagSet).Parse": rt.ParseFlags,
 		"os/signal.Ignore":      rt.SparingTheKernel(signal.Ignore),
 		"os/signal.Reset":       rt.SparingTheKernel(signal.Reset),
+
+		"fmt.Scan":           rt.Scan,
+		"fmt.Scanf":          rt.Scanf,
+		"fmt.Scanln":         rt.Scanln,
+		"(*os.File).Read":    rt.FileRead,
+		"(*os.File).WriteTo": rt.FileWriteTo,
 
 		"time.Sleep":              rt.Sleep,
 		"(*sync.WaitGroup).Wait":  rt.WaitGroupWait,

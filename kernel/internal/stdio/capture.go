@@ -11,9 +11,9 @@ import (
 )
 
 const (
-	// Jupyter's server drops output beyond 1,000 messages or 1 MB a second.
+	// BytesPerSecond is the rate of output. Jupyter's server drops what is beyond 1 MB or 1,000 messages a second.
+	BytesPerSecond = 800_000
 	batchDelay     = 20 * time.Millisecond
-	bytesPerSecond = 800_000
 
 	// readBytes is the most that a pipe holds, so that one read empties it.
 	readBytes = 1 << 20
@@ -131,7 +131,7 @@ func (c *Capture) pump(stopped, stdout, stderr *os.File) {
 	for poll(forever, stopped, stdout, stderr) != stopped {
 		c.pause(batchDelay)
 		sent := c.flush(false)
-		c.pause(time.Duration(sent)*time.Second/bytesPerSecond - batchDelay)
+		c.pause(time.Duration(sent)*time.Second/BytesPerSecond - batchDelay)
 	}
 }
 

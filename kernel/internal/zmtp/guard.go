@@ -5,6 +5,8 @@ import (
 	"encoding/binary"
 	"errors"
 	"net"
+	"sync"
+	"time"
 )
 
 // The layout of ZMTP 3: a greeting, then frames of flags, a length and a body.
@@ -30,10 +32,24 @@ type guardedConn struct {
 	admitted      int // bytes that may be read before the next header
 	messageBytes  int
 	messageFrames int
+
+	largeMessages chan struct{} // the socket's, with a value for each that is being read
+	inLarge       bool
+
+	closed    chan struct{}
+	closeOnce sync.Once
 }
 
-func newGuardedConn(conn net.Conn) *guardedConn {
-	return &guardedConn{Conn: conn, in: bufio.NewReader(conn), admitted: greetingBytes}
+func newGuardedConn(conn net.Conn, largeMessages chan struct{}) *guardedConn {
+	return &guardedConn{
+		Conn: conn, in: bufio.NewReader(conn), admitted: greetingBytes,
+		largeMessages: largeMessages, closed: make(chan struct{}),
+	}
+}
+
+func (c *guardedConn) Close() error {
+	c.closeOnce.Do(func() { close(c.closed) })
+	return c.Conn.Close()
 }
 
 func (c *guardedConn) Read(p []byte) (int, error) {
@@ -62,6 +78,11 @@ func (c *guardedConn) admitFrame() error {
 	if length > uint64(maxMessageBytes-c.messageBytes) || c.messageFrames == maxMessageFrames {
 		return errTooLarge
 	}
+	if !c.inLarge && c.messageBytes+int(length) > largeMessageBytes {
+		if err := c.beginLargeMessage(); err != nil {
+			return err
+		}
+	}
 	c.admitted = len(header) + int(length)
 	if header[0]&flagMore != 0 {
 		c.messageBytes += int(length)
@@ -70,6 +91,25 @@ func (c *guardedConn) admitFrame() error {
 		c.messageBytes, c.messageFrames = 0, 0
 	}
 	return nil
+}
+
+func (c *guardedConn) beginLargeMessage() error {
+	select {
+	case c.largeMessages <- struct{}{}:
+		c.inLarge = true
+		return c.SetReadDeadline(time.Now().Add(largeMessageTimeout))
+	case <-c.closed:
+		return net.ErrClosed
+	}
+}
+
+// endMessage follows each message, whether it arrived or not.
+func (c *guardedConn) endMessage() {
+	if c.inLarge {
+		c.inLarge = false
+		<-c.largeMessages
+		_ = c.SetReadDeadline(time.Time{}) // fails only on a closed connection
+	}
 }
 
 // atCommand waits, between messages, for the next frame and says if it is a command.

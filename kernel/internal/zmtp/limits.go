@@ -7,6 +7,12 @@ const (
 	// it can be authenticated. Jupyter's server passes on at most 10 MiB.
 	maxMessageBytes = 16 << 20
 
+	// A socket reads only maxLargeMessages at a time of those over largeMessageBytes, so that many
+	// connections together cannot fill the memory. Each has largeMessageTimeout to arrive.
+	largeMessageBytes   = 256 << 10
+	maxLargeMessages    = 4
+	largeMessageTimeout = 10 * time.Second
+
 	// maxMessageFrames stops an endless message of empty frames.
 	maxMessageFrames = 1024
 

@@ -1,7 +1,6 @@
 package zmtp
 
 import (
-	"net"
 	"os"
 	"testing"
 )
@@ -16,8 +15,7 @@ func TestListenReplacesOnlyAStaleSocket(t *testing.T) {
 		t.Error("replaced a socket that is in use")
 	}
 
-	first.(*net.UnixListener).SetUnlinkOnClose(false)
-	first.Close()
+	first.(unixListener).Listener.Close() // as when its process is killed
 	second, err := Listen("unix", "socket")
 	if err != nil {
 		t.Fatalf("over a stale socket: %v", err)

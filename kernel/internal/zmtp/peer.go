@@ -1,9 +1,10 @@
 package zmtp
 
 import (
+	"cmp"
 	"fmt"
-	"net"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/go-zeromq/zmq4"
@@ -15,10 +16,34 @@ type Peer struct {
 	conn          *guardedConn
 	outbox        *outbox
 	subscriptions subscriptions
+
+	socket   *Socket
+	number   int                    // in the order of connecting
+	identity atomic.Pointer[string] // set by the handshake
 }
 
-func newPeer(conn net.Conn) *Peer {
-	return &Peer{conn: newGuardedConn(conn), outbox: newOutbox()}
+// Identity is the name that the client gave its socket, which may be empty. Jupyter's clients
+// give the same one to their shell and stdin sockets.
+func (p *Peer) Identity() string { return *p.identity.Load() }
+
+// Gone returns a channel that is closed when the connection has ended.
+func (p *Peer) Gone() <-chan struct{} { return p.conn.closed }
+
+func (p *Peer) isGone() bool {
+	select {
+	case <-p.Gone():
+		return true
+	default:
+		return false
+	}
+}
+
+// Reply is Send, except that it follows a client with an identity to its new connection.
+func (p *Peer) Reply(message Message) {
+	if p.isGone() && p.Identity() != "" {
+		p = cmp.Or(p.socket.Find(p.Identity()), p)
+	}
+	p.Send(message)
 }
 
 // Send queues a message. It waits while the peer is far behind but still
@@ -49,6 +74,7 @@ func (p *Peer) serve(kind zmq4.SocketType, receive func(*Peer, Message)) {
 	if err != nil {
 		return
 	}
+	p.identity.Store(new(link.Peer.Meta["Identity"]))
 	p.conn.bufferWrites()
 	writing.Go(func() {
 		if p.write(link) != nil {
@@ -62,6 +88,7 @@ func (p *Peer) serve(kind zmq4.SocketType, receive func(*Peer, Message)) {
 
 func (p *Peer) handshake(kind zmq4.SocketType) (link *zmq4.Conn, err error) {
 	defer time.AfterFunc(handshakeTimeout, p.disconnect).Stop()
+	defer p.conn.endMessage()
 	defer func() {
 		// zmq4 panics on a truncated READY and on an unknown socket type.
 		if cause := recover(); cause != nil {
@@ -74,6 +101,7 @@ func (p *Peer) handshake(kind zmq4.SocketType) (link *zmq4.Conn, err error) {
 // readOne reads commands apart from messages because RecvMsg would answer a
 // PING by itself, in the middle of whatever write is sending.
 func (p *Peer) readOne(link *zmq4.Conn, receive func(*Peer, Message)) error {
+	defer p.conn.endMessage()
 	isCommand, err := p.conn.atCommand()
 	if err != nil {
 		return err

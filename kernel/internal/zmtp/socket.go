@@ -20,6 +20,7 @@ type Socket struct {
 	kind     zmq4.SocketType
 	receive  func(*Peer, Message)
 
+	largeMessages      chan struct{}
 	accepting, serving sync.WaitGroup
 
 	mu    sync.Mutex
@@ -38,7 +39,10 @@ func NewEcho(listener net.Listener) *Socket {
 }
 
 func newSocket(listener net.Listener, kind zmq4.SocketType, receive func(*Peer, Message)) *Socket {
-	s := &Socket{listener: listener, kind: kind, receive: receive, peers: map[*Peer]struct{}{}}
+	s := &Socket{
+		listener: listener, kind: kind, receive: receive,
+		largeMessages: make(chan struct{}, maxLargeMessages), peers: map[*Peer]struct{}{},
+	}
 	s.accepting.Go(s.accept)
 	return s
 }
@@ -55,8 +59,19 @@ func (s *Socket) Close() {
 	s.serving.Wait()
 }
 
+// Find returns the peer with an identity, or nil. As in libzmq, the first to claim it keeps it.
+func (s *Socket) Find(identity string) (found *Peer) {
+	for _, peer := range s.connected() {
+		claimed := peer.identity.Load()
+		if claimed != nil && *claimed == identity && !peer.isGone() && (found == nil || peer.number < found.number) {
+			found = peer
+		}
+	}
+	return found
+}
+
 func (s *Socket) accept() {
-	for {
+	for number := 0; ; number++ {
 		conn, err := s.listener.Accept()
 		switch {
 		case errors.Is(err, net.ErrClosed):
@@ -64,7 +79,7 @@ func (s *Socket) accept() {
 		case err != nil:
 			time.Sleep(acceptRetryDelay)
 		default:
-			s.serve(newPeer(conn))
+			s.serve(&Peer{conn: newGuardedConn(conn, s.largeMessages), outbox: newOutbox(), socket: s, number: number})
 		}
 	}
 }
