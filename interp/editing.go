@@ -10,6 +10,7 @@ import (
 	"gokernel/internal/engine"
 	"gokernel/internal/units"
 	"gokernel/interp/internal/assist"
+	"gokernel/interp/internal/check"
 	"gokernel/interp/internal/rt"
 )
 
@@ -23,7 +24,7 @@ type Completion struct {
 // Complete lists what could replace code[start:cursor], where both count bytes. The code need not
 // compile, and nothing of it runs.
 func (n *Notebook) Complete(code string, cursor int) (completions []Completion, start int) {
-	entries, start := assist.Complete(n.names, code, cursor)
+	entries, start := assist.Complete(n.names, check.WithPlainSpaces(code), cursor)
 	for _, entry := range entries {
 		signature := n.tensorSummary(entry.Variable)
 		if signature == "" {
@@ -36,7 +37,7 @@ func (n *Notebook) Complete(code string, cursor int) (completions []Completion, 
 
 // Describe gives the declaration and documentation of the name or call at the cursor, or "".
 func (n *Notebook) Describe(code string, cursor int) string {
-	entry, found := assist.Find(n.names, code, cursor)
+	entry, found := assist.Find(n.names, check.WithPlainSpaces(code), cursor)
 	if !found {
 		return ""
 	}

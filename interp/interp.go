@@ -52,7 +52,7 @@ type Cell struct {
 // Run runs a cell. The result shows its last expression, or is nil if there is nothing to show.
 // The error is an *Error.
 func (n *Notebook) Run(cell Cell) (result screen.Bundle, err error) {
-	checked, err := n.names.Check(&source.Cell{Number: cell.Number, Text: cell.Code})
+	checked, err := n.names.Check(&source.Cell{Number: cell.Number, Text: check.WithPlainSpaces(cell.Code)})
 	if err != nil {
 		return nil, compileError(err)
 	}
@@ -133,12 +133,6 @@ func (n *Notebook) Delete(names ...string) error {
 	engine.Collect()
 	return nil
 }
-
-// Unfinished reports whether code needs more lines, and how many brackets are open at its end.
-func Unfinished(code string) (unfinished bool, depth int) { return check.Unfinished(code) }
-
-// Empty reports whether code is only space and comments.
-func Empty(code string) bool { return check.Empty(code) }
 
 // Line gives the text of a line of a cell that has run, or "".
 func (n *Notebook) Line(cell, line int) string {

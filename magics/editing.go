@@ -20,7 +20,7 @@ func (s *Shell) Complete(code string, cursor int) (completions []interp.Completi
 	if word == typed {
 		completions = magicNames()
 	} else {
-		completions = s.argumentsOf(strings.Fields(typed)[0])
+		completions = s.argumentsOf(strings.Fields(typed)[0], word)
 	}
 	return slices.DeleteFunc(completions, func(c interp.Completion) bool { return !strings.HasPrefix(c.Text, word) }), cursor - len(word)
 }
@@ -37,7 +37,7 @@ func (s *Shell) Describe(code string, cursor int) string {
 	if err != nil {
 		return ""
 	}
-	return m.synopsis() + "\n\n" + m.summary
+	return m.description()
 }
 
 // withoutMagics blanks out the magics' lines. If the cursor is in one, typed is the part before it.
@@ -45,8 +45,11 @@ func withoutMagics(code string, cursor int) (goCode, typed string) {
 	var text strings.Builder
 	for line := range strings.Lines(code) {
 		command := strings.TrimLeft(strings.TrimRight(line, "\r\n"), " \t")
-		if strings.HasPrefix(command, "%") && !isUnfinished(text.String()) {
-			if start := text.Len() + strings.Index(line, "%"); start <= cursor && cursor <= start+len(command) {
+		start := text.Len() + strings.Index(line, command)
+		hasCursor := start <= cursor && cursor <= start+len(command)
+		// A ! line that is being typed may yet be Go.
+		if (strings.HasPrefix(command, "%") || strings.HasPrefix(command, "!") && !hasCursor) && !isUnfinished(text.String()) {
+			if hasCursor {
 				typed = code[start:cursor]
 			}
 			line = strings.Replace(line, command, strings.Repeat(" ", len(command)), 1)
@@ -71,13 +74,15 @@ func magicNames() (completions []interp.Completion) {
 // literalWord matches a word of a synopsis that is typed as it stands, unlike NAME or 8GiB.
 var literalWord = regexp.MustCompile(`^[-a-z]+$`)
 
-func (s *Shell) argumentsOf(name string) (completions []interp.Completion) {
+func (s *Shell) argumentsOf(name, typed string) (completions []interp.Completion) {
 	m, err := lookup(name)
 	if err != nil {
 		return nil
 	}
 	for word := range strings.FieldsFuncSeq(m.arguments, func(r rune) bool { return strings.ContainsRune("[]| ", r) }) {
-		if word == "NAME..." {
+		if word == "DIR" {
+			completions = append(completions, directoriesBeside(typed)...)
+		} else if word == "NAME..." || word == "NAME" && name == "%help" {
 			for _, declared := range s.notebook.Names() {
 				completions = append(completions, interp.Completion{Text: declared.Name, Kind: "instance", Signature: declared.Type})
 			}

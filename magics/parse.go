@@ -3,6 +3,7 @@ package magics
 import (
 	"errors"
 	"fmt"
+	"regexp"
 	"strings"
 
 	"gokernel/interp"
@@ -12,35 +13,43 @@ import (
 type part struct {
 	magic *magic // nil for Go
 	args  []string
+	text  string // all that follows the magic's name
 	place interp.Place
 	// code is the Go, or a cell magic's body. Empty lines before it keep the cell's line numbers.
 	code string
 }
 
-// parse finds the lines that start with % where a Go statement could start. All magics are
+// question matches ?name and name?, neither of which can be Go.
+var question = regexp.MustCompile("^\\?\\??\\s*(\\S*)$|^([^\\s!?/\"'`]+)\\?\\??$")
+
+// parse is for a cell that is not about to run. It knows no names, so it takes !done for a command.
+func parse(cell interp.Cell) ([]part, error) { return new(Shell).parse(cell) }
+
+// parse finds the lines that are magics, which stand where a Go statement could start. All are
 // looked up before anything runs.
-func parse(cell interp.Cell) (parts []part, err error) {
-	lines := strings.SplitAfter(strings.TrimPrefix(cell.Code, "\ufeff"), "\n")
+func (s *Shell) parse(cell interp.Cell) (parts []part, err error) {
+	lines := strings.SplitAfter(cell.Code, "\n")
 	between := func(from, to int) string { return strings.Repeat("\n", from) + strings.Join(lines[from:to], "") }
-	start := 0
+	start, earlierGo := 0, ""
 	addGo := func(end int) {
 		if code := between(start, end); !interp.Empty(code) {
-			parts = append(parts, part{code: code})
+			parts, earlierGo = append(parts, part{code: code}), earlierGo+code
 		}
 	}
-	for i, line := range lines {
-		if !strings.HasPrefix(strings.TrimSpace(line), "%") {
-			continue
-		}
-		if unfinished, _ := interp.Unfinished(between(start, i)); unfinished {
+	for i := 0; i < len(lines); i++ {
+		name, text := splitMagic(lines[i])
+		if name == "" || isUnfinished(between(start, i)) || name == "!" && s.isNegation(earlierGo+between(start, i), lines[i:]) {
 			continue
 		}
 		addGo(i)
+		p := part{place: interp.Place{Cell: cell.Number, Line: i + 1, Text: strings.TrimRight(lines[i], "\r\n")}}
+		for name == "!" && strings.HasSuffix(text, `\`) && i+1 < len(lines) {
+			i++
+			text += "\n" + strings.TrimRight(withPlainSpaces(lines[i]), "\r\n")
+		}
 		start = i + 1
-		command, _, _ := strings.Cut(line, " //")
-		words := strings.Fields(command)
-		p := part{args: words[1:], place: interp.Place{Cell: cell.Number, Line: i + 1, Text: strings.TrimRight(line, "\r\n")}}
-		if p.magic, err = lookup(words[0]); err != nil {
+		p.text, p.args = strings.TrimSpace(text), strings.Fields(withoutComment(text))
+		if p.magic, err = lookup(name); err != nil {
 			return nil, p.blame(err)
 		}
 		if p.magic.takesBody() {
@@ -53,6 +62,52 @@ func parse(cell interp.Cell) (parts []part, err error) {
 	return parts, nil
 }
 
+// splitMagic gives no name for a line that does not look like a magic.
+func splitMagic(line string) (name, text string) {
+	line = strings.TrimSpace(withPlainSpaces(line))
+	if match := question.FindStringSubmatch(line); match != nil {
+		return "%help", match[1] + match[2]
+	}
+	switch {
+	case strings.HasPrefix(line, "!"):
+		return "!", line[1:]
+	case strings.HasPrefix(line, "%"):
+		name = strings.Fields(line)[0]
+		return name, line[len(name):]
+	}
+	return "", ""
+}
+
+// withPlainSpaces replaces pasted spaces, such as the no-break one, except between quotes.
+func withPlainSpaces(line string) string {
+	var quote rune
+	return strings.Map(func(r rune) rune {
+		switch {
+		case r == quote:
+			quote = 0
+		case quote != 0:
+		case r == '"' || r == '\'':
+			quote = r
+		case interp.IsPastedSpace(r):
+			return ' '
+		}
+		return r
+	}, line)
+}
+
+func withoutComment(text string) string {
+	text, _, _ = strings.Cut(text, " //")
+	return text
+}
+
+// unquoted takes off a pair of quotes around the whole of text.
+func unquoted(text string) string {
+	if last := len(text) - 1; last > 0 && text[0] == text[last] && strings.ContainsAny(text[:1], "\"'`") {
+		return text[1:last]
+	}
+	return text
+}
+
 // errUsage stands for a message with the magic's synopsis.
 var errUsage = errors.New("usage")
 
@@ -62,9 +117,13 @@ func (p part) blame(err error) error {
 	if err == nil || errors.As(err, &located) {
 		return err
 	}
-	if errors.Is(err, errUsage) {
+	name := "MagicError"
+	switch {
+	case errors.Is(err, errUsage):
 		err = fmt.Errorf("usage: %s", p.magic.synopsis())
+	case errors.Is(err, errInterrupted):
+		name = "Interrupted"
 	}
 	message := fmt.Sprintf("In[%d]:%d: %v", p.place.Cell, p.place.Line, err)
-	return &interp.Error{Name: "MagicError", Message: message, Places: []interp.Place{p.place}}
+	return &interp.Error{Name: name, Message: message, Places: []interp.Place{p.place}}
 }

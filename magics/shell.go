@@ -1,4 +1,4 @@
-// Package magics runs cells that mix Go with % lines, and renders the magics' reports.
+// Package magics runs cells that mix Go with % and ! lines, and renders the magics' reports.
 //
 // To add a magic, add an entry to the table in table.go.
 package magics
@@ -15,7 +15,11 @@ import (
 
 // Shell is a notebook with magics.
 type Shell struct {
-	notebook *interp.Notebook
+	// Pager shows what ?name asks for. If it is nil, that is printed.
+	Pager func(text string)
+
+	notebook          *interp.Notebook
+	previousDirectory string
 
 	mu   sync.Mutex // held while a cell, or idle work, runs
 	idle idleWork
@@ -41,7 +45,7 @@ func (s *Shell) Run(cell interp.Cell) (screen.Bundle, error) {
 }
 
 func (s *Shell) run(cell interp.Cell) (result screen.Bundle, err error) {
-	parts, err := parse(cell)
+	parts, err := s.parse(cell)
 	if err != nil {
 		return nil, err
 	}
@@ -51,7 +55,7 @@ func (s *Shell) run(cell interp.Cell) (result screen.Bundle, err error) {
 		if p.magic == nil {
 			result, err = s.notebook.Run(code)
 		} else {
-			result, err = p.magic.run(s, call{args: p.args, body: code})
+			result, err = p.magic.run(s, call{args: p.args, text: p.text, body: code})
 			err = p.blame(err)
 		}
 		if err != nil {
@@ -75,18 +79,4 @@ func deviceSentence(r engine.Report) string {
 		return fmt.Sprintf("No GPU is in use: tensors run on the %s, with %s of memory.", r.Model, units.Format(r.Total))
 	}
 	return fmt.Sprintf("Tensors run on %s (%s, %s).", r.Device, r.Model, units.Format(r.Total))
-}
-
-// Unfinished reports whether a console should ask for another line, and how many brackets are open.
-func Unfinished(code string) (unfinished bool, depth int) {
-	parts, err := parse(interp.Cell{Code: code})
-	if err != nil || len(parts) == 0 {
-		return false, 0
-	}
-	last := parts[len(parts)-1]
-	unfinished, depth = interp.Unfinished(last.code)
-	if last.magic != nil && last.magic.takesBody() { // it ends with an empty line
-		unfinished = unfinished || code[len(code)-1] != '\n'
-	}
-	return unfinished, depth
 }

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"os"
 	"slices"
+	"strconv"
 	"strings"
 	"text/tabwriter"
 
@@ -19,6 +20,7 @@ type magic struct {
 
 type call struct {
 	args []string
+	text string // the arguments as they were typed
 	body interp.Cell
 }
 
@@ -34,7 +36,12 @@ func table() []magic {
 		{"%reset_gpu", "[--keep]", "Give the GPU back. Tensors are dropped or, with --keep, wait on the host.", command((*Shell).resetGPU)},
 		{"%autopark", "[30m|off]", "Do %reset_gpu --keep after that long idle.", command((*Shell).autopark)},
 		{"%device", "[cuda:N|cpu]", "List the devices, or move to another.", command((*Shell).device)},
-		{"%help", "", "Show this list.", command((*Shell).help)},
+		{"%%time", "", "Time the cell, until the device has finished its work.", (*Shell).timeBody},
+		{"%env", "[NAME[=VALUE]]", "List, show or set environment variables.", (*Shell).env},
+		{"%cd", "[DIR]", "Change the working directory: to ~ with no argument, and back with -.", (*Shell).cd},
+		{"%pwd", "", "Show the working directory.", command((*Shell).pwd)},
+		{"!", "COMMAND", "Run a shell command.", (*Shell).system},
+		{"%help", "[NAME]", "Show this list, or explain a name or a magic, as ?NAME does.", command((*Shell).help)},
 	}
 }
 
@@ -43,29 +50,22 @@ func command(run func(*Shell, []string) error) func(*Shell, call) (screen.Bundle
 	return func(s *Shell, c call) (screen.Bundle, error) { return nil, run(s, c.args) }
 }
 
-func (m *magic) takesBody() bool  { return strings.HasPrefix(m.name, "%%") }
-func (m *magic) synopsis() string { return strings.TrimSpace(m.name + " " + m.arguments) }
+func (m *magic) takesBody() bool     { return strings.HasPrefix(m.name, "%%") }
+func (m *magic) description() string { return m.synopsis() + "\n\n" + m.summary }
+
+func (m *magic) synopsis() string {
+	if m.name == "!" {
+		return m.name + m.arguments
+	}
+	return strings.TrimSpace(m.name + " " + m.arguments)
+}
 
 func lookup(name string) (*magic, error) {
 	all := table()
 	if i := slices.IndexFunc(all, func(m magic) bool { return m.name == name }); i >= 0 {
 		return &all[i], nil
 	}
-	return nil, fmt.Errorf("there is no magic %s; %%help lists them", name)
-}
-
-func (s *Shell) help(args []string) error {
-	if len(args) > 0 {
-		return errUsage
-	}
-	fmt.Println("A cell is Go: imports, declarations and statements in any order. Its last expression is its result.")
-	fmt.Println("tensor, display, gpumem and standard packages need no import. Tensors need no freeing.")
-	fmt.Println()
-	columns := newColumns()
-	for _, m := range table() {
-		fmt.Fprintf(columns, "%s\t%s\n", m.synopsis(), m.summary)
-	}
-	return columns.Flush()
+	return nil, fmt.Errorf("there is no magic %s; the nearest is %s, and %%help lists them all", strings.Trim(strconv.Quote(name), `"`), nearestMagic(name))
 }
 
 func newColumns() *tabwriter.Writer { return tabwriter.NewWriter(os.Stdout, 0, 0, 2, ' ', 0) }

@@ -10,6 +10,7 @@ import (
 	"strings"
 	"sync"
 
+	"gokernel/internal/keyboard"
 	"gokernel/internal/screen"
 	"gokernel/internal/units"
 	"gokernel/interp"
@@ -40,6 +41,8 @@ func serve(args []string) error {
 	}
 	screen.Connect(k.Display)
 	screen.ConnectUpdater(k)
+	keyboard.Connect(k.ReadInput)
+	shell.Pager = k.Page
 	// The collector runs whenever the heap doubles, which takes a quarter of a fast loop's time if the
 	// heap is small. These pages are never touched, so they take no memory themselves.
 	defer runtime.KeepAlive(make([]byte, 48*units.MiB))
@@ -74,6 +77,9 @@ func (l language) Execute(cell kernel.Cell) (kernel.Bundle, error) {
 func (l language) IsComplete(code string) (status, indent string) {
 	if unfinished, depth := magics.Unfinished(code); unfinished {
 		return "incomplete", strings.Repeat("    ", depth)
+	}
+	if magics.Malformed(code) {
+		return "invalid", ""
 	}
 	return "complete", ""
 }

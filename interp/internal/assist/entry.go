@@ -73,6 +73,15 @@ func (e Entry) Signature() string {
 	return types.TypeString(e.object.Type(), qualifier)
 }
 
+// IsBoolean reports whether the entry is a variable, field or constant that ! can negate.
+func (e Entry) IsBoolean() bool {
+	if e.object == nil || e.Kind != Variable && e.Kind != Field {
+		return false
+	}
+	basic, ok := e.object.Type().Underlying().(*types.Basic)
+	return ok && basic.Info()&types.IsBoolean != 0
+}
+
 // qualifier spells packages as a cell does.
 func qualifier(pkg *types.Package) string {
 	if pkg.Path() == "main" {

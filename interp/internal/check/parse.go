@@ -59,6 +59,12 @@ func (c *checker) parse() error {
 	return nil
 }
 
+// Malformed reports whether text has a syntax error.
+func Malformed(text string) bool {
+	c := checker{Cell: &Cell{Source: &source.Cell{Text: text}, notebook: &Notebook{fset: token.NewFileSet()}}}
+	return c.parse() != nil
+}
+
 func (c *checker) parseFile(before, text, after string) *ast.File {
 	wrapped := fmt.Sprintf("package main; %s\n//line %s:1:1\n%s%s", before, c.Source.Name(), text, after)
 	file, err := parser.ParseFile(c.notebook.fset, "", wrapped, parser.SkipObjectResolution)
@@ -66,7 +72,7 @@ func (c *checker) parseFile(before, text, after string) *ast.File {
 	errors.As(err, &list)
 	for _, e := range list {
 		if e.Msg != "imports must appear before other declarations" {
-			c.problems = append(c.problems, source.Problem{Position: c.Source.Locate(e.Pos), Message: e.Msg})
+			c.problems = append(c.problems, source.Problem{Position: c.Source.Locate(e.Pos), Message: withCharacterName(e.Msg)})
 		}
 	}
 	return file
