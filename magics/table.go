@@ -30,6 +30,7 @@ func table() []magic {
 		{"%%memprofile", "", "Plot the cell's memory over time, and list the lines that hold its peak.", (*Shell).memprofile},
 		{"%who", "", "List the notebook's variables, functions, constants and types.", command((*Shell).who)},
 		{"%del", "NAME...", "Forget names, and free the tensors that only they held.", command((*Shell).del)},
+		{"%%parameters", "", "Set variables from lines of NAME = VALUE, as gokernel run -p does.", (*Shell).parameters},
 		{"%goroutines", "[stop NUMBER...|stop all]", "List the goroutines that cells have left running, or stop them.", command((*Shell).goroutines)},
 		{"%empty_cache", "", "Give back the memory that no tensor uses.", command((*Shell).emptyCache)},
 		{"%memlimit", "[8GiB|25%|off]", "Cap the memory reserved for tensors.", command((*Shell).memlimit)},
