@@ -24,6 +24,10 @@ type Connection struct {
 
 	SignatureScheme string `json:"signature_scheme"`
 	Key             string `json:"key"` // if empty, messages are not signed
+
+	// Supervisor, if set, is the process ID of the kernel's parent, and SIGTERM is passed on to that.
+	// A scheduler signals every process of a job, and the parent decides how the job stops.
+	Supervisor int `json:"supervisor,omitempty"`
 }
 
 // ReadConnection reads the connection file that Jupyter writes for a kernel.

@@ -30,6 +30,8 @@ type Kernel struct {
 	stopping chan struct{}
 	stop     func() // closes stopping
 
+	supervisor int // see Connection
+
 	// Only the goroutine that serves the shell channel uses these.
 	count       int
 	history     history
@@ -53,6 +55,7 @@ func New(connection Connection, language Language) (*Kernel, error) {
 		control:  make(chan request, maxQueuedRequests),
 		stopping: make(chan struct{}),
 	}
+	k.supervisor = connection.Supervisor
 	k.stop = sync.OnceFunc(func() { close(k.stopping) })
 	k.iopub = newIOPub(listeners[iopubChannel], k.session)
 	k.output = newOutput(k.iopub)
@@ -100,10 +103,11 @@ func (k *Kernel) handleSignals(ctx context.Context, signals <-chan os.Signal) {
 	for {
 		select {
 		case received := <-signals:
-			if received == syscall.SIGTERM {
+			if received != syscall.SIGTERM {
+				k.interrupt()
+			} else if k.supervisor == 0 || k.supervisor != os.Getppid() || syscall.Kill(k.supervisor, syscall.SIGTERM) != nil {
 				return
 			}
-			k.interrupt()
 		case <-ctx.Done():
 			return
 		case <-k.stopping:
