@@ -6,6 +6,8 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+
+	"gokernel/internal/atomicfile"
 )
 
 // ErrNotInstalled is wrapped by Uninstall's error when there is nothing to remove.
@@ -39,7 +41,7 @@ func install(folder, binary string) error {
 	if err != nil {
 		return err
 	}
-	if err := replaceFile(filepath.Join(folder, name), program, 0o755); err != nil {
+	if err := atomicfile.Write(filepath.Join(folder, name), program, 0o755); err != nil {
 		return err
 	}
 	for _, file := range logoFiles() {
@@ -47,7 +49,7 @@ func install(folder, binary string) error {
 		if err != nil {
 			return err
 		}
-		if err := replaceFile(filepath.Join(folder, file), logo, 0o644); err != nil {
+		if err := atomicfile.Write(filepath.Join(folder, file), logo, 0o644); err != nil {
 			return err
 		}
 	}
@@ -57,7 +59,7 @@ func install(folder, binary string) error {
 	if err != nil {
 		return err
 	}
-	return replaceFile(filepath.Join(folder, specFile), spec, 0o644)
+	return atomicfile.Write(filepath.Join(folder, specFile), spec, 0o644)
 }
 
 // Uninstall removes the files that Install wrote, and returns the kernel's
@@ -81,19 +83,4 @@ func Uninstall(location Location) (folder string, err error) {
 		return folder, err
 	}
 	return folder, os.Remove(folder)
-}
-
-// replaceFile writes by renaming, so that nobody sees half a file and a running
-// binary can be replaced.
-func replaceFile(path string, data []byte, mode fs.FileMode) error {
-	temporary, err := os.CreateTemp(filepath.Dir(path), ".partial-*")
-	if err != nil {
-		return err
-	}
-	defer os.Remove(temporary.Name())
-	_, err = temporary.Write(data)
-	if err := errors.Join(err, temporary.Chmod(mode), temporary.Sync(), temporary.Close()); err != nil {
-		return err
-	}
-	return os.Rename(temporary.Name(), path)
 }

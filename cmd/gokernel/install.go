@@ -32,7 +32,7 @@ func location(args []string) (kernelspec.Location, error) {
 	err := parse(args, func(flags *flag.FlagSet) {
 		flags.BoolVar(&user, "user", false, "")
 		flags.BoolVar(&sysPrefix, "sys-prefix", false, "")
-		flags.StringVar(&prefix, "prefix", "", "")
+		flags.Func("prefix", "", nonEmpty(&prefix))
 	})
 	switch {
 	case err != nil:

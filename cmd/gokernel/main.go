@@ -5,16 +5,15 @@ import (
 	"errors"
 	"flag"
 	"fmt"
-	"io"
 	"os"
-	"runtime"
-)
 
-const version = "0.1.0"
+	"gokernel/internal/batch"
+)
 
 const usage = `Usage:
   gokernel install   [--user | --sys-prefix | --prefix DIR]   register the kernel with Jupyter
   gokernel uninstall [--user | --sys-prefix | --prefix DIR]   remove it again
+  gokernel run NOTEBOOK [-p NAME=VALUE]... [-o OUTPUT]        run a notebook, and save it with its outputs
   gokernel doctor                                             check the driver, GPUs and CUDA libraries
   gokernel kernel -f FILE                                     serve a connection file, as Jupyter does
   gokernel version
@@ -23,6 +22,7 @@ const usage = `Usage:
 var commands = map[string]func(args []string) error{
 	"install":   install,
 	"uninstall": uninstall,
+	"run":       runNotebook,
 	"doctor":    doctor,
 	"kernel":    serve,
 	"version":   printVersion,
@@ -42,6 +42,9 @@ func main() {
 		os.Exit(2)
 	case err != nil:
 		fmt.Fprintf(os.Stderr, "gokernel: %v\n", err)
+		if stopped, ok := errors.AsType[batch.Stopped](err); ok {
+			os.Exit(128 + int(stopped.Signal)) // as a shell reports a signal
+		}
 		os.Exit(1)
 	}
 }
@@ -58,30 +61,4 @@ func run(args []string) error {
 	default:
 		return commands[name](args[1:])
 	}
-}
-
-// parse reads the flags that define declares. No command takes other arguments.
-func parse(args []string, define func(*flag.FlagSet)) error {
-	flags := flag.NewFlagSet("", flag.ContinueOnError)
-	flags.SetOutput(io.Discard)
-	define(flags)
-	switch err := flags.Parse(args); {
-	case errors.Is(err, flag.ErrHelp):
-		return err
-	case err != nil:
-		return usageError{err}
-	case flags.NArg() > 0:
-		return usageError{fmt.Errorf("unexpected argument %q", flags.Arg(0))}
-	}
-	return nil
-}
-
-func noFlags(*flag.FlagSet) {}
-
-func printVersion(args []string) error {
-	if err := parse(args, noFlags); err != nil {
-		return err
-	}
-	fmt.Printf("gokernel %s (%s)\n", version, runtime.Version())
-	return nil
 }
