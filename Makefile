@@ -1,12 +1,17 @@
 # go-nvml calls functions that NVIDIA's header marks as deprecated. Starting
 # from Go's own value keeps its default optimisation flags.
-export CGO_CFLAGS := $(shell go env CGO_CFLAGS) -Wno-deprecated-declarations
+quiet := -Wno-deprecated-declarations
+export CGO_CFLAGS := $(filter-out $(quiet),$(shell go env CGO_CFLAGS)) $(quiet)
 
-.PHONY: build lab test lint bench bench-cpu bench-kernel
+.PHONY: build dist lab test lint bench bench-cpu bench-kernel
 
 # Build bin/gokernel.
 build:
-	go build -o bin/gokernel ./cmd/gokernel
+	go build -trimpath -o bin/gokernel ./cmd/gokernel
+
+# Build the release archive in dist/.
+dist:
+	scripts/dist.sh
 
 # Open the example notebook in JupyterLab, as in: make lab LAB_FLAGS=--port=9000
 lab: build
