@@ -1,12 +1,15 @@
 package arrayfile
 
 import (
+	"bufio"
 	"fmt"
 	"io"
 	"slices"
 	"unsafe"
 
 	"gokernel/internal/dtype"
+	"gokernel/internal/hostmem"
+	"gokernel/internal/units"
 )
 
 // Stored is an array in an open file, of which only the header has been read.
@@ -14,6 +17,7 @@ type Stored struct {
 	DType dtype.DType
 	Shape []int
 	// Decode overwrites all of dst, which has the array's size and is aligned for its type.
+	// It can be called once.
 	Decode func(dst []byte) error
 }
 
@@ -29,6 +33,8 @@ const (
 	maxAxes = 64
 	// maxBytes is beyond any memory, and far enough from overflow to leave room for sums.
 	maxBytes = 1 << 47
+	// transferSize is how much of an Array is read at a time, since each read may be a copy from a GPU.
+	transferSize = 1 << 20
 )
 
 // byteSize is the size of an array, or an error if no array can have that shape.
@@ -58,17 +64,42 @@ func (a Array) size() int64 {
 	return size
 }
 
-// copyData writes the next n bytes of a's data.
-func (a Array) copyData(w io.Writer, n int64) error {
-	if n == 0 {
-		return nil
+// eachRow reads a's data in pieces of size bytes, of which the last may be shorter. Use may change them.
+func (a Array) eachRow(size int, use func(row []byte) error) error {
+	r := bufio.NewReaderSize(a.Data, int(min(a.size(), transferSize)))
+	row := make([]byte, min(int64(size), a.size()))
+	for left := a.size(); left > 0; left -= int64(len(row)) {
+		row = row[:min(int64(len(row)), left)]
+		if _, err := io.ReadFull(r, row); err != nil {
+			return err
+		}
+		if err := use(row); err != nil {
+			return err
+		}
 	}
-	// Hiding w's ReadFrom makes it use the buffer: each read may be a transfer from a GPU.
-	copied, err := io.CopyBuffer(struct{ io.Writer }{w}, io.LimitReader(a.Data, n), make([]byte, min(n, 1<<20)))
-	if err == nil && copied < n {
-		return fmt.Errorf("the data is too short for a %v array of shape %v", a.DType, a.Shape)
+	return nil
+}
+
+func (a Array) copyData(w io.Writer) error {
+	return a.eachRow(transferSize, func(b []byte) error {
+		_, err := w.Write(b)
+		return err
+	})
+}
+
+func imageShape(height, width, channels int) []int {
+	if channels == 1 {
+		return []int{height, width}
 	}
-	return err
+	return []int{height, width, channels}
+}
+
+// checkRoom is for a decoder's own memory: if Go's heap cannot grow, the process dies.
+func checkRoom(bytes int64) error {
+	if !hostmem.HasRoom(bytes) {
+		return fmt.Errorf("decoding it needs up to %s more, which is more host memory than is free", units.Format(bytes))
+	}
+	return nil
 }
 
 // view gives b as elements of type T, for which it must be aligned.

@@ -4,12 +4,11 @@ import (
 	"encoding/binary"
 	"fmt"
 	"math"
-	"slices"
 
 	"gokernel/internal/dtype"
 )
 
-var le = binary.LittleEndian
+var le, be = binary.LittleEndian, binary.BigEndian
 
 // An element is a type as files store it, in NumPy's notation: a kind out of "buifc", and bytes.
 type element struct {
@@ -56,8 +55,19 @@ func (e element) swapBytes(b []byte) {
 	if e.kind == 'c' {
 		size /= 2
 	}
-	for ; size > 1 && len(b) > 0; b = b[size:] {
-		slices.Reverse(b[:size])
+	switch size {
+	case 2:
+		for i := 0; i < len(b); i += 2 {
+			le.PutUint16(b[i:], be.Uint16(b[i:]))
+		}
+	case 4:
+		for i := 0; i < len(b); i += 4 {
+			le.PutUint32(b[i:], be.Uint32(b[i:]))
+		}
+	case 8:
+		for i := 0; i < len(b); i += 8 {
+			le.PutUint64(b[i:], be.Uint64(b[i:]))
+		}
 	}
 }
 

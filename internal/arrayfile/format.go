@@ -2,7 +2,6 @@ package arrayfile
 
 import (
 	"bytes"
-	"encoding/binary"
 	"errors"
 	"fmt"
 	"io"
@@ -22,17 +21,20 @@ var formats = []format{
 	{startsWith(npyMagic), single(readNPY)},
 	{startsWith("II*\x00", "MM\x00*", "II+\x00", "MM\x00+"), single(readTIFF)},
 	{startsWith("PK\x03\x04", "PK\x05\x06"), listNPZ},
-	{startsWith("\x89PNG"), refuse("PNG files cannot be read yet")},
-	{startsWith("\xff\xd8\xff"), refuse("JPEG files cannot be read yet")},
-	{startsWith("\x89HDF"), refuse("HDF5 files are not supported; save the array as .npy")},
-	{startsWith("MATLAB"), refuse("MAT files cannot be read yet")},
-	{looksLikeMAT4, refuse("MAT files cannot be read yet")},
+	{startsWith(pngMagic), single(readPNG)},
+	{startsWith("\xff\xd8\xff"), single(readJPEG)},
+	{startsWith("\x89HDF"), refuse("HDF5 files are not supported; save the array as .npy or TIFF")},
+	{looksLikeMAT5, listMAT5},
+	{looksLikeMAT4, listMAT4},
 }
 
 // writers has the formats that can be written, by extension.
 var writers = map[string]func(w io.Writer, a Array) error{
-	".npy": writeNPY,
-	".npz": func(w io.Writer, a Array) error { return writeNPZ(w, []Named{{"arr_0", a}}) }, // NumPy's default name
+	".npy":  writeNPY,
+	".tif":  writeTIFF,
+	".tiff": writeTIFF,
+	".png":  writePNG,
+	".npz":  func(w io.Writer, a Array) error { return writeNPZ(w, []Named{{"arr_0", a}}) }, // NumPy's default name
 }
 
 // list returns what a file of any format holds.
@@ -68,14 +70,4 @@ func startsWith(magics ...string) func([]byte) bool {
 	return func(head []byte) bool {
 		return slices.ContainsFunc(magics, func(magic string) bool { return bytes.HasPrefix(head, []byte(magic)) })
 	}
-}
-
-// looksLikeMAT4 recognises a format with no magic number by its five-word header:
-// a four-digit type code, rows, columns, a complex flag and the length of a name.
-func looksLikeMAT4(head []byte) bool {
-	plausible := func(order binary.ByteOrder) bool {
-		code, isComplex, nameLen := order.Uint32(head), order.Uint32(head[12:]), order.Uint32(head[16:])
-		return code < 2000 && code%1000 < 60 && code%10 <= 2 && isComplex <= 1 && 2 <= nameLen && nameLen <= 64
-	}
-	return len(head) >= 20 && (plausible(binary.LittleEndian) || plausible(binary.BigEndian))
 }

@@ -4,25 +4,37 @@ import (
 	"errors"
 	"io"
 	"io/fs"
+	"math/rand/v2"
 	"os"
 	"path/filepath"
+	"slices"
 	"testing"
 
 	"gokernel/internal/dtype"
 )
 
 func TestEveryTypeSurvivesARoundTrip(t *testing.T) {
-	path := filepath.Join(t.TempDir(), "a.NPY")
-	for d := dtype.Bool; d.Valid(); d++ {
-		for _, shape := range [][]int{{}, {0}, {5}, {2, 3, 4}} {
-			want := loaded{d, shape, make([]byte, Array{DType: d, Shape: shape}.size())}
-			for i := range want.Data {
-				want.Data[i] = byte(i % 3 % 2)
+	pictures := [][]int{{1, 1}, {5, 9}, {3, 17, 2}, {2, 5, 3}, {2, 3, 4}}
+	stacks := append([][]int{{1, 4, 5}, {4, 5, 1}, {2, 3, 4, 5}, {2, 3, 5, 3}, {3, 700, 501}}, pictures...)
+	arrays := append([][]int{{}, {0}, {5}, {3, 0, 2}}, pictures...)
+	random := rand.NewChaCha8([32]byte{})
+	for name, shapes := range map[string][][]int{"a.NPY": arrays, "a.npz": arrays, "a.tif": stacks, "a.png": pictures} {
+		path := filepath.Join(t.TempDir(), name)
+		for d := dtype.Bool; d.Valid(); d++ {
+			for _, shape := range shapes {
+				if name == "a.png" && d != dtype.Uint8 && d != dtype.Uint16 && (d != dtype.Bool || len(shape) > 2) || d > dtype.Uint8 && slices.Contains(shape, 700) {
+					continue
+				}
+				want := loaded{d, shape, make([]byte, Array{DType: d, Shape: shape}.size())}
+				_, _ = random.Read(want.Data) // it never fails
+				for i := 0; d == dtype.Bool && i < len(want.Data); i++ {
+					want.Data[i] &= 1
+				}
+				must(t, writeFile(path, want))
+				got, err := readFile(path, "")
+				must(t, err)
+				wantArray(t, got, want)
 			}
-			must(t, writeFile(path, want))
-			got, err := readFile(path, "")
-			must(t, err)
-			wantArray(t, got, want)
 		}
 	}
 }
@@ -50,7 +62,7 @@ func TestReadErrorsNameThePathAndCause(t *testing.T) {
 	for content, want := range map[string]string{
 		"":                 "the file is empty",
 		"1,2,3\n":          "unknown",
-		"\xff\xd8\xff\xe0": "JPEG files cannot be read yet",
+		"\xff\xd8\xff\xe0": "JPEG image ends too soon",
 		npyMagic:           "truncated",
 	} {
 		must(t, os.WriteFile(path, []byte(content), 0o600))
@@ -66,7 +78,7 @@ func TestFailedWritesLeaveNoTrace(t *testing.T) {
 
 	wantError(t, writeFile(filepath.Join(dir, "a.txt"), a), `".txt" names no format`)
 	wantError(t, writeFile(filepath.Join(dir, "absent", "a.npy"), a), "absent/a.npy: no such file")
-	wantError(t, writeFile(path, bytesOf([]int{3}, 1, 2)), "too short")
+	wantError(t, writeFile(path, bytesOf([]int{3}, 1, 2)), "unexpected EOF")
 	wantError(t, replaceFile(path, func(w io.Writer) error {
 		_, err := io.WriteString(w, "half a file")
 		return errors.Join(err, errors.New("disk full"))

@@ -12,8 +12,6 @@ import (
 	"gokernel/internal/dtype"
 )
 
-var be = binary.BigEndian
-
 // loaded is an array in memory.
 type loaded struct {
 	DType dtype.DType
@@ -142,9 +140,13 @@ func checkFiles(t *testing.T, good map[string]goodFile, bad map[string]badFile) 
 			got, err := decodeBytes(c.file)
 			must(t, err)
 			wantArray(t, got, c.want)
-			for n := len(npyMagic); n < len(c.file); n++ {
+			for n := range len(c.file) {
 				_, err := decodeBytes(c.file[:n])
-				wantError(t, err, "truncated")
+				if n < mat4HeaderSize || n == matHeaderSize && looksLikeMAT5(c.file) { // it may be of no format, or have no arrays
+					wantError(t, err, "")
+				} else {
+					wantError(t, err, "truncated")
+				}
 			}
 		})
 	}
@@ -165,8 +167,12 @@ func fuzzFiles(f *testing.F, good map[string]goodFile, bad map[string]badFile) {
 		f.Add(c.file)
 	}
 	f.Fuzz(func(t *testing.T, file []byte) {
-		if a, err := decodeBytes(file); err == nil {
-			values(t, a)
+		entries, _ := list(source{bytes.NewReader(file), int64(len(file))})
+		_ = inventory(entries)
+		for _, e := range entries {
+			if a, err := decodeAll(e.header()); err == nil {
+				values(t, a)
+			}
 		}
 	})
 }

@@ -19,7 +19,7 @@ const (
 )
 
 func readNPY(f source) (Stored, error) {
-	layout, start, err := readNPYHeader(io.NewSectionReader(f, 0, f.size))
+	layout, start, err := readNPYHeader(f.reader())
 	if err != nil {
 		return Stored{}, err
 	}
@@ -114,7 +114,7 @@ func writeNPY(w io.Writer, a Array) error {
 	if _, err := w.Write(npyHeader(a)); err != nil {
 		return err
 	}
-	return a.copyData(w, a.size())
+	return a.copyData(w)
 }
 
 // npyHeader is all that comes before the elements, in version 1, which has room for maxAxes.

@@ -3,6 +3,7 @@ package arrayfile
 import (
 	"fmt"
 	"math"
+	"slices"
 	"strings"
 	"testing"
 
@@ -70,15 +71,27 @@ func TestReadNPY(t *testing.T) { checkFiles(t, goodNPY, badNPY) }
 
 func FuzzNPY(f *testing.F) { fuzzFiles(f, goodNPY, badNPY) }
 
-func TestFortranOrderAcrossChunks(t *testing.T) {
-	const rows, cols = 301, chunkElements / 100
-	stored, want := make([]int32, rows*cols), make([]int32, rows*cols)
-	for i := range want {
-		want[i], stored[i%cols*rows+i/cols] = int32(i), int32(i)
+func TestFortranOrderInAllItsCases(t *testing.T) {
+	for _, shape := range [][]int{
+		{301, chunkElements / 100}, // many slabs at a time
+		{chunkElements + 5, 3},     // less than one
+		{200, 200, 70},             // two
+		{1, 7, 1, 5, 3, 1}, {1, 1}, {9},
+	} {
+		count := int(Array{DType: dtype.Uint8, Shape: shape}.size())
+		stored, want := make([]int32, count), make([]int32, count)
+		for i := range want {
+			at, rest := 0, i
+			for _, n := range slices.Backward(shape) {
+				at, rest = at*n+rest%n, rest/n
+			}
+			want[i], stored[at] = int32(i), int32(i)
+		}
+		lengths := strings.ReplaceAll(strings.Trim(fmt.Sprint(shape), "[]"), " ", ",")
+		got, err := decodeBytes(npy("'>i4'", "True", "("+lengths+",)", pack(be, stored)))
+		must(t, err)
+		wantArray(t, got, array(dtype.Int32, shape, want))
 	}
-	got, err := decodeBytes(npy("'>i4'", "True", fmt.Sprintf("(%d, %d)", rows, cols), pack(be, stored)))
-	must(t, err)
-	wantArray(t, got, array(dtype.Int32, []int{rows, cols}, want))
 }
 
 func TestHeaderIsNumPys(t *testing.T) {

@@ -14,9 +14,6 @@ import (
 
 var sharedData = cmp.Or(os.Getenv("GOKERNEL_DATA"), "../../../shared/data")
 
-// unread gives, for the formats that are not read, what the error must say.
-var unread = map[string]string{".mat": "MAT", ".png": "PNG"}
-
 func TestSharedData(t *testing.T) {
 	listing, err := os.ReadFile(filepath.Join(sharedData, "expected.json"))
 	if errors.Is(err, fs.ErrNotExist) {
@@ -28,9 +25,10 @@ func TestSharedData(t *testing.T) {
 	for file, entry := range expected {
 		t.Run(file, func(t *testing.T) {
 			path := filepath.Join(sharedData, file)
-			_, err := readFile(path, "")
-			if format, ok := unread[filepath.Ext(file)]; ok {
-				wantError(t, err, path, ": "+format, "cannot be read yet")
+			var cause string
+			if json.Unmarshal(entry, &cause) == nil {
+				_, err := readFile(path, "")
+				wantError(t, err, path, cause)
 				return
 			}
 			var arrays map[string]struct {

@@ -13,6 +13,8 @@ type source struct {
 	size int64
 }
 
+func (f source) reader() io.Reader { return io.NewSectionReader(f, 0, f.size) }
+
 // section returns a reader of n bytes at offset, or an error about what if the file ends too soon.
 func (f source) section(what string, offset, n int64) (*io.SectionReader, error) {
 	if offset < 0 || n < 0 || n > f.size-offset {
@@ -27,6 +29,9 @@ func (f source) bytes(what string, offset, n int64) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
+	if err := checkRoom(8 * n); err != nil { // a caller may make a number of each byte
+		return nil, err
+	}
 	b := make([]byte, n)
 	_, err = io.ReadFull(r, b)
 	return b, err
@@ -38,13 +43,15 @@ func readFull(r io.Reader, what string, b []byte) error {
 	return damaged(what, err)
 }
 
+var errEndsTooSoon = errors.New("ends too soon")
+
 // damaged explains an error from reading or decompressing what. It passes on nil, and the system's own errors.
 func damaged(what string, err error) error {
 	if _, system := errors.AsType[*fs.PathError](err); err == nil || system {
 		return err
 	}
 	if errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) {
-		return fmt.Errorf("the file is truncated or corrupt: %s ends too soon", what)
+		return fmt.Errorf("the file is truncated or corrupt: %s %w", what, errEndsTooSoon)
 	}
 	return fmt.Errorf("the file is truncated or corrupt: %s cannot be decoded (%w)", what, err)
 }

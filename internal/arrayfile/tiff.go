@@ -1,9 +1,12 @@
 package arrayfile
 
 import (
+	"cmp"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"regexp"
+	"runtime"
 	"slices"
 	"strconv"
 	"strings"
@@ -12,63 +15,98 @@ import (
 // The reader is our own because x/image/tiff has no floats, signed integers, stacks or BigTIFF,
 // and rescales or inverts some of the values that it does read.
 
-func readTIFF(f source) (Stored, error) {
-	pages, err := readPages(f)
-	if err != nil {
-		return Stored{}, err
-	}
-	count, shape := len(pages)+pages[0].followers, pages[0].shape()
-	if count > 1 {
-		shape = slices.Insert(shape, 0, count)
-	}
-	return Stored{pages[0].convert.to, shape, func(dst []byte) error {
-		size := len(dst) / count
-		for i := range count {
-			listed := min(i, len(pages)-1)
-			p := pages[listed]
-			if err := p.decode(dst[i*size:][:size], f, int64(i-listed)*p.leastRoom); err != nil {
-				return fmt.Errorf("TIFF page %d: %w", i+1, err)
-			}
-		}
-		return nil
-	}}, nil
+// A stack is the full-size pages of a file. There is at least one, all have the same shape and type,
+// and the file can hold them.
+type stack struct {
+	file  source
+	first *directory
+	pages []*page
+	room  int64 // the fewest bytes of file that could hold the pages
 }
 
-// readPages returns at least one page. All have the same shape and type, and the file can hold them.
-func readPages(f source) ([]*page, error) {
-	directories, err := readDirectories(f)
+func readTIFF(f source) (Stored, error) {
+	s := &stack{file: f}
+	if err := eachDirectory(f, s.add); err != nil {
+		return Stored{}, err
+	}
+	if len(s.pages) == 0 {
+		return Stored{}, errors.New("the TIFF file has no full-size image in its main directories")
+	}
+	if err := findFollowers(s.pages, declaredPages(s.first, s.pages[0]), f); err != nil {
+		return Stored{}, err
+	}
+	return Stored{s.pages[0].convert.to, s.shape(), s.decode}, nil
+}
+
+func (s *stack) add(d *directory) error {
+	s.first = cmp.Or(s.first, d)
+	if d.number(tagSubfileType, 0)&(subfileThumbnail|subfileMask) != 0 {
+		return nil
+	}
+	p, err := parsePage(d)
 	if err != nil {
-		return nil, err
+		return err
 	}
-	var pages []*page
-	var room int64
-	for _, d := range directories {
-		if d.number(tagSubfileType, 0)&(subfileThumbnail|subfileMask) != 0 {
-			continue
-		}
-		p, err := parsePage(d)
-		if err != nil {
-			return nil, err
-		}
-		pages = append(pages, p)
-		if first := pages[0]; p.convert.to != first.convert.to || !slices.Equal(p.shape(), first.shape()) {
-			return nil, fmt.Errorf("the TIFF pages do not form a stack: page 1 is %v %v, but page %d is %v %v",
-				first.shape(), first.convert.to, len(pages), p.shape(), p.convert.to)
-		}
-		if room += p.leastRoom; room > f.size {
-			return nil, fmt.Errorf("the file is truncated or corrupt: its %d bytes cannot hold the pixels that it claims", f.size)
+	s.pages = append(s.pages, p)
+	if first := s.pages[0]; p.convert.to != first.convert.to || !slices.Equal(p.shape(), first.shape()) {
+		return fmt.Errorf("the TIFF pages do not form a stack: page 1 is %v %v, but page %d is %v %v",
+			first.shape(), first.convert.to, len(s.pages), p.shape(), p.convert.to)
+	}
+	if s.room += p.leastRoom; s.room > s.file.size {
+		return fmt.Errorf("the file is truncated or corrupt: its %d bytes cannot hold the pixels that it claims", s.file.size)
+	}
+	return nil
+}
+
+func (s *stack) count() int { return len(s.pages) + s.pages[0].followers }
+
+func (s *stack) shape() []int {
+	shape := s.pages[0].shape()
+	if s.count() > 1 {
+		shape = slices.Insert(shape, 0, s.count())
+	}
+	if s.first.text(tagSoftware) == software+"\x00" {
+		saved := describedShape(s.first.text(tagDescription))
+		if n, err := byteSize(1, saved); err == nil && saved != nil && n == s.count()*s.pages[0].elements() {
+			return saved
 		}
 	}
-	if len(pages) == 0 {
-		return nil, errors.New("the TIFF file has no full-size image in its main directories")
+	return shape
+}
+
+// decode shares the pages out among the cores.
+func (s *stack) decode(dst []byte) error {
+	const mostWorkers = 8 // each may hold a decompressor's window
+	size, workers := len(dst)/s.count(), min(s.count(), runtime.GOMAXPROCS(0), mostWorkers)
+	widest := slices.MaxFunc(s.pages, func(a, b *page) int { return cmp.Compare(a.workSize(), b.workSize()) })
+	if err := checkRoom(int64(workers) * int64(widest.workSize())); err != nil {
+		return err
 	}
-	return pages, findFollowers(pages, declaredPages(directories[0], pages[0]), f)
+	return inParallel(s.count(), workers, func() func(int) error {
+		d := newPageDecoder(s.file)
+		return func(i int) error {
+			listed := min(i, len(s.pages)-1)
+			p := s.pages[listed]
+			if err := d.decode(dst[i*size:][:size], p, int64(i-listed)*p.leastRoom); err != nil {
+				return fmt.Errorf("TIFF page %d: %w", i+1, err)
+			}
+			return nil
+		}
+	})
 }
 
 var (
 	imageJCount   = regexp.MustCompile(`(?s)^ImageJ=.*\nimages=(\d+)`)
-	tifffileShape = regexp.MustCompile(`^\{.*"shape": \[([\d, ]+)\].*"truncated": true`)
+	tifffileShape = regexp.MustCompile(`^\{.*?"shape": (\[[\d, ]+\])`)
 )
+
+// describedShape is the shape in a description in tifffile's notation, or nil.
+func describedShape(description string) (shape []int) {
+	if m := tifffileShape.FindStringSubmatch(description); m == nil || json.Unmarshal([]byte(m[1]), &shape) != nil {
+		return nil
+	}
+	return shape
+}
 
 // declaredPages is the length of the stack according to the program that wrote it, or 0.
 func declaredPages(d *directory, first *page) int {
@@ -77,13 +115,12 @@ func declaredPages(d *directory, first *page) int {
 		n, _ := strconv.Atoi(m[1]) // an overflow gives the largest int, which no file can hold
 		return n
 	}
-	if m := tifffileShape.FindStringSubmatch(description); m != nil {
-		n := 1.0
-		for axis := range strings.SplitSeq(m[1], ", ") {
-			length, _ := strconv.ParseFloat(axis, 64)
-			n = min(n*length, maxBytes)
+	if shape := describedShape(description); shape != nil && strings.Contains(description, `"truncated": true`) {
+		n, err := byteSize(1, shape)
+		if err != nil {
+			n = maxBytes
 		}
-		return int(n) / (first.height * first.width * first.samples)
+		return n / (first.height * first.width * first.samples)
 	}
 	return int(d.fields[tagMetaMorphPlanes].count)
 }

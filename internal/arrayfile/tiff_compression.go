@@ -6,75 +6,102 @@ import (
 	"errors"
 	"io"
 
+	"github.com/klauspost/compress/zstd"
+	"github.com/mikelolasagasti/xz"
+	"golang.org/x/image/ccitt"
 	"golang.org/x/image/tiff/lzw"
 )
 
-// A compression is one value of tagCompression. One without open is known only by name.
+// A decompressor returns a reader of the rows of one of a page's blocks, which is valid until its next call.
+type decompressor func(r *bufio.Reader, p *page, rows int) (io.Reader, error)
+
+// A compression is one value of tagCompression. One without start is known only by name.
 type compression struct {
-	name string
-	open func(r *bufio.Reader) (io.Reader, error)
+	name  string
+	start func() decompressor
 	// bestRatio is the most bytes that one stored byte can stand for.
 	bestRatio int
 	// checksummed says that reading to the end of a block verifies it.
 	checksummed bool
 }
 
-var deflate = compression{open: func(r *bufio.Reader) (io.Reader, error) { return zlib.NewReader(r) }, bestRatio: 1032, checksummed: true}
+var (
+	deflate   = compression{start: startDeflate, bestRatio: deflateRatio, checksummed: true}
+	zstandard = compression{start: startZstandard, bestRatio: 1 << 15, checksummed: true} // four bytes for a run of 128 KiB
+)
 
 var compressions = map[int]compression{
-	uncompressed: {open: func(r *bufio.Reader) (io.Reader, error) { return r, nil }, bestRatio: 1},
-	5:            {open: openLZW, bestRatio: 2731}, // a 12-bit code for 4096 bytes
-	8:            deflate,
-	32946:        deflate,
-	32773:        {open: func(r *bufio.Reader) (io.Reader, error) { return &packBitsReader{r: r}, nil }, bestRatio: 64},
+	uncompressed:    {start: stateless(openUncompressed), bestRatio: 1},
+	faxGroup3:       {start: stateless(openFax), bestRatio: 256},
+	faxGroup4:       {start: stateless(openFax), bestRatio: 1 << 16}, // a bit for a row of up to 65536 pixels
+	5:               {start: stateless(openLZW), bestRatio: 2731},    // a 12-bit code for 4096 bytes
+	jpegCompression: {start: stateless(openJPEGBlock), bestRatio: 3 * jpegRatio},
+	8:               deflate,
+	32946:           deflate,
+	32773:           {start: stateless(openPackBits), bestRatio: 64},
+	34925:           {start: startLZMA, bestRatio: 1 << 13, checksummed: true},
+	34926:           zstandard,
+	50000:           zstandard,
 
-	2: {name: "CCITT"}, 3: {name: "CCITT Group 3"}, 4: {name: "CCITT Group 4"},
-	6: {name: "JPEG"}, 7: {name: "JPEG"}, 34712: {name: "JPEG 2000"},
-	34925: {name: "LZMA"}, 50000: {name: "Zstandard"}, 50001: {name: "WebP"},
+	2: {name: "CCITT run lengths"}, 6: {name: "JPEG from before 1995"}, 33003: {name: "JPEG 2000"}, 33005: {name: "JPEG 2000"},
+	34712: {name: "JPEG 2000"}, 34887: {name: "LERC"}, 50001: {name: "WebP"}, 50002: {name: "JPEG XL"},
 }
 
-func openLZW(r *bufio.Reader) (io.Reader, error) {
+// maxWindow is the most history that a stream may ask for, and what the highest levels of zstd and xz do.
+const maxWindow = 128 << 20
+
+func stateless(open decompressor) func() decompressor { return func() decompressor { return open } }
+
+func openUncompressed(r *bufio.Reader, _ *page, _ int) (io.Reader, error) { return r, nil }
+
+func openPackBits(r *bufio.Reader, _ *page, _ int) (io.Reader, error) {
+	return &packBitsReader{r: r}, nil
+}
+
+func openFax(r *bufio.Reader, p *page, rows int) (io.Reader, error) {
+	group := map[int]ccitt.SubFormat{faxGroup3: ccitt.Group3, faxGroup4: ccitt.Group4}[p.compression]
+	// In TIFF, a white run stands for zeros, whatever colour those are.
+	return ccitt.NewReader(r, ccitt.MSB, group, p.blockWidth, rows, &ccitt.Options{Invert: true}), nil
+}
+
+// The next three keep their tables from block to block, since a strip is often smaller than those.
+
+func startDeflate() decompressor {
+	var z io.ReadCloser
+	return func(r *bufio.Reader, _ *page, _ int) (_ io.Reader, err error) {
+		if z == nil {
+			z, err = zlib.NewReader(r)
+			return z, err
+		}
+		return z, z.(zlib.Resetter).Reset(r, nil)
+	}
+}
+
+func startZstandard() decompressor {
+	// With a concurrency of one it starts no goroutine, and so needs no Close.
+	z, err := zstd.NewReader(nil, zstd.WithDecoderConcurrency(1), zstd.WithDecoderMaxWindow(maxWindow), zstd.WithDecoderMaxMemory(maxWindow))
+	return func(r *bufio.Reader, _ *page, _ int) (io.Reader, error) {
+		if err != nil {
+			return nil, err
+		}
+		return z, z.Reset(r)
+	}
+}
+
+func startLZMA() decompressor {
+	z, err := xz.NewReader(nil, maxWindow)
+	return func(r *bufio.Reader, _ *page, _ int) (io.Reader, error) {
+		if err != nil {
+			return nil, err
+		}
+		return z, z.Reset(r)
+	}
+}
+
+func openLZW(r *bufio.Reader, _ *page, _ int) (io.Reader, error) {
 	// A stream starts with the code 256, which shows the order of its bits.
 	if b, err := r.Peek(2); err == nil && b[0] == 0 && b[1]&1 == 1 {
 		return nil, errors.New("LZW in the style from before TIFF 6 is not supported")
 	}
 	return lzw.NewReader(r, lzw.MSB, 8), nil
-}
-
-// A packBitsReader expands runs. Each starts with a signed byte n, which from 0 up announces
-// n+1 literal bytes, and from -1 to -127 a byte to repeat 1-n times.
-type packBitsReader struct {
-	r       *bufio.Reader
-	run     [128]byte
-	pending []byte
-}
-
-func (p *packBitsReader) Read(b []byte) (int, error) {
-	for len(p.pending) == 0 {
-		if err := p.nextRun(); err != nil {
-			return 0, err
-		}
-	}
-	n := copy(b, p.pending)
-	p.pending = p.pending[n:]
-	return n, nil
-}
-
-func (p *packBitsReader) nextRun() error {
-	header, err := p.r.ReadByte()
-	n := int(int8(header))
-	if err != nil || n == -128 {
-		return err
-	}
-	if n >= 0 {
-		p.pending = p.run[:n+1]
-		_, err = io.ReadFull(p.r, p.pending)
-		return err
-	}
-	value, err := p.r.ReadByte()
-	p.pending = p.run[:1-n]
-	for i := range p.pending {
-		p.pending[i] = value
-	}
-	return err
 }

@@ -1,7 +1,6 @@
 package arrayfile
 
 import (
-	"encoding/binary"
 	"errors"
 	"fmt"
 	"math"
@@ -17,11 +16,11 @@ type tiffFile struct {
 	budget int64
 }
 
-// readDirectories returns the chain of directories, of which there is one for each image.
-func readDirectories(src source) ([]*directory, error) {
+// eachDirectory visits the chain of directories, of which there is one for each image.
+func eachDirectory(src source, visit func(*directory) error) error {
 	head, err := src.bytes("the TIFF header", 0, 4)
 	if err != nil {
-		return nil, err
+		return err
 	}
 	f := &tiffFile{source: src, bigEndian: head[0] == 'M', word: 4, budget: 8*src.size + 1<<20}
 	if f.uint(head[2:]) == '+' {
@@ -29,30 +28,37 @@ func readDirectories(src source) ([]*directory, error) {
 	}
 	link, err := src.bytes("the TIFF header", f.word, f.word)
 	if err != nil {
-		return nil, err
+		return err
 	}
 
-	var chain []*directory
 	seen := map[int64]bool{}
-	for offset := f.uint(link); offset != 0; offset = chain[len(chain)-1].next {
+	for offset := f.uint(link); offset != 0; {
 		if seen[offset] {
-			return nil, errors.New("the file is corrupt: its TIFF directories form a loop")
+			return errors.New("the file is corrupt: its TIFF directories form a loop")
 		}
 		seen[offset] = true
 		d, err := f.readDirectory(offset)
 		if err != nil {
-			return nil, err
+			return err
 		}
-		chain = append(chain, d)
+		if err := visit(d); err != nil {
+			return err
+		}
+		offset = d.next
 	}
-	return chain, nil
+	return nil
+}
+
+// directoryCountSize is the size of the number of fields, with which a directory starts.
+func directoryCountSize(word int64) int64 {
+	if word == 8 {
+		return 8
+	}
+	return 2
 }
 
 func (f *tiffFile) readDirectory(offset int64) (*directory, error) {
-	countSize, entrySize := int64(2), 4+2*f.word
-	if f.word == 8 {
-		countSize = 8
-	}
+	countSize, entrySize := directoryCountSize(f.word), 4+2*f.word
 	count, err := f.metadata("a TIFF directory", offset, countSize)
 	if err != nil {
 		return nil, err
@@ -83,7 +89,7 @@ func (f *tiffFile) uint(b []byte) int64 {
 	var wide [8]byte
 	if f.bigEndian {
 		copy(wide[8-len(b):], b)
-		return int64(min(binary.BigEndian.Uint64(wide[:]), maxBytes))
+		return int64(min(be.Uint64(wide[:]), maxBytes))
 	}
 	copy(wide[:], b)
 	return int64(min(le.Uint64(wide[:]), maxBytes))

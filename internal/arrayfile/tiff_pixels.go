@@ -4,61 +4,85 @@ import (
 	"bufio"
 	"fmt"
 	"io"
+	"math/bits"
 )
 
 // A pageDecoder turns blocks into pixels a row at a time, so it needs little memory of its own.
 type pageDecoder struct {
+	file          source
+	buffered      *bufio.Reader
+	decompressors map[int]decompressor
+
 	*page
 	dst                         []byte
 	stored, unpacked, converted []byte // a row of a block, at each stage
 }
 
-// decode fills dst with the page's pixels, or with a follower's, which lie shift bytes further on.
-func (p *page) decode(dst []byte, f source, shift int64) error {
-	d := pageDecoder{
-		page: p, dst: dst,
-		stored:    make([]byte, p.rowSize()),
-		unpacked:  make([]byte, p.blockWidth*p.blockSamples*p.element.size),
-		converted: make([]byte, p.width*p.channels*p.convert.to.Size()),
+func newPageDecoder(f source) *pageDecoder {
+	return &pageDecoder{file: f, buffered: bufio.NewReaderSize(nil, 1<<16), decompressors: map[int]decompressor{}}
+}
+
+// decode fills dst with a page's pixels, or with a follower's, which lie shift bytes further on.
+func (d *pageDecoder) decode(dst []byte, p *page, shift int64) error {
+	resized := func(b []byte, n int) []byte {
+		if cap(b) < n {
+			return aligned(n)
+		}
+		return b[:n]
 	}
-	buffered := bufio.NewReaderSize(nil, int(min(p.blocks[0].size, 1<<16)))
+	d.page, d.dst = p, dst
+	d.stored = resized(d.stored, p.rowSize())
+	d.unpacked = resized(d.unpacked, p.blockWidth*p.blockSamples*p.element.size)
+	d.converted = resized(d.converted, p.width*p.channels*p.convert.to.Size())
+	if d.decompressors[p.compression] == nil {
+		d.decompressors[p.compression] = compressions[p.compression].start()
+	}
 	for _, b := range p.blocks {
 		b.offset += shift
-		buffered.Reset(io.NewSectionReader(f, b.offset, b.size))
-		if err := d.decodeBlock(b, buffered); err != nil {
+		if err := d.decodeBlock(b); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func (d *pageDecoder) decodeBlock(b block, stored *bufio.Reader) error {
-	damaged := func(err error) error {
-		return fmt.Errorf("the strip or tile at offset %d is truncated or corrupt: %w", b.offset, err)
+func (d *pageDecoder) decodeBlock(b block) error {
+	what := fmt.Sprint("the strip or tile at offset ", b.offset)
+	var stored io.Reader = io.NewSectionReader(d.file, b.offset, b.size)
+	if d.reversedBits && d.compression != jpegCompression {
+		stored = bitReverser{stored}
 	}
-	c := compressions[d.compression]
-	r, err := c.open(stored)
+	d.buffered.Reset(stored)
+	r, err := d.decompressors[d.compression](d.buffered, d.page, b.rows)
 	if err != nil {
-		return damaged(err)
+		return damaged(what, err)
 	}
 	for y := b.y; y < b.y+b.rows; y++ {
-		if _, err := io.ReadFull(r, d.stored); err != nil {
-			return damaged(err)
+		if err := readFull(r, what, d.stored); err != nil {
+			return err
 		}
-		if err := d.place(d.elements(), b.x, y, b.plane); err != nil {
+		if err := d.place(d.unpack(), b.x, y, b.plane); err != nil {
 			return err
 		}
 	}
-	if c.checksummed {
-		if _, err := io.Copy(io.Discard, r); err != nil {
-			return damaged(err)
-		}
+	if compressions[d.compression].checksummed {
+		return finish(r, what, int64(d.blockHeight-b.rows)*int64(d.rowSize()))
 	}
 	return nil
 }
 
-// elements returns the stored row as little-endian elements.
-func (d *pageDecoder) elements() []byte {
+type bitReverser struct{ io.Reader }
+
+func (r bitReverser) Read(b []byte) (int, error) {
+	n, err := r.Reader.Read(b)
+	for i := range n {
+		b[i] = bits.Reverse8(b[i])
+	}
+	return n, err
+}
+
+// unpack returns the stored row as little-endian elements.
+func (d *pageDecoder) unpack() []byte {
 	size := d.element.size
 	if d.packed() {
 		unpackBits(d.unpacked, size, d.stored, d.bits)
@@ -91,42 +115,4 @@ func (d *pageDecoder) place(row []byte, x, y, plane int) error {
 		copy(dst[i*d.channels*size:], d.converted[i*size:][:size])
 	}
 	return err
-}
-
-// unpackBits fills dst with integers of one or two bytes from a stream of bits, highest first.
-func unpackBits(dst []byte, size int, src []byte, bits int) {
-	var window uint32
-	for have := 0; len(dst) > 0; dst = dst[size:] {
-		for ; have < bits; have += 8 {
-			window, src = window<<8|uint32(src[0]), src[1:]
-		}
-		have -= bits
-		value := window >> have & (1<<bits - 1)
-		for i := range size {
-			dst[i] = byte(value >> (8 * i))
-		}
-	}
-}
-
-// accumulate undoes differencing: it adds to each little-endian integer the one distance before it.
-func accumulate(row []byte, size, distance int) {
-	back := size * distance
-	for start := back; start < len(row); start += size {
-		sum := 0
-		for i := start; i < start+size; i++ {
-			sum = sum>>8 + int(row[i]) + int(row[i-back])
-			row[i] = byte(sum)
-		}
-	}
-}
-
-// interleaveBytes rebuilds little-endian numbers from a row that has all their highest bytes,
-// then all their next bytes, and so on.
-func interleaveBytes(dst, src []byte, size int) {
-	count := len(src) / size
-	for rank := range size {
-		for i, b := range src[rank*count:][:count] {
-			dst[i*size+size-1-rank] = b
-		}
-	}
 }

@@ -17,13 +17,17 @@ const (
 	tagRowsPerStrip    tag = 278
 	tagStripByteCounts tag = 279
 	tagPlanar          tag = 284
+	tagFaxOptions      tag = 292
+	tagSoftware        tag = 305
 	tagPredictor       tag = 317
 	tagColorMap        tag = 320
 	tagTileWidth       tag = 322
 	tagTileHeight      tag = 323
 	tagTileOffsets     tag = 324
 	tagTileByteCounts  tag = 325
+	tagExtraSamples    tag = 338
 	tagSampleFormat    tag = 339
+	tagJPEGTables      tag = 347
 	tagImageDepth      tag = 32997
 	tagMetaMorphPlanes tag = 33629 // has one value for each plane
 )
@@ -53,10 +57,19 @@ const (
 	floatPredictor      = 3
 )
 
-// Values of tagCompression and tagPlanar that need more than a table entry.
+// Values of tagCompression that need more than a table entry.
 const (
-	uncompressed   = 1
-	separatePlanes = 2
+	uncompressed    = 1
+	faxGroup3       = 3
+	faxGroup4       = 4
+	jpegCompression = 7
+)
+
+// Values of other tags.
+const (
+	separatePlanes    = 2 // tagPlanar
+	lowestBitFirst    = 2 // tagFillOrder
+	unassociatedAlpha = 2 // tagExtraSamples
 )
 
 // sampleKinds maps the values of tagSampleFormat to kinds of element.

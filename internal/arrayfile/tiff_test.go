@@ -4,10 +4,14 @@ import (
 	"bytes"
 	"compress/zlib"
 	"encoding/binary"
+	"image"
+	"image/jpeg"
 	"maps"
 	"math"
 	"slices"
 	"testing"
+
+	"github.com/klauspost/compress/zstd"
 
 	"gokernel/internal/dtype"
 )
@@ -121,7 +125,8 @@ var goodTIFF = map[string]goodFile{
 		tiff(grey(1, 2, 32, tags{tagSampleFormat: 3, tagPredictor: 3}, []byte{0x3f, 0x81, 0xc0, 0x80, 0, 0, 0, 0})),
 		array(dtype.Float32, []int{1, 2}, []float32{1, -2}),
 	},
-	"signed": {tiff(grey(1, 2, 8, tags{tagSampleFormat: 2}, []byte{255, 5})), array(dtype.Int16, []int{1, 2}, []int16{-1, 5})},
+	"fill order": {tiff(grey(1, 2, 8, tags{tagFillOrder: lowestBitFirst}, []byte{0x80, 0x40})), bytesOf([]int{1, 2}, 1, 2)},
+	"signed":     {tiff(grey(1, 2, 8, tags{tagSampleFormat: 2}, []byte{255, 5})), array(dtype.Int16, []int{1, 2}, []int16{-1, 5})},
 	"12 bits": {
 		tiff(grey(2, 1, 12, nil, []byte{0xab, 0xc0, 0x12, 0x30})), array(dtype.Uint16, []int{2, 1}, []uint16{0xabc, 0x123}),
 	},
@@ -148,6 +153,15 @@ var goodTIFF = map[string]goodFile{
 	"LZW": { // clear, 7, the string 7 7, end
 		tiff(grey(1, 3, 8, tags{tagCompression: 5}, []byte{0x80, 0x01, 0xe0, 0x50, 0x10})), bytesOf([]int{1, 3}, 7, 7, 7),
 	},
+	"Zstandard": {tiff(grey(1, 3, 8, tags{tagCompression: 50000}, zstandardOf([]byte{7, 8, 9}))), bytesOf([]int{1, 3}, 7, 8, 9)},
+	"LZMA":      {tiff(grey(1, 3, 8, tags{tagCompression: 34925}, []byte(sevensInXZ))), bytesOf([]int{1, 3}, 7, 7, 7)},
+	"JPEG":      {tiff(grey(1, 2, 8, tags{tagCompression: 7}, jpegOf(image.NewGray(image.Rect(0, 0, 2, 1))))), bytesOf([]int{1, 2}, 0, 0)},
+	"Group 4": { // a row like the imaginary white one above it
+		tiff(grey(1, 2, 1, tags{tagCompression: 4, tagPhotometric: whiteIsZero}, []byte{0x80, 0x08, 0x00, 0x80})), array(dtype.Bool, []int{1, 2}, []byte{1, 1}),
+	},
+	"padded last strip": {
+		tiff(grey(1, 2, 8, tags{tagCompression: 8, tagRowsPerStrip: 2}, deflated([]byte{1, 2, 0, 0}))), bytesOf([]int{1, 2}, 1, 2),
+	},
 	"stack with a thumbnail": {
 		tiff(grey(1, 2, 8, nil, []byte{1, 2}), grey(1, 1, 8, tags{tagSubfileType: subfileThumbnail}, []byte{0}), grey(1, 2, 8, nil, []byte{3, 4})),
 		twoPages,
@@ -161,28 +175,51 @@ func unlisted(declaration tags) []byte {
 	return append(tiff(grey(1, 2, 8, declaration, []byte{1, 2})), 3, 4)
 }
 
+func looped() []byte {
+	file := tiff(onePixel)
+	le.PutUint32(file[10+12*le.Uint16(file[8:]):], 8)
+	return file
+}
+
+func zstandardOf(b []byte) []byte {
+	w, _ := zstd.NewWriter(nil) // it has no options to refuse
+	return w.EncodeAll(b, nil)
+}
+
+func jpegOf(m image.Image) []byte {
+	var out bytes.Buffer
+	_ = jpeg.Encode(&out, m, &jpeg.Options{Quality: 100}) // a buffer does not fail
+	return out.Bytes()
+}
+
+// sevensInXZ is the bytes 7, 7, 7, as xz writes them with a dictionary of 4 KiB and no checksum.
+const sevensInXZ = "\xfd\x37\x7a\x58\x5a\x00\x00\x00\xff\x12\xd9\x41\x02\x00\x21\x01\x00\x00\x00\x00\x37\x27\x97\xd6\x01\x00\x02\x07" +
+	"\x07\x07\x00\x00\x00\x01\x13\x03\x03\xa5\x60\xd8\x06\x72\x9e\x7a\x01\x00\x00\x00\x00\x00\x59\x5a"
+
 var badTIFF = map[string]badFile{
-	"no pages":        {[]byte("II*\x00\x00\x00\x00\x00"), "no full-size image"},
-	"loop":            {[]byte("II*\x00\x08\x00\x00\x00\x00\x00\x08\x00\x00\x00"), "loop"},
-	"unequal pages":   {tiff(onePixel, grey(1, 1, 16, nil, []byte{1, 2})), "page 2 is [1 1] Uint16"},
-	"JPEG":            {tiff(grey(1, 1, 8, tags{tagCompression: 7, tagPhotometric: yCbCr})), "compression JPEG"},
-	"YCbCr":           {tiff(grey(1, 1, 8, tags{tagPhotometric: yCbCr})), "YCbCr"},
-	"Lab":             {tiff(grey(1, 1, 8, tags{tagPhotometric: 8})), "photometric interpretation 8"},
-	"24 bits":         {tiff(grey(1, 1, 24, nil)), "24 bits"},
-	"mixed depths":    {tiff(grey(1, 1, 8, tags{tagBitsPerSample: []int{5, 6, 5}})), "[5 6 5]"},
-	"predictor":       {tiff(grey(1, 1, 8, tags{tagPredictor: 3})), "predictor 3"},
-	"fill order":      {tiff(grey(1, 1, 8, tags{tagFillOrder: 2})), "fill order"},
-	"volume":          {tiff(grey(1, 1, 8, tags{tagImageDepth: 4})), "depth 4"},
-	"missing palette": {tiff(grey(1, 1, 8, tags{tagPhotometric: paletted})), "palette of 0 levels"},
-	"missing strips":  {tiff(grey(3, 1, 8, tags{tagRowsPerStrip: 1}, []byte{1})), "needs 3 strips"},
-	"empty tiles":     {tiff(grey(1, 1, 8, tags{tagTileWidth: 0})), "0×0"},
-	"no width":        {tiff(grey(1, 0, 8, nil)), "impossible size"},
-	"overflow":        {tiff(grey(math.MaxUint32, math.MaxUint32, 8, nil)), "impossible size"},
-	"a terabyte":      {tiff(grey(1<<20, 1<<20, 8, tags{tagCompression: 8}, deflated(nil))), "cannot hold 1048576×1048576"},
-	"short block":     {tiff(grey(2, 2, 8, tags{tagCompression: 8}, deflated([]byte{1, 2, 3}))), "truncated or corrupt"},
-	"bad checksum":    {withLastByteChanged(tiff(grey(1, 1, 8, tags{tagCompression: 8}, deflated([]byte{1})))), "checksum"},
-	"old LZW":         {tiff(grey(1, 1, 8, tags{tagCompression: 5}, []byte{0, 1, 0})), "before TIFF 6"},
-	"missing pages":   {tiff(grey(1, 1, 8, tags{tagDescription: "ImageJ=\nimages=3"}, []byte{1}), onePixel), "stack of 3 pages"},
+	"no pages":             {[]byte("II*\x00\x00\x00\x00\x00"), "no full-size image"},
+	"loop":                 {looped(), "loop"},
+	"unequal pages":        {tiff(onePixel, grey(1, 1, 16, nil, []byte{1, 2})), "page 2 is [1 1] Uint16"},
+	"JPEG":                 {tiff(grey(1, 1, 8, tags{tagCompression: 34712, tagPhotometric: yCbCr})), "compression JPEG 2000"},
+	"YCbCr":                {tiff(grey(1, 1, 8, tags{tagPhotometric: yCbCr})), "YCbCr"},
+	"Lab":                  {tiff(grey(1, 1, 8, tags{tagPhotometric: 8})), "photometric interpretation 8"},
+	"24 bits":              {tiff(grey(1, 1, 24, nil)), "24 bits"},
+	"mixed depths":         {tiff(grey(1, 1, 8, tags{tagBitsPerSample: []int{5, 6, 5}})), "[5 6 5]"},
+	"predictor":            {tiff(grey(1, 1, 8, tags{tagPredictor: 3})), "predictor 3"},
+	"volume":               {tiff(grey(1, 1, 8, tags{tagImageDepth: 4})), "depth 4"},
+	"missing palette":      {tiff(grey(1, 1, 8, tags{tagPhotometric: paletted})), "palette of 0 levels"},
+	"missing strips":       {tiff(grey(3, 1, 8, tags{tagRowsPerStrip: 1}, []byte{1})), "needs 3 strips"},
+	"empty tiles":          {tiff(grey(1, 1, 8, tags{tagTileWidth: 0})), "0×0"},
+	"no width":             {tiff(grey(1, 0, 8, nil)), "impossible size"},
+	"overflow":             {tiff(grey(math.MaxUint32, math.MaxUint32, 8, nil)), "impossible size"},
+	"a terabyte":           {tiff(grey(1<<20, 1<<20, 8, tags{tagCompression: 8}, deflated(nil))), "cannot hold 1048576×1048576"},
+	"bomb":                 {tiff(grey(1, 1, 8, tags{tagCompression: 8}, deflated(make([]byte, 1<<20)))), "expands to more than its header says"},
+	"vast tile":            {tiff(grey(1, 1, 8, tags{tagTileWidth: 1 << 31, tagTileHeight: 16}, []byte{1})), "16×2147483648"},
+	"JPEG of another size": {tiff(grey(1, 1, 8, tags{tagCompression: 7}, jpegOf(image.NewGray(image.Rect(0, 0, 9, 9))))), "9×9×1 does not fit"},
+	"short block":          {tiff(grey(2, 2, 8, tags{tagCompression: 8}, deflated([]byte{1, 2, 3}))), "truncated or corrupt"},
+	"bad checksum":         {withLastByteChanged(tiff(grey(1, 1, 8, tags{tagCompression: 8}, deflated([]byte{1})))), "checksum"},
+	"old LZW":              {tiff(grey(1, 1, 8, tags{tagCompression: 5}, []byte{0, 1, 0})), "before TIFF 6"},
+	"missing pages":        {tiff(grey(1, 1, 8, tags{tagDescription: "ImageJ=\nimages=3"}, []byte{1}), onePixel), "stack of 3 pages"},
 	"strips that share their bytes": {
 		tiff(grey(3, 500, 8, tags{tagRowsPerStrip: 1, tagStripOffsets: []int{0, 0, 0}, tagStripByteCounts: []int{500, 500, 500}})),
 		"cannot hold the pixels",
@@ -192,3 +229,43 @@ var badTIFF = map[string]badFile{
 func TestReadTIFF(t *testing.T) { checkFiles(t, goodTIFF, badTIFF) }
 
 func FuzzTIFF(f *testing.F) { fuzzFiles(f, goodTIFF, badTIFF) }
+
+func TestBigTIFFIsWrittenOnlyWhenNeeded(t *testing.T) {
+	for pages, want := range map[int]int{4000: 4, 4095: 4, 4096: 8} {
+		w, err := newTIFFWriter(Array{DType: dtype.Uint8, Shape: []int{pages, 1024, 1024}})
+		if must(t, err); w.word != want {
+			t.Errorf("%d MiB has offsets of %d bytes, want %d", pages, w.word, want)
+		}
+	}
+
+	want := array(dtype.Uint16, []int{2, 1, 1, 3}, []uint16{1, 2, 3, 4, 5, 6})
+	w, err := newTIFFWriter(want.array())
+	must(t, err)
+	var file bytes.Buffer
+	w.word = 8
+	must(t, w.write(&file))
+	got, err := decodeBytes(file.Bytes())
+	must(t, err)
+	wantArray(t, got, want)
+}
+
+// sparseFile is zeros, after its start.
+type sparseFile []byte
+
+func (s sparseFile) ReadAt(b []byte, offset int64) (int, error) {
+	clear(b)
+	copy(b, s[min(offset, int64(len(s))):])
+	return len(b), nil
+}
+
+func TestImageJStackOver4GiBHasItsShapeWithoutBeingRead(t *testing.T) {
+	const pages, pageSize = 700, 2 * 2048 * 2048
+	start := buildTIFF(be, false, grey(2048, 2048, 16, tags{tagDescription: "ImageJ=1.54\nimages=700\n", tagStripByteCounts: pageSize}, nil))
+	size := int64(len(start) + pages*pageSize)
+	s, err := readTIFF(source{sparseFile(start), size})
+	if must(t, err); s.DType != dtype.Uint16 || !slices.Equal(s.Shape, []int{pages, 2048, 2048}) {
+		t.Errorf("got %v %v", s.DType, s.Shape)
+	}
+	_, err = readTIFF(source{sparseFile(start), size - 1})
+	wantError(t, err, "truncated", "700 pages")
+}
