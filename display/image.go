@@ -1,18 +1,14 @@
 package display
 
 import (
-	"cmp"
-	"errors"
-	"fmt"
 	"slices"
-	"strings"
 
-	"gokernel/internal/screen"
+	"gokernel/internal/figure"
 	"gokernel/tensor"
 )
 
-// Image shows an H×W tensor through a colour map, or an H×W×3 tensor as RGB. Further leading axes
-// of length 1 are ignored, and a complex tensor is shown as its magnitude.
+// Image shows an H×W tensor through a colour map, H×W×3 as RGB, H×W×4 as RGBA, and a complex tensor
+// as its magnitude and its phase. Further leading axes of length 1 are ignored.
 //
 // Colours run from the least finite value to the greatest, or from 0 to 255 for Uint8 RGB, unless
 // [Range] says otherwise. Infinities get the end colours, and NaN is transparent.
@@ -20,86 +16,115 @@ import (
 // An image of more than 1024 pixels a side is averaged in blocks before it leaves the device,
 // and its range is then that of the averages. A small one is enlarged by whole pixels.
 func Image(t *tensor.Tensor, options ...Option) {
-	if t == nil {
-		panic(errors.New("display.Image: the tensor is nil"))
-	}
-	s, full := settingsOf(options), layoutOf(t.Shape())
-	if full.channels == 3 && s.colormap != "" {
-		panic(fmt.Errorf("display.Image: shape %v is RGB, so the colour map %q cannot apply", t.Shape(), s.colormap))
-	}
-	block := ceilDiv(max(full.height, full.width), maxSide)
-	r := fetch(t, full, block)
-
-	span, notFinite := extent(r.values)
-	limits := span
-	if s.limits != nil {
-		limits = *s.limits
-	} else if r.channels == 3 && t.DType() == tensor.Uint8 {
-		limits = interval{0, 255}
-	}
-
-	notes := []string{fmt.Sprintf("%v %v image", t.Shape(), t.DType())}
-	if t.DType().IsComplex() {
-		notes = append(notes, "magnitude")
-	}
-	if block > 1 {
-		notes = append(notes, fmt.Sprintf("averaged down to [%d %d]", r.height, r.width))
-	}
-	if notFinite < len(r.values) {
-		notes = append(notes, fmt.Sprint("range ", span))
-	}
-	if limits != span {
-		notes = append(notes, fmt.Sprint("shown from ", limits))
-	}
-	if notFinite > 0 {
-		notes = append(notes, fmt.Sprint(notFinite, " NaN or Inf"))
-	}
-	picture := r.paint(limits, colormaps[cmp.Or(s.colormap, defaultColormap)])
-	screen.Show(figure(picture, s.title, strings.Join(notes, ", ")))
+	show(oneImage("Image", t, settings{}.with(options...)))
 }
 
-// layoutOf returns the raster, without values, that a tensor of this shape stands for.
-func layoutOf(shape []int) raster {
+// Images shows tensors side by side, each as [Image] would. An item is a tensor, a slice of tensors or an
+// option. An option applies to the item before it. Those that come first apply to all, and a title
+// there heads the whole figure:
+//
+//	display.Images(display.Range(0, 1), noisy, display.Title("Noisy"), clean, display.Title("Denoised"))
+func Images(items ...any) { show(severalImages("Images", settings{}, items)) }
+
+// mostImages keeps a notebook from growing by hundreds of megabytes at one call.
+const mostImages = 64
+
+type gallery struct {
+	title  string
+	images []picture
+}
+
+// A picture is one tensor to show.
+type picture struct {
+	source
+	settings
+	height, width, channels int
+}
+
+func oneImage(caller string, t *tensor.Tensor, s settings) *gallery {
+	g := &gallery{images: []picture{{source: source{tensor: t}, settings: s}}}
+	g.images[0].check(caller)
+	return g
+}
+
+func severalImages(caller string, common settings, items []any) *gallery {
+	g, latest := &gallery{}, 0
+	for _, item := range items {
+		switch item := item.(type) {
+		case Option:
+			if len(g.images) == 0 {
+				common = common.with(item)
+			}
+			for i := latest; i < len(g.images); i++ {
+				g.images[i].settings = g.images[i].with(item)
+			}
+		case *tensor.Tensor:
+			latest = g.add(common, item)
+		case []*tensor.Tensor:
+			latest = g.add(common, item...)
+		default:
+			panic(misuse(caller, "want tensors and options, got %T", item))
+		}
+	}
+	if len(g.images) == 0 || len(g.images) > mostImages {
+		panic(misuse(caller, "want 1 to %d images, got %d", mostImages, len(g.images)))
+	}
+	g.title = common.title
+	for i := range g.images {
+		g.images[i].check(caller)
+	}
+	return g
+}
+
+// add returns the index of the first image that it adds.
+func (g *gallery) add(common settings, tensors ...*tensor.Tensor) int {
+	common.title = ""
+	for _, t := range tensors {
+		g.images = append(g.images, picture{source: source{tensor: t}, settings: common})
+	}
+	return len(g.images) - len(tensors)
+}
+
+// check finds the picture's layout.
+func (p *picture) check(caller string) {
+	if !valueOf(p.tensor).Valid() {
+		panic(misuse(caller, "the tensor is nil"))
+	}
+	p.checkForImage(caller)
+	shape := valueOf(p.tensor).Shape()
 	axes := shape
-	for len(axes) > 2 && axes[0] == 1 && !isRGB(axes) {
+	for len(axes) > 2 && axes[0] == 1 && (len(axes) > 3 || axes[2] != 3) {
 		axes = axes[1:]
 	}
 	switch {
 	case slices.Contains(axes, 0):
-		panic(fmt.Errorf("display.Image: shape %v has no pixels", shape))
+		panic(misuse(caller, "shape %v has no pixels", shape))
 	case len(axes) == 2:
-		return raster{height: axes[0], width: axes[1], channels: 1}
-	case isRGB(axes):
-		return raster{height: axes[0], width: axes[1], channels: 3}
+		p.channels = 1
+	case len(axes) == 3 && (axes[2] == 3 || axes[2] == 4):
+		p.channels = axes[2]
+	default:
+		panic(misuse(caller, "want shape [H W], [H W 3] or [H W 4], got %v", shape))
 	}
-	panic(fmt.Errorf("display.Image: want shape [H W] or [H W 3], got %v", shape))
+	if p.height, p.width = axes[0], axes[1]; p.channels > 1 && p.colormap != "" {
+		panic(misuse(caller, "shape %v is RGB, so the colour map %q cannot apply", shape, p.colormap))
+	}
 }
 
-func isRGB(axes []int) bool { return len(axes) == 3 && axes[2] == 3 }
-
-// fetch copies the means of t's blocks to the host. Sampling would cost less, but could miss a point source.
-func fetch(t *tensor.Tensor, full raster, block int) raster {
-	r := raster{height: ceilDiv(full.height, block), width: ceilDiv(full.width, block), channels: full.channels}
-	tensor.Scope(func() *tensor.Tensor {
-		x := t
-		if x.DType().IsComplex() {
-			x = x.Abs()
-		}
-		if block > 1 {
-			down, across := min(block, full.height), min(block, full.width)
-			if x.DType() != tensor.Float64 {
-				x = x.To(tensor.Float32)
-			}
-			x = x.Reshape(full.height, full.width, full.channels).
-				PadAxis(0, 0, r.height*down-full.height, tensor.PadReplicate).
-				PadAxis(1, 0, r.width*across-full.width, tensor.PadReplicate).
-				Reshape(r.height, down, r.width, across, r.channels).
-				Mean(1, 3)
-		}
-		r.values = x.Float64s()
-		return nil
-	})
-	return r
+func (g *gallery) sources() (sources []*source) {
+	for i := range g.images {
+		sources = append(sources, &g.images[i].source)
+	}
+	return sources
 }
 
-func ceilDiv(a, b int) int { return (a + b - 1) / b }
+func (g *gallery) read() figure.Figure {
+	result := figure.Gallery{Title: g.title}
+	for _, p := range g.images {
+		tensor.Scope(func() *tensor.Tensor {
+			result.Panels = append(result.Panels, p.panels()...)
+			return nil
+		})
+	}
+	return result
+}

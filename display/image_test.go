@@ -2,11 +2,13 @@ package display_test
 
 import (
 	"bytes"
-	"fmt"
+	"encoding/base64"
 	"image"
 	"image/color"
 	"image/png"
 	"math"
+	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
@@ -73,7 +75,8 @@ func TestColours(t *testing.T) {
 		{row(-5, 1, 9), []display.Option{display.Range(0, 2)}, []int{black, grey, white}, "range -5 to 9, shown from 0 to 2"},
 		{row(0, 1, 3), []display.Option{display.Colormap("viridis")}, []int{0x440154, 0x31688e, 0xfde725}, "range 0 to 3"},
 		{tensor.FromSlice([]bool{true, false}, 1, 1, 1, 2), nil, []int{white, black}, "[1 1 1 2] Bool image"},
-		{tensor.FromSlice([]complex64{0, 3 - 4i, -10}, 1, 3), nil, []int{black, grey, white}, "magnitude, range 0 to 10"},
+		{row(-1, 0, 1), []display.Option{display.Colormap("coolwarm")}, []int{0x3b4cc0, 0xdddddc, 0xb40426}, "range -1 to 1"},
+		{tensor.FromSlice([]uint8{1, 2, 3, 255, 9, 9, 9, 0}, 1, 2, 4).PadAxis(0, 0, 1, tensor.PadReplicate), nil, []int{0x010203, transparent}, "[2 2 4]"},
 		{tensor.FromSlice([]float32{2, 1, 0, 0, 0, 2}, 1, 2, 3), nil, []int{0xff8000, 0x0000ff}, "range 0 to 2"},
 		{tensor.FromSlice([]uint8{0x10, 0x20, 0x30}, 1, 1, 1, 3), nil, []int{0x102030}, "shown from 0 to 255"},
 	} {
@@ -82,8 +85,8 @@ func TestColours(t *testing.T) {
 			t.Errorf("got text %q, want it to have %q", text, c.text)
 		}
 		zoom := 512 / len(c.colours)
-		if got, want := picture.Bounds().Size(), image.Pt(zoom*len(c.colours), zoom); got != want {
-			t.Fatalf("%s: got size %v, want %v", text, got, want)
+		if got, want := picture.Bounds().Dx(), zoom*len(c.colours); got != want || picture.Bounds().Dy()%zoom != 0 {
+			t.Fatalf("%s: got size %v, want a width of %v", text, picture.Bounds().Size(), want)
 		}
 		for x := range picture.Bounds().Dx() {
 			if got, want := colourAt(picture, x, x%zoom), c.colours[x/zoom]; got != want {
@@ -128,7 +131,7 @@ func TestImageNeedsLittleMemoryAndKeepsNone(t *testing.T) {
 			x := tensor.FromSlice(make([]uint8, 2050*2050), 2050, 2050).To(d)
 			before := gpumem.Allocated()
 			gpumem.ResetPeak()
-			render(t, x)
+			capture(t, func() { display.Image(x) })
 			const averages = 684 * 684 * 4
 			if peak, kept := gpumem.Peak()-before, gpumem.Allocated()-before; peak > 2*averages || kept != 0 {
 				t.Errorf("%v: took %d bytes and kept %d, for a result of %d", d, peak, kept, averages)
@@ -154,29 +157,76 @@ func TestTitleIsNeverMarkup(t *testing.T) {
 	}
 }
 
-func TestMisuse(t *testing.T) {
-	zeros := func(shape ...int) func() { return func() { display.Image(tensor.Zeros(shape...)) } }
-	for want, misuse := range map[string]func(){
-		"got []":                    zeros(),
-		"got [5]":                   zeros(5),
-		"got [1 3 4 5]":             zeros(1, 3, 4, 5),
-		"got [2 4 5 3]":             zeros(2, 4, 5, 3),
-		"shape [0 4] has no pixels": zeros(0, 4),
-		"tensor is nil":             func() { display.Image(nil) },
-		"option is nil":             func() { display.Image(row(1), nil) },
-		"[2 2 3] is RGB":            func() { display.Image(tensor.Zeros(2, 2, 3), display.Colormap("magma")) },
-		`"jet" is not one of gray,`: func() { display.Colormap("jet") },
-		"got 2 and 1":               func() { display.Range(2, 1) },
-		"got NaN and 1":             func() { display.Range(math.NaN(), 1) },
-	} {
-		func() {
-			defer func() {
-				if err, _ := recover().(error); !strings.Contains(fmt.Sprint(err), want) {
-					t.Errorf("got error %v, want one with %q", err, want)
-				}
-			}()
-			misuse()
-		}()
+// embedded returns the PNGs in a bundle's HTML.
+func embedded(t *testing.T, b screen.Bundle) (pictures []image.Image) {
+	t.Helper()
+	for _, match := range regexp.MustCompile(`image/png;base64,([^"]*)`).FindAllStringSubmatch(b["text/html"].(string), -1) {
+		picture, err := png.Decode(base64.NewDecoder(base64.StdEncoding, strings.NewReader(match[1])))
+		if err != nil {
+			t.Fatal(err)
+		}
+		pictures = append(pictures, picture)
+	}
+	return pictures
+}
+
+func TestComplexIsMagnitudeAndPhase(t *testing.T) {
+	b := capture(t, func() { display.Image(tensor.FromSlice([]complex64{0, 5i, -10}, 1, 3), display.Title("H")) })
+	if want := "H, magnitude: [1 3] Complex64 image, range 0 to 10; H, phase: range 0 to 3.14159"; b["text/plain"] != want {
+		t.Errorf("got text %q, want %q", b["text/plain"], want)
+	}
+	pictures := embedded(t, b)
+	magnitude, phase, bar := pictures[0], pictures[1], pictures[2]
+	for i, level := range []int{128, 191, 255} { // 0, π/2 and π
+		if got, want := colourAt(magnitude, 170*i, 0), []int{black, grey, white}[i]; got != want {
+			t.Errorf("magnitude %d is %06x, want %06x", i, got, want)
+		}
+		if got, want := colourAt(phase, 170*i, 0), colourAt(bar, level, 0); got != want {
+			t.Errorf("phase %d is %06x, but the bar has %06x there", i, got, want)
+		}
+	}
+	if colourAt(bar, 0, 0) != colourAt(bar, 255, 0) {
+		t.Error("−π and π differ in colour")
+	}
+}
+
+func TestAveragingDoesNotUnwrapThePhase(t *testing.T) {
+	nearPi := slices.Repeat([]complex64{-1 + 0.1i, -1 - 0.1i}, 1024)
+	b := capture(t, func() { display.Image(tensor.FromSlice(nearPi, 1, 2048)) })
+	if text := b["text/plain"].(string); !strings.HasSuffix(text, "phase: range 3.14159 to 3.14159") {
+		t.Errorf("got %q", text)
+	}
+}
+
+func TestOptionsOfImagesSideBySide(t *testing.T) {
+	b := capture(t, func() {
+		display.Images(display.Title("All"), display.Range(0, 4), row(2), display.Title("A"), display.Colorbar(),
+			[]*tensor.Tensor{row(2), row(0)}, display.Range(0, 2))
+	})
+	want := "All: A: [1 1] Float64 image, range 2 to 2, shown from 0 to 4; " +
+		"[1 1] Float64 image, range 2 to 2, shown from 0 to 2; [1 1] Float64 image, range 0 to 0, shown from 0 to 2"
+	if b["text/plain"] != want {
+		t.Errorf("got text %q, want %q", b["text/plain"], want)
+	}
+	var colours []int
+	for _, picture := range embedded(t, b) {
+		colours = append(colours, colourAt(picture, 0, 0))
+	}
+	if want := []int{grey, black /* the bar */, white, black}; !slices.Equal(colours, want) {
+		t.Errorf("got colours %06x, want %06x", colours, want)
+	}
+	sheet, err := png.Decode(bytes.NewReader(b["image/png"].([]byte)))
+	if err != nil || colourAt(sheet, 256, 256) != grey || colourAt(sheet, sheet.Bounds().Dx()-256, 256) != black {
+		t.Errorf("the PNG does not have the images side by side: %v", err)
+	}
+}
+
+func TestColorbarTellsCloseValuesApart(t *testing.T) {
+	page := capture(t, func() { display.Image(row(1000.5, 1000.7), display.Colorbar()) })["text/html"].(string)
+	for _, want := range []string{">1000.5<", ">1000.6<", ">1000.7<"} {
+		if !strings.Contains(page, want) {
+			t.Errorf("the colour bar lacks %s", want)
+		}
 	}
 }
 

@@ -51,3 +51,6 @@ func (s *segment) give(block Block) {
 	}
 	s.gaps = slices.Replace(s.gaps, first, last, freed)
 }
+
+// Neighbours reports whether two blocks lie in one mapping, so that one copy can cover both.
+func (b Block) Neighbours(other Block) bool { return b.segment == other.segment }

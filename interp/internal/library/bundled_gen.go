@@ -11,13 +11,28 @@ import (
 var bundled = map[string]compiled{
 	"gokernel/display": {"display", func() symbols {
 		return symbols{
+			"Bar":      (*gokernel_display.Bar)(nil),
+			"Colorbar": gokernel_display.Colorbar,
 			"Colormap": gokernel_display.Colormap,
+			"Curves":   gokernel_display.Curves,
 			"HTML":     gokernel_display.HTML,
+			"History":  (*gokernel_display.History)(nil),
 			"Image":    gokernel_display.Image,
+			"Images":   gokernel_display.Images,
+			"Label":    gokernel_display.Label,
+			"Live":     gokernel_display.Live,
+			"LogX":     gokernel_display.LogX,
+			"LogY":     gokernel_display.LogY,
 			"Markdown": gokernel_display.Markdown,
 			"Option":   (*gokernel_display.Option)(nil),
+			"Plot":     gokernel_display.Plot,
+			"Progress": gokernel_display.Progress,
 			"Range":    gokernel_display.Range,
+			"Show":     gokernel_display.Show,
 			"Title":    gokernel_display.Title,
+			"View":     (*gokernel_display.View)(nil),
+			"XLabel":   gokernel_display.XLabel,
+			"YLabel":   gokernel_display.YLabel,
 		}
 	}},
 	"gokernel/gpumem": {"gpumem", func() symbols {

@@ -1,18 +1,19 @@
-package display
+package figure
 
 import (
 	"image/color"
 	"math"
 )
 
-// A colormap is evenly spaced colours, as 0xRRGGBB, with straight lines between them.
-type colormap []uint32
+// A Colormap is evenly spaced colours, as 0xRRGGBB, with straight lines between them.
+type Colormap []uint32
 
-const defaultColormap = "gray"
-
-// The perceptual maps are samples of those that Nathaniel Smith, Stéfan van der Walt and Eric Firing
+// Colormaps are by name.
+//
+// Viridis, magma and inferno are samples of those that Nathaniel Smith, Stéfan van der Walt and Eric Firing
 // designed for matplotlib (CC0). Between samples they stay within 7 levels in 255 of the originals.
-var colormaps = map[string]colormap{
+// Coolwarm samples Kenneth Moreland's diverging map. Phase is a circle of hues of one lightness in Oklab.
+var Colormaps = map[string]Colormap{
 	"gray": {0x000000, 0xffffff},
 	"viridis": {
 		0x440154, 0x481a6c, 0x472f7d, 0x414487, 0x39568c, 0x31688e, 0x2a788e, 0x23888e,
@@ -26,10 +27,16 @@ var colormaps = map[string]colormap{
 		0x000004, 0x0c0826, 0x240c4f, 0x420a68, 0x5d126e, 0x781c6d, 0x932667, 0xae305c,
 		0xc73e4c, 0xdd513a, 0xed6925, 0xf8850f, 0xfca50a, 0xfac62d, 0xf2e661, 0xfcffa4,
 	},
+	"coolwarm": {0x3b4cc0, 0x6282ea, 0x8db0fe, 0xb8d0f9, 0xdddddd, 0xf5c4ad, 0xf49a7b, 0xde604d, 0xb40426},
+	"phase": {
+		0x09b4bb, 0x3eabd9, 0x729fe8, 0x9e91e3, 0xbf86cc, 0xd57fa9, 0xde7f80,
+		0xd98758, 0xc5953e, 0xa3a546, 0x76b069, 0x3eb693, 0x09b4bb,
+	},
 }
 
 // levels returns the colour of each level.
-func (m colormap) levels() (colours [256]color.NRGBA) {
+func (m Colormap) levels() color.Palette {
+	colours := make(color.Palette, 256)
 	for level := range colours {
 		position := float64(level*(len(m)-1)) / 255
 		i := min(int(position), len(m)-2)

@@ -1,0 +1,92 @@
+package display
+
+import (
+	"slices"
+
+	"gokernel/internal/engine"
+	"gokernel/internal/figure"
+	"gokernel/tensor"
+)
+
+// A View is a picture that is replaced in place. It appears where it is first given something to show.
+//
+// It keeps its latest arguments until they have been drawn or replaced, but computes them only to draw
+// them. So an argument such as x.Sub(truth).Abs() costs no arithmetic in the iterations that are skipped.
+type View struct {
+	place  place
+	common settings
+	scene  scene       // nil once it has been read
+	copies [][]float64 // of its Go slices, reused from call to call
+}
+
+// Live returns a view whose pictures all have the options.
+//
+//	view := display.Live(display.Title("Estimate"))
+//	for range 1000 {
+//		x = step(x)
+//		view.Image(x)
+//	}
+func Live(options ...Option) *View { return &View{common: settings{}.with(options...)} }
+
+// Image shows what [Image] would, in place of the view's last picture.
+func (v *View) Image(t *tensor.Tensor, options ...Option) {
+	v.show(oneImage("View.Image", t, v.common.with(options...)))
+}
+
+// Images shows what [Images] would, in place of the view's last picture.
+func (v *View) Images(items ...any) { v.show(severalImages("View.Images", v.common, items)) }
+
+// Plot shows what [Plot] would, in place of the view's last picture. It copies Go slices at every
+// call, so [Curves] is better for a history that grows.
+func (v *View) Plot(items ...any) { v.show(plotOf("View.Plot", v.common, items)) }
+
+func (v *View) show(s scene) {
+	sources := s.sources()
+	for _, source := range sources { // before any is kept
+		if source.tensor != nil {
+			checkUsable(source.tensor)
+		}
+	}
+	v.place.update(v, func() {
+		v.release()
+		v.scene = s
+		copied := 0
+		for _, source := range sources {
+			if source.tensor != nil {
+				source.tensor = tensorOf(engine.Alias(valueOf(source.tensor)))
+			} else if source.numbers != nil {
+				v.copies = slices.Grow(v.copies, 1)[:max(len(v.copies), copied+1)]
+				v.copies[copied] = append(v.copies[copied][:0], source.numbers...)
+				source.numbers = v.copies[copied]
+				copied++
+			}
+		}
+	})
+}
+
+func checkUsable(t *tensor.Tensor) {
+	if err := valueOf(t).Status().Err; err != nil {
+		panic(err)
+	}
+}
+
+func (v *View) onDevice() bool {
+	return slices.ContainsFunc(v.scene.sources(), func(s *source) bool { return s.tensor != nil })
+}
+
+func (v *View) read() figure.Figure {
+	defer v.release()
+	return v.scene.read()
+}
+
+func (v *View) release() {
+	if v.scene == nil {
+		return
+	}
+	for _, source := range v.scene.sources() {
+		if source.tensor != nil {
+			engine.ReleaseAlias(valueOf(source.tensor))
+		}
+	}
+	v.scene = nil
+}

@@ -1,0 +1,105 @@
+package display
+
+import (
+	"cmp"
+	"fmt"
+	"math"
+	"strings"
+
+	"gokernel/internal/figure"
+	"gokernel/tensor"
+)
+
+// panels reads the picture's tensor and paints it.
+func (p picture) panels() []figure.Panel {
+	if !p.tensor.DType().IsComplex() {
+		return []figure.Panel{p.panel(p.title, p.fetch(p.tensor))}
+	}
+	magnitude := p.panel(qualified(p.title, "magnitude"), p.fetch(p.tensor.Abs()))
+	if p.channels > 1 { // three phases make no picture
+		return []figure.Panel{magnitude}
+	}
+	// A block's phase is that of its mean, since the mean of angles near ±π is wrong.
+	angles, imaginary := p.fetch(p.tensor.Real()), p.fetch(p.tensor.Imag())
+	for i, re := range angles.Values {
+		angles.Values[i] = math.Atan2(imaginary.Values[i], re)
+	}
+	circle := figure.Scale{Limits: figure.Interval{Lo: -math.Pi, Hi: math.Pi}, Colormap: figure.Colormaps["phase"]}
+	span, _ := figure.Extent(angles.Values)
+	return []figure.Panel{magnitude, {
+		Caption: qualified(p.title, "phase"), Description: fmt.Sprint("range ", span),
+		Picture: angles.Paint(circle.Limits, circle.Colormap), Scale: &circle,
+	}}
+}
+
+func qualified(title, part string) string { return strings.TrimPrefix(title+", "+part, ", ") }
+
+func (p picture) panel(caption string, r figure.Raster) figure.Panel {
+	span, notFinite := figure.Extent(r.Values)
+	scale := figure.Scale{Limits: span, Colormap: figure.Colormaps[cmp.Or(p.colormap, "gray")]}
+	if p.limits != nil {
+		scale.Limits = *p.limits
+	} else if p.channels > 1 && p.tensor.DType() == tensor.Uint8 {
+		scale.Limits = figure.Interval{Hi: 255}
+	}
+
+	notes := []string{fmt.Sprintf("%v %v image", p.tensor.Shape(), p.tensor.DType())}
+	if p.block() > 1 {
+		notes = append(notes, fmt.Sprintf("averaged down to [%d %d]", r.Height, r.Width))
+	}
+	if notFinite < len(r.Values) {
+		notes = append(notes, fmt.Sprint("range ", span))
+	}
+	if scale.Limits != span {
+		notes = append(notes, fmt.Sprint("shown from ", scale.Limits))
+	}
+	if notFinite > 0 {
+		notes = append(notes, fmt.Sprint(notFinite, " NaN or Inf"))
+	}
+	panel := figure.Panel{Caption: caption, Description: strings.Join(notes, ", "), Picture: r.Paint(scale.Limits, scale.Colormap)}
+	if p.colorbar && p.channels == 1 {
+		panel.Scale = &scale
+	}
+	return panel
+}
+
+// block is the side of the squares that are averaged.
+func (p picture) block() int { return ceilDiv(max(p.height, p.width), figure.MaxSide) }
+
+// fetch copies the means of x's blocks to the host. Sampling would cost less, but could miss a point source.
+func (p picture) fetch(x *tensor.Tensor) figure.Raster {
+	block := p.block()
+	r := figure.Raster{Height: ceilDiv(p.height, block), Width: ceilDiv(p.width, block), Channels: p.channels}
+	tensor.Scope(func() *tensor.Tensor {
+		if block > 1 {
+			down, across := min(block, p.height), min(block, p.width)
+			if x.DType() != tensor.Float64 {
+				x = x.To(tensor.Float32)
+			}
+			x = x.Reshape(p.height, p.width, p.channels).
+				PadAxis(0, 0, r.Height*down-p.height, tensor.PadReplicate).
+				PadAxis(1, 0, r.Width*across-p.width, tensor.PadReplicate).
+				Reshape(r.Height, down, r.Width, across, r.Channels).
+				Mean(1, 3)
+		}
+		r.Values = x.Float64s()
+		return nil
+	})
+	if r.Channels == 4 {
+		return withOpacity(r, p.tensor.DType())
+	}
+	return r
+}
+
+// withOpacity takes the fourth channel out of the colours. It is opaque at 1, unless that is not the type's custom.
+func withOpacity(r figure.Raster, d tensor.DType) figure.Raster {
+	opaque := cmp.Or(map[tensor.DType]float64{tensor.Uint8: math.MaxUint8, tensor.Uint16: math.MaxUint16}[d], 1)
+	rgba := r.Values
+	r.Channels, r.Values = 3, make([]float64, 0, len(rgba)/4*3)
+	for i := 0; i < len(rgba); i += 4 {
+		r.Values, r.Opacity = append(r.Values, rgba[i:i+3]...), append(r.Opacity, rgba[i+3]/opaque)
+	}
+	return r
+}
+
+func ceilDiv(a, b int) int { return (a + b - 1) / b }
