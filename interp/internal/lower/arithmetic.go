@@ -17,12 +17,26 @@ func isScalar(t reflect.Type) bool {
 	return t.Kind() <= reflect.Complex128 || t.Kind() == reflect.String
 }
 
+// floatOperators let a solver's step sizes be worked out without ending a batch.
+var floatOperators = map[token.Token]func(x, y float64) float64{
+	token.ADD: func(x, y float64) float64 { return x + y },
+	token.SUB: func(x, y float64) float64 { return x - y },
+	token.MUL: func(x, y float64) float64 { return x * y },
+	token.QUO: func(x, y float64) float64 { return x / y },
+}
+
 func (f *function) emitBinary(in *ssa.BinOp) {
 	if isNil(in.X) || isNil(in.Y) || !isScalar(f.layout(in.X.Type())) {
 		f.emitComparison(in)
 		return
 	}
 	x, y := f.use(in.X), f.use(in.Y)
+	if operate := floatOperators[in.Op]; operate != nil && x.typ == reflect.TypeFor[float64]() && f.amongTensors() {
+		f.emitStep(step{result: f.use(in), args: []operand{x, y}, do: func(_ *rt.Frame, in []reflect.Value) reflect.Value {
+			return reflect.ValueOf(operate(in[0].Float(), in[1].Float()))
+		}})
+		return
+	}
 	switch in.Op {
 	case token.QUO, token.REM:
 		y = f.inRegister(y) // a constant zero would fail to compile

@@ -40,7 +40,7 @@ func (f *function) emitStep(s step) {
 		f.endBatch()
 	}
 	for _, arg := range s.args {
-		if !arg.fixed && arg != frame && !slices.Contains(b.read, arg) && !slices.Contains(b.written, arg) {
+		if !f.constantIn(arg).IsValid() && arg != frame && !slices.Contains(b.read, arg) && !slices.Contains(b.written, arg) {
 			b.read = append(b.read, arg)
 		}
 	}
@@ -51,10 +51,19 @@ func (f *function) emitStep(s step) {
 	b.steps = append(b.steps, s)
 }
 
+// amongTensors reports whether a batch is under way in a function that works with tensors. Arithmetic
+// and calls then join it, although yaegi is faster at them alone.
+func (f *function) amongTensors() bool { return f.liveIn != nil && f.batch.isNative() }
+
+// isNative reports whether the batch has a step that yaegi cannot do by itself.
+func (b *batch) isNative() bool {
+	return slices.ContainsFunc(b.steps, func(s step) bool { return s.text == "" })
+}
+
 func (f *function) endBatch() {
 	b := f.batch
 	f.batch = batch{}
-	if !slices.ContainsFunc(b.steps, func(s step) bool { return s.text == "" }) {
+	if !b.isNative() {
 		for _, s := range b.steps {
 			f.printf("%s", s.text)
 		}
@@ -62,78 +71,14 @@ func (f *function) endBatch() {
 	}
 	args := withFrame(b.read...)
 	results := slices.DeleteFunc(b.written, func(o operand) bool { return slices.Contains(b.finished, o) })
-	f.native(results, args, link(b.steps, args, results, f.symbols).run)
+	f.native(results, args, f.link(b.steps, args, results).run)
 }
 
-// A routine is a batch whose operands have been given slots: first the arguments, then the other registers.
-type routine struct {
-	steps   []linkedStep
-	results []int
-	slots   int
-	spare   int // room after the slots, for one step's arguments or the results
-}
-
-type linkedStep struct {
-	do     action
-	args   []argument
-	result int // or -1
-}
-
-// An argument is in a slot, unless it is a constant.
-type argument struct {
-	slot     int
-	constant reflect.Value
-}
-
-func link(steps []step, args, results []operand, symbols map[string]reflect.Value) *routine {
-	registers := slices.Clone(args)
-	slot := func(register operand) int {
-		if !slices.Contains(registers, register) {
-			registers = append(registers, register)
-		}
-		return slices.Index(registers, register)
+// returnFromBatch makes the batch the function's code, if nothing else is in it. That spares each call yaegi's frame.
+func (f *function) returnFromBatch(results []operand) bool {
+	if len(f.source.Blocks) > 1 || f.body.Len() > 0 {
+		return false
 	}
-	r := &routine{spare: len(results)}
-	for _, s := range steps {
-		linked := linkedStep{do: s.do, result: -1}
-		for _, arg := range s.args {
-			if arg.fixed {
-				linked.args = append(linked.args, argument{constant: symbols[arg.text]})
-			} else {
-				linked.args = append(linked.args, argument{slot: slot(arg)})
-			}
-		}
-		if s.result.typ != nil {
-			linked.result = slot(s.result)
-		}
-		r.steps, r.spare = append(r.steps, linked), max(r.spare, len(s.args))
-	}
-	for _, result := range results {
-		r.results = append(r.results, slot(result))
-	}
-	r.slots = len(registers)
-	return r
-}
-
-func (r *routine) run(in []reflect.Value) []reflect.Value {
-	frame, slots := frameIn(in), make([]reflect.Value, r.slots+r.spare)
-	copy(slots, in)
-	spare := slots[r.slots:]
-	for i := range r.steps {
-		s := &r.steps[i]
-		for j, arg := range s.args {
-			if arg.constant.IsValid() {
-				spare[j] = arg.constant
-			} else {
-				spare[j] = slots[arg.slot]
-			}
-		}
-		if result := s.do(frame, spare[:len(s.args)]); s.result >= 0 {
-			slots[s.result] = result
-		}
-	}
-	for i, slot := range r.results {
-		spare[i] = slots[slot]
-	}
-	return spare[:len(r.results)]
+	f.lowered.Code = f.link(f.batch.steps, f.parameters, results).run
+	return true
 }

@@ -39,6 +39,8 @@ func (f *function) emitCallInstruction(in *ssa.Call) {
 	switch {
 	case isLent && len(results) == 1 && packageOf(declared) == "gokernel/tensor":
 		f.emitStep(step{result: results[0], args: f.uses(lent...), do: calling(f.symbols[callee.text])})
+	case !isLent && f.amongTensors() && len(results) <= 1 && !callee.typ.IsVariadic():
+		f.callAsStep(results, callee, f.uses(call.Args...))
 	case isLent && !callee.typ.IsVariadic():
 		f.emitCall(results, callee, f.uses(lent...))
 	case isLent:
@@ -51,6 +53,20 @@ func (f *function) emitCallInstruction(in *ssa.Call) {
 	default:
 		f.emitCall(results, callee, f.uses(call.Args...))
 	}
+}
+
+// callAsStep takes one result at most.
+func (f *function) callAsStep(results []operand, callee operand, args []operand) {
+	call := step{args: slices.Concat([]operand{callee}, args), do: func(_ *rt.Frame, in []reflect.Value) (result reflect.Value) {
+		if out := in[0].Call(in[1:]); len(out) > 0 {
+			return out[0]
+		}
+		return result
+	}}
+	if len(results) > 0 {
+		call.result = results[0]
+	}
+	f.emitStep(call)
 }
 
 // callee gives the func value that is called. An interface's method is bound to its receiver.

@@ -132,6 +132,9 @@ func (f *function) resultTypes() []reflect.Type {
 
 // emitReturn returns zero values if there are no results.
 func (f *function) emitReturn(results []operand) {
+	if f.returnFromBatch(results) {
+		return
+	}
 	if len(results) == 0 {
 		for _, t := range f.resultTypes() {
 			results = append(results, f.zero(t))

@@ -33,10 +33,11 @@ type emitter struct {
 	batch       batch // what is to follow the body
 	temporaries []operand
 
-	registers map[ssa.Value][]operand // several for a tuple
-	zeros     map[reflect.Type]operand
-	count     int
-	sites     map[rt.Site]int
+	parameters []operand               // the frame first
+	registers  map[ssa.Value][]operand // several for a tuple
+	zeros      map[reflect.Type]operand
+	count      int
+	sites      map[rt.Site]int
 
 	block  *ssa.BasicBlock
 	site   int      // the value of frame.Site, or -1
@@ -76,10 +77,9 @@ func (f *function) newName() string {
 	return fmt.Sprintf("v%d", f.count)
 }
 
-func (f *function) parameter(v ssa.Value) string {
+func (f *function) addParameter(v ssa.Value) {
 	register := operand{text: f.newName(), typ: f.layout(v.Type())}
-	f.registers[v] = []operand{register}
-	return register.text + " " + f.typeName(register.typ)
+	f.registers[v], f.parameters = []operand{register}, append(f.parameters, register)
 }
 
 func (f *function) temporary(t reflect.Type) operand {

@@ -64,10 +64,13 @@ func (f *function) emitLoad(in *ssa.UnOp) {
 		panic(refusal{errors.New("a tensor cannot be copied; pass the *tensor.Tensor, which never changes")})
 	}
 	f.checkNotNil(in.X)
-	result, place := f.use(in), f.use(in.X)
+	f.load(f.use(in), f.use(in.X))
+}
+
+func (f *function) load(result, place operand) {
 	load := step{result: result, args: []operand{place}, text: fmt.Sprintf("%s = *%s", result, place)}
 	switch t := result.typ; {
-	case t != place.typ.Elem() || t.Kind() == reflect.Func || t.Size() > smallArray:
+	case t != place.typ.Elem() || t.Size() > smallArray:
 		f.printf("%s", load.text)
 		return
 	case t.Kind() == reflect.Interface:
@@ -95,6 +98,8 @@ func (f *function) emitStore(in *ssa.Store) {
 		f.perform([]operand{place, value}, func(frame *rt.Frame, in []reflect.Value) { frame.Replace(in[0].Elem(), in[1]) })
 	case rt.Leads(value.typ):
 		f.perform([]operand{place, value}, func(frame *rt.Frame, in []reflect.Value) { frame.Store(in[0].Elem(), in[1]) })
+	case f.amongTensors() && isScalar(value.typ):
+		f.perform([]operand{place, value}, func(_ *rt.Frame, in []reflect.Value) { in[0].Elem().Set(in[1]) })
 	default:
 		f.printf("*%s = %s", f.inRegister(place), value)
 	}

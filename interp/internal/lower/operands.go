@@ -71,6 +71,14 @@ func (f *function) zero(t reflect.Type) operand {
 	return f.zeros[t]
 }
 
+// constantIn gives the value of an operand that never changes, and otherwise the zero Value.
+func (f *function) constantIn(o operand) reflect.Value {
+	if o == f.zeros[o.typ] {
+		return reflect.Zero(o.typ)
+	}
+	return f.symbols[o.text]
+}
+
 func (f *function) functionValue(function *ssa.Function) operand {
 	switch object := declaredAs(function); {
 	case object == nil:
@@ -97,7 +105,7 @@ func declaredAs(function *ssa.Function) *types.Func {
 // latest reads a function's variable now, so that the latest definition is the one that runs.
 func (f *function) latest(code reflect.Value) operand {
 	register := f.temporary(code.Type())
-	f.printf("%s = *%s", register, f.symbol(code.Addr()))
+	f.load(register, f.symbol(code.Addr()))
 	return register
 }
 

@@ -52,20 +52,26 @@ func (u *unit) lower(next queued) {
 		u.pos = source.Pos()
 	}
 	f.siteNumber(rt.Site{Line: f.line()})
-	parameters := []string{frame.text + " " + u.typeName(frameType)}
+	f.parameters = []operand{frame}
 	for _, captured := range source.FreeVars {
-		parameters = append(parameters, f.parameter(captured))
+		f.addParameter(captured)
 		f.lowered.Captures = append(f.lowered.Captures, types.NewVar(token.NoPos, nil, captured.Name(), captured.Type()))
 	}
 	for _, parameter := range source.Params {
-		parameters = append(parameters, f.parameter(parameter))
+		f.addParameter(parameter)
 	}
-	var results []string
+	var parameters, results []string
+	for _, parameter := range f.parameters {
+		parameters = append(parameters, parameter.text+" "+u.typeName(parameter.typ))
+	}
 	for _, t := range f.resultTypes() {
 		results = append(results, u.typeName(t))
 	}
 	for _, pass := range passes {
 		pass(f)
+	}
+	if f.lowered.Code != nil { // see returnFromBatch
+		return
 	}
 	script := &u.lasting
 	if next.within.Decl == u.cell.Body {

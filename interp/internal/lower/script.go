@@ -38,6 +38,6 @@ func (s *script) load(symbols map[string]reflect.Value) {
 	}
 	compiled := interpreter.Symbols("main")["main"]
 	for i, f := range s.functions {
-		f.Code = compiled[fmt.Sprintf("F%d", i)]
+		f.Code = compiled[fmt.Sprintf("F%d", i)].Call
 	}
 }

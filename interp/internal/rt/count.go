@@ -36,9 +36,18 @@ func Contains(t reflect.Type) bool {
 }
 
 // tensorsIn lists the tensors that copying the values would copy references to.
-func tensorsIn(values ...reflect.Value) (tensors []*engine.Value) {
+func tensorsIn(values ...reflect.Value) []*engine.Value {
+	return appendEach(make([]*engine.Value, 0, 8), values) // inlined, so that this is on the caller's stack
+}
+
+// appendEach keeps tensors from appendTensors, whose recursion would move them to the heap.
+func appendEach(tensors []*engine.Value, values []reflect.Value) []*engine.Value {
 	for _, v := range values {
-		tensors = appendTensors(tensors, v)
+		if v.Type() != TensorType {
+			tensors = append(tensors, appendTensors(nil, v)...)
+		} else if !v.IsNil() {
+			tensors = append(tensors, (*engine.Value)(v.UnsafePointer()))
+		}
 	}
 	return tensors
 }

@@ -66,7 +66,8 @@ func (f *Frame) Keep(live []reflect.Value) {
 	kept := tensorsIn(live...)
 	f.goroutine.pool.Exchange(kept, f.held)
 	world.RLock()
-	f.held = kept
+	clear(f.held)
+	f.held = append(f.held[:0], kept...)
 	world.RUnlock()
 	f.goroutine.pool.Drain(f.mark)
 }

@@ -20,7 +20,7 @@ type Function struct {
 	Type reflect.Type
 	// Code takes a *Frame, the captured variables and the arguments. It is never variadic, and may have
 	// more results than Type, which are ignored.
-	Code reflect.Value
+	Code func(args []reflect.Value) []reflect.Value
 }
 
 // Site is a place where a frame can be found.

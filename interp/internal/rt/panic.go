@@ -21,7 +21,7 @@ type Panic struct {
 // deferred calls, and keeps unwinding linear in the depth, which it is not in the interpreter alone.
 func (f *Frame) execute(args []reflect.Value) (results []reflect.Value) {
 	defer f.runDeferred() // any are left only if the goroutine is exiting
-	if !f.catch(func() { results = f.function.Code.Call(args) }) {
+	if !f.catch(func() { results = f.function.Code(args) }) {
 		return results[:f.function.Type.NumOut()]
 	}
 	f.RunDefers()
