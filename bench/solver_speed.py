@@ -17,6 +17,7 @@ from runners import Problem, Run, Runner, as_cell, in_numpy, in_pytorch
 from twins import SOLVERS
 
 ROUNDS = 5
+FORMS = ("", "_struct", "_closure")  # of each solver's cell
 MIB = 1 << 20
 TOLERANCE = 1e-3  # of the relative L2 difference, after every iteration has added its rounding
 
@@ -64,7 +65,7 @@ def copy_bandwidth() -> float:
     return float(20 * 2 * source.nbytes / (time.perf_counter() - start))
 
 
-def on_gpu(kernel: Frontend, folder: Path) -> None:
+def on_gpu(kernel: Frontend, folder: Path, sizes: list[int]) -> None:
     import torch
 
     bandwidth = copy_bandwidth()
@@ -74,7 +75,7 @@ def on_gpu(kernel: Frontend, folder: Path) -> None:
         *("Solver", "gokernel µs", "eager µs", "compile µs", "floor µs"),
         *("over eager", "over compile", "peak MiB", "eager's peak MiB"),
     )
-    for n in (4096, 512):
+    for n in sizes:
         problem = make_problem(folder, n, 100)
         for name, solver in SOLVERS.items():
             twins = [in_pytorch(solver, problem, compiled) for compiled in (False, True)]
@@ -87,13 +88,12 @@ def on_gpu(kernel: Frontend, folder: Path) -> None:
                 *(f"{run.peak / MIB:.0f}" for run in (ours, eager)),
             )
     heading("Solver", "variables µs", "in a struct", "in a closure")
-    for n in (4096, 512):
+    for n in sizes:
         problem = make_problem(folder, n, 100)
-        plain, *others = race(
-            [as_cell(kernel, name, problem) for name in ("tv", "tv_struct", "tv_closure")]
-        )
-        ratios = (f"{other.seconds / plain.seconds:.2f}x" for other in others)
-        row(f"tv {n}", f"{plain.seconds * 1e6:.0f}", *ratios)
+        for name in SOLVERS:
+            plain, *others = race([as_cell(kernel, name + form, problem) for form in FORMS])
+            ratios = (f"{other.seconds / plain.seconds:.2f}x" for other in others)
+            row(f"{name} {n}", f"{plain.seconds * 1e6:.0f}", *ratios)
 
 
 def on_cpu(kernel: Frontend, folder: Path) -> None:
@@ -145,6 +145,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--cpu", action="store_true")
     parser.add_argument("--binary", type=Path, default=Path(__file__).parents[1] / "bin/gokernel")
+    parser.add_argument("--sizes", type=int, nargs="+", default=[4096, 512], help="on a GPU")
     options = parser.parse_args()
     with installed(options.binary) as folder:
         os.environ["XDG_CACHE_HOME"] = str(folder / "cache")
@@ -153,7 +154,10 @@ def main() -> None:
             first_result()
             print()
         with started("gokernel") as kernel:
-            (on_cpu if options.cpu else on_gpu)(kernel, folder)
+            if options.cpu:
+                on_cpu(kernel, folder)
+            else:
+                on_gpu(kernel, folder, options.sizes)
 
 
 if __name__ == "__main__":
