@@ -16,7 +16,10 @@ var nvrtc = component{
 }
 
 // Compiler is NVRTC. It needs neither a context nor a GPU.
-type Compiler struct{ lib *library }
+type Compiler struct {
+	lib     *library
+	options []string
+}
 
 // LoadCompiler finds an NVRTC for the given CUDA major version or an earlier one.
 func LoadCompiler(major int) (*Compiler, error) {
@@ -24,7 +27,17 @@ func LoadCompiler(major int) (*Compiler, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Compiler{lib}, nil
+	var found, minor int32
+	if err := lib.call("nvrtcVersion", uintptr(unsafe.Pointer(&found)), uintptr(unsafe.Pointer(&minor))); err != nil {
+		return nil, err
+	}
+	c := &Compiler{lib: lib, options: []string{"--std=c++17", "--device-as-default-execution-space"}}
+	if found >= 13 {
+		// Leaving out textures and the runtime's API saves a fifth of the time. NVRTC's own cache would
+		// repeat ours, and wait for the driver to start.
+		c.options = append(c.options, "--minimal", "--no-cache")
+	}
+	return c, nil
 }
 
 // Compile turns CUDA source into machine code for an architecture such as "sm_90".
@@ -38,10 +51,9 @@ func (c *Compiler) Compile(source, architecture string) (image []byte, err error
 	}
 	defer func() { err = errors.Join(err, c.lib.call("nvrtcDestroyProgram", uintptr(unsafe.Pointer(&program)))) }()
 
-	options := []*byte{
-		cString("--gpu-architecture=" + architecture),
-		cString("--std=c++17"),
-		cString("--device-as-default-execution-space"),
+	options := []*byte{cString("--gpu-architecture=" + architecture)}
+	for _, option := range c.options {
+		options = append(options, cString(option))
 	}
 	if err := c.lib.call("nvrtcCompileProgram", program, uintptr(len(options)), uintptr(unsafe.Pointer(&options[0]))); err != nil {
 		log, _ := c.fetch("nvrtcGetProgramLog", program)

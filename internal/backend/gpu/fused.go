@@ -58,7 +58,7 @@ func (b *Backend) compile(kernel *fused.Kernel) (*compiled, error) {
 	if b.session != nil && b.kernels[key] != nil {
 		return b.kernels[key], nil
 	}
-	image, err := b.images.get(key)
+	image, err := b.image(key)
 	if err != nil {
 		return nil, err
 	}

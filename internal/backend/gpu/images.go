@@ -2,10 +2,12 @@ package gpu
 
 import (
 	"bytes"
+	"cmp"
 	"crypto/sha256"
 	"fmt"
 	"os"
 	"path/filepath"
+	"sync"
 
 	"gokernel/internal/cuda"
 	"gokernel/internal/op"
@@ -21,23 +23,46 @@ type imageCache struct {
 }
 
 func newImageCache(major int, architecture string) *imageCache {
-	c := &imageCache{major: major, architecture: architecture}
-	if folder, err := os.UserCacheDir(); err == nil {
-		c.folder = filepath.Join(folder, "gokernel", "kernels")
-	}
-	return c
+	return &imageCache{major: major, architecture: architecture, folder: cacheFolder()}
 }
 
-// warmUp pays for NVRTC's slow first use in the background, if nothing has ever been compiled here.
-func (c *imageCache) warmUp() {
-	if _, err := os.Stat(c.folder); err == nil {
+func cacheFolder() string {
+	folder, err := os.UserCacheDir()
+	if err != nil {
+		return ""
+	}
+	return filepath.Join(folder, "gokernel", "kernels")
+}
+
+// WarmUp pays for NVRTC's slow first use in the background, if nothing has ever been compiled here.
+// It comes before New, since the driver takes about as long to start. The first real kernel reports any failure.
+func WarmUp() {
+	if _, err := os.Stat(cacheFolder()); err == nil {
 		return
 	}
 	go func() {
-		if compiler, err := cuda.LoadCompiler(c.major); err == nil {
-			_, _ = compiler.Compile(op.Prelude, c.architecture) // the first real kernel reports any failure
+		major, ok := cuda.DriverMajor()
+		if !ok {
+			return
+		}
+		// Any kernel for any GPU reads most of the compiler from disk.
+		const kernel, architecture = `extern "C" __global__ void f(float* x) { x[threadIdx.x] += 1; }`, "sm_90"
+		if compiler, err := cuda.LoadCompiler(major); err == nil {
+			_, _ = compiler.Compile(op.Prelude+kernel, architecture)
 		}
 	}()
+}
+
+// image gives the machine code for CUDA source. Both that and opening the context are slow, so they overlap.
+func (b *Backend) image(source string) (image []byte, err error) {
+	if b.session != nil {
+		return b.images.get(source)
+	}
+	var compilation sync.WaitGroup
+	compilation.Go(func() { image, err = b.images.get(source) })
+	opening := b.do(func() error { return nil })
+	compilation.Wait()
+	return image, cmp.Or(err, opening)
 }
 
 func (c *imageCache) get(source string) (image []byte, err error) {
