@@ -1,12 +1,6 @@
 package tensor
 
-import (
-	"reflect"
-	"unsafe"
-
-	"gokernel/internal/dtype"
-	"gokernel/internal/engine"
-)
+import "gokernel/internal/dtype"
 
 // Zeros returns a Float32 tensor of zeros.
 func Zeros(shape ...int) *Tensor { return Float32.Zeros(shape...) }
@@ -31,42 +25,40 @@ func (d DType) Ones(shape ...int) *Tensor { return d.full("Ones", integer(1), sh
 
 // Full returns a tensor with one Go number everywhere.
 func (d DType) Full(value any, shape ...int) *Tensor {
-	n, ok := numberOf(value)
-	if !ok {
-		panic(misuse("Full", "the value must be a Go number, not %T", value))
-	}
-	return d.full("Full", n, shape)
+	return d.full("Full", fillValue("Full", value), shape)
 }
 
 func (d DType) full(op string, n number, shape []int) *Tensor {
 	return wrap(n.spread(false, d.checked(op), checkedShape(op, shape)))
 }
 
-// FromSlice copies a Go slice of numbers, in row-major order, into a tensor of the slice's element
-// type: a []float64 gives Float64 and an []int Int64. With no shape the tensor has one axis.
-func FromSlice(data any, shape ...int) *Tensor {
-	slice := reflect.ValueOf(data)
-	var d dtype.DType
-	ok := slice.Kind() == reflect.Slice
-	if ok {
-		d, ok = sliceTypes[slice.Type().Elem().Kind()]
-	}
-	if !ok {
-		panic(misuse("FromSlice", "%T is not a slice of bool, uint8, int16, uint16, int32, int64, int, floats or complex numbers", data))
-	}
-	if len(shape) == 0 {
-		shape = []int{slice.Len()}
-	}
-	shape = fittedShape("FromSlice", shape, slice.Len(), "the slice")
-	return wrap(must(engine.Upload(d, shape, unsafe.Slice((*byte)(slice.UnsafePointer()), slice.Len()*d.Size()))))
+// ZerosLike returns zeros with t's shape and type, where t is.
+func ZerosLike(t *Tensor) *Tensor { return t.DType().ZerosLike(t) }
+
+// OnesLike returns ones with t's shape and type, where t is.
+func OnesLike(t *Tensor) *Tensor { return t.DType().OnesLike(t) }
+
+// FullLike returns one Go number with t's shape and type, where t is.
+func FullLike(t *Tensor, value any) *Tensor { return t.DType().FullLike(t, value) }
+
+// ZerosLike returns zeros with t's shape, where t is.
+func (d DType) ZerosLike(t *Tensor) *Tensor { return t.filledLike("ZerosLike", d, 0) }
+
+// OnesLike returns ones with t's shape, where t is.
+func (d DType) OnesLike(t *Tensor) *Tensor { return t.filledLike("OnesLike", d, 1) }
+
+// FullLike returns one Go number with t's shape, where t is.
+func (d DType) FullLike(t *Tensor, value any) *Tensor { return t.filledLike("FullLike", d, value) }
+
+func (t *Tensor) filledLike(name string, d DType, value any) *Tensor {
+	v := t.value(name)
+	return wrap(fillValue(name, value).spread(v.OnHost(), d.checked(name), v.Shape()))
 }
 
-// FromSlice copies a Go slice of numbers, in row-major order, into a tensor of type d.
-func (d DType) FromSlice(data any, shape ...int) *Tensor { return FromSlice(data, shape...).To(d) }
-
-var sliceTypes = map[reflect.Kind]dtype.DType{
-	reflect.Bool: dtype.Bool, reflect.Uint8: dtype.Uint8, reflect.Int16: dtype.Int16, reflect.Uint16: dtype.Uint16,
-	reflect.Int32: dtype.Int32, reflect.Int64: dtype.Int64, reflect.Int: dtype.Int64,
-	reflect.Float32: dtype.Float32, reflect.Float64: dtype.Float64,
-	reflect.Complex64: dtype.Complex64, reflect.Complex128: dtype.Complex128,
+func fillValue(name string, value any) number {
+	n, ok := numberOf(value)
+	if !ok {
+		panic(misuse(name, "the value must be a Go number, not %T", value))
+	}
+	return n
 }

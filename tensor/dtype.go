@@ -1,9 +1,6 @@
 package tensor
 
-import (
-	"gokernel/internal/dtype"
-	"gokernel/internal/engine"
-)
+import "gokernel/internal/dtype"
 
 // DType is an element type. Every constructor of this package is also a method of it.
 type DType uint8
@@ -39,9 +36,5 @@ func (d DType) checked(op string) dtype.DType {
 // around, and a complex number gives its real part.
 func (t *Tensor) To(d DType) *Tensor { return wrap(converted(t.value("To"), d.checked("To"))) }
 
-func converted(v *engine.Value, d dtype.DType) *engine.Value {
-	if v.Type() == d {
-		return v
-	}
-	return engine.Convert(v, d)
-}
+// is reports whether t's elements are of a kind.
+func (t *Tensor) is(op string, kind dtype.Kind) bool { return t.value(op).Type().Kind() == kind }

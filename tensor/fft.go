@@ -1,30 +1,12 @@
 package tensor
 
 import (
-	"math"
 	"slices"
 
 	"gokernel/internal/backend"
 	"gokernel/internal/dtype"
 	"gokernel/internal/engine"
 )
-
-// FFTOption changes a Fourier transform.
-type FFTOption interface{ applyTo(*fftSettings) }
-
-type fftSettings struct{ norm FFTNorm }
-
-// FFTNorm is the option that says which direction is scaled, as NumPy's norm does.
-type FFTNorm uint8
-
-// The normalisations, for a transform of n elements.
-const (
-	NormBackward FFTNorm = iota // the inverse is divided by n; the default
-	NormOrtho                   // both directions are divided by √n
-	NormForward                 // the forward transform is divided by n
-)
-
-func (n FFTNorm) applyTo(s *fftSettings) { s.norm = n }
 
 // FFT returns the discrete Fourier transform along the last axis.
 func (t *Tensor) FFT(options ...FFTOption) *Tensor {
@@ -46,6 +28,16 @@ func (t *Tensor) IFFT2(options ...FFTOption) *Tensor {
 	return t.transform("IFFT2", backend.Inverse, 2, options)
 }
 
+// FFTN returns the discrete Fourier transform over all axes.
+func (t *Tensor) FFTN(options ...FFTOption) *Tensor {
+	return t.transform("FFTN", backend.Forward, anyRank, options)
+}
+
+// IFFTN inverts FFTN.
+func (t *Tensor) IFFTN(options ...FFTOption) *Tensor {
+	return t.transform("IFFTN", backend.Inverse, anyRank, options)
+}
+
 // RFFT transforms a real tensor along the last axis, whose length n becomes n/2+1: the rest is its mirror image.
 func (t *Tensor) RFFT(options ...FFTOption) *Tensor {
 	return t.transform("RFFT", backend.RealToComplex, 1, options)
@@ -54,6 +46,11 @@ func (t *Tensor) RFFT(options ...FFTOption) *Tensor {
 // RFFT2 transforms a real tensor over the last two axes. The last one's length n becomes n/2+1.
 func (t *Tensor) RFFT2(options ...FFTOption) *Tensor {
 	return t.transform("RFFT2", backend.RealToComplex, 2, options)
+}
+
+// RFFTN transforms a real tensor over all axes. The last one's length n becomes n/2+1.
+func (t *Tensor) RFFTN(options ...FFTOption) *Tensor {
+	return t.transform("RFFTN", backend.RealToComplex, anyRank, options)
 }
 
 // IRFFT inverts RFFT, giving a real signal of length n. The spectrum must be that of a real signal.
@@ -66,88 +63,89 @@ func (t *Tensor) IRFFT2(rows, columns int, options ...FFTOption) *Tensor {
 	return t.transformToReal("IRFFT2", []int{rows, columns}, options)
 }
 
+// IRFFTN inverts RFFTN, giving a real signal whose last axes have the given lengths. The spectrum must be that of a real signal.
+func (t *Tensor) IRFFTN(lengths []int, options ...FFTOption) *Tensor {
+	return t.transformToReal("IRFFTN", lengths, options)
+}
+
 func (t *Tensor) transform(name string, kind backend.Transform, rank int, options []FFTOption) *Tensor {
 	v := t.value(name)
-	spec := fftSpec(name, v, kind, v.Shape(), rank)
-	input, shape := v.Type().Complex(), v.Shape()
+	s := checkedSettings(name, v, rank, options)
+	input := v.Type().Complex()
 	if kind == backend.RealToComplex {
 		if v.Type().Kind() == dtype.Complex {
 			panic(misuse(name, "%s is not real; use %s", describe(v), name[1:]))
 		}
-		input, shape = spec.Precision, halved(shape)
+		input = input.Real()
 	}
-	scale := fftScale(name, spec, options)
-	result := wrap(engine.FFT(converted(v, input), spec, input.Complex(), shape))
-	if scale == 1 {
-		return result
+	signal := converted(v, input)
+	for i, length := range s.lengths {
+		checkedShape(name, withLengths(signal.Shape(), s.axes[i], length))
+		signal = placed(signal, s.axes[i], 0, length)
 	}
-	return result.Mul(scale)
+	n := transformedElements(name, signal, signal.Shape(), s.axes)
+	result := wrap(transformedAlong(signal, kind, signal.Shape(), s.axes))
+	if scale := s.scale(n, kind == backend.Inverse); scale != 1 {
+		return result.Mul(scale)
+	}
+	return result
 }
 
 func (t *Tensor) transformToReal(name string, lengths []int, options []FFTOption) *Tensor {
 	v := t.value(name)
-	shape := resizedEnd(name, v, lengths)
-	spec := fftSpec(name, v, backend.ComplexToReal, shape, len(lengths))
-	if !slices.Equal(halved(shape), v.Shape()) {
-		panic(misuse(name, "a result of shape %v needs a spectrum of shape %v, not %s", shape, halved(shape), describe(v)))
+	s := checkedSettings(name, v, len(lengths), options)
+	if len(lengths) == 0 || len(s.lengths) > 0 {
+		panic(misuse(name, "the result's lengths are its first arguments, and not an option"))
+	}
+	signal := slices.Clone(v.Shape())
+	for i, axis := range s.axes {
+		signal[axis] = lengths[i]
+	}
+	n, last := transformedElements(name, v, checkedShape(name, signal), s.axes), s.axes[len(s.axes)-1]
+	if spectrum := withLengths(signal, last, signal[last]/2+1); !slices.Equal(spectrum, v.Shape()) {
+		panic(misuse(name, "a result of shape %v needs a spectrum of shape %v, not %s", signal, spectrum, describe(v)))
 	}
 	// Scaling first costs nothing, because this transform needs a copy of its input anyway.
-	scaled := wrap(converted(v, v.Type().Complex())).Mul(fftScale(name, spec, options))
-	return wrap(engine.FFT(scaled.value(name), spec, spec.Precision, shape))
+	scaled := wrap(converted(v, v.Type().Complex())).Mul(s.scale(n, true))
+	return wrap(transformedAlong(&scaled.v, backend.ComplexToReal, signal, s.axes))
 }
 
-// fftSpec describes a transform of the last axes of a signal with the given shape.
-func fftSpec(name string, v *engine.Value, kind backend.Transform, signal []int, rank int) backend.FFT {
-	batched := len(signal) - rank
-	if batched < 0 || slices.Contains(signal[batched:], 0) {
-		panic(misuse(name, "the transform needs %d axes that are not empty, and got %s", rank, describe(v)))
+func transformedElements(name string, v *engine.Value, signal, axes []int) int {
+	n := 1
+	for _, axis := range axes {
+		n *= signal[axis]
 	}
-	return backend.FFT{
-		Transform: kind, Precision: v.Type().Complex().Real(),
-		Batch: engine.Elements(signal[:batched]), Lengths: signal[batched:],
+	if n == 0 {
+		panic(emptyTransform(name, v, len(axes)))
 	}
+	return n
 }
 
-func halved(shape []int) []int {
-	half := slices.Clone(shape)
-	half[len(half)-1] = half[len(half)-1]/2 + 1
-	return half
-}
+// maxFFTRank is the most axes that cuFFT transforms at once.
+const maxFFTRank = 3
 
-func fftScale(name string, spec backend.FFT, options []FFTOption) float64 {
-	var settings fftSettings
-	for _, option := range options {
-		if option == nil {
-			panic(misuse(name, "an option is nil"))
+// transformedAlong is the unnormalised transform of a signal with the given shape, or back to one.
+func transformedAlong(v *engine.Value, kind backend.Transform, signal, axes []int) *engine.Value {
+	if extra := len(axes) - maxFFTRank; extra > 0 {
+		if kind == backend.ComplexToReal || kind == backend.Inverse {
+			return transformedAlong(transformedAlong(v, backend.Inverse, v.Shape(), axes[:extra]), kind, signal, axes[extra:])
 		}
-		option.applyTo(&settings)
+		v = transformedAlong(v, kind, signal, axes[extra:])
+		return transformedAlong(v, backend.Forward, v.Shape(), axes[:extra])
 	}
-	n := float64(engine.Elements(spec.Lengths))
-	inverse := spec.Transform == backend.Inverse || spec.Transform == backend.ComplexToReal
-	switch {
-	case settings.norm > NormForward:
-		panic(misuse(name, "the normalisation must be NormBackward, NormOrtho or NormForward"))
-	case settings.norm == NormOrtho:
-		return 1 / math.Sqrt(n)
-	case inverse == (settings.norm == NormBackward):
-		return 1 / n
+	if axes[0] == len(signal)-len(axes) && slices.IsSorted(axes) {
+		return fourier{kind: kind, signal: signal, rank: len(axes)}.of(v)
 	}
-	return 1
-}
-
-// FFTShift moves the zero frequency to the centre of the given axes, or of all.
-func (t *Tensor) FFTShift(axes ...int) *Tensor { return t.shifted("FFTShift", 1, axes) }
-
-// IFFTShift undoes FFTShift: it moves the centre of the given axes, or of all, to position 0.
-func (t *Tensor) IFFTShift(axes ...int) *Tensor { return t.shifted("IFFTShift", -1, axes) }
-
-func (t *Tensor) shifted(name string, direction int, axes []int) *Tensor {
-	v := t.value(name)
-	view := unchangedAxes(v)
-	for axis, chosen := range chosenAxes(name, v, axes) {
-		if length := v.Shape()[axis]; chosen {
-			view[axis] = rolled(axis, direction*(length/2), length)
+	var order []int
+	for axis := range signal {
+		if !slices.Contains(axes, axis) {
+			order = append(order, axis)
 		}
 	}
-	return wrap(engine.View(v, v.Shape(), view))
+	order = append(order, axes...)
+	moved, back := make([]int, len(order)), make([]int, len(order))
+	for i, axis := range order {
+		moved[i], back[axis] = signal[axis], i
+	}
+	return permuted(fourier{kind: kind, signal: moved, rank: len(axes)}.of(permuted(v, order)), back)
 }

@@ -53,7 +53,7 @@ func ends(t *Tensor) (shown *Tensor, elided []bool) {
 	if !slices.Contains(elided, true) {
 		return t, elided
 	}
-	return wrap(engine.View(engine.View(v, shape, around), shape, back)), elided
+	return wrap(viewed(viewed(v, shape, around), shape, back)), elided
 }
 
 func elementTexts(v *engine.Value) []string {
@@ -67,9 +67,9 @@ func elementTexts(v *engine.Value) []string {
 	case dtype.Complex128:
 		return texts(must(engine.Download[complex128](v)), complexText)
 	case dtype.Float32, dtype.Float64:
-		return texts(floats("String", v), func(x float64) string { return strconv.FormatFloat(x, 'g', 6, 64) })
+		return texts(reals[float64]("String", v), func(x float64) string { return strconv.FormatFloat(x, 'g', 6, 64) })
 	}
-	return texts(floats("String", v), func(n float64) string { return strconv.FormatFloat(n, 'f', 0, 64) })
+	return texts(reals[float64]("String", v), func(n float64) string { return strconv.FormatFloat(n, 'f', 0, 64) })
 }
 
 func complexText(z complex128) string {

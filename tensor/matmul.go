@@ -3,7 +3,6 @@ package tensor
 import (
 	"slices"
 
-	"gokernel/internal/backend"
 	"gokernel/internal/dtype"
 	"gokernel/internal/engine"
 )
@@ -32,14 +31,14 @@ func (t *Tensor) MatMul(other *Tensor) *Tensor {
 		return wrap(integer(0).spread(a.OnHost(), d, shape))
 	}
 
-	spec := backend.MatMul{Type: d, Batch: engine.Elements(batch), M: engine.Elements(rows), K: inner[0], N: engine.Elements(columns)}
+	count, m, k, n := engine.Elements(batch), engine.Elements(rows), inner[0], engine.Elements(columns)
 	a, b = converted(a, d), converted(b, d)
 	if engine.Elements(rightBatch) == 1 { // one product of a taller matrix, with no copies of b
-		spec.Batch, spec.M = 1, spec.Batch*spec.M
+		count, m = 1, count*m
 	} else {
 		a, b = broadcast(a, slices.Concat(batch, rows, inner)), broadcast(b, slices.Concat(batch, inner, columns))
 	}
-	return wrap(engine.MatMul(a, b, spec, shape))
+	return wrap(reshaped(multiplied(reshaped(a, []int{count, m, k}), reshaped(b, []int{count, k, n})), shape))
 }
 
 // splitMatrix cuts a shape before its last two axes. A vector has no rows.

@@ -24,20 +24,53 @@ var padEdges = map[PadMode]engine.Edge{
 // PadAxis adds elements before and after one axis: zeros, unless a mode is given.
 func (t *Tensor) PadAxis(axis, before, after int, mode ...PadMode) *Tensor {
 	v := t.value("PadAxis")
-	axis = checkedAxis("PadAxis", v, axis)
-	edge, known := padEdges[slices.Concat(mode, []PadMode{PadZero})[0]]
-	switch length := v.Shape()[axis]; {
-	case !known || len(mode) > 1:
-		panic(misuse("PadAxis", "the mode must be one of PadZero, PadCircular, PadReflect and PadReplicate"))
-	case min(before, after) < 0 || max(before, after) > maxElements:
-		panic(misuse("PadAxis", "cannot pad by %d and %d", before, after))
-	case edge != engine.Zero && length == 0, edge == engine.Reflect && max(before, after) >= length:
-		panic(misuse("PadAxis", "axis %d of %s is too short to pad by %d and %d in this mode", axis, describe(v), before, after))
+	return wrap(padded("PadAxis", v, optional("PadAxis", "mode", mode, PadZero), checkedAxis("PadAxis", v, axis), []int{before, after}))
+}
+
+// Pad adds elements around the last axes. The widths are a pair, before and after, for each of those
+// axes in order, or one number for both ends of every axis. Pad(PadReflect, 1, 1, 2, 2) adds two rows and four columns.
+func (t *Tensor) Pad(mode PadMode, widths ...int) *Tensor { return t.pad("Pad", mode, widths) }
+
+// PadConstant is Pad with a Go number, or a tensor that broadcasts to the result, for the new elements.
+func (t *Tensor) PadConstant(value any, widths ...int) *Tensor {
+	const name = "PadConstant"
+	inner := t.pad(name, PadZero, widths)
+	return Where(t.filledLike(name, Bool, true).pad(name, PadZero, widths), inner, wrap(assigned(name, value, &inner.v, inner.v.Shape())))
+}
+
+func (t *Tensor) pad(name string, mode PadMode, widths []int) *Tensor {
+	v := t.value(name)
+	rank := len(v.Shape())
+	if len(widths) == 1 {
+		widths = slices.Repeat(widths, 2*rank)
+	}
+	if len(widths)%2 != 0 || len(widths) > 2*rank {
+		panic(misuse(name, "the widths %v are not one number, or pairs for the last axes of %s", widths, describe(v)))
+	}
+	return wrap(padded(name, v, mode, rank-len(widths)/2, widths))
+}
+
+// padded pads the axes from first on, with a pair of widths for each.
+func padded(name string, v *engine.Value, mode PadMode, first int, widths []int) *engine.Value {
+	edge, known := padEdges[mode]
+	if !known {
+		panic(misuse(name, "the mode must be one of PadZero, PadCircular, PadReflect and PadReplicate"))
 	}
 	shape, axes := slices.Clone(v.Shape()), unchangedAxes(v)
-	shape[axis] += before + after
-	axes[axis].Start, axes[axis].Edge = -before, edge
-	return padded(v, checkedShape("PadAxis", shape), axes)
+	for i := range len(widths) / 2 {
+		axis, before, after := first+i, widths[2*i], widths[2*i+1]
+		switch length := shape[axis]; {
+		case min(before, after) < 0 || max(before, after) > maxElements:
+			panic(misuse(name, "cannot pad by %d and %d", before, after))
+		case before+after == 0:
+			continue
+		case edge != engine.Zero && length == 0, edge == engine.Reflect && max(before, after) >= length:
+			panic(misuse(name, "axis %d of %s is too short to pad by %d and %d in this mode", axis, describe(v), before, after))
+		}
+		shape[axis] += before + after
+		axes[axis].Start, axes[axis].Edge = -before, edge
+	}
+	return viewed(v, checkedShape(name, shape), axes)
 }
 
 // PadTo pads the last axes with zeros to the given lengths, so that the centre, at n/2, stays the
@@ -53,7 +86,7 @@ func (t *Tensor) PadTo(lengths ...int) *Tensor {
 			axes[i].Start, axes[i].Edge = length/2-shape[i]/2, engine.Zero
 		}
 	}
-	return padded(v, shape, axes)
+	return wrap(viewed(v, shape, axes))
 }
 
 // CropTo keeps the middle of the last axes, with the given lengths. It undoes PadTo.
@@ -66,7 +99,7 @@ func (t *Tensor) CropTo(lengths ...int) *Tensor {
 		}
 		axes[i].Start = length/2 - shape[i]/2
 	}
-	return wrap(engine.View(v, shape, axes))
+	return wrap(viewed(v, shape, axes))
 }
 
 // resizedEnd is v's shape with other lengths at its end.
@@ -76,11 +109,4 @@ func resizedEnd(op string, v *engine.Value, lengths []int) []int {
 		panic(misuse(op, "%s has fewer axes than %v", describe(v), lengths))
 	}
 	return checkedShape(op, slices.Concat(v.Shape()[:kept], lengths))
-}
-
-func padded(v *engine.Value, shape []int, axes []engine.Axis) *Tensor {
-	if v.Len() == 0 {
-		return wrap(integer(0).spread(v.OnHost(), v.Type(), shape))
-	}
-	return wrap(engine.View(v, shape, axes))
 }

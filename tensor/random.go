@@ -17,7 +17,7 @@ var keys = struct {
 }{PCG: rand.NewPCG(rand.Uint64(), 0)}
 
 // Seed makes the following random tensors repeatable. Rand gives the same numbers on every device,
-// and Randn the same to rounding.
+// and Randn and Poisson the same to rounding.
 func Seed(seed int) {
 	keys.Lock()
 	defer keys.Unlock()
@@ -36,39 +36,113 @@ func Rand(shape ...int) *Tensor { return Float32.Rand(shape...) }
 // Randn returns Float32 numbers from the standard normal distribution.
 func Randn(shape ...int) *Tensor { return Float32.Randn(shape...) }
 
+// RandLike is Rand with t's shape and type, where t is.
+func RandLike(t *Tensor) *Tensor { return t.DType().RandLike(t) }
+
+// RandnLike is Randn with t's shape and type, where t is.
+func RandnLike(t *Tensor) *Tensor { return t.DType().RandnLike(t) }
+
+// RandInt returns Int64 numbers that are uniform from low up to, but not including, high.
+func RandInt(low, high int, shape ...int) *Tensor { return Int64.RandInt(low, high, shape...) }
+
+// Poisson returns counts, as of photons, whose means are a real tensor or Go number. A shape, if there is
+// one, is what the means broadcast to. Counts are Float32, or Float64 for such a tensor, and NaN for a negative mean.
+func Poisson(mean any, shape ...int) *Tensor {
+	if t, isTensor := mean.(*Tensor); isTensor && t.value("Poisson").Type() == dtype.Float64 {
+		return Float64.Poisson(mean, shape...)
+	}
+	return Float32.Poisson(mean, shape...)
+}
+
 // Rand returns numbers that are uniform in [0, 1), as is each part of a complex one.
-func (d DType) Rand(shape ...int) *Tensor { return d.random("Rand", shape, uniform, 1) }
+func (d DType) Rand(shape ...int) *Tensor {
+	return d.random("Rand", grid{false, shape}, grid.uniform, 1)
+}
 
 // Randn returns numbers from the standard normal distribution. Each part of a complex one has variance ½.
-func (d DType) Randn(shape ...int) *Tensor { return d.random("Randn", shape, normal, math.Sqrt(0.5)) }
+func (d DType) Randn(shape ...int) *Tensor {
+	return d.random("Randn", grid{false, shape}, grid.normal, math.Sqrt(0.5))
+}
 
-func (d DType) random(name string, shape []int, draw func(dtype.DType, []int) *Tensor, partScale float64) *Tensor {
+// RandLike is Rand with t's shape, where t is.
+func (d DType) RandLike(t *Tensor) *Tensor {
+	return d.random("RandLike", gridOf(t.value("RandLike")), grid.uniform, 1)
+}
+
+// RandnLike is Randn with t's shape, where t is.
+func (d DType) RandnLike(t *Tensor) *Tensor {
+	return d.random("RandnLike", gridOf(t.value("RandnLike")), grid.normal, math.Sqrt(0.5))
+}
+
+// RandInt returns whole numbers that are uniform from low up to, but not including, high.
+func (d DType) RandInt(low, high int, shape ...int) *Tensor {
+	const name = "RandInt"
+	if element := d.checked(name); high <= low || high-low < 0 || !integer(int64(low)).fits(element) || !integer(int64(high-1)).fits(element) {
+		panic(misuse(name, "the range from %d to %d is empty, or too wide for %v", low, high, d))
+	}
+	return Scope(func() *Tensor { return grid{false, checkedShape(name, shape)}.bits(63).Mod(high - low).Add(low).To(d) })
+}
+
+// Poisson returns counts of type d whose means are a real tensor or Go number. A shape, if there is one, is what the means broadcast to.
+func (d DType) Poisson(mean any, shape ...int) *Tensor {
+	const name = "Poisson"
+	means, isTensor := mean.(*Tensor)
+	if !isTensor {
+		n := checkedNumber(name, mean)
+		means = wrap(n.spread(false, n.dtype.Inexact().Wide(), nil))
+	}
+	v := means.value(name)
+	if v.Type().Kind() == dtype.Complex {
+		panic(misuse(name, "the means must be real, not %v", v.Type()))
+	}
+	if len(shape) > 0 {
+		v = checkedBroadcast(name, v, checkedShape(name, shape))
+	}
+	g := gridOf(v)
+	counts := application{op.Poisson, dtype.Float64, dtype.Float64}.Redo([]*engine.Value{converted(v, dtype.Float64), g.spread(nextKey()), g.positions()})
+	return wrap(converted(counts, d.checked(name)))
+}
+
+func (d DType) random(name string, g grid, draw func(grid, dtype.DType) *Tensor, partScale float64) *Tensor {
 	element := d.checked(name)
 	if element.Kind() < dtype.Float {
-		panic(misuse(name, "random numbers are floats or complex, not %v", d))
+		panic(misuse(name, "random numbers are floats or complex, not %v; RandInt gives whole ones", d))
 	}
-	shape = checkedShape(name, shape)
+	g.shape = checkedShape(name, g.shape)
 	return Scope(func() *Tensor {
-		t := draw(element.Real(), shape)
+		t := draw(g, element.Real())
 		if d.IsComplex() {
-			t = t.Add(draw(element.Real(), shape).Mul(1i)).Mul(partScale)
+			t = Complex(t, draw(g, element.Real())).Mul(partScale)
 		}
 		return t
 	})
 }
 
-func uniform(d dtype.DType, shape []int) *Tensor {
+// A grid is the shape and the place of some random numbers.
+type grid struct {
+	host  bool
+	shape []int
+}
+
+func gridOf(v *engine.Value) grid { return grid{v.OnHost(), v.Shape()} }
+
+func (g grid) spread(n int64) *engine.Value { return integer(n).spread(g.host, dtype.Int64, g.shape) }
+func (g grid) positions() *engine.Value     { return engine.Positions(g.host, g.shape) }
+
+func (g grid) bits(count int64) *Tensor {
+	return wrap(engine.Apply(op.RandomBits, dtype.Int64, g.spread(nextKey()), g.positions(), g.spread(count)))
+}
+
+func (g grid) uniform(d dtype.DType) *Tensor {
 	bits := 24
 	if d == dtype.Float64 {
 		bits = 53
 	}
-	spread := func(n int64) *engine.Value { return integer(n).spread(false, dtype.Int64, shape) }
-	whole := engine.Apply(op.RandomBits, dtype.Int64, spread(nextKey()), engine.Positions(shape), spread(int64(bits)))
-	return wrap(converted(whole, d)).Mul(math.Ldexp(1, -bits))
+	return g.bits(int64(bits)).To(DType(d)).Mul(math.Ldexp(1, -bits))
 }
 
 // normal is the Box–Muller transform.
-func normal(d dtype.DType, shape []int) *Tensor {
-	radius := uniform(d, shape).Neg().Add(1).Log().Mul(-2).Sqrt()
-	return radius.Mul(uniform(d, shape).Mul(2 * math.Pi).Cos())
+func (g grid) normal(d dtype.DType) *Tensor {
+	radius := g.uniform(d).Neg().Add(1).Log().Mul(-2).Sqrt()
+	return radius.Mul(g.uniform(d).Mul(2 * math.Pi).Cos())
 }

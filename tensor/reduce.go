@@ -5,8 +5,6 @@ import (
 
 	"gokernel/internal/dtype"
 	"gokernel/internal/engine"
-	"gokernel/internal/fused"
-	"gokernel/internal/op"
 )
 
 // Sum adds the elements over the given axes, or all of them. Floats are accumulated in double
@@ -15,6 +13,12 @@ func (t *Tensor) Sum(axes ...int) *Tensor { return t.over("Sum", axes, false).su
 
 // Mean averages over the given axes, or all of them. Integers give Float32.
 func (t *Tensor) Mean(axes ...int) *Tensor { return t.over("Mean", axes, false).mean() }
+
+// Var returns the variance over the given axes, or all of them. It divides by n, as NumPy does; PyTorch divides by n − 1.
+func (t *Tensor) Var(axes ...int) *Tensor { return t.spread("Var", axes, false, reduction.variance) }
+
+// Std returns the square root of Var.
+func (t *Tensor) Std(axes ...int) *Tensor { return t.spread("Std", axes, false, reduction.deviation) }
 
 // Max returns the largest element over the given axes, or all of them. Any NaN gives NaN.
 func (t *Tensor) Max(axes ...int) *Tensor { return t.over("Max", axes, false).max() }
@@ -31,6 +35,16 @@ func (t *Tensor) SumKeep(axes ...int) *Tensor { return t.over("SumKeep", axes, t
 // MeanKeep is Mean, but keeps the reduced axes with length 1.
 func (t *Tensor) MeanKeep(axes ...int) *Tensor { return t.over("MeanKeep", axes, true).mean() }
 
+// VarKeep is Var, but keeps the reduced axes with length 1.
+func (t *Tensor) VarKeep(axes ...int) *Tensor {
+	return t.spread("VarKeep", axes, true, reduction.variance)
+}
+
+// StdKeep is Std, but keeps the reduced axes with length 1.
+func (t *Tensor) StdKeep(axes ...int) *Tensor {
+	return t.spread("StdKeep", axes, true, reduction.deviation)
+}
+
 // MaxKeep is Max, but keeps the reduced axes with length 1.
 func (t *Tensor) MaxKeep(axes ...int) *Tensor { return t.over("MaxKeep", axes, true).max() }
 
@@ -40,76 +54,84 @@ func (t *Tensor) MinKeep(axes ...int) *Tensor { return t.over("MinKeep", axes, t
 // NormKeep is Norm, but keeps the reduced axes with length 1.
 func (t *Tensor) NormKeep(axes ...int) *Tensor { return t.over("NormKeep", axes, true).norm() }
 
-// A reduction is a tensor arranged so that each element of the result comes from one run of its elements.
-type reduction struct {
-	name  string
-	input *engine.Value
-	run   int
-	shape []int
-	// interleaved is true if the last axis is kept.
-	interleaved bool
-}
-
-func (t *Tensor) over(name string, axes []int, keep bool) reduction {
+// VectorNorm returns the p-norm over the given axes, or all of them. With p = 1 it adds magnitudes,
+// with math.Inf(1) it takes the largest, and with 0 it counts what is not zero.
+func (t *Tensor) VectorNorm(p float64, axes ...int) *Tensor {
+	const name = "VectorNorm"
 	v := t.value(name)
-	r := reduction{name: name, run: 1}
-	var kept, reduced []int
-	for axis, chosen := range chosenAxes(name, v, axes) {
-		length := v.Shape()[axis]
-		if !chosen {
-			kept, r.shape = append(kept, axis), append(r.shape, length)
-			continue
+	magnitudes := wrap(converted(v, v.Type().Inexact())).Abs()
+	over := func(t *Tensor) reduction { return t.over(name, axes, false) }
+	switch p {
+	case 0:
+		return over(t.truth(name)).sum().To(magnitudes.DType())
+	case 1:
+		return over(magnitudes).sum()
+	case 2:
+		return over(t).norm()
+	case math.Inf(1):
+		return over(magnitudes).max()
+	case math.Inf(-1):
+		return over(magnitudes).min()
+	}
+	return over(magnitudes.To(Float64).Pow(p)).sum().Pow(1 / p).To(magnitudes.DType())
+}
+
+// Dot returns the sum of t × other over the given axes, or all of them: the inner product of two
+// vectors, or of two images. The product of two matrices is MatMul.
+func (t *Tensor) Dot(other *Tensor, axes ...int) *Tensor { return t.inner("Dot", other, axes) }
+
+// VDot is Dot with the conjugate of t.
+func (t *Tensor) VDot(other *Tensor, axes ...int) *Tensor {
+	return wrap(t.value("VDot")).Conj().inner("VDot", other, axes)
+}
+
+func (t *Tensor) inner(name string, other *Tensor, axes []int) *Tensor {
+	common, shape, _ := combine(name, []any{t, other})
+	if len(axes) == 0 && (t.Size() != other.Size() || t.Size() != engine.Elements(shape)) {
+		panic(misuse(name, "%s have different shapes; give the axes to sum over, or use MatMul", describeAll([]any{t, other})))
+	}
+	if common.Kind() < dtype.Float {
+		t = t.To(Int64)
+	}
+	return t.Mul(other).over(name, axes, false).sum()
+}
+
+// All reports, as a Bool, whether no element is zero over the given axes, or all of them.
+func (t *Tensor) All(axes ...int) *Tensor {
+	return t.truth("All").Not().over("All", axes, false).sum().Not()
+}
+
+// Any reports, as a Bool, whether some element is not zero over the given axes, or all of them.
+func (t *Tensor) Any(axes ...int) *Tensor {
+	return t.truth("Any").over("Any", axes, false).sum().To(Bool)
+}
+
+// ArgMax returns the Int64 position of the first largest element along an axis. Over several axes, or
+// all if none is given, it counts in their row-major order. NaN counts as the largest.
+func (t *Tensor) ArgMax(axes ...int) *Tensor {
+	return t.over("ArgMax", axes, false).locate(reduction.max)
+}
+
+// ArgMin is ArgMax for the smallest element. NaN counts as the smallest.
+func (t *Tensor) ArgMin(axes ...int) *Tensor {
+	return t.over("ArgMin", axes, false).locate(reduction.min)
+}
+
+// CumSum returns running totals along an axis. Integers give Int64.
+func (t *Tensor) CumSum(axis int) *Tensor {
+	v := t.value("CumSum")
+	axis = checkedAxis("CumSum", v, axis)
+	length := v.Shape()[axis]
+	// Each pass adds up four totals of the pass before. That takes few passes, and rounds like a pairwise sum.
+	const radix = 4
+	return Scope(func() *Tensor {
+		totals := wrap(converted(v, max(v.Type(), dtype.Int64)))
+		for reach := 1; reach < length; reach *= radix {
+			shorter := &totals.v
+			for shift := reach; shift < min(radix*reach, length); shift += reach {
+				totals = totals.Add(wrap(placed(shorter, axis, shift, length)))
+			}
 		}
-		reduced, r.run = append(reduced, axis), r.run*length
-		if keep {
-			r.shape = append(r.shape, 1)
-		}
-	}
-	r.input = permuted(v, append(kept, reduced...))
-	r.interleaved = len(kept) > 0 && kept[len(kept)-1] == len(v.Shape())-1
-	return r
-}
-
-// widest is the type in which sums of d are accumulated.
-func widest(d dtype.DType) dtype.DType {
-	return [...]dtype.DType{dtype.Int64, dtype.Int64, dtype.Float64, dtype.Complex128}[d.Kind()]
-}
-
-func (r reduction) add(v *engine.Value, result dtype.DType) *Tensor {
-	if r.run == 0 {
-		return wrap(integer(0).spread(v.OnHost(), result, r.shape))
-	}
-	return wrap(engine.Reduce(v, engine.Reduction{Op: op.Add, In: widest(v.Type()), Interleaved: r.interleaved}, result, r.shape))
-}
-
-func (r reduction) sum() *Tensor { return r.add(r.input, op.Register(r.input.Type())) }
-
-// mean lets go of the sum, so that the quotient can be written over it.
-func (r reduction) mean() *Tensor {
-	return Scope(func() *Tensor { return r.add(r.input, r.input.Type().Inexact()).Div(r.run) })
-}
-
-// norm squares in double precision, where no Float32 overflows or vanishes.
-func (r reduction) norm() *Tensor {
-	result := r.input.Type().Inexact()
-	wide := wrap(converted(r.input, widest(result)))
-	squares := wide.Mul(wide.Conj()).Real()
-	return r.add(squares.value(r.name), dtype.Float64).Sqrt().To(DType(result.Real()))
-}
-
-func (r reduction) max() *Tensor { return r.extreme(op.Maximum, math.MinInt64, math.Inf(-1)) }
-func (r reduction) min() *Tensor { return r.extreme(op.Minimum, math.MaxInt64, math.Inf(1)) }
-
-func (r reduction) extreme(o *op.Op, initialInteger int64, initialFloat float64) *Tensor {
-	d, initial := r.input.Type(), fused.Int(initialInteger)
-	switch {
-	case d.Kind() == dtype.Complex:
-		panic(misuse(r.name, "not defined on %v; take Real() or Abs() first", d))
-	case r.run == 0:
-		panic(misuse(r.name, "an axis of length 0 has no such element"))
-	case d.Kind() == dtype.Float:
-		initial = fused.Inexact(complex(initialFloat, 0), d)
-	}
-	how := engine.Reduction{Op: o, In: op.Register(d), Initial: initial, Interleaved: r.interleaved}
-	return wrap(engine.Reduce(r.input, how, d, r.shape))
+		return totals
+	})
 }

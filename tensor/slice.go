@@ -2,18 +2,25 @@ package tensor
 
 import (
 	"math"
+	"slices"
 
+	"gokernel/internal/dtype"
 	"gokernel/internal/engine"
 )
 
-// Index selects along one axis in Slice. It is All, or comes from At or Span.
+// Index selects along one axis in Slice. It is All or Ellipsis, or comes from At, Span or From.
 type Index struct {
 	start, stop, step int
-	single, whole     bool
+	single, ellipsis  bool
+	noStart, noStop   bool
 }
 
-// All selects a whole axis.
-var All = Index{step: 1, whole: true}
+var (
+	// All selects a whole axis.
+	All = Index{step: 1, noStart: true, noStop: true}
+	// Ellipsis stands for as many All as make the indices after it apply to the last axes.
+	Ellipsis = Index{ellipsis: true}
+)
 
 // At selects one position and drops the axis.
 func At(i int) Index { return Index{start: i, step: 1, single: true} }
@@ -21,10 +28,13 @@ func At(i int) Index { return Index{start: i, step: 1, single: true} }
 // Span selects from start up to, but not including, stop. As in NumPy, ends beyond the axis are clipped.
 func Span(start, stop int) Index { return Index{start: start, stop: stop, step: 1} }
 
-// Step takes every k-th position of All or a Span. A negative k goes backwards, so All.Step(-1) flips the axis.
+// From selects from start to the end of the axis, or to its beginning with a negative Step.
+func From(start int) Index { return Index{start: start, step: 1, noStop: true} }
+
+// Step takes every k-th position of All, a Span or a From. A negative k goes backwards, so All.Step(-1) flips the axis.
 func (i Index) Step(k int) Index {
-	if k == 0 || k == math.MinInt || i.single {
-		panic(misuse("Step", "a step must not be zero, and applies to All or a Span"))
+	if k == 0 || k == math.MinInt || i.single || i.ellipsis {
+		panic(misuse("Step", "a step must not be zero, and applies to All, a Span or a From"))
 	}
 	i.step = k
 	return i
@@ -34,8 +44,42 @@ func (i Index) Step(k int) Index {
 // The result is a copy, so it does not keep t in memory.
 func (t *Tensor) Slice(indices ...Index) *Tensor {
 	v := t.value("Slice")
+	return wrap(selection("Slice", v, indices).Redo([]*engine.Value{v}))
+}
+
+// WithSlice returns t with the elements that Slice would select replaced by a Go number, or by a
+// tensor that broadcasts to their shape. The result has t's type, and is written over t if nothing else needs that.
+func (t *Tensor) WithSlice(value any, indices ...Index) *Tensor {
+	const name = "WithSlice"
+	v := t.value(name)
+	selected := selection(name, v, indices)
+	replacement := assigned(name, value, v, selected.to)
+	if replacement.Len() == 0 {
+		return t
+	}
+	inside := selected.backwards(integer(1).spread(v.OnHost(), dtype.Bool, selected.to))
+	return Where(wrap(inside), wrap(selected.backwards(replacement)), t)
+}
+
+// assigned makes a tensor or a Go number fit for a part of v, as NumPy's assignment does.
+func assigned(name string, value any, v *engine.Value, shape []int) *engine.Value {
+	if common, _, _ := combine(name, []any{wrap(integer(0).spread(v.OnHost(), v.Type(), nil)), value}); common.Kind() == dtype.Complex && v.Type().Kind() != dtype.Complex {
+		panic(misuse(name, "%s cannot hold complex numbers; convert it with To first", describe(v)))
+	}
+	if t, isTensor := value.(*Tensor); isTensor {
+		return checkedBroadcast(name, converted(&t.v, v.Type()), shape)
+	}
+	return operandAs(name, value, v.Type(), shape, v.OnHost())
+}
+
+// selection is the view that some indices select.
+func selection(name string, v *engine.Value, indices []Index) view {
+	if at := slices.Index(indices, Ellipsis); at >= 0 {
+		whole := slices.Repeat([]Index{All}, max(len(v.Shape())-len(indices)+1, 0))
+		indices = slices.Concat(indices[:at], whole, indices[at+1:])
+	}
 	if len(indices) > len(v.Shape()) {
-		panic(misuse("Slice", "%d indices are too many for %s", len(indices), describe(v)))
+		panic(misuse(name, "%d indices are too many for %s", len(indices), describe(v)))
 	}
 	var shape []int
 	axes := make([]engine.Axis, len(v.Shape()))
@@ -46,22 +90,22 @@ func (t *Tensor) Slice(indices ...Index) *Tensor {
 		}
 		if index.single {
 			if index.start < -length || index.start >= length {
-				panic(misuse("Slice", "index %d is outside axis %d of %s", index.start, axis, describe(v)))
+				panic(misuse(name, "index %d is outside axis %d of %s", index.start, axis, describe(v)))
 			}
 			axes[axis] = engine.Axis{From: engine.Fixed, Start: (index.start + length) % length}
 			continue
 		}
-		start, count := index.resolve(length)
+		start, count := index.resolve(name, length)
 		axes[axis] = engine.Axis{From: len(shape), Start: start, Step: index.step}
 		shape = append(shape, count)
 	}
-	return wrap(engine.View(v, shape, axes))
+	return view{from: v.Shape(), to: shape, axes: axes}
 }
 
 // resolve gives the first position and the number of positions on an axis of the given length.
-func (i Index) resolve(length int) (start, count int) {
+func (i Index) resolve(name string, length int) (start, count int) {
 	if i.step == 0 {
-		panic(misuse("Slice", "an index must be All, or come from At or Span"))
+		panic(misuse(name, "an index must be All, come from At, Span or From, or be the one Ellipsis"))
 	}
 	lowest, highest := 0, length
 	if i.step < 0 {
@@ -73,12 +117,15 @@ func (i Index) resolve(length int) (start, count int) {
 		}
 		return min(max(position, lowest), highest)
 	}
-	start, stop := clip(i.start), clip(i.stop)
-	switch {
-	case i.whole && i.step > 0:
-		start, stop = lowest, highest
-	case i.whole:
+	start, stop := lowest, highest
+	if i.step < 0 {
 		start, stop = highest, lowest
+	}
+	if !i.noStart {
+		start = clip(i.start)
+	}
+	if !i.noStop {
+		stop = clip(i.stop)
 	}
 	distance, stride := stop-start, i.step
 	if stride < 0 {

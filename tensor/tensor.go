@@ -17,6 +17,9 @@ type Tensor struct {
 // Shape returns the length of each axis.
 func (t *Tensor) Shape() []int { return append([]int{}, t.value("Shape").Shape()...) }
 
+// NDim returns the number of axes.
+func (t *Tensor) NDim() int { return len(t.value("NDim").Shape()) }
+
 // Size returns the number of elements.
 func (t *Tensor) Size() int { return t.value("Size").Len() }
 
@@ -99,6 +102,17 @@ func chosenAxes(op string, v *engine.Value, axes []int) []bool {
 		chosen[i] = true
 	}
 	return chosen
+}
+
+// optional gives the one argument that a caller may leave out.
+func optional[T any](op, what string, given []T, otherwise T) T {
+	switch len(given) {
+	case 0:
+		return otherwise
+	case 1:
+		return given[0]
+	}
+	panic(misuse(op, "it takes at most one %s, and got %v", what, given))
 }
 
 func checkSameDevice(op string, a, b *engine.Value) {

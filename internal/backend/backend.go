@@ -22,11 +22,12 @@ type Backend interface {
 	Upload(dst alloc.Address, src []byte) error
 	Download(dst []byte, src alloc.Address) error
 
-	// Fused, FFT and MatMul compile or plan a step, which can be run any number of times until
+	// These compile or plan a step, which can be run any number of times until
 	// ReleaseLibraries or Close.
 	Fused(*fused.Kernel) (Step, error)
 	FFT(FFT) (Step, error)
 	MatMul(MatMul) (Step, error)
+	Scatter(Scatter) (Step, error)
 	// Convolve is like them. It takes the fastest method whose work area has at most maxWork bytes,
 	// or else the one with the smallest. It allocates nothing, so it also tells what a step would need.
 	Convolve(spec Convolution, maxWork int64) (Step, error)
@@ -70,6 +71,15 @@ type FFT struct {
 type MatMul struct {
 	Type           dtype.DType
 	Batch, M, K, N int
+	// A transposed side is stored as K×M, or as N×K.
+	TransposeA, TransposeB bool
+}
+
+// Scatter reads Count elements of a register type and as many Int64 offsets. It zeroes Length elements
+// of Type.Wide(), and adds each element at its offset, or at the nearest end.
+type Scatter struct {
+	Type          dtype.DType
+	Count, Length int
 }
 
 // Usage is what a device reports of its memory, in bytes.

@@ -61,15 +61,30 @@ var gemms = map[dtype.DType]string{
 	dtype.Complex128: "cublasZgemmStridedBatched_64",
 }
 
+// Matrices is one side of a product.
+type Matrices struct {
+	Address    uintptr
+	Transposed bool // in memory
+}
+
+func (m Matrices) layout(rows, columns int) (operation, stride uintptr) {
+	const asIs, transpose = 0, 1
+	if m.Transposed {
+		return transpose, uintptr(rows)
+	}
+	return asIs, uintptr(columns)
+}
+
 // Multiply queues dst = left × right for a batch of contiguous row-major matrices, m×k by k×n.
-func (b *BLAS) Multiply(d dtype.DType, dst, left, right uintptr, batch, m, k, n int) error {
+func (b *BLAS) Multiply(d dtype.DType, dst uintptr, left, right Matrices, batch, m, k, n int) error {
 	one, zero := unsafe.Pointer(new(complex128(1))), unsafe.Pointer(new(complex128))
 	if d.Real() == dtype.Float32 {
 		one = unsafe.Pointer(new(complex64(1)))
 	}
 	// cuBLAS is column-major, so it sees every matrix transposed, and dstᵀ = rightᵀ × leftᵀ.
-	const asIs = 0
-	return b.lib.call(gemms[d], b.handle, asIs, asIs, uintptr(n), uintptr(m), uintptr(k), uintptr(one),
-		right, uintptr(n), uintptr(k*n), left, uintptr(k), uintptr(m*k), uintptr(zero),
+	leftOperation, leftStride := left.layout(m, k)
+	rightOperation, rightStride := right.layout(k, n)
+	return b.lib.call(gemms[d], b.handle, rightOperation, leftOperation, uintptr(n), uintptr(m), uintptr(k), uintptr(one),
+		right.Address, rightStride, uintptr(k*n), left.Address, leftStride, uintptr(m*k), uintptr(zero),
 		dst, uintptr(n), uintptr(m*n), uintptr(batch))
 }

@@ -86,6 +86,9 @@ func (d DType) Complex() DType {
 // Inexact is d if that is a float or complex type, and Float32 otherwise.
 func (d DType) Inexact() DType { return max(d, Float32) }
 
+// Wide is the type in which sums of d are accumulated.
+func (d DType) Wide() DType { return [...]DType{Int64, Int64, Float64, Complex128}[d.Kind()] }
+
 // Promote gives the type in which elements of a and b combine, by PyTorch's rules.
 func Promote(a, b DType) DType {
 	lo, hi := min(a, b), max(a, b)

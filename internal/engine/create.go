@@ -33,21 +33,14 @@ func create(v *Value, r recipe, inputs ...*Value) *Value {
 }
 
 // privateCopy returns a copy of v that no pool knows, for a step that overwrites its input.
-// It costs nothing if v is pending, since the two fuse.
+// It costs nothing if v is pending, since the two fuse. The caller must Release it.
 func privateCopy(v *Value) *Value {
 	mu.Lock()
 	defer mu.Unlock()
 	private := &Value{host: v.host, dtype: v.dtype, shape: v.shape, uses: 1}
-	private.setRecipe(reshape{}, []*Value{v})
+	private.setRecipe(duplicate{}, []*Value{v})
 	identify(private, currentPool())
 	return private
-}
-
-// releasePrivate gives up the use that privateCopy began with.
-func releasePrivate(v *Value) {
-	mu.Lock()
-	defer mu.Unlock()
-	v.unuse()
 }
 
 func (v *Value) setRecipe(r recipe, inputs []*Value) {
@@ -59,8 +52,8 @@ func (v *Value) setRecipe(r recipe, inputs []*Value) {
 	if v.Len() == 0 {
 		return
 	}
-	v.recipe, v.inputs = r, inputs
-	for _, input := range inputs {
+	v.recipe, v.inputs = shortcut(v.shape, r, inputs)
+	for _, input := range v.inputs {
 		input.uses++
 		v.depth = max(v.depth, input.depth+1)
 	}

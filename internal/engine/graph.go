@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"encoding/binary"
 	"slices"
+	"strconv"
 )
 
 // A graph is the pending values that a flush computes or passes through, and the computed ones that they read.
@@ -92,11 +93,17 @@ func (g *graph) describe(v *Value) {
 		g.put('p')
 	case convert:
 		g.put('t')
-	case reshape:
+	case reshape, duplicate, alias:
 		g.put('s')
+	case gathered:
+		g.put('g')
+	case scatter:
+		g.put('x')
 	case apply:
 		g.put('a', len(r.op.Name))
-		g.key = append(g.key, r.op.Name...)
+		if g.key = append(g.key, r.op.Name...); v.once {
+			g.put('!')
+		}
 	case Reduction:
 		g.put('r', int(r.In), len(r.Op.Name))
 		g.key = append(append(g.key, r.Op.Name...), r.Initial[:]...)
@@ -109,6 +116,7 @@ func (g *graph) describe(v *Value) {
 		g.put('f', int(r.Transform), len(r.Lengths))
 	case product:
 		g.put('m', r.Batch, r.M, r.K, r.N)
+		g.key = strconv.AppendBool(strconv.AppendBool(g.key, r.TransposeA), r.TransposeB)
 	case convolution:
 		r.describe(g)
 	default:

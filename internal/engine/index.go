@@ -16,7 +16,7 @@ type index struct {
 	coordinates []fused.Register // None on an axis of length 1
 }
 
-var edgeOps = map[Edge]*op.Op{Zero: op.Clamp, Clamp: op.Clamp, Wrap: op.Wrap, Reflect: op.Reflect}
+var edgeOps = map[Edge]*op.Op{Zero: op.Nearest, Clamp: op.Nearest, Wrap: op.Wrap, Reflect: op.Reflect}
 
 // readThrough gives an element of the view n. Every read is within the input, so no kernel can fault.
 func (k *kernelBuilder) readThrough(v view, n *node, at *index) fused.Register {

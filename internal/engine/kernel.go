@@ -97,6 +97,10 @@ func (k *kernelBuilder) compute(n *node, at *index) fused.Register {
 		return k.convert(k.read(n.operands[0], at), n.dtype)
 	case view:
 		return k.readThrough(r, n, at)
+	case gathered:
+		source, offset := n.operands[0], k.read(n.operands[1], at)
+		offset = k.apply(op.Nearest, dtype.Int64, offset, k.param(dtype.Int64, fused.Int(int64(source.Len()))))
+		return k.emit(fused.Instruction{Kind: fused.Gather, Type: n.dtype, Slot: k.slotOf(source)}, offset)
 	case apply:
 		operands := make([]fused.Register, len(n.operands))
 		for i, operand := range n.operands {
@@ -109,13 +113,17 @@ func (k *kernelBuilder) compute(n *node, at *index) fused.Register {
 }
 
 func (k *kernelBuilder) load(n *node, at *index) fused.Register {
+	return k.emit(fused.Instruction{Kind: fused.Load, Type: n.dtype, Slot: k.slotOf(n)}, k.offset(at))
+}
+
+func (k *kernelBuilder) slotOf(n *node) int {
 	slot := slices.Index(k.inputs, n)
 	if slot < 0 {
 		slot = k.Inputs
 		k.Inputs++
 		k.inputs = append(k.inputs, n)
 	}
-	return k.emit(fused.Instruction{Kind: fused.Load, Type: n.dtype, Slot: slot}, k.offset(at))
+	return slot
 }
 
 func (k *kernelBuilder) convert(r fused.Register, to dtype.DType) fused.Register {

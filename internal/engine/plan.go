@@ -73,12 +73,14 @@ func newPlan(g *graph, maxWork int64) (*plan, *ComputeError) {
 	return p.assignSlots(), nil
 }
 
-// storeAroundLibraries stores what cannot be fused: results of reductions and libraries, and libraries' inputs.
+// storeAroundLibraries stores what cannot be fused: results of reductions and libraries, libraries' inputs, and what is gathered from.
 func (p *planner) storeAroundLibraries() {
 	for _, n := range p.nodes {
 		switch n.recipe.(type) {
 		case Reduction:
 			n.stored = true
+		case gathered:
+			n.operands[0].stored = true
 		case library:
 			n.stored = true
 			for _, operand := range n.operands {
@@ -119,7 +121,7 @@ const scalarPath path = -1
 func (p *planner) storeReadThroughSeveralViews() {
 	var last path
 	for _, n := range slices.Backward(p.nodes) {
-		if _, arithmetic := n.recipe.(apply); arithmetic && len(n.paths) > 1 && n.Len() > 1 {
+		if _, arithmetic := n.recipe.(apply); arithmetic && (n.once || len(n.paths) > 1 && n.Len() > 1) {
 			n.stored = true
 		}
 		if n.stored {

@@ -13,6 +13,7 @@ import (
 type Pool struct {
 	goroutine int64
 	origin    func() Origin
+	poll      func()
 	values    []*Value
 	awaited   []*Value // the pending values that it has held since its last flush
 
@@ -38,14 +39,17 @@ func (p *Pool) hold(values []*Value) {
 		if v == nil {
 			continue
 		}
-		if v.holds++; v.recipe == nil || v.awaitedBy == p {
-			continue
+		if v.holds++; v.recipe != nil && v.awaitedBy != p && !v.isAlias() {
+			p.await(v)
 		}
-		if len(p.awaited) == cap(p.awaited) { // so that code that never flushes does not grow it for ever
-			p.awaited = slices.DeleteFunc(p.awaited, func(v *Value) bool { return v.recipe == nil })
-		}
-		v.awaitedBy, p.awaited = p, append(p.awaited, v)
 	}
+}
+
+func (p *Pool) await(v *Value) {
+	if len(p.awaited) == cap(p.awaited) { // so that code that never flushes does not grow it for ever
+		p.awaited = slices.DeleteFunc(p.awaited, func(v *Value) bool { return v.recipe == nil })
+	}
+	v.awaitedBy, p.awaited = p, append(p.awaited, v)
 }
 
 // OpenPool returns the calling goroutine's pool, and whether it had to make one, which the caller must Close.
@@ -69,6 +73,16 @@ func (p *Pool) Close() {
 	mu.Lock()
 	defer mu.Unlock()
 	delete(pools, p.goroutine)
+}
+
+// OnPoll says how the goroutine looks for an interrupt.
+func (p *Pool) OnPoll(poll func()) { p.poll = poll }
+
+// Poll is for a long loop in compiled code. It may end the goroutine.
+func (p *Pool) Poll() {
+	if p.poll != nil {
+		p.poll()
+	}
 }
 
 // Mark is a level that the pool can be drained to.

@@ -17,7 +17,9 @@ type (
 	apply     struct{ op *op.Op }
 	convert   struct{}
 	reshape   struct{}
+	duplicate struct{} // a reshape that no shortcut skips
 	view      struct{ axes []Axis }
+	gathered  struct{}
 )
 
 // Reduction combines equal runs of consecutive elements. Nothing in the same kernel can read its result.
@@ -37,10 +39,14 @@ type library interface {
 type (
 	fourier backend.FFT
 	product backend.MatMul
+	scatter backend.Scatter
 )
 
 func (f fourier) prepare(b backend.Backend) (backend.Step, error) { return b.FFT(backend.FFT(f)) }
 func (p product) prepare(b backend.Backend) (backend.Step, error) { return b.MatMul(backend.MatMul(p)) }
+func (s scatter) prepare(b backend.Backend) (backend.Step, error) {
+	return b.Scatter(backend.Scatter(s))
+}
 
 // Axis says where a view reads along one axis of its input: at Start + Step × the position on the view's axis From.
 type Axis struct {
@@ -69,9 +75,9 @@ func Constant(host bool, d dtype.DType, shape []int, value fused.Scalar) *Value 
 	return create(&Value{host: host, dtype: d, shape: shape}, constant{value})
 }
 
-// Positions is the Int64 array 0, 1, 2… on the device.
-func Positions(shape []int) *Value {
-	return create(&Value{dtype: dtype.Int64, shape: shape}, positions{})
+// Positions is the Int64 array 0, 1, 2…, on the device or the host.
+func Positions(host bool, shape []int) *Value {
+	return create(&Value{host: host, dtype: dtype.Int64, shape: shape}, positions{})
 }
 
 // Apply applies an operation to operands of one shape.
@@ -88,6 +94,14 @@ func Reshape(v *Value, shape []int) *Value { return derive(v.dtype, shape, resha
 // View rearranges v, with one Axis for each of v's. Slices, pads, rolls and broadcasts are all views.
 func View(v *Value, shape []int, axes []Axis) *Value { return derive(v.dtype, shape, view{axes}, v) }
 
+// Gather reads v at Int64 offsets in row-major order. An offset outside v reads its nearest end.
+func Gather(v, offsets *Value) *Value { return derive(v.dtype, offsets.shape, gathered{}, v, offsets) }
+
+// Scatter adds each of v's elements to zeros at its offset, which is clamped as in Gather. The sums are of v's Wide type.
+func Scatter(v, offsets *Value, shape []int) *Value {
+	return derive(v.dtype.Wide(), shape, scatter{Type: v.dtype, Count: v.Len(), Length: Elements(shape)}, v, offsets)
+}
+
 // Reduce gives one element of the result for each run.
 func Reduce(v *Value, r Reduction, result dtype.DType, shape []int) *Value {
 	return derive(result, shape, r, v)
@@ -97,7 +111,7 @@ func Reduce(v *Value, r Reduction, result dtype.DType, shape []int) *Value {
 func FFT(v *Value, spec backend.FFT, result dtype.DType, shape []int) *Value {
 	if spec.Transform == backend.ComplexToReal {
 		v = privateCopy(v)
-		defer releasePrivate(v)
+		defer Release(v)
 	}
 	return derive(result, shape, fourier(spec), v)
 }

@@ -44,7 +44,8 @@ func (p *planner) schedule() {
 		for _, operand := range n.operands {
 			n.timing = timing{max(n.timing.latest, operand.timing.latest), max(n.timing.finished, operand.timing.finished)}
 		}
-		if _, isView := n.recipe.(view); isView {
+		switch n.recipe.(type) {
+		case view, gathered:
 			n.timing.finished = n.timing.latest
 		}
 		if n.stored {

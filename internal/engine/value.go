@@ -22,7 +22,8 @@ type Value struct {
 
 	recipe recipe
 	inputs []*Value
-	depth  int // of the pending graph beneath it
+	depth  int  // of the pending graph beneath it
+	once   bool // see ComputeOnce
 
 	storage *storage // nil for a value with no elements
 	err     error

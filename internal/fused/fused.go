@@ -41,6 +41,7 @@ const (
 	Position Kind = iota // row*Columns + column
 	Param                // Params[Slot]
 	Load                 // the element of buffer Slot at offset Args[0]
+	Gather               // the same, at an offset that depends on data
 	Convert              // Args[0] as a Type
 	Apply                // Op on Args
 )
@@ -55,6 +56,9 @@ type Instruction struct {
 	// Index marks an Int64 that depends only on the position and on sizes. A Load's offset is one.
 	Index bool
 }
+
+// Reads reports whether the instruction reads a buffer.
+func (in Instruction) Reads() bool { return in.Kind == Load || in.Kind == Gather }
 
 // Output writes a value to a buffer of element type Type: at every position or, if Reduce is set,
 // once for each row, combined by Reduce starting from the Param register Initial.
@@ -110,7 +114,7 @@ func (k *Kernel) IndexValue(r Register) (value int64, ok bool) {
 // ReadsInPlace reports whether an input is loaded at Position alone.
 func (k *Kernel) ReadsInPlace(slot int) bool {
 	for _, in := range k.Code {
-		if in.Kind == Load && in.Slot == slot && k.Code[in.Args[0]].Kind != Position {
+		if in.Reads() && in.Slot == slot && k.Code[in.Args[0]].Kind != Position {
 			return false
 		}
 	}

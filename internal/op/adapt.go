@@ -34,12 +34,23 @@ func each[T, R any](f func(T) R) Func {
 }
 
 // eachPair makes a Func from a function of two elements.
-func eachPair[T any](f func(T, T) T) Func {
-	return loop(func(out, a, b []T) {
-		for i := range out {
-			out[i] = f(a[i], b[i])
+func eachPair[T, R any](f func(T, T) R) Func {
+	return func(n int, out, a, b, _ unsafe.Pointer) {
+		results, second := array[R](out, n), array[T](b, n)
+		for i, x := range array[T](a, n) {
+			results[i] = f(x, second[i])
 		}
-	})
+	}
+}
+
+// eachTriple makes a Func from a function of three elements.
+func eachTriple[A, B, C, R any](f func(A, B, C) R) Func {
+	return func(n int, out, a, b, c unsafe.Pointer) {
+		results, second, third := array[R](out, n), array[B](b, n), array[C](c, n)
+		for i, x := range array[A](a, n) {
+			results[i] = f(x, second[i], third[i])
+		}
+	}
 }
 
 // loop makes a Func from a loop over two arrays, which spares a cheap operation a call for each element.
@@ -54,14 +65,24 @@ func indexLoop(f func(out, a, b, c []int64)) Func {
 	}
 }
 
+// floats covers the float types with a function from math.
+func floats(f func(float64) float64) Funcs {
+	return Funcs{f32: each(func(x float32) float32 { return float32(f(float64(x))) }), f64: each(f)}
+}
+
+// floatPairs is floats for a function of two numbers.
+func floatPairs(f func(x, y float64) float64) Funcs {
+	return Funcs{f32: eachPair(func(x, y float32) float32 { return float32(f(float64(x), float64(y))) }), f64: eachPair(f)}
+}
+
 // analytic covers the float and complex types with a function from math and its twin from math/cmplx.
 func analytic(f func(float64) float64, g func(complex128) complex128) Funcs {
-	return Funcs{
-		f32:  each(func(x float32) float32 { return float32(f(float64(x))) }),
-		f64:  each(f),
-		c64:  singleComplex(g),
-		c128: each(g),
-	}
+	return floats(f).with(c64, singleComplex(g)).with(c128, each(g))
+}
+
+func (f Funcs) with(d dtype.DType, function Func) Funcs {
+	f[d] = function
+	return f
 }
 
 func singleComplex(g func(complex128) complex128) Func {

@@ -8,43 +8,32 @@ import (
 // The operations that kernels compute indices with. But for MulAdd, each takes a position a and a
 // length b, and is linear in a between any two multiples of b. Back ends rely on that.
 var (
-	MulAdd = &Op{Name: "MulAdd", CUDA: "a * b + c", CPU: Funcs{i64: indexLoop(func(out, a, b, c []int64) {
+	MulAdd = define(&Op{Name: "MulAdd", CUDA: "a * b + c", CPU: Funcs{i64: indexLoop(func(out, a, b, c []int64) {
 		for i := range out {
 			out[i] = a[i]*b[i] + c[i]
 		}
-	})}}
+	})}})
 
 	// Quotient and Remainder need a ≥ 0.
-	Quotient  = &Op{Name: "Quotient", CUDA: "T(Unsigned(a) / Unsigned(b))", CPU: Funcs{i64: eachPair(quotient)}}
-	Remainder = &Op{Name: "Remainder", CUDA: "T(Unsigned(a) % Unsigned(b))", CPU: Funcs{
+	Quotient  = define(&Op{Name: "Quotient", CUDA: "T(Unsigned(a) / Unsigned(b))", CPU: Funcs{i64: eachPair(quotient)}})
+	Remainder = define(&Op{Name: "Remainder", CUDA: "T(Unsigned(a) % Unsigned(b))", CPU: Funcs{
 		i64: eachPair(func(a, b int64) int64 { return a - b*quotient(a, b) }),
-	}}
+	}})
 
-	// Wrap, Clamp and Reflect bring a onto an axis of length b. Wrap needs 0 ≤ a < 2b, and Reflect -b < a < 2b-1.
-	Wrap  = &Op{Name: "Wrap", CUDA: "a < b ? a : a - b", CPU: Funcs{i64: eachPair(wrap)}}
-	Clamp = &Op{Name: "Clamp", CUDA: "a < 0 ? 0 : a < b ? a : b - 1", CPU: Funcs{
+	// Wrap, Nearest and Reflect bring a onto an axis of length b. Wrap needs 0 ≤ a < 2b, and Reflect -b < a < 2b-1.
+	Wrap    = define(&Op{Name: "Wrap", CUDA: "a < b ? a : a - b", CPU: Funcs{i64: eachPair(wrap)}})
+	Nearest = define(&Op{Name: "Nearest", CUDA: "a < 0 ? 0 : a < b ? a : b - 1", CPU: Funcs{
 		i64: eachPair(func(a, b int64) int64 { return min(max(a, 0), b-1) }),
-	}}
-	Reflect = &Op{Name: "Reflect", CUDA: "a < 0 ? -a : a < b ? a : 2 * b - 2 - a", CPU: Funcs{
+	}})
+	Reflect = define(&Op{Name: "Reflect", CUDA: "a < 0 ? -a : a < b ? a : 2 * b - 2 - a", CPU: Funcs{
 		i64: eachPair(func(a, b int64) int64 { return min(max(a, -a), 2*b-2-a) }),
-	}}
+	}})
 )
 
-// The operations that turn indices into data.
-var (
-	// Masked is a where the positions b and c are equal, and zero elsewhere.
-	Masked = &Op{Name: "Masked", CUDA: "b == c ? a : T(0)", CPU: Funcs{
-		i64: masked[int64], f32: masked[float32], f64: masked[float64], c64: masked[complex64], c128: masked[complex128],
-	}}
-
-	// RandomBits gives the top c bits of the b-th number of the SplitMix64 sequence seeded with a.
-	// It has no state, so every back end and every way of fusing it gives the same numbers.
-	RandomBits = &Op{Name: "RandomBits", CUDA: "T(splitmix(a, b) >> (64 - c))", CPU: Funcs{i64: indexLoop(func(out, a, b, c []int64) {
-		for i := range out {
-			out[i] = int64(splitMix(uint64(a[i]), uint64(b[i])) >> (64 - c[i]))
-		}
-	})}}
-)
+// Masked is a where the positions b and c are equal, and zero elsewhere.
+var Masked = define(&Op{Name: "Masked", CUDA: "b == c ? a : T(0)", CPU: Funcs{
+	i64: masked[int64], f32: masked[float32], f64: masked[float64], c64: masked[complex64], c128: masked[complex128],
+}})
 
 func quotient(a, b int64) int64 {
 	if a|b <= math.MaxUint32 { // several times faster than dividing 64 bits
@@ -68,11 +57,4 @@ func masked[T number](n int, out, a, b, c unsafe.Pointer) {
 		}
 		results[i] = x
 	}
-}
-
-func splitMix(seed, index uint64) uint64 {
-	z := seed + (index+1)*0x9e3779b97f4a7c15
-	z = (z ^ z>>30) * 0xbf58476d1ce4e5b9
-	z = (z ^ z>>27) * 0x94d049bb133111eb
-	return z ^ z>>31
 }

@@ -1,11 +1,15 @@
 // Package op is the table of elementwise operations. An entry holds everything about one
-// operation: its type rule, its CUDA expression and its CPU functions.
+// operation: its type rule, its CUDA expression, its CPU functions and its derivatives.
 //
 // Kernels compute in five register types: Int64 (which carries every integer type and Bool),
 // Float32, Float64, Complex64 and Complex128.
 package op
 
 import (
+	"maps"
+	"slices"
+	"strings"
+	"sync"
 	"unsafe"
 
 	"gokernel/internal/dtype"
@@ -16,12 +20,19 @@ type Op struct {
 	Name string
 	// Inexact operations convert integer operands to Float32 first.
 	Inexact bool
-	// RealResult operations give a real result for a complex operand.
-	RealResult bool
-	// CUDA is an expression in the operands a, b and c, of register type T. It may use what Prelude defines.
+	// Result gives the result's type from the operands', where the two differ.
+	Result func(dtype.DType) dtype.DType
+	// CUDA is an expression in the operands a, b and c, of register type T. It may use what Prelude and Support define.
 	CUDA string
+	// Support is CUDA source that only kernels with this operation pay for compiling. Operations may share one.
+	Support string
 	// CPU has a function for each register type that the operation is defined on.
 	CPU Funcs
+	// Grad has a Formula for each operand's gradient, with semicolons between. It is empty for a step function.
+	Grad string
+
+	parse     sync.Once
+	gradients []*Formula
 }
 
 // Funcs holds one function for each operand register type.
@@ -29,6 +40,21 @@ type Funcs map[dtype.DType]Func
 
 // Func applies an operation to arrays of n elements. The output may be one of the operands.
 type Func func(n int, out, a, b, c unsafe.Pointer)
+
+var table = map[string]*Op{}
+
+func define(o *Op) *Op {
+	if table[o.Name] != nil {
+		panic("op: two operations are named " + o.Name)
+	}
+	table[o.Name] = o
+	return o
+}
+
+// All lists the operations by name.
+func All() []*Op {
+	return slices.SortedFunc(maps.Values(table), func(a, b *Op) int { return strings.Compare(a.Name, b.Name) })
+}
 
 // Types gives the type that operands of a common type are converted to, and the result's type.
 // It reports false if the operation is not defined on them.
@@ -38,8 +64,8 @@ func (o *Op) Types(common dtype.DType) (operand, result dtype.DType, ok bool) {
 		operand = operand.Inexact()
 	}
 	result = operand
-	if o.RealResult {
-		result = result.Real()
+	if o.Result != nil {
+		result = o.Result(operand)
 	}
 	return operand, result, o.CPU[Register(operand)] != nil
 }

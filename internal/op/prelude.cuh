@@ -24,6 +24,9 @@ template <class R> Complex<R> operator*(Complex<R> a, Complex<R> b) {
   return {a.re * b.re - a.im * b.im, a.re * b.im + a.im * b.re};
 }
 
+template <class R> bool operator==(Complex<R> a, Complex<R> b) { return a.re == b.re && a.im == b.im; }
+template <class R> bool operator!=(Complex<R> a, Complex<R> b) { return !(a == b); }
+
 // Scaling by the larger part of b keeps its square from overflowing.
 template <class R> Complex<R> operator/(Complex<R> a, Complex<R> b) {
   if (b.im == 0) return {a.re / b.re, a.im / b.re};
@@ -50,8 +53,6 @@ template <class R> Complex<R> exp(Complex<R> a) {
   return {scale * cos(a.im), a.im == 0 ? a.im : scale * sin(a.im)};
 }
 template <class R> Complex<R> log(Complex<R> a) { return {log(magnitude(a)), atan2(a.im, a.re)}; }
-template <class R> Complex<R> sin(Complex<R> a) { return {sin(a.re) * cosh(a.im), cos(a.re) * sinh(a.im)}; }
-template <class R> Complex<R> cos(Complex<R> a) { return {cos(a.re) * cosh(a.im), -sin(a.re) * sinh(a.im)}; }
 
 // Convert<To>::from follows the rules of op.Converter.
 template <class To> struct Convert {
@@ -72,10 +73,3 @@ template <class To> struct Convert<Complex<To>> {
   template <class From> static Complex<To> from(From a) { return {To(a), 0}; }
   template <class R> static Complex<To> from(Complex<R> a) { return {To(a.re), To(a.im)}; }
 };
-
-inline unsigned long long splitmix(unsigned long long seed, unsigned long long index) {
-  unsigned long long z = seed + (index + 1) * 0x9e3779b97f4a7c15ull;
-  z = (z ^ z >> 30) * 0xbf58476d1ce4e5b9ull;
-  z = (z ^ z >> 27) * 0x94d049bb133111ebull;
-  return z ^ z >> 31;
-}

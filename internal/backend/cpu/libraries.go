@@ -56,10 +56,19 @@ type gemm[T any] = func(tA, tB blas.Transpose, m, n, k int, alpha T, a []T, lda 
 
 func multiply[T float32 | float64 | complex64 | complex128](spec backend.MatMul, product gemm[T]) (backend.Step, error) {
 	m, k, n := spec.M, spec.K, spec.N
+	orderA, strideA := layout(spec.TransposeA, m, k)
+	orderB, strideB := layout(spec.TransposeB, k, n)
 	return step(func(buffers []alloc.Address) {
 		a, b, c := array[T](buffers[0], spec.Batch*m*k), array[T](buffers[1], spec.Batch*k*n), array[T](buffers[2], spec.Batch*m*n)
 		for i := range spec.Batch {
-			product(blas.NoTrans, blas.NoTrans, m, n, k, 1, a[i*m*k:], k, b[i*k*n:], n, 0, c[i*m*n:], n)
+			product(orderA, orderB, m, n, k, 1, a[i*m*k:], strideA, b[i*k*n:], strideB, 0, c[i*m*n:], n)
 		}
 	})
+}
+
+func layout(transposed bool, rows, columns int) (order blas.Transpose, stride int) {
+	if transposed {
+		return blas.Trans, rows
+	}
+	return blas.NoTrans, columns
 }

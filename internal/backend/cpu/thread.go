@@ -92,6 +92,10 @@ func (t *thread) evaluate(i, n int) {
 	switch in.Kind {
 	case fused.Load:
 		t.registers[i] = t.widen(n, out, t.load(in, out, n), in.Type)
+	case fused.Gather:
+		target, offsets := t.narrowTarget(out, in.Type), unsafe.Slice((*int64)(t.operand(in.Args[0], n)), n)
+		gatherers[in.Type.Size()](target, pointer(t.buffers[in.Slot]), offsets)
+		t.widen(n, out, target, in.Type)
 	case fused.Convert:
 		target := t.narrowTarget(out, in.Type)
 		convert(n, target, in.Type, t.operand(in.Args[0], n), t.TypeOf(in.Args[0]))

@@ -28,7 +28,7 @@ type compiled struct {
 
 // Fused compiles a kernel, unless one with the same code has been.
 func (b *Backend) Fused(kernel *fused.Kernel) (backend.Step, error) {
-	code, err := b.compile(kernel)
+	code, err := b.compile(source(kernel), kernel.Reduces())
 	if err != nil {
 		return backend.Step{}, err
 	}
@@ -53,8 +53,8 @@ func (b *Backend) Fused(kernel *fused.Kernel) (backend.Step, error) {
 	return step, nil
 }
 
-func (b *Backend) compile(kernel *fused.Kernel) (*compiled, error) {
-	key := source(kernel)
+// compile loads the kernel named fused from CUDA source, and the one named finish if it has that too.
+func (b *Backend) compile(key string, finishes bool) (*compiled, error) {
 	if b.session != nil && b.kernels[key] != nil {
 		return b.kernels[key], nil
 	}
@@ -69,7 +69,7 @@ func (b *Backend) compile(kernel *fused.Kernel) (*compiled, error) {
 			if err == nil {
 				code.main, err = b.context.Function(module, "fused")
 			}
-			if err == nil && kernel.Reduces() {
+			if err == nil && finishes {
 				code.finish, err = b.context.Function(module, "finish")
 			}
 			return err
@@ -112,9 +112,7 @@ func divideUp(n, d int) int { return (n + d - 1) / d }
 func arguments(kernel *fused.Kernel, g grid) (addresses []alloc.Address, args []unsafe.Pointer) {
 	sizes := []uintptr{uintptr(kernel.Rows), uintptr(kernel.Columns), uintptr(g.chunks), uintptr(g.group)}
 	words := append(sizes, make([]uintptr, 1+kernel.Inputs+len(kernel.Outputs))...)
-	for i := range words {
-		args = append(args, unsafe.Pointer(&words[i]))
-	}
+	args = pointersTo(words)
 	for _, in := range kernel.Code {
 		if in.Kind == fused.Param {
 			args = append(args, unsafe.Pointer(&kernel.Params[in.Slot]))
@@ -127,7 +125,7 @@ func arguments(kernel *fused.Kernel, g grid) (addresses []alloc.Address, args []
 func traffic(kernel *fused.Kernel) int {
 	bytes := 0
 	for _, in := range kernel.Code {
-		if in.Kind == fused.Load {
+		if in.Reads() {
 			bytes += in.Type.Size()
 		}
 	}

@@ -28,7 +28,9 @@ func (b *Backend) MatMul(spec backend.MatMul) (backend.Step, error) {
 			if err := b.handle.SetWorkspace(work, workBytes); err != nil {
 				return err
 			}
-			return b.handle.Multiply(spec.Type, buffers[2], buffers[0], buffers[1], spec.Batch, m, k, n)
+			return b.handle.Multiply(spec.Type, buffers[2],
+				cuda.Matrices{Address: buffers[0], Transposed: spec.TransposeA},
+				cuda.Matrices{Address: buffers[1], Transposed: spec.TransposeB}, spec.Batch, m, k, n)
 		})
 	}}, nil
 }

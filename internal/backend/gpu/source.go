@@ -30,6 +30,7 @@ type writer struct {
 	Interleaved                  bool
 
 	Ops        []*op.Op
+	Support    []string
 	Parameters []string
 	Body       []string
 	Reductions []reduction
@@ -78,7 +79,7 @@ func (w *writer) declareParameters() {
 	}
 	for i, in := range w.kernel.Code {
 		switch in.Kind {
-		case fused.Load:
+		case fused.Load, fused.Gather:
 			w.Parameters[in.Slot] = fmt.Sprintf("const %v* in%d", in.Type, in.Slot)
 		case fused.Param:
 			w.Parameters = append(w.Parameters, fmt.Sprintf("const %s r%d", registerType(in), i))
@@ -118,7 +119,7 @@ func (w *writer) expression(in fused.Instruction, lane string) string {
 	switch in.Kind {
 	case fused.Position:
 		return "position + " + lane
-	case fused.Load:
+	case fused.Load, fused.Gather:
 		return fmt.Sprintf("in%d[%s]", in.Slot, operands[0])
 	case fused.Convert:
 		return fmt.Sprintf("Convert<%v>::from(%s)", in.Type, operands[0])
@@ -137,7 +138,10 @@ func (w *writer) name(o *op.Op) string {
 	if !slices.Contains(w.Ops, o) {
 		w.Ops = append(w.Ops, o)
 	}
-	return o.Name
+	if !slices.Contains(w.Support, o.Support) {
+		w.Support = append(w.Support, o.Support)
+	}
+	return "op" + o.Name
 }
 
 func (w *writer) output(i int, out fused.Output) {

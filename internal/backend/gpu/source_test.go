@@ -44,11 +44,9 @@ func everything(d dtype.DType, reduces bool) *fused.Kernel {
 		emit(fused.Convert, to, nil, x)
 	}
 	emit(fused.Apply, op.Register(d), op.Masked, x, position, position)
-	for _, o := range []*op.Op{
-		op.Add, op.Sub, op.Mul, op.Div, op.Neg, op.Maximum, op.Minimum, op.Sign, op.Abs, op.Sqrt, op.Exp, op.Log,
-		op.Sin, op.Cos, op.Conj, op.Imag, op.Quotient, op.Remainder, op.MulAdd, op.Wrap, op.Clamp, op.Reflect, op.RandomBits,
-	} {
-		if operand, result, ok := o.Types(op.Register(d)); ok && operand == op.Register(d) {
+	emit(fused.Gather, d, nil, emit(fused.Convert, dtype.Int64, nil, x))
+	for _, o := range op.All() {
+		if operand, result, ok := o.Types(op.Register(d)); ok && operand == op.Register(d) && o != op.Masked {
 			emit(fused.Apply, result, o, x, scalar, scalar)
 		}
 	}
@@ -63,6 +61,9 @@ func TestEveryOperationCompilesForEveryType(t *testing.T) {
 	for d := dtype.Bool; d.Valid(); d++ {
 		if _, err := cache.get(source(everything(d, d%2 == 1))); err != nil {
 			t.Errorf("%v: %v", d, err)
+		}
+		if _, err := cache.get(scatterSource(op.Register(d))); err != nil {
+			t.Errorf("scattering %v: %v", d, err)
 		}
 	}
 }

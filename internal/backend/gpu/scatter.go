@@ -1,0 +1,45 @@
+package gpu
+
+import (
+	_ "embed" // for the kernels
+	"fmt"
+	"unsafe"
+
+	"gokernel/internal/alloc"
+	"gokernel/internal/backend"
+	"gokernel/internal/dtype"
+)
+
+//go:embed scatter.cu
+var scatterText string
+
+func scatterSource(d dtype.DType) string {
+	return fmt.Sprintf("typedef %v Element;\ntypedef %v Sum;\n%s", d, d.Wide(), scatterText)
+}
+
+// Scatter prepares a sum by offset. Its additions are atomic, so their order varies.
+func (b *Backend) Scatter(spec backend.Scatter) (backend.Step, error) {
+	code, err := b.compile(scatterSource(spec.Type), true)
+	if err != nil {
+		return backend.Step{}, err
+	}
+	words := []uintptr{uintptr(spec.Count), uintptr(spec.Length), 0, 0, 0}
+	args := pointersTo(words)
+	bytes := (3*spec.Count + spec.Length) * spec.Type.Wide().Size()
+	return backend.Step{Run: func(buffers []alloc.Address, _ alloc.Address) error {
+		copy(words[2:], buffers)
+		return b.enqueue(&code.warm, bytes, 0, func() error {
+			if err := b.context.Launch(code.main, divideUp(spec.Length, blockThreads), blockThreads, args); err != nil {
+				return err
+			}
+			return b.context.Launch(code.finish, divideUp(spec.Count, blockThreads), blockThreads, args)
+		})
+	}}, nil
+}
+
+func pointersTo(words []uintptr) (args []unsafe.Pointer) {
+	for i := range words {
+		args = append(args, unsafe.Pointer(&words[i]))
+	}
+	return args
+}

@@ -1,0 +1,84 @@
+package tensor
+
+import (
+	"slices"
+	"unsafe"
+
+	"gokernel/internal/dtype"
+	"gokernel/internal/engine"
+	"gokernel/internal/tape"
+)
+
+// ValueAndGrad calls f with the parameters, and returns its result and the gradient by each of them.
+// The result must be a real float with one element. A complex parameter gets PyTorch's gradient, the
+// one that gradient descent subtracts. Tensors that f reaches in any other way are constants.
+//
+// What the backward pass needs is kept only during the call. The slice that f gets is emptied when f
+// returns, although its tensors may be kept. Calls may be nested, which gives higher derivatives.
+func ValueAndGrad(f func(parameters ...*Tensor) *Tensor, parameters ...*Tensor) (value *Tensor, gradients []*Tensor) {
+	const name = "ValueAndGrad"
+	if f == nil {
+		panic(misuse(name, "the function is nil"))
+	}
+	for i, parameter := range parameters {
+		if v := parameter.value(name); v.Type().Kind() < dtype.Float {
+			panic(misuse(name, "parameter %d is %s, and only floats and complex numbers have gradients; convert it with To", i, describe(v)))
+		}
+	}
+	loss, grads := tape.Differentiate(func(aliases []*engine.Value) *engine.Value {
+		v := lend(aliases, f).value(name)
+		if v.Len() != 1 || v.Type().Kind() != dtype.Float {
+			panic(misuse(name, "the function gave %s, and must give one real float; reduce it, as with Abs().Sum()", describe(v)))
+		}
+		return v
+	}, valuesOf(parameters))
+	return wrap(loss), returned(grads)
+}
+
+// lend calls f with a slice that holds the values for that long, as a notebook expects of any slice.
+func lend(values []*engine.Value, f func(...*Tensor) *Tensor) *Tensor {
+	lent := slices.Clone(values)
+	engine.Hold(lent...)
+	defer func() {
+		pool, _ := engine.OpenPool(nil)
+		for i, v := range values {
+			if lent[i] == v { // else a notebook has let go of it, or a program leaves it to the collector
+				pool.Exchange(nil, lent[i:i+1])
+			}
+		}
+		clear(lent)
+	}()
+	return f(tensorsOf(lent)...)
+}
+
+// Detach returns t's elements as a constant: no gradient passes back through it.
+func (t *Tensor) Detach() *Tensor {
+	if v := t.value("Detach"); tape.Open() && tape.Tracks(v) {
+		return wrap(detachment{}.Redo([]*engine.Value{v}))
+	}
+	return t
+}
+
+// Checkpoint returns what f returns. Inside ValueAndGrad it trades time for memory: nothing that f
+// makes is kept for the backward pass, which computes it again from the tensors that f read.
+//
+// The operations are replayed, and f is not called twice, so it may assign variables, print and draw
+// random numbers. Ten checkpoints of ten iterations each keep ten states and ten iterations.
+func Checkpoint(f func() *Tensor) (result *Tensor) {
+	if f == nil {
+		panic(misuse("Checkpoint", "the function is nil"))
+	}
+	tape.Checkpoint(func() { result = f() })
+	return result
+}
+
+func valuesOf(tensors []*Tensor) []*engine.Value {
+	return *(*[]*engine.Value)(unsafe.Pointer(&tensors))
+}
+func tensorsOf(values []*engine.Value) []*Tensor { return *(*[]*Tensor)(unsafe.Pointer(&values)) }
+
+// returned is for a new slice that is a function's result.
+func returned(values []*engine.Value) []*Tensor {
+	engine.HoldForCell(values)
+	return tensorsOf(values)
+}

@@ -1,0 +1,57 @@
+package tensor
+
+import (
+	"slices"
+
+	"gokernel/internal/dtype"
+	"gokernel/internal/engine"
+	"gokernel/internal/op"
+	"gokernel/internal/tape"
+)
+
+// A fold is a sum, maximum or minimum over all but the first few axes.
+type fold struct {
+	how           engine.Reduction
+	input, result dtype.DType
+	from, to      []int
+	kept          int
+}
+
+func (f fold) of(v *engine.Value) *engine.Value {
+	if f.how.Op != op.Add && tape.Open() && tape.Tracks(v) {
+		engine.ComputeOnce(v)
+	}
+	return recorded(f, engine.Reduce(v, f.how, f.result, f.to), v)
+}
+
+func (f fold) Redo(inputs []*engine.Value) *engine.Value {
+	if f.how.Op != op.Add {
+		engine.ComputeOnce(inputs[0])
+	}
+	return f.of(inputs[0])
+}
+
+func (f fold) Reads(int) (tape.Set, bool) {
+	if f.how.Op == op.Add {
+		return 0, true
+	}
+	return tape.Input(0) | tape.Result, true
+}
+
+// Adjoint shares an extreme's gradient among the elements that reach it.
+func (f fold) Adjoint(_ int, g *engine.Value, kept tape.Kept) *engine.Value {
+	shape := column(f.from, f.kept)
+	g = reshaped(converted(g, f.input), shape)
+	if f.how.Op == op.Add {
+		return broadcast(g, f.from)
+	}
+	reached := &wrap(kept.Inputs[0]).Equal(wrap(reshaped(kept.Result, shape))).v
+	count := f
+	count.how, count.input = engine.Reduction{Op: op.Add, In: dtype.Int64, Interleaved: f.how.Interleaved}, dtype.Bool
+	return &wrap(g).Div(wrap(reshaped(count.of(reached), shape))).Mul(wrap(reached)).v
+}
+
+// column is the shape in which a result broadcasts against its input.
+func column(input []int, kept int) []int {
+	return slices.Concat(input[:kept], slices.Repeat([]int{1}, len(input)-kept))
+}
