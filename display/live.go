@@ -53,7 +53,7 @@ func (v *View) show(s scene) {
 		copied := 0
 		for _, source := range sources {
 			if source.tensor != nil {
-				source.tensor = tensorOf(engine.Alias(valueOf(source.tensor)))
+				source.tensor = tensorOf(engine.Watch(valueOf(source.tensor)))
 			} else if source.numbers != nil {
 				v.copies = slices.Grow(v.copies, 1)[:max(len(v.copies), copied+1)]
 				v.copies[copied] = append(v.copies[copied][:0], source.numbers...)
@@ -85,7 +85,7 @@ func (v *View) release() {
 	}
 	for _, source := range v.scene.sources() {
 		if source.tensor != nil {
-			engine.ReleaseAlias(valueOf(source.tensor))
+			engine.Release(valueOf(source.tensor))
 		}
 	}
 	v.scene = nil

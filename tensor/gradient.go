@@ -38,11 +38,11 @@ func ValueAndGrad(f func(parameters ...*Tensor) *Tensor, parameters ...*Tensor) 
 // lend calls f with a slice that holds the values for that long, as a notebook expects of any slice.
 func lend(values []*engine.Value, f func(...*Tensor) *Tensor) *Tensor {
 	lent := slices.Clone(values)
-	engine.Hold(lent...)
+	held := engine.HoldForCell(lent)
 	defer func() {
 		pool, _ := engine.OpenPool(nil)
 		for i, v := range values {
-			if lent[i] == v { // else a notebook has let go of it, or a program leaves it to the collector
+			if held && lent[i] == v { // overwriting it has let go already
 				pool.Exchange(nil, lent[i:i+1])
 			}
 		}

@@ -13,24 +13,24 @@ import (
 	"gokernel/tensor"
 )
 
-type T = tensor.Tensor
+type T = *tensor.Tensor
 
 func TestElementwiseFunctions(t *testing.T) {
 	cases := map[string]struct {
-		got  func(x *T) *T
+		got  func(x T) T
 		want func(z complex128) complex128
 	}{
-		"Neg":  {(*T).Neg, func(z complex128) complex128 { return -z }},
-		"Exp":  {(*T).Exp, cmplx.Exp},
-		"Sin":  {(*T).Sin, cmplx.Sin},
-		"Cos":  {(*T).Cos, cmplx.Cos},
-		"Conj": {(*T).Conj, cmplx.Conj},
-		"Abs":  {(*T).Abs, func(z complex128) complex128 { return complex(cmplx.Abs(z), 0) }},
-		"Sqrt": {func(x *T) *T { return x.Add(1.5).Sqrt() }, func(z complex128) complex128 { return cmplx.Sqrt(z + 1.5) }},
-		"Log":  {func(x *T) *T { return x.Add(1.5).Log() }, func(z complex128) complex128 { return cmplx.Log(z + 1.5) }},
-		"Div":  {func(x *T) *T { return x.Div(x.Mul(0.5i).Add(0.1)) }, func(z complex128) complex128 { return z / (z*0.5i + 0.1) }},
+		"Neg":  {T.Neg, func(z complex128) complex128 { return -z }},
+		"Exp":  {T.Exp, cmplx.Exp},
+		"Sin":  {T.Sin, cmplx.Sin},
+		"Cos":  {T.Cos, cmplx.Cos},
+		"Conj": {T.Conj, cmplx.Conj},
+		"Abs":  {T.Abs, func(z complex128) complex128 { return complex(cmplx.Abs(z), 0) }},
+		"Sqrt": {func(x T) T { return x.Add(1.5).Sqrt() }, func(z complex128) complex128 { return cmplx.Sqrt(z + 1.5) }},
+		"Log":  {func(x T) T { return x.Add(1.5).Log() }, func(z complex128) complex128 { return cmplx.Log(z + 1.5) }},
+		"Div":  {func(x T) T { return x.Div(x.Mul(0.5i).Add(0.1)) }, func(z complex128) complex128 { return z / (z*0.5i + 0.1) }},
 		"complex Sqrt": {
-			func(x *T) *T { return x.Add(1.5i).Sqrt() }, func(z complex128) complex128 { return cmplx.Sqrt(z + 1.5i) },
+			func(x T) T { return x.Add(1.5i).Sqrt() }, func(z complex128) complex128 { return cmplx.Sqrt(z + 1.5i) },
 		},
 	}
 	for name, c := range cases {
@@ -44,9 +44,9 @@ func TestElementwiseFunctions(t *testing.T) {
 }
 
 func TestPromotionIsPyTorchs(t *testing.T) {
-	of := func(d tensor.DType) *T { return d.Ones(2) }
+	of := func(d tensor.DType) T { return d.Ones(2) }
 	for i, c := range []struct {
-		got  *T
+		got  T
 		want tensor.DType
 	}{
 		{of(tensor.Uint8).Add(1), tensor.Uint8},
@@ -184,7 +184,7 @@ func TestRandomNumbers(t *testing.T) {
 	const n = 1 << 18
 	uniform, normal := tensor.Rand(n), tensor.Randn(n)
 	for name, c := range map[string]struct {
-		got  *T
+		got  T
 		want float64
 	}{
 		"uniform mean":     {uniform.Mean(), 0.5},
@@ -205,7 +205,7 @@ func TestMisuseNamesShapesAndTypes(t *testing.T) {
 	for want, call := range map[string]func(){
 		"Add: the shapes of Float32[3 4] and Float32[5] do not broadcast": func() { x.Add(tensor.Ones(5)) },
 		"must be a tensor or a Go number, not string":                     func() { x.Mul("2") },
-		"the tensor is nil":                          func() { x.Sub((*T)(nil)) },
+		"the tensor is nil":                          func() { x.Sub((T)(nil)) },
 		"bring the copy back with GPU()":             func() { x.Add(x.CPU()) },
 		"12 elements, which do not fit shape [5 -1]": func() { x.Reshape(5, -1) },
 		"Float32[3 4] has no axis 2":                 func() { x.Sum(2) },
@@ -237,7 +237,7 @@ func TestStringShowsTheEnds(t *testing.T) {
 	for i := range counting {
 		counting[i] = i
 	}
-	for want, x := range map[string]*T{
+	for want, x := range map[string]T{
 		"1.5 Float32[] on host":         tensor.Full(1.5),
 		"[1+2i] Complex64[1] on host":   tensor.Full(1+2i, 1),
 		"[] Float32[0 3] on host":       tensor.Zeros(0, 3),

@@ -22,14 +22,16 @@ func Release(values ...*Value) {
 	}
 }
 
-// HoldForCell counts the elements of a slice that is returned to a notebook, where every place in
-// memory holds its tensor. In a compiled program they stay with the enclosing scope.
-func HoldForCell(values []*Value) {
+// HoldForCell counts the elements of a slice that is handed to a notebook, where every place in
+// memory holds its tensor. In a compiled program they stay with the enclosing scope, and it reports false.
+func HoldForCell(values []*Value) bool {
 	mu.Lock()
 	defer mu.Unlock()
-	if pool := currentPool(); pool.origin != nil {
+	pool := currentPool()
+	if pool.origin != nil {
 		pool.hold(values)
 	}
+	return pool.origin != nil
 }
 
 // A Moment is when a value was made, and how.

@@ -7,12 +7,9 @@ import (
 	"gokernel/internal/alloc"
 )
 
-// Alias returns a pending copy of v, for an onlooker that may or may not come to read it. It keeps v alive
-// until ReleaseAlias without having anything computed, and a failure to compute it does not harm v.
-func Alias(v *Value) *Value { return privateCopy(v) }
-
-// ReleaseAlias ends an alias.
-func ReleaseAlias(v *Value) { releasePrivate(v) }
+// Watch returns a pending copy of v, for an onlooker that may or may not come to read it. It keeps v alive
+// until the copy's Release without having anything computed, and a failure to compute it does not harm v.
+func Watch(v *Value) *Value { return privateCopy(v) }
 
 // MainDevice names the main device and gives its allocated bytes. It is quick, and reports "" if nothing has chosen one.
 func MainDevice() (name string, allocated int64) {

@@ -97,7 +97,10 @@ func (f *function) touchesTensors(instruction ssa.Instruction) bool {
 }
 
 // eagerTensorFunctions give a tensor, but do work at once.
-var eagerTensorFunctions = []string{"CPU", "GPU", "FromSlice", "Scope"}
+var eagerTensorFunctions = []string{
+	"CPU", "GPU", "FromSlice", "FromImage", "FromMatrix", "FromCMatrix", "Scope", "Checkpoint",
+	"IndexSelect", "IndexAdd", "Gather", "ScatterAdd", "Solve",
+}
 
 // isSafepoint reports whether an instruction could compute or release tensors, or let another goroutine do so.
 func (f *function) isSafepoint(instruction ssa.Instruction) bool {

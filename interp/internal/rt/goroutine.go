@@ -68,6 +68,7 @@ func (g *goroutine) run(body func()) {
 	if g.pool = pool; made {
 		defer pool.Close()
 	}
+	pool.OnPoll(g.poll)
 	goroutines.Store(goid.Get(), g)
 	defer goroutines.Delete(goid.Get())
 	defer g.finish()

@@ -102,6 +102,13 @@ func (f *Frame) Poll() {
 	}
 }
 
+// poll is the back edge of a loop in compiled code, such as a backward pass. That is always an inner loop.
+func (g *goroutine) poll() {
+	if f := g.top; f != nil && f.interrupted() && g.brake.isOverdue() {
+		f.stop(false)
+	}
+}
+
 // stopAtEntry treats recursion as a loop.
 func (f *Frame) stopAtEntry() {
 	f.Poll()
