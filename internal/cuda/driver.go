@@ -37,29 +37,11 @@ type Driver struct {
 	Devices int
 }
 
-const driverFile = "libcuda.so.1"
-
-// DriverMajor gives what will be the Driver's Major, without the wait for its initialisation.
-func DriverMajor() (major int, ok bool) {
-	lib, err := open(driverFile, func(int32) error { return ErrNoDevice })
-	if err != nil {
-		return 0, false
-	}
-	major, err = majorOf(lib)
-	return major, err == nil
-}
-
-func majorOf(driver *library) (int, error) {
-	var version int32
-	err := driver.call("cuDriverGetVersion", uintptr(unsafe.Pointer(&version)))
-	return int(version / 1000), err
-}
-
 // LoadDriver initialises the driver, which opens no context.
 func LoadDriver() (*Driver, error) {
 	d := &Driver{}
 	var err error
-	if d.lib, err = open(driverFile, d.describe); err != nil {
+	if d.lib, err = open("libcuda.so.1", d.describe); err != nil {
 		if nodes, _ := filepath.Glob("/dev/nvidia[0-9]*"); len(nodes) == 0 {
 			return nil, ErrNoDevice
 		}
@@ -70,15 +52,18 @@ func LoadDriver() (*Driver, error) {
 	} else if err != nil {
 		return nil, fmt.Errorf("%w. See whether nvidia-smi works; after a driver update the machine needs a reboot", err)
 	}
-	var count int32
-	d.Major, err = majorOf(d.lib)
-	if err = errors.Join(err, d.lib.call("cuDeviceGetCount", uintptr(unsafe.Pointer(&count)))); err != nil {
+	var version, count int32
+	err = errors.Join(
+		d.lib.call("cuDriverGetVersion", uintptr(unsafe.Pointer(&version))),
+		d.lib.call("cuDeviceGetCount", uintptr(unsafe.Pointer(&count))),
+	)
+	if err != nil {
 		return nil, err
 	}
 	if d.Devices = int(count); count == 0 {
 		return nil, ErrNoDevice
 	}
-	if d.Major < majorVersions[len(majorVersions)-1] {
+	if d.Major = int(version / 1000); d.Major < majorVersions[len(majorVersions)-1] {
 		return nil, fmt.Errorf("the NVIDIA driver runs CUDA %d at most. Install driver 525 or later", d.Major)
 	}
 	return d, nil

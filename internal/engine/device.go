@@ -96,10 +96,10 @@ func chooseBackend(name string) (backend.Backend, error) {
 			return nil, fmt.Errorf("%q is not a device: write cpu, cuda or cuda:N", name)
 		}
 	}
-	gpu.WarmUp()
 	b, err := gpu.New(int(ordinal))
 	switch {
 	case err == nil:
+		b.WarmUp()
 		return b, nil
 	case name == "" && errors.Is(err, cuda.ErrNoDevice):
 		return cpu.Backend{}, nil

@@ -54,6 +54,9 @@ func New(ordinal int) (*Backend, error) {
 	}, nil
 }
 
+// WarmUp starts what would delay the first result, short of opening a context.
+func (b *Backend) WarmUp() { b.images.warmUp() }
+
 // Name returns "cuda:N".
 func (b *Backend) Name() string { return fmt.Sprintf("cuda:%d", b.ordinal) }
 

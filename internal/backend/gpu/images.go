@@ -23,32 +23,23 @@ type imageCache struct {
 }
 
 func newImageCache(major int, architecture string) *imageCache {
-	return &imageCache{major: major, architecture: architecture, folder: cacheFolder()}
-}
-
-func cacheFolder() string {
-	folder, err := os.UserCacheDir()
-	if err != nil {
-		return ""
+	c := &imageCache{major: major, architecture: architecture}
+	if folder, err := os.UserCacheDir(); err == nil {
+		c.folder = filepath.Join(folder, "gokernel", "kernels")
 	}
-	return filepath.Join(folder, "gokernel", "kernels")
+	return c
 }
 
-// WarmUp pays for NVRTC's slow first use in the background, if nothing has ever been compiled here.
-// It comes before New, since the driver takes about as long to start. The first real kernel reports any failure.
-func WarmUp() {
-	if _, err := os.Stat(cacheFolder()); err == nil {
+// warmUp pays for NVRTC's slow first use in the background, if nothing has ever been compiled here.
+// Starting before the driver gains nothing: while NVRTC is read from disk, the dynamic loader holds the driver up.
+func (c *imageCache) warmUp() {
+	if _, err := os.Stat(c.folder); err == nil {
 		return
 	}
 	go func() {
-		major, ok := cuda.DriverMajor()
-		if !ok {
-			return
-		}
-		// Any kernel for any GPU reads most of the compiler from disk.
-		const kernel, architecture = `extern "C" __global__ void f(float* x) { x[threadIdx.x] += 1; }`, "sm_90"
-		if compiler, err := cuda.LoadCompiler(major); err == nil {
-			_, _ = compiler.Compile(op.Prelude+kernel, architecture)
+		const kernel = `extern "C" __global__ void f(float* x) { x[threadIdx.x] += 1; }`
+		if compiler, err := cuda.LoadCompiler(c.major); err == nil {
+			_, _ = compiler.Compile(op.Prelude+kernel, c.architecture) // the first real kernel reports any failure
 		}
 	}()
 }
