@@ -149,8 +149,12 @@ def main() -> None:
     options = parser.parse_args()
     with installed(options.binary) as folder:
         os.environ["XDG_CACHE_HOME"] = str(folder / "cache")
-        os.environ["GOKERNEL_DEVICE"] = "cpu" if options.cpu else "cuda"
+        os.environ["GOKERNEL_DEVICE"] = "cpu"
         if not options.cpu:
+            # jupyter_client's first launch is slow whatever the kernel. This one loads no CUDA.
+            with started("gokernel"):
+                pass
+            os.environ["GOKERNEL_DEVICE"] = "cuda"
             first_result()
             print()
         with started("gokernel") as kernel:
