@@ -12,6 +12,7 @@ import (
 	"gokernel/internal/units"
 	"gokernel/interp/internal/rt"
 	"gokernel/interp/internal/source"
+	"gokernel/nn"
 	"gokernel/tensor"
 )
 
@@ -67,7 +68,7 @@ func (n *Notebook) panicError(p *rt.Panic, cell *source.Cell) *Error {
 	case *engine.ComputeError:
 		failure.Name = "TensorError"
 		failure.pointAt(n.placeOfOrigin(value.Origin, cell))
-	case *tensor.Error, *engine.UncomputedError:
+	case *tensor.Error, *nn.Error, *engine.UncomputedError:
 		failure.Name = "TensorError"
 	case runtime.Error:
 		failure.Name = "RuntimeError"

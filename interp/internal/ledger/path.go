@@ -11,6 +11,7 @@ type path struct {
 	label       string // empty for the elements of a slice or array
 	depth       int
 	isGoroutine bool
+	whole       bool // a layer or an optimiser, whose parts get no names
 	children    map[string]*path
 
 	first, last int // the indices under which tensors were found, once used is set
@@ -18,7 +19,7 @@ type path struct {
 }
 
 func (p *path) child(label string) *path {
-	if p.depth > maxDepth {
+	if p.depth > maxDepth || p.whole {
 		return p
 	}
 	if p.depth == maxDepth {

@@ -58,6 +58,9 @@ func walk(root *path, memory reflect.Value, declared types.Type) []sighting {
 }
 
 func (w *walker) look(p place) {
+	if rt.IsModel(p.value.Type()) {
+		p.path.whole = true
+	}
 	switch v := p.value; {
 	case v.Kind() == reflect.Struct:
 		w.fields(p)
@@ -108,7 +111,11 @@ func (w *walker) fields(p place) {
 func (w *walker) elements(p place, list reflect.Value) {
 	elements := p.path.child("")
 	for i := range list.Len() {
-		w.queue = append(w.queue, place{elements, list.Index(i), elementOf(p.declared), &index{p.via, elements, i}})
+		via := p.via
+		if elements != p.path {
+			via = &index{via, elements, i}
+		}
+		w.queue = append(w.queue, place{elements, list.Index(i), elementOf(p.declared), via})
 	}
 }
 

@@ -82,11 +82,15 @@ func Leads(t reflect.Type) bool {
 	return known.(bool)
 }
 
+// IsModel reports whether t is a type of package nn. Those are not opaque: it counts the tensors in them,
+// and once they are made it only replaces one tensor by another.
+func IsModel(t reflect.Type) bool { return t.PkgPath() == "gokernel/nn" }
+
 func leads(t reflect.Type, seen map[reflect.Type]bool) bool {
 	switch kind := t.Kind(); {
 	case t == TensorType, kind == reflect.Interface, kind == reflect.Func:
 		return true
-	case seen[t], mirror.IsCompiled(t):
+	case seen[t], mirror.IsCompiled(t) && !IsModel(t):
 		return false
 	}
 	seen[t] = true

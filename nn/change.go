@@ -1,0 +1,46 @@
+package nn
+
+import (
+	"gokernel/internal/engine"
+	"gokernel/tensor"
+)
+
+// A change is new tensors for some places, which take them all at once or not at all. It needs mu throughout.
+type change struct {
+	places []**tensor.Tensor
+	next   []*tensor.Tensor // retained
+}
+
+func (c *change) set(place **tensor.Tensor, next *tensor.Tensor) {
+	engine.Retain(valueOf(next))
+	c.places, c.next = append(c.places, place), append(c.next, next)
+}
+
+// commit computes the new tensors, over the old ones where it can.
+func (c *change) commit() error {
+	if len(c.places) == 0 {
+		return nil
+	}
+	previous := make([]*engine.Value, len(c.places))
+	for i, place := range c.places {
+		previous[i] = valueOf(*place)
+	}
+	if err := engine.Replace(previous, valuesOf(c.next...)); err != nil {
+		return err
+	}
+	for i, place := range c.places {
+		*place = c.next[i]
+	}
+	return nil
+}
+
+// discard ends a change, whether or not it was committed.
+func (c *change) discard() { engine.Release(valuesOf(c.next...)...) }
+
+// temporarily runs f, and releases the tensors that it makes unless something has kept them.
+func temporarily(f func()) {
+	tensor.Scope(func() *tensor.Tensor {
+		f()
+		return nil
+	})
+}

@@ -1,0 +1,127 @@
+package nn
+
+import (
+	"slices"
+
+	"gokernel/internal/backend"
+	"gokernel/internal/dtype"
+	"gokernel/tensor"
+)
+
+// ConvLayer is a convolution or a transposed one. As in PyTorch, the kernel is not flipped.
+type ConvLayer struct {
+	Weight *Param // out × in/groups × kernel; if transposed, in × out/groups × kernel
+	Bias   *Param // out, or nil
+
+	op, call                  string
+	transposed                bool
+	groups                    int
+	stride, padding, dilation []int
+	outputPadding             []int
+}
+
+// Conv2d returns a convolution of batch × in × height × width, where the batch may be left out. The
+// kernel's size is an int or an []int. It takes Stride, Padding, Dilation, Groups and NoBias.
+func Conv2d(in, out int, kernel any, options ...Option) *ConvLayer {
+	return newConv("Conv2d", 2, false, in, out, kernel, options)
+}
+
+// Conv3d is Conv2d for batch × in × depth × height × width.
+func Conv3d(in, out int, kernel any, options ...Option) *ConvLayer {
+	return newConv("Conv3d", 3, false, in, out, kernel, options)
+}
+
+// ConvTranspose2d returns the adjoint of a Conv2d from out to in channels, plus a bias. It also takes OutputPadding.
+func ConvTranspose2d(in, out int, kernel any, options ...Option) *ConvLayer {
+	return newConv("ConvTranspose2d", 2, true, in, out, kernel, options)
+}
+
+// ConvTranspose3d is ConvTranspose2d for three spatial axes.
+func ConvTranspose3d(in, out int, kernel any, options ...Option) *ConvLayer {
+	return newConv("ConvTranspose3d", 3, true, in, out, kernel, options)
+}
+
+func newConv(op string, axes int, transposed bool, in, out int, kernel any, options []Option) *ConvLayer {
+	allowed := []string{"Stride", "Padding", "Dilation", "Groups", "NoBias"}
+	if transposed {
+		allowed = append(allowed, "OutputPadding")
+	}
+	s := settingsFor(op, options, allowed...)
+	checkPositive(op, "the numbers of channels", in, out)
+	l := &ConvLayer{
+		op: op, call: s.call(in, out, kernel), transposed: transposed, groups: s.lengths("Groups", 1, 1, 1)[0],
+		stride: s.lengths("Stride", axes, 1, 1), padding: s.lengths("Padding", axes, 0, 0),
+		dilation: s.lengths("Dilation", axes, 1, 1), outputPadding: s.lengths("OutputPadding", axes, 0, 0),
+	}
+	if in%l.groups != 0 || out%l.groups != 0 {
+		panic(misuse(op, "%d groups do not divide both %d and %d channels", l.groups, in, out))
+	}
+	if !slices.EqualFunc(l.outputPadding, l.stride, func(padding, stride int) bool { return padding < stride }) {
+		panic(misuse(op, "OutputPadding %v must be less than Stride %v", l.outputPadding, l.stride))
+	}
+	channels := []int{out, in / l.groups}
+	if transposed {
+		channels = []int{in, out / l.groups}
+	}
+	l.Weight, l.Bias = initial(s, append(channels, s.kernel(kernel, axes)...), out)
+	return l
+}
+
+// Forward convolves x.
+func (l *ConvLayer) Forward(x *tensor.Tensor) *tensor.Tensor {
+	checkReal(l.op, x)
+	return tensor.Scope(func() *tensor.Tensor {
+		weight := l.Weight.Value()
+		if checkReal(l.op, weight); valueOf(x).OnHost() != valueOf(weight).OnHost() {
+			panic(misuse(l.op, "of the input and the weight, one is a host copy; bring it back with GPU()"))
+		}
+		c := l.plan(x, weight)
+		a, b := x.To(tensor.DType(c.Type)), weight.To(tensor.DType(c.Type))
+		if l.transposed {
+			a, b = b, a
+		}
+		return biased(tensorOf(c.Redo(valuesOf(a, b))), l.Bias, len(l.stride))
+	})
+}
+
+// plan checks the input's shape, and describes the convolution.
+func (l *ConvLayer) plan(x, weight *tensor.Tensor) convolution {
+	shape, filter, axes := x.Shape(), weight.Shape(), len(l.stride)
+	in, out := filter[1]*l.groups, filter[0]
+	if l.transposed {
+		in, out = out, in
+	}
+	leading := len(shape) - axes - 1
+	if leading != 0 && leading != 1 || shape[leading] != in {
+		panic(misuse(l.op, "the input must be batch × %d channels × %d spatial axes, and is %s", in, axes, describe(x)))
+	}
+	size, result := shape[leading+1:], slices.Concat(shape[:leading], []int{out})
+	for i, length := range size {
+		reach := l.dilation[i]*(filter[2+i]-1) + 1 - 2*l.padding[i]
+		next := (length - reach + l.stride[i]) / l.stride[i]
+		if l.transposed {
+			next = (length-1)*l.stride[i] + reach + l.outputPadding[i]
+		}
+		if result = append(result, next); length == 0 || next <= 0 {
+			panic(misuse(l.op, "%s is too small for %s", describe(x), l.call))
+		}
+	}
+	c := convolution{shapes: [3][]int{shape, filter, result}, Convolution: backend.Convolution{
+		Unknown: backend.ConvOutput, Type: dtype.Promote(valueOf(x).Type(), valueOf(weight).Type()), TF32: tf32.Load(),
+		Batch: x.Size() / in / extent(size, 1).Volume(), In: filter[1] * l.groups, Out: filter[0], Groups: l.groups,
+		Size: extent(size, 1), Kernel: extent(filter[2:], 1),
+		Stride: extent(l.stride, 1), Padding: extent(l.padding, 0), Dilation: extent(l.dilation, 1),
+	}}
+	if l.transposed {
+		c.Unknown, c.Size, c.shapes = backend.ConvInput, extent(result[leading+1:], 1), [3][]int{result, filter, shape}
+	}
+	return c
+}
+
+// extent gives two axes a depth.
+func extent(lengths []int, depth int) backend.Extent {
+	return backend.Extent(append([]int{depth}, lengths...)[len(lengths)-2:])
+}
+
+// String gives the call that made the layer.
+func (l *ConvLayer) String() string { return l.call }

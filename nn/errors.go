@@ -1,0 +1,59 @@
+package nn
+
+import (
+	"fmt"
+	"unsafe"
+
+	"gokernel/internal/engine"
+	"gokernel/tensor"
+)
+
+// Error is the panic value for misuse, such as an input with the wrong number of channels.
+type Error struct {
+	Op     string // the function, method or layer
+	Reason string
+}
+
+func (e *Error) Error() string { return "nn." + e.Op + ": " + e.Reason }
+
+func misuse(op, format string, args ...any) *Error {
+	return &Error{Op: op, Reason: fmt.Sprintf(format, args...)}
+}
+
+func check(err error) {
+	if err != nil {
+		panic(err)
+	}
+}
+
+// given returns the shape of a tensor that a user passed.
+func given(op string, t *tensor.Tensor) []int {
+	if !valueOf(t).Valid() {
+		panic(misuse(op, "the tensor is nil"))
+	}
+	return t.Shape()
+}
+
+func checkPositive(op, what string, numbers ...int) {
+	for _, n := range numbers {
+		if n <= 0 {
+			panic(misuse(op, "%s must be positive, not %d", what, n))
+		}
+	}
+}
+
+func checkReal(op string, t *tensor.Tensor) {
+	if given(op, t); t.DType().IsComplex() {
+		panic(misuse(op, "not defined on %v; take Real(), Imag() or Abs() first", t.DType()))
+	}
+}
+
+func describe(t *tensor.Tensor) string { return fmt.Sprintf("%v%v", t.DType(), t.Shape()) }
+
+// A Tensor's only field is the engine's value.
+func valueOf(t *tensor.Tensor) *engine.Value  { return (*engine.Value)(unsafe.Pointer(t)) }
+func tensorOf(v *engine.Value) *tensor.Tensor { return (*tensor.Tensor)(unsafe.Pointer(v)) }
+
+func valuesOf(tensors ...*tensor.Tensor) []*engine.Value {
+	return unsafe.Slice((**engine.Value)(unsafe.Pointer(unsafe.SliceData(tensors))), len(tensors))
+}

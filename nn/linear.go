@@ -1,0 +1,71 @@
+package nn
+
+import (
+	"math"
+	"slices"
+
+	"gokernel/tensor"
+)
+
+// LinearLayer is x Wᵀ + b, over the last axis of x.
+type LinearLayer struct {
+	Weight *Param // out × in
+	Bias   *Param // out, or nil
+
+	call string
+}
+
+// Linear returns a fully connected layer. It takes NoBias.
+func Linear(in, out int, options ...Option) *LinearLayer {
+	s := settingsFor("Linear", options, "NoBias")
+	checkPositive(s.op, "the numbers of features", in, out)
+	l := &LinearLayer{call: s.call(in, out)}
+	l.Weight, l.Bias = initial(s, []int{out, in}, out)
+	return l
+}
+
+// initial draws a weight and a bias uniformly, within one over the root of the number of elements in a row of the weight.
+func initial(s settings, shape []int, biases int) (weight, bias *Param) {
+	fan := 1.0
+	for _, length := range shape[1:] {
+		fan *= float64(length)
+	}
+	draw := func(shape ...int) *Param {
+		var p *Param
+		temporarily(func() { p = NewParam(tensor.Rand(shape...).Sub(0.5).Mul(2 / math.Sqrt(fan))) })
+		return p
+	}
+	if weight = draw(shape...); !s.has("NoBias") {
+		bias = draw(biases)
+	}
+	return weight, bias
+}
+
+// Forward applies the layer to the last axis of x.
+func (l *LinearLayer) Forward(x *tensor.Tensor) *tensor.Tensor {
+	return tensor.Scope(func() *tensor.Tensor {
+		weight, shape := l.Weight.Value(), given("Linear", x)
+		if in := weight.Shape()[1]; len(shape) == 0 || shape[len(shape)-1] != in {
+			panic(misuse("Linear", "the input's last axis must have %d features, and it is %s", in, describe(x)))
+		}
+		return biased(x.MatMul(weight.Permute(1, 0)), l.Bias, 0)
+	})
+}
+
+// biased adds a bias, which may be nil, along the axis of x that has some others after it.
+func biased(x *tensor.Tensor, bias *Param, after int) *tensor.Tensor {
+	if bias == nil {
+		return x
+	}
+	return x.Add(along(bias.Value(), after))
+}
+
+// along makes a vector broadcast over some axes after its own.
+func along(vector *tensor.Tensor, after int) *tensor.Tensor {
+	return vector.Reshape(append([]int{vector.Size()}, ones(after)...)...)
+}
+
+func ones(n int) []int { return slices.Repeat([]int{1}, n) }
+
+// String gives the call that made the layer.
+func (l *LinearLayer) String() string { return l.call }

@@ -1,0 +1,124 @@
+package nn
+
+import (
+	"slices"
+
+	"gokernel/internal/engine"
+	"gokernel/tensor"
+)
+
+// BatchNormLayer gives each channel zero mean and unit variance, and then scales and shifts it. In a step
+// that trains it, it takes the batch's statistics and updates the running ones. Elsewhere it takes those.
+type BatchNormLayer struct {
+	Weight, Bias            *Param
+	RunningMean, RunningVar *Param // buffers
+
+	op, call      string
+	ranks         []int
+	eps, momentum float64
+}
+
+// BatchNorm1d returns batch normalisation for batch × channels, or batch × channels × length. It takes Eps (1e-5) and Momentum (0.1).
+func BatchNorm1d(channels int, options ...Option) *BatchNormLayer {
+	return newBatchNorm("BatchNorm1d", channels, options, 2, 3)
+}
+
+// BatchNorm2d is BatchNorm1d for batch × channels × height × width.
+func BatchNorm2d(channels int, options ...Option) *BatchNormLayer {
+	return newBatchNorm("BatchNorm2d", channels, options, 4)
+}
+
+// BatchNorm3d is BatchNorm1d for batch × channels × depth × height × width.
+func BatchNorm3d(channels int, options ...Option) *BatchNormLayer {
+	return newBatchNorm("BatchNorm3d", channels, options, 5)
+}
+
+func newBatchNorm(op string, channels int, options []Option, ranks ...int) *BatchNormLayer {
+	s := settingsFor(op, options, "Eps", "Momentum")
+	checkPositive(op, "the number of channels", channels)
+	l := &BatchNormLayer{op: op, call: s.call(channels), ranks: ranks, eps: s.numbers("Eps", 1e-5)[0], momentum: s.numbers("Momentum", 0.1)[0]}
+	if l.momentum > 1 {
+		panic(misuse(op, "Momentum is a share, and cannot be %v", l.momentum))
+	}
+	temporarily(func() {
+		l.Weight, l.Bias = NewParam(tensor.Ones(channels)), NewParam(tensor.Zeros(channels))
+		l.RunningMean, l.RunningVar = NewBuffer(tensor.Zeros(channels)), NewBuffer(tensor.Ones(channels))
+	})
+	return l
+}
+
+// Forward normalises x.
+func (l *BatchNormLayer) Forward(x *tensor.Tensor) *tensor.Tensor {
+	return tensor.Scope(func() *tensor.Tensor {
+		x, weight := floats(l.op, x), l.Weight.Value()
+		shape := x.Shape()
+		if !slices.Contains(l.ranks, len(shape)) || shape[1] != weight.Size() {
+			panic(misuse(l.op, "the input must be batch × %d channels × %d spatial axes, and is %s", weight.Size(), l.ranks[0]-2, describe(x)))
+		}
+		space := len(shape) - 2
+		centred, variance := l.centre(x, space)
+		return biased(centred.Mul(along(weight.Div(variance.Add(l.eps).Sqrt()), space)), l.Bias, space)
+	})
+}
+
+func (l *BatchNormLayer) centre(x *tensor.Tensor, space int) (centred, variance *tensor.Tensor) {
+	if !training(l.RunningMean) {
+		return x.Sub(along(l.RunningMean.Value(), space)), l.RunningVar.Value()
+	}
+	count := float64(x.Size() / x.Shape()[1])
+	if count < 2 {
+		panic(misuse(l.op, "training needs more than one value in each channel, and the input is %s", describe(x)))
+	}
+	axes := []int{0, 2, 3, 4}[:1+space]
+	mean := x.Mean(axes...)
+	centred = x.Sub(along(mean, space))
+	variance = centred.Mul(centred).Mean(axes...)
+	l.follow(l.RunningMean, mean.Detach())
+	l.follow(l.RunningVar, variance.Detach().Mul(count/(count-1)))
+	return centred, variance
+}
+
+func (l *BatchNormLayer) follow(running *Param, latest *tensor.Tensor) {
+	running.Set(running.Value().Mul(1 - l.momentum).Add(latest.Mul(l.momentum)))
+}
+
+// String gives the call that made the layer.
+func (l *BatchNormLayer) String() string { return l.call }
+
+// GroupNormLayer gives each group of a sample's channels zero mean and unit variance, and then scales and shifts each channel.
+type GroupNormLayer struct {
+	Weight, Bias *Param
+
+	call   string
+	groups int
+	eps    float64
+}
+
+// GroupNorm returns group normalisation for batch × channels × any further axes. It takes Eps (1e-5).
+func GroupNorm(groups, channels int, options ...Option) *GroupNormLayer {
+	s := settingsFor("GroupNorm", options, "Eps")
+	if checkPositive(s.op, "the numbers of groups and channels", groups, channels); channels%groups != 0 {
+		panic(misuse(s.op, "%d groups do not divide %d channels", groups, channels))
+	}
+	l := &GroupNormLayer{call: s.call(groups, channels), groups: groups, eps: s.numbers("Eps", 1e-5)[0]}
+	temporarily(func() { l.Weight, l.Bias = NewParam(tensor.Ones(channels)), NewParam(tensor.Zeros(channels)) })
+	return l
+}
+
+// Forward normalises x.
+func (l *GroupNormLayer) Forward(x *tensor.Tensor) *tensor.Tensor {
+	return tensor.Scope(func() *tensor.Tensor {
+		x, weight := floats("GroupNorm", x), l.Weight.Value()
+		shape := x.Shape()
+		if len(shape) < 2 || shape[1] != weight.Size() {
+			panic(misuse("GroupNorm", "the input must be batch × %d channels × any further axes, and is %s", weight.Size(), describe(x)))
+		}
+		rows := x.Reshape(shape[0]*l.groups, engine.Elements(shape[1:])/l.groups)
+		centred := rows.Sub(rows.MeanKeep(1))
+		normal := centred.Div(centred.Mul(centred).MeanKeep(1).Add(l.eps).Sqrt()).Reshape(shape...)
+		return biased(normal.Mul(along(weight, len(shape)-2)), l.Bias, len(shape)-2)
+	})
+}
+
+// String gives the call that made the layer.
+func (l *GroupNormLayer) String() string { return l.call }

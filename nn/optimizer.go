@@ -1,0 +1,104 @@
+package nn
+
+import (
+	"fmt"
+	"math"
+	"weak"
+
+	"gokernel/tensor"
+)
+
+// Optimizer trains the parameters that its model had when it was made. It does not keep the model in memory.
+type Optimizer struct {
+	// LR is the learning rate, which may be changed between steps.
+	LR float64
+
+	rule     rule
+	settings settings
+	states   []state
+}
+
+// A state is what an optimiser remembers of one parameter.
+type state struct {
+	param    weak.Pointer[Param]
+	steps    int
+	averages averages // held
+}
+
+// averages are running sums of the gradient and of its square. They are nil until a rule needs them.
+type averages [2]*tensor.Tensor
+
+// A rule gives a weight's next value and averages, in the step with a number that counts from 1.
+type rule func(weight, gradient *tensor.Tensor, previous averages, rate float64, step int) (*tensor.Tensor, averages)
+
+func newOptimizer(s settings, model any, rate float64, r rule) *Optimizer {
+	o := &Optimizer{LR: checkedRate(s.op, rate), rule: r, settings: s}
+	trainable := false
+	for _, found := range survey(s.op, model).params {
+		o.states = append(o.states, state{param: weak.Make(found.Param)})
+		trainable = trainable || !found.buffer
+	}
+	if !trainable {
+		panic(misuse(s.op, "the model, of type %T, has no parameters; keep each in a field, as a layer or from NewParam", model))
+	}
+	return o
+}
+
+func checkedRate(op string, rate float64) float64 {
+	if !(rate >= 0) || math.IsInf(rate, 1) {
+		panic(misuse(op, "the learning rate must be finite and not negative, and is %v", rate))
+	}
+	return rate
+}
+
+// Step calls loss in training mode, and moves the model's parameters against the gradient of its result,
+// which must be one real float. It returns that result, which keeps nothing else in memory.
+//
+// Parameters that loss does not read are left alone, and layers outside the optimiser's model are frozen.
+// Other goroutines, even those that loss starts, are outside the step, and see its changes when it ends.
+func (o *Optimizer) Step(loss func() *tensor.Tensor) *tensor.Tensor {
+	if o == nil || o.rule == nil || loss == nil {
+		panic(misuse("Step", "it needs an optimiser from SGD, Adam or AdamW, and a function"))
+	}
+	rate := checkedRate("Step", o.LR)
+	return tensor.Scope(func() *tensor.Tensor {
+		s := beginStep(o.states)
+		defer s.end()
+		result := s.differentiate(loss)
+		o.update(s, rate)
+		return result
+	})
+}
+
+// update changes weights, statistics and the optimiser's state in one transaction.
+func (o *Optimizer) update(s *step, rate float64) {
+	mu.Lock()
+	defer mu.Unlock()
+	var c change
+	defer c.discard()
+	temporarily(func() {
+		for _, p := range s.changed {
+			c.set(&p.value, s.staged[p])
+		}
+		for _, t := range s.trainees {
+			if t.read {
+				weight, next := o.rule(t.param.value, t.gradient, t.state.averages, rate, t.state.steps+1)
+				c.set(&t.param.value, weight.To(t.param.value.DType()))
+				for i, average := range next {
+					c.set(&t.state.averages[i], average)
+				}
+				s.pool.Exchange(nil, valuesOf(t.gradient)) // so that a new average can take its memory
+				t.gradient = nil
+			}
+		}
+	})
+	check(c.commit())
+	for _, t := range s.trainees {
+		if t.read {
+			t.state.steps++
+		}
+	}
+}
+
+// String gives the kind of optimiser and its settings.
+func (o *Optimizer) String() string { return o.settings.call(fmt.Sprintf("LR %v", o.LR)) }

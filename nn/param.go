@@ -1,0 +1,123 @@
+package nn
+
+import (
+	"slices"
+	"sync"
+
+	"gokernel/internal/engine"
+	"gokernel/tensor"
+)
+
+// mu guards every parameter's tensor and every optimiser's state, and the steps that are under way.
+var mu sync.Mutex
+
+// Param is the place where a model keeps a tensor that changes. It is always handled by pointer.
+type Param struct {
+	value  *tensor.Tensor // held
+	buffer bool
+}
+
+// NewParam returns a parameter that optimisers train, starting from t, which must be float or complex.
+func NewParam(t *tensor.Tensor) *Param {
+	if given("NewParam", t); t.DType() < tensor.Float32 {
+		panic(misuse("NewParam", "%s has no gradient; convert it with To first, or use NewBuffer", describe(t)))
+	}
+	return newParam(t, false)
+}
+
+// NewBuffer returns a parameter that optimisers leave alone, such as a running mean. It is saved with its model.
+func NewBuffer(t *tensor.Tensor) *Param {
+	given("NewBuffer", t)
+	return newParam(t, true)
+}
+
+func newParam(t *tensor.Tensor, buffer bool) *Param {
+	check(engine.Replace(nil, valuesOf(t)))
+	return &Param{value: t, buffer: buffer}
+}
+
+// Value returns the parameter's tensor. Later steps do not change that tensor: they give the parameter another.
+func (p *Param) Value() *tensor.Tensor {
+	mu.Lock()
+	defer mu.Unlock()
+	return p.read()
+}
+
+func (p *Param) read() *tensor.Tensor {
+	t := p.stored("Param.Value")
+	if s := currentStep(); s != nil {
+		t = s.read(p)
+	}
+	return tensor.Scope(func() *tensor.Tensor { return t }) // which makes it the caller's too
+}
+
+// snapshot reads parameters between two steps of any other goroutine.
+func snapshot(params []named) (tensors []*tensor.Tensor) {
+	mu.Lock()
+	defer mu.Unlock()
+	for _, p := range params {
+		tensors = append(tensors, p.read())
+	}
+	return tensors
+}
+
+// Set gives the parameter the elements of t, which must have its shape and is converted to its type.
+// Inside a step that is part of the step, and is undone if the step fails.
+func (p *Param) Set(t *tensor.Tensor) {
+	const op = "Param.Set"
+	if old := p.current(op); !slices.Equal(given(op, t), old.Shape()) {
+		panic(misuse(op, "the parameter is %s, and cannot become %s", describe(old), describe(t)))
+	}
+	check(assign([]named{{Param: p}}, func(_ int, old *tensor.Tensor) *tensor.Tensor { return like(old, t) }))
+}
+
+// String gives the type and the shape.
+func (p *Param) String() string {
+	mu.Lock()
+	defer mu.Unlock()
+	if p == nil || p.value == nil {
+		return "Param()"
+	}
+	return "Param(" + describe(p.value) + ")"
+}
+
+// current is the tensor outside any step. Another goroutine may release it, so it is good only for its shape and type.
+func (p *Param) current(op string) *tensor.Tensor {
+	mu.Lock()
+	defer mu.Unlock()
+	return p.stored(op)
+}
+
+func (p *Param) stored(op string) *tensor.Tensor {
+	if p == nil || p.value == nil {
+		panic(misuse(op, "the parameter is empty; make it with NewParam"))
+	}
+	return p.value
+}
+
+// like brings t to the type and the device of a model tensor.
+func like(model, t *tensor.Tensor) *tensor.Tensor {
+	if t = t.To(model.DType()); valueOf(model).OnHost() {
+		return t.CPU()
+	}
+	return t.GPU()
+}
+
+// assign gives parameters new tensors, all or none.
+func assign(params []named, next func(i int, old *tensor.Tensor) *tensor.Tensor) error {
+	mu.Lock()
+	defer mu.Unlock()
+	var c change
+	defer c.discard()
+	s := currentStep()
+	for i, p := range params {
+		temporarily(func() {
+			if s != nil {
+				s.stage(p.Param, next(i, s.read(p.Param)))
+			} else {
+				c.set(&p.value, next(i, p.value))
+			}
+		})
+	}
+	return c.commit()
+}

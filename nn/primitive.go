@@ -1,0 +1,73 @@
+package nn
+
+import (
+	"slices"
+	"sync/atomic"
+
+	"gokernel/internal/backend"
+	"gokernel/internal/engine"
+	"gokernel/internal/fused"
+	"gokernel/internal/op"
+	"gokernel/internal/tape"
+	"gokernel/tensor"
+)
+
+// The operations in this file are tape.Rules. All other layers are composed of tensor operations.
+
+var tf32 atomic.Bool
+
+// AllowTF32 lets later Float32 convolutions round their factors to 11 bits, which about doubles their
+// speed on a GPU with tensor cores. It is off at the start.
+func AllowTF32(allow bool) { tf32.Store(allow) }
+
+// A convolution gives one of its three arrays from the other two. It is linear in each, so the gradient
+// of either is the same convolution solved for that one, with the result's gradient in place of the result.
+type convolution struct {
+	backend.Convolution
+	shapes [3][]int // as the user sees them
+}
+
+func (c convolution) Redo(known []*engine.Value) *engine.Value {
+	return recorded(c, engine.Convolve(known[0], known[1], c.Convolution, c.shapes[c.Unknown]), known...)
+}
+
+func (convolution) Reads(input int) (tape.Set, bool) { return tape.Input(1 - input), true }
+
+func (c convolution) Adjoint(input int, g *engine.Value, kept tape.Kept) *engine.Value {
+	arrays := slices.Insert(slices.Clone(kept.Inputs), int(c.Unknown), g)
+	if input >= int(c.Unknown) {
+		input++
+	}
+	c.Unknown = backend.Unknown(input)
+	return c.Redo(slices.Delete(arrays, input, input+1))
+}
+
+// A rectifier has a slope from 0 to 1 below zero. Its gradient reads the result, which the next layer
+// keeps anyway, so that can be written over the input.
+type rectifier struct{ slope float64 }
+
+func (r rectifier) Redo(inputs []*engine.Value) *engine.Value {
+	x := inputs[0]
+	below := engine.Constant(x.OnHost(), x.Type(), x.Shape(), fused.Inexact(complex(r.slope, 0), x.Type()))
+	if r.slope != 0 {
+		below = engine.Apply(op.Mul, x.Type(), x, below)
+	}
+	return recorded(r, engine.Apply(op.Maximum, x.Type(), x, below), x)
+}
+
+func (rectifier) Reads(int) (tape.Set, bool) { return tape.Result, true }
+
+func (r rectifier) Adjoint(_ int, g *engine.Value, kept tape.Kept) *engine.Value {
+	var below any = 0
+	if r.slope != 0 {
+		below = tensorOf(g).Mul(r.slope)
+	}
+	return valueOf(tensor.Where(tensorOf(kept.Result).LessEqual(0), below, tensorOf(g)))
+}
+
+func recorded(rule tape.Rule, result *engine.Value, inputs ...*engine.Value) *engine.Value {
+	if tape.Open() {
+		tape.Record(result, rule, inputs...)
+	}
+	return result
+}

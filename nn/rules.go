@@ -1,0 +1,75 @@
+package nn
+
+import (
+	"math"
+
+	"gokernel/tensor"
+)
+
+// SGD returns stochastic gradient descent on a model's parameters. It takes Momentum and WeightDecay, both 0 by default.
+func SGD(model any, learningRate float64, options ...Option) *Optimizer {
+	s := settingsFor("SGD", options, "Momentum", "WeightDecay")
+	momentum, decay := s.numbers("Momentum", 0)[0], s.numbers("WeightDecay", 0)[0]
+	return newOptimizer(s, model, learningRate, func(w, g *tensor.Tensor, previous averages, rate float64, _ int) (*tensor.Tensor, averages) {
+		if g = decayed(g, w, decay); momentum == 0 {
+			return w.Sub(g.Mul(rate)), averages{}
+		}
+		velocity := accumulated(previous[0], momentum, g)
+		return w.Sub(velocity.Mul(rate)), averages{velocity}
+	})
+}
+
+// Adam returns the Adam optimiser for a model's parameters. It takes Betas (0.9, 0.999), Eps (1e-8) and
+// WeightDecay (0), which is added to the gradient.
+func Adam(model any, learningRate float64, options ...Option) *Optimizer {
+	s := settingsFor("Adam", options, "Betas", "Eps", "WeightDecay")
+	return newOptimizer(s, model, learningRate, adam(s, s.numbers("WeightDecay", 0)[0], 0))
+}
+
+// AdamW is Adam with a WeightDecay (0.01) that shrinks the weights directly.
+func AdamW(model any, learningRate float64, options ...Option) *Optimizer {
+	s := settingsFor("AdamW", options, "Betas", "Eps", "WeightDecay")
+	return newOptimizer(s, model, learningRate, adam(s, 0, s.numbers("WeightDecay", 0.01)[0]))
+}
+
+func adam(s settings, decay, shrinkage float64) rule {
+	betas, eps := s.numbers("Betas", 0.9, 0.999), s.numbers("Eps", 1e-8)[0]
+	if max(betas[0], betas[1]) >= 1 {
+		panic(misuse(s.op, "Betas must be below 1, not %v", betas))
+	}
+	return func(w, g *tensor.Tensor, previous averages, rate float64, step int) (*tensor.Tensor, averages) {
+		g = decayed(g, w, decay)
+		mean := accumulated(previous[0], betas[0], g.Mul(1-betas[0]))
+		square := accumulated(previous[1], betas[1], byParts(g, g, product).Mul(1-betas[1]))
+		unbias := func(beta float64) float64 { return 1 / (1 - math.Pow(beta, float64(step))) }
+		direction := byParts(mean, square, func(mean, square *tensor.Tensor) *tensor.Tensor {
+			return mean.Div(square.Mul(unbias(betas[1])).Sqrt().Add(eps))
+		})
+		return w.Mul(1 - rate*shrinkage).Sub(direction.Mul(rate * unbias(betas[0]))), averages{mean, square}
+	}
+}
+
+func decayed(g, w *tensor.Tensor, decay float64) *tensor.Tensor {
+	if decay == 0 {
+		return g
+	}
+	return g.Add(w.Mul(decay))
+}
+
+// accumulated is kept × sum + addend, where a nil sum is zero.
+func accumulated(sum *tensor.Tensor, kept float64, addend *tensor.Tensor) *tensor.Tensor {
+	if sum == nil {
+		return addend
+	}
+	return sum.Mul(kept).Add(addend)
+}
+
+func product(a, b *tensor.Tensor) *tensor.Tensor { return a.Mul(b) }
+
+// byParts treats a complex number as two real ones.
+func byParts(a, b *tensor.Tensor, f func(a, b *tensor.Tensor) *tensor.Tensor) *tensor.Tensor {
+	if !a.DType().IsComplex() {
+		return f(a, b)
+	}
+	return f(a.Real(), b.Real()).Add(f(a.Imag(), b.Imag()).Mul(1i))
+}

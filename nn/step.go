@@ -1,0 +1,147 @@
+package nn
+
+import (
+	"github.com/petermattis/goid"
+
+	"gokernel/internal/engine"
+	"gokernel/internal/tape"
+	"gokernel/tensor"
+)
+
+// A step is a call of Optimizer.Step that is under way. Only its own goroutine sees what it has done so far.
+type step struct {
+	pool     *engine.Pool
+	trainees []*trainee
+	model    map[*Param]*trainee // nil for the model's buffers
+
+	staged  map[*Param]*tensor.Tensor // held
+	changed []*Param                  // the keys of staged, in an order that repeats from step to step
+}
+
+// A trainee is a parameter that a step trains.
+type trainee struct {
+	param    *Param
+	state    *state
+	leaf     *tensor.Tensor // what the gradient is taken by
+	read     bool
+	gradient *tensor.Tensor // held
+}
+
+// steps are by goroutine.
+var steps = map[int64]*step{}
+
+func currentStep() *step { return steps[goid.Get()] }
+
+// Training reports whether the caller is inside a step. A layer of your own, such as dropout, can ask.
+func Training() bool {
+	mu.Lock()
+	defer mu.Unlock()
+	return currentStep() != nil
+}
+
+// training reports whether the caller is inside a step of an optimiser whose model has p.
+func training(p *Param) (is bool) {
+	mu.Lock()
+	defer mu.Unlock()
+	if s := currentStep(); s != nil {
+		_, is = s.model[p]
+	}
+	return is
+}
+
+func beginStep(states []state) *step {
+	mu.Lock()
+	defer mu.Unlock()
+	if currentStep() != nil {
+		panic(misuse("Step", "a step cannot be taken inside another"))
+	}
+	s := &step{model: map[*Param]*trainee{}, staged: map[*Param]*tensor.Tensor{}}
+	s.pool, _ = engine.OpenPool(nil) // that of the Scope around the step
+	for i := range states {
+		switch p := states[i].param.Value(); {
+		case p == nil:
+		case p.buffer:
+			s.model[p] = nil
+		default:
+			s.model[p] = &trainee{param: p, state: &states[i]}
+			s.trainees = append(s.trainees, s.model[p])
+		}
+	}
+	steps[goid.Get()] = s
+	return s
+}
+
+func (s *step) end() {
+	mu.Lock()
+	defer mu.Unlock()
+	delete(steps, goid.Get())
+	for _, t := range s.staged {
+		s.pool.Exchange(nil, valuesOf(t))
+	}
+	for _, t := range s.trainees {
+		s.pool.Exchange(nil, valuesOf(t.gradient))
+	}
+}
+
+// read gives a parameter's tensor as the step sees it.
+func (s *step) read(p *Param) *tensor.Tensor {
+	if t := s.model[p]; t != nil && t.leaf != nil {
+		t.read = true
+		return t.leaf
+	}
+	if t := s.staged[p]; t != nil {
+		return t
+	}
+	return p.value
+}
+
+func (s *step) stage(p *Param, t *tensor.Tensor) {
+	if s.model[p] != nil {
+		panic(misuse("Param.Set", "a step cannot set a parameter that it trains; do it before or after the step"))
+	}
+	if s.staged[p] == nil {
+		s.changed = append(s.changed, p)
+	}
+	t = t.Detach()
+	s.pool.Exchange(valuesOf(t), valuesOf(s.staged[p]))
+	s.staged[p] = t
+}
+
+// differentiate gives a gradient to each trainee that loss reads, and returns the loss. All are computed,
+// so that no library call is left that could fail once weights are being overwritten.
+func (s *step) differentiate(loss func() *tensor.Tensor) *tensor.Tensor {
+	mark := s.pool.Mark()
+	weights := make([]*engine.Value, len(s.trainees))
+	for i, t := range s.trainees {
+		weights[i] = valueOf(t.param.Value())
+	}
+	result, gradients := tape.Differentiate(func(leaves []*engine.Value) *engine.Value {
+		for i, t := range s.trainees {
+			t.leaf = tensorOf(leaves[i])
+		}
+		return valueOf(checkedLoss(loss()))
+	}, weights)
+
+	trained := false
+	for i, t := range s.trainees {
+		if t.read {
+			t.gradient, trained = tensorOf(gradients[i]), true
+			engine.Hold(gradients[i])
+		}
+	}
+	if !trained {
+		panic(misuse("Step", "the function read none of the optimiser's parameters; a model that has been made again needs a new optimiser"))
+	}
+	engine.Hold(result)
+	defer s.pool.Exchange(nil, []*engine.Value{result})
+	s.pool.Drain(mark)
+	check(engine.Flush())
+	return tensorOf(result)
+}
+
+func checkedLoss(t *tensor.Tensor) *tensor.Tensor {
+	if given("Step", t); t.Size() != 1 || t.DType() != tensor.Float32 && t.DType() != tensor.Float64 {
+		panic(misuse("Step", "the function gave %s, and must give one real float; reduce it, as with nn.MSE or Mean()", describe(t)))
+	}
+	return t
+}

@@ -1,0 +1,348 @@
+"""Package nn in cells: against PyTorch, and under the kernel's promises about memory."""
+
+import re
+from pathlib import Path
+
+import numpy as np
+import pytest
+import torch
+from client import GIB, MIB
+from torch import nn
+
+ENCODER_DECODER = (Path(__file__).parents[1] / "bench/cells/encoder_decoder.cell").read_text()
+IMAGE, VOLUME = (3, 4, 9, 8), (2, 4, 5, 6, 7)
+
+# A layer in a cell, its twin, and the shape of their input.
+LAYERS = [
+    ("nn.Linear(8, 5)", nn.Linear(8, 5), IMAGE),
+    ("nn.Conv2d(4, 3, 3)", nn.Conv2d(4, 3, 3), IMAGE[1:]),
+    (
+        "nn.Conv2d(4, 6, []int{3, 2}, nn.Stride(2, 1), nn.Padding(1), nn.Dilation(2), nn.Groups(2))",
+        nn.Conv2d(4, 6, (3, 2), (2, 1), 1, 2, 2),
+        IMAGE,
+    ),
+    (
+        "nn.Conv3d(4, 2, 3, nn.Stride(2), nn.Padding(0, 1, 2))",
+        nn.Conv3d(4, 2, 3, 2, (0, 1, 2)),
+        VOLUME,
+    ),
+    (
+        "nn.ConvTranspose2d(4, 6, 3, nn.Stride(2), nn.Padding(1), nn.OutputPadding(1), nn.Groups(2))",
+        nn.ConvTranspose2d(4, 6, 3, 2, 1, 1, 2),
+        IMAGE,
+    ),
+    ("nn.ConvTranspose3d(4, 2, 2, nn.NoBias())", nn.ConvTranspose3d(4, 2, 2, bias=False), VOLUME),
+    ("nn.MaxPool2d(2)", nn.MaxPool2d(2), IMAGE),
+    ("nn.MaxPool3d(3, nn.Stride(2), nn.Padding(1))", nn.MaxPool3d(3, 2, 1), VOLUME),
+    ("nn.AvgPool2d(3, nn.Stride(1, 2), nn.Padding(1))", nn.AvgPool2d(3, (1, 2), 1), IMAGE),
+    ("nn.Upsample(2)", nn.Upsample(scale_factor=2), VOLUME),
+    ("nn.Upsample(3, nn.Bilinear())", nn.Upsample(scale_factor=3, mode="bilinear"), IMAGE),
+    ("nn.BatchNorm2d(4, nn.Momentum(0.3))", nn.BatchNorm2d(4, momentum=0.3), IMAGE),
+    ("nn.GroupNorm(2, 4, nn.Eps(0.1))", nn.GroupNorm(2, 4, eps=0.1), VOLUME),
+    ("nn.LeakyReLU(0.2)", nn.LeakyReLU(0.2), IMAGE),
+    ("nn.Softmax(1)", nn.Softmax(1), IMAGE),
+    *(
+        (f"nn.{name}()", getattr(nn, name)(), IMAGE)
+        for name in ("ReLU", "ELU", "GELU", "SiLU", "Sigmoid", "Tanh", "Softplus", "Flatten")
+    ),
+]
+
+FILES = """
+    func must(err error) { if err != nil { panic(err) } }
+    func load(name string) *tensor.Tensor {
+        t, err := tensor.Load("given.npz", name)
+        must(err)
+        return t
+    }"""
+
+
+@pytest.fixture
+def device(kernel, on_gpu, monkeypatch, tmp_path):
+    """PyTorch's name for the device of a kernel that can read and write in the current folder."""
+    kernel.run(FILES)
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(torch.backends.cudnn, "allow_tf32", False)
+    torch.manual_seed(0)
+    return "cuda" if on_gpu else "cpu"
+
+
+def save(path, tensors):
+    np.savez(path, **{name: t.detach().cpu().numpy() for name, t in tensors.items()})
+
+
+def assert_file_has(path, tensors, tolerance, what):
+    wanted = {name: t for name, t in tensors.items() if "num_batches" not in name}
+    with np.load(path) as got:
+        assert set(got) == set(wanted), what
+        for name, t in wanted.items():
+            want = t.detach().cpu().numpy()
+            scale = tolerance * max(np.abs(want).max(), 1)
+            np.testing.assert_allclose(
+                got[name], want, 0, scale, err_msg=f"{what}: {name}", strict=True
+            )
+
+
+class Trial(nn.Module):
+    """A layer whose input is a parameter, so that a step shows every gradient."""
+
+    def __init__(self, layer, shape):
+        super().__init__()
+        # Halves of whole numbers make ties and zeros, where gradients are a matter of convention.
+        self.layer, self.input = layer, nn.Parameter(torch.randn(shape).mul(2).round() / 2)
+
+
+@pytest.mark.parametrize(("precision", "tolerance"), [("Float32", 2e-5), ("Float64", 1e-12)])
+def test_layers_and_their_gradients_are_pytorchs(kernel, device, precision, tolerance):
+    kernel.run(f"""
+        type Trial struct {{ layer nn.Layer; input *nn.Param }}
+        func try(layer nn.Layer) {{
+            model := &Trial{{layer, nn.NewParam(load("input"))}}
+            nn.To(model, tensor.{precision})
+            must(nn.Load("before.npz", model))
+            nn.SGD(model, 1).Step(func() *tensor.Tensor {{
+                return layer.Forward(model.input.Value()).Mul(load("probe")).Sum()
+            }})
+            must(nn.Save("after.npz", model))
+            must(tensor.Savez("y.npz", map[string]*tensor.Tensor{{"y": layer.Forward(load("input"))}}))
+        }}""")
+    for call, layer, shape in LAYERS:
+        model = Trial(layer, shape).to(device, getattr(torch, precision.lower()))
+        save("before.npz", model.state_dict())
+        x, y = model.input.detach().clone(), model.train().layer(model.input)
+        probe = torch.randn_like(y)
+        save("given.npz", {"input": x, "probe": probe})
+        model.zero_grad()
+        (y * probe).sum().backward()
+        torch.optim.SGD(model.parameters(), 1).step()
+
+        kernel.run(f"try({call})")
+        assert_file_has("after.npz", model.state_dict(), tolerance, call)
+        assert_file_has("y.npz", {"y": model.eval().layer(x)}, tolerance, call)
+
+
+class Filtered(nn.Module):
+    def __init__(self):
+        super().__init__()
+        self.body = nn.Sequential(
+            nn.Conv2d(4, 4, 3, padding=1, bias=False), nn.BatchNorm2d(4), nn.ReLU()
+        )
+        self.transfer_function = nn.Parameter(torch.randn(9, 8, dtype=torch.complex128))
+
+    def forward(self, x):
+        return torch.fft.ifft2(
+            torch.fft.fft2(self.body(self.body(x))) * self.transfer_function
+        ).abs()
+
+
+OPTIMIZERS = [
+    ("SGD", "", {}),
+    ("SGD", "nn.Momentum(0.9), nn.WeightDecay(0.1)", {"momentum": 0.9, "weight_decay": 0.1}),
+    ("Adam", "", {}),
+    ("Adam", "nn.Betas(0.5, 0.8), nn.WeightDecay(0.1)", {"betas": (0.5, 0.8), "weight_decay": 0.1}),
+    ("AdamW", "nn.Eps(0.001)", {"eps": 0.001}),
+]
+
+
+def test_training_follows_pytorchs_course(kernel, device):
+    kernel.run("""
+        type Filtered struct { body nn.Sequence; transferFunction *nn.Param }
+        func (f *Filtered) Forward(x *tensor.Tensor) *tensor.Tensor {
+            x = f.body.Forward(f.body.Forward(x))
+            return x.FFT2().Mul(f.transferFunction.Value()).IFFT2().Abs()
+        }""")
+    for name, options, keywords in OPTIMIZERS:
+        model, x = Filtered().double().to(device), torch.randn(IMAGE).double().to(device)
+        save("before.npz", model.state_dict())
+        save("given.npz", {"x": x})
+        optimizer = getattr(torch.optim, name)(model.parameters(), 0.05, **keywords)
+        for _ in range(8):
+            optimizer.zero_grad()
+            y = model(x)
+            loss = nn.functional.mse_loss(y, x) + nn.functional.l1_loss(y, x)
+            loss.backward()
+            optimizer.step()
+            optimizer.param_groups[0]["lr"] *= 0.9
+
+        last = kernel.value(f"""
+            body := nn.Sequential(nn.Conv2d(4, 4, 3, nn.Padding(1), nn.NoBias()), nn.BatchNorm2d(4), nn.ReLU())
+            model, x := &Filtered{{body, nn.NewParam(tensor.Complex64.Zeros(9, 8))}}, load("x")
+            nn.To(model, tensor.Float64)
+            must(nn.Load("before.npz", model))
+            opt, loss := nn.{name}(model, 0.05, {options}), x
+            for range 8 {{
+                loss = opt.Step(func() *tensor.Tensor {{
+                    y := model.Forward(x)
+                    return nn.MSE(y, x).Add(nn.L1(y, x))
+                }})
+                opt.LR *= 0.9
+            }}
+            must(nn.Save("after.npz", model))
+            loss.Item()""")
+        assert float(last) == pytest.approx(loss.item(), rel=1e-9)
+        assert_file_has("after.npz", model.state_dict(), 1e-9, f"{name} {options}")
+
+
+def test_initial_weights_are_drawn_as_in_pytorch(kernel, device):
+    kernel.run("""must(nn.Save("new.npz", nn.Sequential(
+        nn.Linear(50, 400), nn.Conv3d(8, 400, 2, nn.Groups(2)), nn.ConvTranspose2d(6, 400, 3), nn.BatchNorm1d(3))))""")
+    twin = nn.Sequential(
+        nn.Linear(50, 400),
+        nn.Conv3d(8, 400, 2, groups=2),
+        nn.ConvTranspose2d(6, 400, 3),
+        nn.BatchNorm1d(3),
+    )
+    theirs = {name: t.clone() for name, t in twin.state_dict().items()}
+    twin.load_state_dict({name: torch.from_numpy(a) for name, a in np.load("new.npz").items()})
+    for name, ours in twin.state_dict().items():
+        for extreme in (torch.min, torch.max):
+            assert extreme(ours).item() == pytest.approx(extreme(theirs[name]).item(), rel=0.1), (
+                name
+            )
+
+
+def holdings(kernel):
+    return {variable["name"]: variable["bytes"] for variable in kernel.memstat()["variables"]}
+
+
+def test_memstat_shows_the_known_sizes(kernel, on_gpu):
+    for n, mib in [(6000, 137.352), (30000, 3433.342)][: 1 + on_gpu]:
+        kernel.run(
+            f"%del net\nnet := nn.Linear({n}, {n})" if n > 6000 else f"net := nn.Linear({n}, {n})"
+        )
+        state = kernel.memstat()
+        assert holdings(kernel) == {"net": state["allocated"]}
+        assert state["peak"] == state["allocated"] == pytest.approx(mib * MIB, abs=1024)
+
+
+SMALL = """
+    tensor.Seed(1)
+    x := tensor.Randn(128, 128)
+    net := nn.Sequential(nn.Linear(128, 128), nn.BatchNorm1d(128), nn.ReLU())
+    opt := nn.Adam(net, 0.01)
+    func loss() *tensor.Tensor { return nn.MSE(net.Forward(x), x) }
+    func fingerprint() string {
+        return fmt.Sprint(net.Forward(x).Norm().Item(), opt.Step(loss).Item(), net.Forward(x).Norm().Item())
+    }"""
+MATRIX, VECTOR = 4 * 128 * 128, 4 * 128
+
+
+def test_a_model_and_its_optimiser_have_their_names_and_go_with_them(kernel):
+    kernel.run(SMALL + "\nopt.Step(loss)")
+    trained = MATRIX + 3 * VECTOR
+    assert holdings(kernel) == {"x": MATRIX, "net": trained + 2 * VECTOR, "opt": 2 * trained}
+    assert kernel.value("import `gokernel/gpumem`\nnet = nil") is None
+    assert kernel.value("gpumem.Allocated()") == str(MATRIX + 2 * trained)
+    kernel.run("""
+        type Mine struct { first nn.Layer; gains []*nn.Param }
+        mine := Mine{nn.Linear(128, 128), []*nn.Param{nn.NewParam(x), nn.NewParam(x.Neg())}}
+        %del x opt""")
+    assert holdings(kernel) == {"mine.first": MATRIX + VECTOR, "mine.gains[0:2]": 2 * MATRIX}
+    kernel.run("%del mine")
+    assert kernel.figures()[0] == 0
+
+
+def test_summing_the_loss_over_ten_thousand_steps_stays_flat(kernel):
+    outcome = kernel.run("""
+        x, net := tensor.Randn(4, 8), nn.Linear(8, 8)
+        opt, total := nn.SGD(net, 0.01, nn.Momentum(0.5)), tensor.Zeros()
+        for _, steps := range []int{10, 10000} {
+            gpumem.ResetPeak()
+            for range steps {
+                total = total.Add(opt.Step(func() *tensor.Tensor { return nn.MSE(net.Forward(x), x) }))
+            }
+            fmt.Println(gpumem.Allocated(), gpumem.Peak())
+        }""")
+    early, late = outcome.stdout.splitlines()
+    assert early == late and not outcome.stderr
+
+
+@pytest.mark.parametrize("delay", ["", "for done == 3 { l = l.Mul(1) }"])
+def test_an_interrupt_leaves_whole_steps(kernel, delay):
+    kernel.run(SMALL + "\ndone := 0\nopt.Step(loss)")
+    allocated = kernel.figures()[0]
+    outcome, _ = kernel.interrupt(f"""
+        for {{
+            opt.Step(func() *tensor.Tensor {{
+                l := loss()
+                if done == 3 {{ fmt.Println("under way") }}
+                {delay}
+                return l
+            }})
+            done++
+        }}""")
+    assert outcome.error and kernel.figures()[0] == allocated
+    interrupted, done = kernel.value("fingerprint()"), kernel.value("done")
+    kernel.run(SMALL + f"\nfor range 1 + {done} {{ opt.Step(loss) }}")
+    assert kernel.value("fingerprint()") == interrupted
+
+
+def test_a_model_can_be_parked_or_dropped_and_loaded(kernel, on_gpu):
+    start = SMALL + "\nconv := nn.Conv2d(2, 2, 3)\nopt.Step(loss)"
+    convolved = "conv.Forward(x.Reshape(2, 64, 128)).Sum().Item()"
+    kernel.run(start)
+    wanted = kernel.value("fingerprint()"), kernel.value(convolved)
+    kernel.run(start + '\nnn.Save("conv.npz", conv)\n%reset_gpu --keep')
+    assert kernel.figures() == (0, 0)
+    assert not on_gpu or kernel.listed_bytes() is None
+    assert (kernel.value("fingerprint()"), kernel.value(convolved)) == wanted
+
+    assert (
+        "Dropped conv, net, opt, x"
+        in kernel.run("x = x.CPU().GPU(); kept := x.CPU()\n%reset_gpu").stdout
+    )
+    assert not on_gpu or kernel.listed_bytes() is None
+    assert "dropped by %reset_gpu" in kernel.attempt("opt.Step(loss)").message
+    kernel.run('x = kept.GPU()\nnn.Load("conv.npz", conv)')
+    assert kernel.value(convolved) == wanted[1]
+
+
+def test_a_batch_too_large_for_the_limit_fails_cleanly_and_a_smaller_one_trains(kernel, on_gpu):
+    side, limit = (1024, 3 * GIB) if on_gpu else (128, 36 * MIB)
+    kernel.run(f"side := {side}\n{ENCODER_DECODER}\nx := tensor.Rand(20, 10, side, side)")
+    kernel.run(f"""
+        func train() float64 {{
+            return opt.Step(func() *tensor.Tensor {{ return nn.MSE(net.Forward(x), x) }}).Item()
+        }}
+        func size() (sum float64) {{
+            for _, name := range slices.Sorted(maps.Keys(nn.Params(net))) {{
+                sum += nn.Params(net)[name].Value().Norm().Item()
+            }}
+            return sum
+        }}
+        %memlimit {limit // MIB}MiB""")
+    before = kernel.value("size()"), kernel.figures()[0]
+    assert re.match(r"OutOfMemory.*under the limit", kernel.attempt("train()").message)
+    assert (kernel.value("size()"), kernel.figures()[0]) == before
+
+    kernel.run("x = x.Slice(tensor.Span(0, 4))")
+    losses = [float(kernel.value("train()")) for _ in range(3)]
+    assert losses[0] > losses[1] > losses[2]
+    assert kernel.figures()[1] <= limit
+
+
+def test_a_tight_limit_takes_a_smaller_work_area(gpu):
+    gpu.run("""
+        nn.AllowTF32(true) // whose fastest methods copy their arrays into another order
+        conv, x := nn.Conv2d(64, 64, 3, nn.Padding(1), nn.NoBias()), tensor.Randn(8, 64, 256, 256)""")
+
+    def measure():
+        norm, peak = gpu.value(
+            "gpumem.ResetPeak(); fmt.Sprint(conv.Forward(x).Norm().Item(), gpumem.Peak())"
+        ).split()
+        return float(norm), int(peak)
+
+    norm, roomy = measure()
+    if roomy < 300 * MIB:
+        pytest.skip("cuDNN wants no large work area on this GPU")
+    gpu.run("%memlimit 280MiB")
+    assert measure()[0] == pytest.approx(norm, rel=1e-3)
+    gpu.run("%memlimit off")
+    assert measure()[1] == roomy
+
+
+def test_misuse_names_the_layer_and_the_line(kernel):
+    outcome = kernel.attempt(
+        "net := nn.Sequential(nn.Conv2d(3, 8, 3))\nnet.Forward(tensor.Ones(1, 2, 8, 8))"
+    )
+    assert outcome.message.startswith("TensorError: In[1]:2: nn.Conv2d: the input must be batch")
+    assert kernel.value("net") == "Sequential(\n  0: Conv2d(3, 8, 3)\n)"
