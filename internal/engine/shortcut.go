@@ -15,8 +15,8 @@ func shortcut(shape []int, r recipe, inputs []*Value) (recipe, []*Value) {
 	}
 	switch r := r.(type) {
 	case view:
-		if inputs[0].transposed() && r.transposes(inputs[0].shape, shape) {
-			return reshape{}, inputs[0].inputs
+		if source := inputs[0].transposeOf(); source != nil && r.transposes(inputs[0].shape, shape) {
+			return reshape{}, []*Value{source}
 		}
 	case product:
 		var a, b *Value
@@ -41,6 +41,19 @@ func (v *Value) unreshaped() *Value {
 		}
 		v = v.inputs[0]
 	}
+}
+
+// transposeOf is the value whose matrices v has transposed, or nil. Unlike a product, it looks through
+// what is held, as every gradient is during a backward pass.
+func (v *Value) transposeOf() *Value {
+	matrix := v.shape[max(len(v.shape)-2, 0):]
+	for v.recipe == (reshape{}) {
+		v = v.inputs[0]
+	}
+	if r, isView := v.recipe.(view); isView && r.transposes(v.inputs[0].shape, v.shape) && slices.Equal(v.shape[len(v.shape)-2:], matrix) {
+		return v.inputs[0]
+	}
+	return nil
 }
 
 // matrices finds where the rows×columns matrices of v can be read from, as they are or transposed.
