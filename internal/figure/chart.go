@@ -69,6 +69,9 @@ func (c Chart) Bundle(draft bool) screen.Bundle {
 		}),
 	}
 	if !draft {
+		for _, t := range traces {
+			t.stroke = rasterStroke
+		}
 		b["image/png"] = plotPNG(func(canvas draw.Canvas) { c.draw(canvas, c.Title, traces, x, y) })
 	}
 	return b
@@ -79,7 +82,7 @@ func (c Chart) traces() (traces []*trace, x, y *ruler, leftOut int) {
 	x, y = new(ruler), new(ruler)
 	var xEnds, yEnds []float64
 	for index, line := range c.Lines {
-		t := &trace{xs: make([]float64, len(line.Y)), ys: make([]float64, len(line.Y)), x: x, y: y, style: lineStyle(index)}
+		t := &trace{xs: make([]float64, len(line.Y)), ys: make([]float64, len(line.Y)), x: x, y: y, style: lineStyle(index), stroke: vectorStroke}
 		for i, v := range line.Y {
 			at := float64(line.First + i)
 			if line.X != nil {

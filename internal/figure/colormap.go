@@ -12,7 +12,8 @@ type Colormap []uint32
 //
 // Viridis, magma and inferno are samples of those that Nathaniel Smith, Stéfan van der Walt and Eric Firing
 // designed for matplotlib (CC0). Between samples they stay within 7 levels in 255 of the originals.
-// Coolwarm samples Kenneth Moreland's diverging map. Phase is a circle of hues of one lightness in Oklab.
+// Coolwarm samples Kenneth Moreland's diverging map. Phase is a circle of hues in Oklab,
+// tilted in lightness so that fine fringes show.
 var Colormaps = map[string]Colormap{
 	"gray": {0x000000, 0xffffff},
 	"viridis": {
@@ -29,8 +30,8 @@ var Colormaps = map[string]Colormap{
 	},
 	"coolwarm": {0x3b4cc0, 0x6282ea, 0x8db0fe, 0xb8d0f9, 0xdddddd, 0xf5c4ad, 0xf49a7b, 0xde604d, 0xb40426},
 	"phase": {
-		0x09b4bb, 0x3eabd9, 0x729fe8, 0x9e91e3, 0xbf86cc, 0xd57fa9, 0xde7f80,
-		0xd98758, 0xc5953e, 0xa3a546, 0x76b069, 0x3eb693, 0x09b4bb,
+		0xebdd8a, 0xb8dd94, 0x6fc499, 0x0e9a94, 0x006c88, 0x064679, 0x32316f,
+		0x55316d, 0x854572, 0xbc6a78, 0xe9987c, 0xfbc381, 0xebdd8a,
 	},
 }
 

@@ -52,6 +52,9 @@ func (g Gallery) Bundle(draft bool) screen.Bundle {
 		encoded = encodePNG(p.Picture)
 		size := p.Picture.Bounds().Size()
 		shown := panelPage{Panel: p, Source: source("image/png", encoded), Size: size, Room: max(size.X, leastRoom)}
+		if p.Caption == "" && slices.ContainsFunc(g.Panels, func(p Panel) bool { return p.Caption != "" }) {
+			shown.Caption = "\u00a0" // which keeps it level with its neighbours
+		}
 		if p.Scale != nil {
 			shown.Bar, shown.Marks = source("image/png", encodePNG(p.Scale.ramp())), p.Scale.marks()
 		}

@@ -9,8 +9,12 @@ import (
 	"gonum.org/v1/plot/vg/draw"
 )
 
-// buckets is about a chart's width in pixels.
-const buckets = 600
+const (
+	// buckets is about a chart's width in pixels.
+	buckets = 600
+	// The rasteriser's time grows with the square of a stroke's segments, to seconds for a noisy line.
+	rasterStroke, vectorStroke = 24, 1 << 20
+)
 
 // Okabe and Ito's colours, which colour-blind readers can tell apart. After them come dashes.
 var (
@@ -26,6 +30,7 @@ type trace struct {
 	xs, ys []float64
 	x, y   *ruler
 	style  draw.LineStyle
+	stroke int // how many segments are drawn at once
 }
 
 func lineStyle(index int) draw.LineStyle {
@@ -42,7 +47,9 @@ func (t *trace) Plot(c draw.Canvas, _ *plot.Plot) {
 		if len(run) == 1 {
 			c.DrawGlyph(draw.GlyphStyle{Color: t.style.Color, Radius: 2, Shape: draw.CircleGlyph{}}, run[0])
 		} else if len(run) > 1 {
-			c.StrokeLines(t.style, c.ClipLinesXY(run)...)
+			for start := 0; start < len(run)-1; start += t.stroke {
+				c.StrokeLines(t.style, c.ClipLinesXY(run[start:min(start+t.stroke+1, len(run))])...)
+			}
 		}
 		run = run[:0]
 	}

@@ -1,0 +1,96 @@
+"""Time solvers that call the live displays in every iteration, as a ratio to the same loop without.
+
+A cell is timed as a front end sees it, so the first and the last drawing count. Every loop computes
+the scalar that the curve shows. It prints a table in Markdown.
+"""
+
+import argparse
+import os
+import re
+import statistics
+import time
+from collections.abc import Callable
+from pathlib import Path
+
+from frontend import Frontend, installed, started
+from runners import CELLS
+from solver_speed import heading, row
+
+# What goes before the loop, and at the end of its body.
+DISPLAYS = {
+    "progress": ("bar := display.Progress(iterations)", "bar.Step()"),
+    "picture": ("view := display.Live()", "view.Image({iterate})"),
+    "curve": ("curves := display.Curves(display.LogY())", 'curves.Add("size", size)'),
+}
+CHOICES = {name: [name] for name in DISPLAYS} | {"all three": list(DISPLAYS)}
+
+
+def processor_seconds(pid: int) -> float:
+    fields = Path(f"/proc/{pid}/stat").read_text().rpartition(") ")[2].split()
+    return (int(fields[11]) + int(fields[12])) / os.sysconf("SC_CLK_TCK")
+
+
+class Solve:
+    def __init__(self, kernel: Frontend, name: str, n: int, clock: Callable[[], float]) -> None:
+        text = (CELLS / f"{name}.cell").read_text()
+        parts = [part.strip() for part in re.split(r"// (?:loop|result)\n", text)]
+        self.setup, self.loop, self.iterate = parts
+        self.kernel, self.clock = kernel, clock
+        kernel.evaluate(f"""
+            n := {n}
+            var size *tensor.Tensor
+            func load(name string) *tensor.Tensor {{
+                tensor.Seed(0)
+                if name == "psf" {{
+                    return tensor.Rand(n, n).Mul(2 / float64(n*n))
+                }}
+                return tensor.Rand(n, n)
+            }}""")
+
+    def seconds(self, iterations: int, displays: list[str]) -> float:
+        self.kernel.evaluate(f"iterations := {iterations}\n{self.setup}")
+        before = [DISPLAYS[name][0] for name in displays]
+        inside = [DISPLAYS[name][1].format(iterate=self.iterate) for name in displays]
+        body = [self.loop.removesuffix("}"), f"size = {self.iterate}.Sum()", *inside, "}"]
+        start = self.clock()
+        self.kernel.evaluate("\n".join(before + body))
+        return self.clock() - start
+
+    def iterations_in(self, seconds: float) -> int:
+        self.seconds(3, list(DISPLAYS))  # compiles the kernels
+        iterations = 8
+        while (took := self.seconds(iterations, [])) < 0.3:
+            iterations *= 4
+        return round(iterations * seconds / took)
+
+
+def compare(solve: Solve, seconds: float, rounds: int) -> list[str]:
+    iterations = solve.iterations_in(seconds)
+    choices: list[list[str]] = [[], [], *CHOICES.values()]
+    times = [[solve.seconds(iterations, choice) for choice in choices] for _ in range(rounds)]
+    plain, *others = (statistics.median(column) for column in zip(*times, strict=True))
+    return [f"{plain / iterations * 1e6:.0f}", *(f"{other / plain:.3f}x" for other in others)]
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("solves", nargs="*", default=["tv:512", "fista:512", "tv:4096"])
+    parser.add_argument("--seconds", type=float, default=3, help="of each loop")
+    parser.add_argument("--rounds", type=int, default=3)
+    parser.add_argument("--processor-time", action="store_true", help="for a CPU that is shared")
+    parser.add_argument("--binary", type=Path, default=Path(__file__).parents[1] / "bin/gokernel")
+    options = parser.parse_args()
+    with installed(options.binary), started("gokernel") as kernel:
+
+        def clock() -> float:
+            return processor_seconds(kernel.pid) if options.processor_time else time.perf_counter()
+
+        print(kernel.evaluate("%device").strip())
+        heading("Solver", "plain µs", "plain again", *CHOICES)
+        for name, n in (solve.split(":") for solve in options.solves):
+            solve = Solve(kernel, name, int(n), clock)
+            row(f"{name} {n}", *compare(solve, options.seconds, options.rounds))
+
+
+if __name__ == "__main__":
+    main()
