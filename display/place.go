@@ -3,6 +3,7 @@ package display
 import (
 	"fmt"
 	"os"
+	"reflect"
 	"sync"
 	"time"
 
@@ -39,6 +40,7 @@ type place struct {
 	id      string
 	changed bool          // since it was last drawn
 	draft   figure.Figure // on the screen, and still to be drawn in full
+	sent    int           // the bytes of what is on the screen
 	inCell  bool          // whether a cell's end will settle it
 	callers map[int64]bool
 	warned  bool
@@ -51,13 +53,13 @@ func (p *place) update(c content, change func()) {
 	if !p.inCell {
 		p.enterCell()
 	}
-	if len(p.callers) < mostCallers {
-		p.callers[goid.Get()] = true
+	if caller := goid.Get(); !p.callers[caller] && len(p.callers) < mostCallers {
+		p.callers[caller] = true
 	}
 	change()
 	p.content, p.changed = c, true
 	defer p.wake()
-	if time.Now().Before(p.throttle.due) {
+	if time.Until(p.throttle.due) > 0 {
 		return
 	}
 	p.rest()
@@ -67,7 +69,7 @@ func (p *place) update(c content, change func()) {
 	}
 	start := time.Now()
 	p.draw(true)
-	p.throttle.measured(time.Since(start))
+	p.throttle.measured(time.Since(start) + time.Duration(p.sent)*sendingAByte)
 	p.throttle.pause(time.Now())
 }
 
@@ -144,10 +146,18 @@ func (p *place) send(f figure.Figure, draft bool) {
 	if p.draft = nil; draft {
 		p.draft = f
 	}
-	if p.id != "" {
-		screen.Replace(p.id, f.Bundle(draft))
+	b := f.Bundle(draft)
+	if p.sent = sizeOf(b); p.id != "" {
+		screen.Replace(p.id, b)
 		return
 	}
 	p.id = uuid.NewString()
-	screen.ShowAs(p.id, f.Bundle(draft))
+	screen.ShowAs(p.id, b)
+}
+
+func sizeOf(b screen.Bundle) (bytes int) {
+	for _, form := range b {
+		bytes += reflect.ValueOf(form).Len()
+	}
+	return bytes
 }

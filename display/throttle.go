@@ -9,9 +9,11 @@ const (
 	// leastPause is as often as anyone can read a number.
 	leastPause = 200 * time.Millisecond
 	// pauseFactor is how many times as long as drawing takes that the displays pause.
-	pauseFactor = 40
+	pauseFactor = 50
 	// cheapFactor lets a display that costs next to nothing keep its own pace beside a costly one.
-	cheapFactor = 400
+	cheapFactor = 500
+	// sendingAByte is what the kernel later spends on framing and signing, which we cannot time.
+	sendingAByte = 8 * time.Nanosecond
 	// usualCost stands in for the drawing before the first.
 	usualCost = 25 * time.Millisecond
 )

@@ -63,13 +63,14 @@ func (g Gallery) Bundle(draft bool) screen.Bundle {
 
 	b := screen.Bundle{"text/plain": titled(g.Title, strings.Join(texts, "; "))}
 	lone := len(panels) == 1 && panels[0].Scale == nil
-	if lone {
+	bare := lone && g.Title == "" && panels[0].Caption == ""
+	if !bare {
+		b["text/html"] = page("gallery", map[string]any{"Title": g.Title, "Panels": panels, "Share": 100/g.columns() - 1})
+	}
+	if bare || lone && !draft {
 		b["image/png"] = encoded
 	} else if !draft {
 		b["image/png"] = encodePNG(g.sheet())
-	}
-	if !lone || g.Title != "" || panels[0].Caption != "" {
-		b["text/html"] = page("gallery", map[string]any{"Title": g.Title, "Panels": panels, "Share": 100/g.columns() - 1})
 	}
 	return b
 }
