@@ -31,8 +31,8 @@ class Outcome:
 
 
 class Kernel:
-    def __init__(self, env, cwd=None):
-        self.manager = KernelManager(kernel_name="gokernel")
+    def __init__(self, env, cwd=None, **options):
+        self.manager = KernelManager(kernel_name="gokernel", **options)
         self.manager.start_kernel(env=env, cwd=cwd)
         self.pid = self.manager.provisioner.pid
         self.client = self.manager.client()

@@ -32,12 +32,15 @@ def installed(binary, tmp_path_factory):
 
 @pytest.fixture
 def start_kernel(tmp_path):
-    """Start kernels in an empty folder. Keywords set environment variables, or unset with None."""
+    """Start kernels in an empty folder. Keywords set environment variables, or unset with None.
+
+    The options are KernelManager's.
+    """
     started = []
 
-    def start(**variables):
+    def start(options=(), **variables):
         env = {k: str(v) for k, v in (os.environ | variables).items() if v is not None}
-        started.append(Kernel(env, cwd=tmp_path))
+        started.append(Kernel(env, cwd=tmp_path, **dict(options)))
         return started[-1]
 
     yield start

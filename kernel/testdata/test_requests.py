@@ -52,6 +52,7 @@ def test_replies_to_editing_requests(kernel):
     [
         ("execute_request", {"code": 7}, "shell", "BadRequest"),
         ("complete_request", {"cursor_pos": "end"}, "shell", "BadRequest"),
+        ("history_request", {"hist_access_type": "all"}, "shell", "BadRequest"),
         ("teleport_request", {}, "shell", "Unsupported"),
         ("execute_request", {"code": "value 1"}, "control", "Unsupported"),
     ],
@@ -65,3 +66,17 @@ def test_a_comm_is_closed_at_once_and_gets_no_reply(kernel):
     request = kernel.send("comm_open", {"comm_id": "c", "target_name": "widgets", "data": {}})
     assert list(kernel.broadcasts(request))[1:] == [("comm_close", {"comm_id": "c", "data": {}})]
     assert kernel.value("value next") == "next"
+
+
+def test_missing_fields_have_defaults_and_no_reply_holds_a_null(kernel):
+    def values(content):
+        yield content
+        if isinstance(content, dict | list):
+            for value in content.values() if isinstance(content, dict) else content:
+                yield from values(value)
+
+    kinds = "kernel_info", "complete", "inspect", "is_complete", "history", "comm_info", "execute"
+    for kind in *kinds, "shutdown":
+        reply, broadcasts = kernel.ask(f"{kind}_request", {})
+        assert reply.get("ename") != "BadRequest"
+        assert None not in values([reply, [content for _, content in broadcasts]]), kind

@@ -69,3 +69,30 @@ def test_ipc_works_over_the_sockets_of_a_killed_kernel(launch, tmp_path, monkeyp
     kernel.manager.restart_kernel(now=True)
     assert kernel.next_broadcast()["msg_type"] == "iopub_welcome"
     assert kernel.value("remember second") == "[second]"
+
+
+def test_a_reply_follows_a_client_that_reconnects(kernel, connect):
+    session = Session(key=kernel.client.session.key)
+    first = connect(zmq.DEALER, "shell", identity=b"laptop")
+    request = session.send(first, "execute_request", {"code": "print running\nwait"})
+    kernel.await_output(request["msg_id"])
+    first.close(linger=0)
+    second = connect(zmq.DEALER, "shell", identity=b"laptop", immediate=1)
+    # An immediate socket can be written only once it has shaken hands.
+    assert second.poll(TIMEOUT * 1000, zmq.POLLOUT)
+    kernel.ask("kernel_info_request", {}, "control")
+    kernel.ask("interrupt_request", {}, "control")
+    _, reply = session.recv(second, mode=0)
+    assert reply["parent_header"]["msg_id"] == request["msg_id"]
+
+
+def test_a_shutdown_delivers_what_is_queued(kernel, connect):
+    listener = connect(zmq.SUB, "iopub", subscribe=b"")
+    listener.recv_multipart()
+    kernel.send("execute_request", {"code": "lines 20000"})
+    kernel.send("shutdown_request", {})
+    assert kernel.process.wait(TIMEOUT) == 0
+    session, text = Session(key=kernel.client.session.key), ""
+    while (message := session.recv(listener, mode=0)[1])["msg_type"] != "shutdown_reply":
+        text += message["content"].get("text", "")
+    assert text.split() == [str(i) for i in range(20_000)]

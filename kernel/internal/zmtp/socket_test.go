@@ -111,3 +111,27 @@ func TestCloseDeliversWhatIsQueued(t *testing.T) {
 		c.wantHangUp()
 	})
 }
+
+func TestUnfinishedLargeMessagesHoldUpOnlyLargeOnesAndTimeOut(t *testing.T) {
+	withEcho(t, func(t *testing.T, listener pipeListener) {
+		start := time.Now()
+		for range maxLargeMessages {
+			listener.dial(t).as("REQ").write(header(0, maxMessageBytes))
+		}
+		synctest.Wait()
+		good := listener.dial(t).as("REQ")
+		good.wantEcho()
+		if time.Since(start) > 0 {
+			t.Error("a small message had to wait")
+		}
+
+		large := strings.Repeat("x", largeMessageBytes+1)
+		good.write(frame(0, large))
+		good.want(large)
+		if waited := time.Since(start); waited != largeMessageTimeout {
+			t.Errorf("a large message waited for %v", waited)
+		}
+		time.Sleep(2 * largeMessageTimeout)
+		good.wantEcho()
+	})
+}
