@@ -19,6 +19,9 @@ const (
 	// A client's stdin socket may connect after its first cell has arrived on shell.
 	connectPatience = 2 * time.Second
 	connectPoll     = 10 * time.Millisecond
+
+	// What was printed last is the prompt, and a console shows none that arrives after the request.
+	promptPatience = 200 * time.Millisecond
 )
 
 type inputRequest struct {
@@ -120,7 +123,8 @@ func (in *input) ask(cell *inputCell, cancelled <-chan struct{}) (string, error)
 		case <-look:
 			if peer := in.socket.Find(cell.request.sender.Identity()); peer != nil {
 				answer, gone = in.expect(peer), peer.Gone()
-				in.output.flush() // what was printed last is the prompt
+				in.output.flush()
+				in.output.iopub.socket.AwaitSent(promptPatience)
 				peer.Send(in.session.Encode(cell.request.Route, "input_request", cell.request.Header, inputRequest{}))
 			} else if time.Now().Before(deadline) {
 				look = time.After(connectPoll)

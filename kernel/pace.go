@@ -8,7 +8,7 @@ import (
 
 const (
 	// Jupyter's server drops all output, errors too, beyond 3,000 messages or 3 MB of text in three seconds.
-	messagesPerSecond = 800
+	messagesPerSecond = 600
 	burst             = 250 * time.Millisecond
 
 	// longestPause keeps a cell that is held back quick to interrupt.

@@ -71,7 +71,7 @@ func (s *Shell) Banner() string {
 	if err != nil {
 		return fmt.Sprintf("Tensors will not work: %v", err)
 	}
-	return fmt.Sprintf("%s %%help lists the magics.", deviceSentence(report))
+	return fmt.Sprintf("%s\n%%help lists the magics.\n", deviceSentence(report))
 }
 
 func deviceSentence(r engine.Report) string {

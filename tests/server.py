@@ -37,6 +37,7 @@ def serve(module, folder, *flags):
     names = "JUPYTER_CONFIG_DIR", "JUPYTER_DATA_DIR", "JUPYTER_RUNTIME_DIR"
     env = os.environ | dict.fromkeys(names, str(folder)) | {"JUPYTER_TOKEN": token}
     command = [sys.executable, "-m", module, "--no-browser", "--ip=127.0.0.1", "--port=0", *flags]
+    command.append("--ServerApp.jpserver_extensions=jupyter_lsp=False")  # it searches for programs
     if os.geteuid() == 0:
         command.append("--allow-root")
     with subprocess.Popen(command, cwd=folder / "work", env=env) as process:

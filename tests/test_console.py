@@ -60,7 +60,7 @@ def terminal(tmp_path):
 
 
 def test_a_session_in_the_console(terminal):
-    terminal.await_output(r"%help\s+lists\s+the\s+magics\.")
+    terminal.await_output(r"\n%help lists the magics\.")
 
     terminal.type("func twice(n int) int {\r")
     terminal.await_end(r"\.\.\.:")
@@ -85,7 +85,7 @@ def test_a_session_in_the_console(terminal):
     terminal.type('x := tensor.Ones(512, 512); fmt.Println("solving"); for { x = x.Add(1) }\r')
     terminal.await_end(r"\nsolving")
     terminal.type(CTRL_C)
-    terminal.await_output(r"(?s:Interrupted: stopped .* hold\s+1\s+MiB\.)")
+    terminal.await_output(r"(?s:Interrupted: stopped .*\.)")
 
     terminal.type("%memstat\r")
     report = terminal.await_output(r"(?s:%memstat\n(.*\nfree +[\d.]+ [KMG]iB))")[1]

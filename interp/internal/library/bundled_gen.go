@@ -13,6 +13,7 @@ var bundled = map[string]compiled{
 	"gokernel/display": {"display", func() symbols {
 		return symbols{
 			"Bar":      (*gokernel_display.Bar)(nil),
+			"Clear":    gokernel_display.Clear,
 			"Colorbar": gokernel_display.Colorbar,
 			"Colormap": gokernel_display.Colormap,
 			"Curves":   gokernel_display.Curves,

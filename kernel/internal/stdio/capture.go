@@ -11,8 +11,9 @@ import (
 )
 
 const (
-	// BytesPerSecond is the rate of output. Jupyter's server drops what is beyond 1 MB or 1,000 messages a second.
-	BytesPerSecond = 800_000
+	// BytesPerSecond is the rate of output. Jupyter's server drops what is beyond 3 MB in three
+	// seconds, and this leaves room for a server that was busy for two more to catch up.
+	BytesPerSecond = 600_000
 	batchDelay     = 20 * time.Millisecond
 
 	// readBytes is the most that a pipe holds, so that one read empties it.

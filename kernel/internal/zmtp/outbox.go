@@ -11,9 +11,14 @@ import (
 type packet struct {
 	command string
 	frames  Message
+	reached chan<- struct{} // if set, nothing is sent, and this is closed instead
 }
 
 func (p packet) sendOn(link *zmq4.Conn) error {
+	if p.reached != nil {
+		close(p.reached)
+		return nil
+	}
 	if p.command != "" {
 		return link.SendCmd(p.command, p.frames[0])
 	}
@@ -23,7 +28,7 @@ func (p packet) sendOn(link *zmq4.Conn) error {
 // size is about the memory that the packet holds, so even an empty frame counts.
 func (p packet) size() int {
 	const frameOverhead = 64
-	size := 0
+	size := frameOverhead
 	for _, frame := range p.frames {
 		size += frameOverhead + len(frame)
 	}

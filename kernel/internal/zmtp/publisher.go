@@ -2,9 +2,11 @@ package zmtp
 
 import (
 	"bytes"
+	"context"
 	"net"
 	"slices"
 	"sync"
+	"time"
 
 	"github.com/go-zeromq/zmq4"
 )
@@ -38,6 +40,20 @@ func (p Publisher) Publish(message Message) {
 	for _, peer := range p.connected() {
 		if peer.subscriptions.match(message[0]) {
 			peer.Send(message)
+		}
+	}
+}
+
+// AwaitSent returns when what has been published has left for every subscriber, or after the timeout.
+func (p Publisher) AwaitSent(timeout time.Duration) {
+	ctx, cancel := context.WithTimeout(context.Background(), timeout)
+	defer cancel()
+	for _, peer := range p.connected() {
+		reached := make(chan struct{})
+		peer.enqueue(packet{reached: reached})
+		select {
+		case <-reached:
+		case <-ctx.Done():
 		}
 	}
 }

@@ -39,6 +39,20 @@ func TestSubscribersGetTheirTopics(t *testing.T) {
 	})
 }
 
+func TestAwaitSentWaitsForAReaderButNotForEver(t *testing.T) {
+	withPublisher(t, func(t *testing.T, publisher Publisher, subscriber func(string) client) {
+		reader, start := subscriber(""), time.Now()
+		publisher.Publish(Message{[]byte("read")})
+		time.AfterFunc(time.Second, func() { reader.want("read") })
+		publisher.AwaitSent(time.Minute)
+		publisher.Publish(Message{[]byte("never read")})
+		publisher.AwaitSent(time.Minute)
+		if waited := time.Since(start); waited != time.Second+time.Minute {
+			t.Errorf("waited %v", waited)
+		}
+	})
+}
+
 func TestSubscriptionsAreBounded(t *testing.T) {
 	withPublisher(t, func(t *testing.T, _ Publisher, subscriber func(string) client) {
 		long := subscriber("")

@@ -1,0 +1,95 @@
+"""A session in JupyterLab. It leaves screenshots, of both themes, in pytest's temporary folder."""
+
+import re
+
+import pytest
+
+pytest.importorskip("jupyterlab")
+pytest.importorskip("selenium")
+
+from lab import CHROMIUM, DRIVER, Keys, open_lab
+
+pytestmark = pytest.mark.skipif(
+    not (CHROMIUM and DRIVER), reason="chromium and chromedriver are not both on PATH"
+)
+
+SOLVE = """x := tensor.Zeros(256, 256)
+fmt.Println("solving")
+for {
+    x = x.Add(x.Roll(1, 0)).Add(noise).Mul(0.49)
+}"""
+
+
+def contrast(lab, element):
+    """WCAG's ratio between an element's text and all the grounds beneath it."""
+    colours = lab.browser.execute_script(
+        """const colours = [getComputedStyle(arguments[0]).color];
+        for (let e = arguments[0]; e; e = e.parentElement)
+            colours.push(getComputedStyle(e).backgroundColor);
+        return colours""",
+        element,
+    )
+    ink, *grounds = ([*map(float, re.findall(r"[\d.]+", colour)), 1][:4] for colour in colours)
+
+    def luminance(*layers):
+        rgb = [255] * 3
+        for *top, alpha in reversed(layers):
+            rgb = [alpha * t + (1 - alpha) * b for t, b in zip(top, rgb, strict=True)]
+        weights = 0.2126, 0.7152, 0.0722
+        return sum(w * (c / 255) ** 2.2 for w, c in zip(weights, rgb, strict=True)) + 0.05
+
+    return max(ratio := luminance(ink, *grounds) / luminance(*grounds), 1 / ratio)
+
+
+def test_a_session_in_jupyterlab(tmp_path):
+    with open_lab(tmp_path) as lab:
+        card = lab.find('.jp-LauncherCard[data-category="Notebook"]', "Go (gokernel)")
+        logo = lab.find("img", within=card)
+        assert "/kernelspecs/gokernel/logo-" in logo.get_attribute("src")
+        lab.until(lambda: logo.get_property("naturalWidth"))
+        lab.browser.save_screenshot(tmp_path / "launcher.png")
+        card.click()
+        lab.await_idle()
+
+        cell = lab.write("func side() int { return 256 }\nnoise := tensor.Randn(side(), side())\n")
+        keyword = lab.find(".cm-line span", "func", cell)  # which is no keyword of Python's
+        plain = lab.find(".cm-line", within=cell)
+        lab.until(
+            lambda: keyword.value_of_css_property("color") != plain.value_of_css_property("color")
+        )
+
+        lab.press("noise.S", Keys.TAB)
+        lab.find(".jp-Completer-item", "Shape").click()
+        lab.find(".cm-line", "noise.Shape", cell)
+        lab.press("()")
+        lab.output(lab.run(), "[256 256]")
+
+        cell = lab.run(SOLVE)
+        lab.output(cell, "solving")
+        lab.click_tool("notebook:interrupt-kernel")
+        stopped = lab.output(
+            cell, "Interrupted: stopped the loop at In[2]:3 after a whole iteration"
+        )
+
+        cell = lab.run("%memstat")
+        row = lab.find("tr", "In[2]:4", cell)
+        assert re.fullmatch(r"■ x 256 KiB In\[2\]:4 Float32\[256 256\]", row.text)
+
+        for theme in "Light", "Dark":
+            lab.choose("Settings", "Theme", f"JupyterLab {theme}")
+            lab.find(f'body[data-jp-theme-name="JupyterLab {theme}"]')
+            lab.until(lambda: not lab.browser.find_elements("id", "jupyterlab-splash"))
+            for text in lab.find("td", within=row), lab.find("span", "Interrupted", stopped):
+                assert contrast(lab, text) > 4.5
+            lab.browser.save_screenshot(tmp_path / f"{theme.lower()}.png")
+
+        cell = lab.run('var n int; fmt.Print("How many? "); fmt.Scan(&n); display.Image(x); n * 7')
+        lab.find("input.jp-Stdin-input", within=cell).send_keys("6", Keys.ENTER)
+        lab.find(".jp-OutputArea-executeResult", "42", cell)
+        assert lab.until(lambda: lab.find("img", within=cell).get_property("naturalWidth")) >= 256
+
+        lab.click_tool("notebook:restart-kernel")
+        lab.find(".jp-Dialog button.jp-mod-accept").click()
+        lab.until(lambda: not lab.browser.find_elements("css selector", ".jp-Dialog"))
+        cell = lab.run("x")
+        lab.output(cell, "In[1]:1:1: undefined: x")
