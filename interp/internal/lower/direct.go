@@ -22,8 +22,6 @@ func calling(function reflect.Value) action {
 		return withTwo(call)
 	case func(T, int) T:
 		return withTwo(call)
-	case func(T, float64) T:
-		return withTwo(call)
 	case func(T, tensor.DType) T:
 		return withTwo(call)
 	case func(T, any, any) T:
