@@ -203,6 +203,7 @@ def test_outputs_are_those_that_jupyter_saves(batch):
         'for i := range 20000 { fmt.Println(i) }\ndisplay.Image(tensor.Ones(2, 2))\n"a\\n<b>"',
         'fmt.Fprintln(os.Stderr, "careful")',
         'for i := range 3 { fmt.Printf("\\r%d of 2", i) }',
+        "view := display.Live()\nfor i := range 3 { view.Image(tensor.Full(i, 2, 2)) }",
         code('panic("expected")', "raises-exception"),
         code('panic("skipped")', "skip-execution"),
         "1 + 1",
@@ -212,6 +213,23 @@ def test_outputs_are_those_that_jupyter_saves(batch):
     for ours, cell in zip(batch.result.cells, theirs.cells, strict=True):
         assert (ours.outputs, ours.execution_count) == (cell.outputs, cell.execution_count)
     assert "careful" in batch.stderr
+    (view,) = batch.result.cells[3].outputs
+    assert "range 2 to 2" in view.data["text/plain"]
+
+
+def test_a_progress_bar_reaches_the_log(batch):
+    batch.write(
+        'bar := display.Progress(1e6, display.Title("solving"))\n'
+        "for { bar.Step(); time.Sleep(10 * time.Millisecond) }"
+    )
+    process = batch.start()
+    assert any(line.startswith("solving") for line in process.stderr)
+
+
+def test_standard_input_does_not_hold_up_a_run(batch):
+    batch.write("var n int\n_, err := fmt.Scan(&n)\nerr != nil")
+    batch.run()
+    assert batch.result.cells[0].outputs[-1].data["text/plain"] == "true"
 
 
 def test_an_error_stops_the_run(batch):

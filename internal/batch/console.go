@@ -7,14 +7,19 @@ import (
 	"regexp"
 	"strings"
 	"time"
+
+	"gokernel/internal/ipynb"
 )
 
 // A console prints progress and the cells' streams. A reader that stalls holds up neither the run nor its end.
 type console struct {
-	queue   chan<- printout
-	drained chan struct{}
-	midLine bool
+	queue    chan<- printout
+	drained  chan struct{}
+	midLine  bool
+	updating map[string]*updates // by display ID
 }
+
+type updates struct{ first, lastPrinted time.Time }
 
 type printout struct {
 	to   io.Writer
@@ -23,7 +28,7 @@ type printout struct {
 
 func newConsole() *console {
 	queue := make(chan printout)
-	c := &console{queue: queue, drained: make(chan struct{})}
+	c := &console{queue: queue, drained: make(chan struct{}), updating: map[string]*updates{}}
 	go func() {
 		defer close(c.drained)
 		for p := range unbounded(queue) {
@@ -51,6 +56,21 @@ func (c *console) note(format string, args ...any) {
 		text = "\n" + text
 	}
 	c.stream("stderr", text)
+}
+
+// display prints the text of a display that keeps changing, such as a progress bar, now and then.
+// That grows rarer, to keep the log of a long run short.
+func (c *console) display(content ipynb.Content) {
+	const shortestPause = 2 * time.Second
+	var text string
+	switch id := content.Transient.DisplayID; {
+	case id == "" || !content.Data.Get("text/plain", &text):
+	case c.updating[id] == nil:
+		c.updating[id] = &updates{time.Now(), time.Now()}
+	case time.Since(c.updating[id].lastPrinted) > max(shortestPause, time.Since(c.updating[id].first)/20):
+		c.updating[id].lastPrinted = time.Now()
+		c.note("%s", text)
+	}
 }
 
 // close waits until everything is printed, or giveUp has a value.

@@ -112,13 +112,8 @@ func (r *runner) show(cell *ipynb.Cell, messageType string, content ipynb.Conten
 		r.console.stream(content.Name, content.Text)
 	case "error":
 		r.console.note("%s", strings.Join(content.Traceback, "\n"))
-	case "update_display_data":
-		// Such as a progress bar's. They grow rarer, to keep the log of a long run short.
-		var text string
-		if time.Since(r.shownAt) > max(saveInterval, time.Since(r.started)/20) && content.Data.Get("text/plain", &text) {
-			r.shownAt = time.Now()
-			r.console.note("%s", text)
-		}
+	case "display_data", "update_display_data":
+		r.console.display(content)
 	}
 }
 

@@ -43,7 +43,6 @@ type runner struct {
 	unsaved    bool
 	cannotSave bool
 	saveAt     time.Time // not before, while a cell runs
-	shownAt    time.Time // when a display's update was last printed
 }
 
 // Run runs the job, and saves the notebook as it goes. It takes over the process: its signals, its
