@@ -7,7 +7,7 @@ export CGO_CFLAGS := $(filter-out $(quiet),$(shell go env CGO_CFLAGS)) $(quiet)
 
 # Build bin/gokernel.
 build:
-	go build -trimpath -o bin/gokernel ./cmd/gokernel
+	scripts/build.sh bin/gokernel
 
 # Build the release archive in dist/.
 dist:

@@ -6,7 +6,7 @@ cd "$(dirname "$0")/.."
 stage=$(mktemp -d)
 trap 'rm -rf "$stage"' EXIT
 
-go build -trimpath -ldflags='-s -w' -o "$stage/gokernel" ./cmd/gokernel
+scripts/build.sh "$stage/gokernel" -s -w
 read -r _ version _ <<<"$("$stage/gokernel" version)"
 name=gokernel-$version-$(go env GOOS)-$(go env GOARCH)
 folder=$stage/$name

@@ -11,7 +11,7 @@ import (
 )
 
 func runNotebook(args []string) error {
-	job := batch.Job{Version: describeBuild()}
+	job := batch.Job{Version: version + ", " + describeSource()}
 	operands, err := parseWithOperands(args, func(flags *flag.FlagSet) {
 		flags.Func("o", "", nonEmpty(&job.Output))
 		flags.Func("p", "", func(text string) error {

@@ -1,13 +1,15 @@
 package main
 
 import (
+	"cmp"
 	"fmt"
 	"runtime"
-	"runtime/debug"
-	"strings"
 )
 
 const version = "0.1.0"
+
+// commit is set by scripts/build.sh.
+var commit string
 
 func printVersion(args []string) error {
 	if err := parse(args, noFlags); err != nil {
@@ -18,23 +20,4 @@ func printVersion(args []string) error {
 	return nil
 }
 
-func describeBuild() string { return version + ", " + describeSource() }
-
-// describeSource tells what go build has noted of the repository.
-func describeSource() string {
-	noted := map[string]string{}
-	if info, ok := debug.ReadBuildInfo(); ok {
-		for _, setting := range info.Settings {
-			noted[setting.Key] = setting.Value
-		}
-	}
-	if noted["vcs.revision"] == "" {
-		return "an unknown commit"
-	}
-	day, _, _ := strings.Cut(noted["vcs.time"], "T")
-	text := fmt.Sprintf("commit %.12s of %s", noted["vcs.revision"], day)
-	if noted["vcs.modified"] == "true" {
-		text += " with local changes"
-	}
-	return text
-}
+func describeSource() string { return cmp.Or(commit, "an unknown commit") }

@@ -1,0 +1,13 @@
+#!/usr/bin/env bash
+# Usage: build.sh OUTPUT [LINKER_FLAG...]
+#
+# Builds the binary, and tells it its commit. Go's own stamp is missing in a git worktree, and
+# wherever GOFLAGS turns it off.
+set -euo pipefail
+cd "$(dirname "$0")/.."
+
+commit=
+if [[ -e .git ]] && commit=$(git log -1 --abbrev=12 --format='commit %h of %cs' 2>/dev/null); then
+	git diff --quiet HEAD || commit+=" with local changes"
+fi
+exec go build -trimpath -ldflags="-X 'main.commit=$commit' ${*:2}" -o "$1" ./cmd/gokernel
