@@ -74,6 +74,11 @@ func other(isComplex bool, shape ...int) array {
 	return a
 }
 
+func thresholdedSVD(x T) T {
+	u, s, vh := x.SVD()
+	return u.Mul(s.SoftThreshold(0.1).Unsqueeze(-2)).MatMul(vh)
+}
+
 func TestGradientsOfFunctionsOfOneTensor(t *testing.T) {
 	index := func(positions []int, shape ...int) T { return tensor.FromSlice(positions, shape...) }
 	anyType := map[string]unary{
@@ -102,6 +107,9 @@ func TestGradientsOfFunctionsOfOneTensor(t *testing.T) {
 		"IndexAdd":      func(x T) T { return x.IndexAdd(0, index([]int{1, 1, 0}), x.Square()) },
 		"FFT":           func(x T) T { return x.FFT(tensor.FFTAxes(0), tensor.FFTSize(5)) },
 		"IFFT2":         func(x T) T { return x.IFFT2(tensor.NormOrtho) },
+		"Solve":         func(x T) T { return x.Slice(tensor.All, tensor.From(1)).Add(tensor.Eye(3).Mul(2)).Solve(x) },
+		"SVD":           thresholdedSVD,
+		"TallSVD":       func(x T) T { return thresholdedSVD(x.Reshape(2, 3, 2)) },
 		"Meshgrid":      func(x T) T { return tensor.Stack(0, tensor.Meshgrid(x.Sum(0), x.Sum(1))...) },
 	}
 	onlyReal := map[string]unary{

@@ -103,6 +103,16 @@ func downloaded[T any](v *engine.Value, d dtype.DType) (elements []T) {
 	return elements
 }
 
+// uploaded is the opposite of downloaded, from d's Wide type. It is on no tape.
+func uploaded[T float64 | complex128](elements []T, host bool, d dtype.DType, shape []int) *engine.Value {
+	bytes := unsafe.Slice((*byte)(unsafe.Pointer(unsafe.SliceData(elements))), len(elements)*d.Wide().Size())
+	v := must(engine.UploadTo(host, d.Wide(), shape, bytes))
+	if d == d.Wide() {
+		return v
+	}
+	return engine.Convert(v, d)
+}
+
 type realElement interface {
 	uint8 | int16 | uint16 | int32 | int64 | int | float32 | float64
 }

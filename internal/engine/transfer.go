@@ -11,9 +11,14 @@ import (
 
 // Upload makes a computed value on the device from row-major bytes.
 func Upload(d dtype.DType, shape []int, data []byte) (*Value, error) {
+	return UploadTo(false, d, shape, data)
+}
+
+// UploadTo is Upload, to the device or as a host copy.
+func UploadTo(host bool, d dtype.DType, shape []int, data []byte) (*Value, error) {
 	mu.Lock()
 	defer mu.Unlock()
-	v := &Value{dtype: d, shape: shape}
+	v := &Value{host: host, dtype: d, shape: shape}
 	return v, v.fill(func(target *device, address alloc.Address) error { return target.backend.Upload(address, data) })
 }
 
