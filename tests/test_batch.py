@@ -204,6 +204,7 @@ def test_outputs_are_those_that_jupyter_saves(batch):
         'fmt.Fprintln(os.Stderr, "careful")',
         'for i := range 3 { fmt.Printf("\\r%d of 2", i) }',
         "view := display.Live()\nfor i := range 3 { view.Image(tensor.Full(i, 2, 2)) }",
+        'fmt.Println("gone")\ndisplay.Clear()\nfmt.Println("kept")',
         code('panic("expected")', "raises-exception"),
         code('panic("skipped")', "skip-execution"),
         "1 + 1",
@@ -215,6 +216,7 @@ def test_outputs_are_those_that_jupyter_saves(batch):
     assert "careful" in batch.stderr
     (view,) = batch.result.cells[3].outputs
     assert "range 2 to 2" in view.data["text/plain"]
+    assert printed(batch.result.cells[4]) == "kept\n"
 
 
 def test_a_progress_bar_reaches_the_log(batch):
@@ -256,6 +258,18 @@ def test_the_notebook_is_saved_after_every_cell_and_cells_run_in_its_folder(batc
     assert seen.cells[0].outputs[0].data["text/plain"] == "42"
     assert seen.metadata.gokernel.status == "running"  # so later saves did not write in place
     assert sorted(os.listdir(batch.folder)) == ["a b", "out.ipynb", deep.name]
+
+
+def test_a_failed_save_is_an_error_only_if_it_is_the_last(batch):
+    files = ("in.ipynb", "-o", "disk/out.ipynb")
+    batch.write('os.Rename("disk", "away")', 'os.Rename("away", "disk")')
+    batch.run(files=files)
+    assert "Warning: cannot write disk/out.ipynb" in batch.stderr
+    assert read_notebook(batch.folder / "disk" / "out.ipynb").metadata.gokernel.status == "ok"
+
+    batch.write('os.Rename("disk", "away")')
+    batch.run(files=files, status=1)
+    assert "gokernel: cannot write disk/out.ipynb" in batch.stderr
 
 
 def test_without_an_output_nothing_is_overwritten(batch):
