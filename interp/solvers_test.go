@@ -27,7 +27,7 @@ func prepareSolver(s *session, name string, iterations int) (loop, result string
 }
 
 var (
-	solverCells     = []string{"tv", "cg", "fista"}
+	solverCells = []string{"tv", "cg", "fista"}
 	solverForms = []string{"", "_struct", "_closure"}
 )
 

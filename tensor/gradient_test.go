@@ -1,6 +1,7 @@
 package tensor_test
 
 import (
+	"errors"
 	"math"
 	"math/cmplx"
 	"math/rand/v2"
@@ -9,6 +10,7 @@ import (
 	"testing"
 
 	"gokernel/gpumem"
+	"gokernel/internal/engine"
 	"gokernel/tensor"
 )
 
@@ -324,4 +326,24 @@ func TestCheckpointsTakeAQuarterOfTheMemory(t *testing.T) {
 	if 4*checkpointed > whole || math.Abs(gradients[0]/gradients[1]-1) > 1e-4 {
 		t.Errorf("peaks of %d and %d bytes, and gradients %v", whole, checkpointed, gradients)
 	}
+}
+
+func TestABackwardPassLooksForInterruptsAsItGoes(t *testing.T) {
+	assertReleasesEverything(t, func() {
+		pool, _ := engine.OpenPool(nil)
+		var allocated []int64
+		defer pool.OnPoll(nil)
+		pool.OnPoll(func() {
+			stats, _ := engine.Stats()
+			if allocated = append(allocated, stats.Allocated); len(allocated) == 200 {
+				panic(errors.New("interrupted"))
+			}
+		})
+		err := panicOf(func() {
+			tensor.ValueAndGrad(func(p ...T) T { return unrolled(tensor.Rand(256, 256), p[0], tensor.Scope) }, tensor.Full(0.1))
+		})
+		if err == nil || allocated[199] > allocated[0]/2 {
+			t.Errorf("got %v, with these bytes allocated: %v", err, allocated)
+		}
+	})
 }

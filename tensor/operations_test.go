@@ -205,25 +205,40 @@ func TestMisuseNamesShapesAndTypes(t *testing.T) {
 	for want, call := range map[string]func(){
 		"Add: the shapes of Float32[3 4] and Float32[5] do not broadcast": func() { x.Add(tensor.Ones(5)) },
 		"must be a tensor or a Go number, not string":                     func() { x.Mul("2") },
-		"the tensor is nil":                          func() { x.Sub((T)(nil)) },
-		"bring the copy back with GPU()":             func() { x.Add(x.CPU()) },
-		"12 elements, which do not fit shape [5 -1]": func() { x.Reshape(5, -1) },
-		"Float32[3 4] has no axis 2":                 func() { x.Sum(2) },
-		"axis 1 of Float32[3 4] is given twice":      func() { x.Mean(1, -1) },
-		"index 3 is outside axis 0":                  func() { x.Slice(tensor.At(3)) },
-		"300 is out of range for Uint8":              func() { x.To(tensor.Uint8).Maximum(300) },
-		"Neg: not defined on Bool":                   func() { x.To(tensor.Bool).Neg() },
-		"do not fit shape [-1 0]":                    func() { tensor.Zeros(0, 3).Reshape(-1, 0) },
-		"negative length":                            func() { tensor.Zeros(2, -1) },
-		"too large for any memory":                   func() { tensor.Zeros(1<<40, 1<<40) },
-		"Maximum: not defined on Complex64":          func() { x.FFT().Maximum(0) },
-		"needs a spectrum of shape [3 3]":            func() { x.FFT().IRFFT2(3, 4) },
-		"Complex64[3 4] is not real; use FFT2":       func() { x.FFT().RFFT2() },
-		"their shapes do not match":                  func() { x.MatMul(x) },
-		"has 12 elements, not one":                   func() { x.Item() },
-		"too short to pad by 3 and 0":                func() { x.PadAxis(0, 3, 0, tensor.PadReflect) },
-		"CropTo makes it smaller":                    func() { x.PadTo(2, 8) },
-		"[]string is not a slice of":                 func() { tensor.FromSlice([]string{"a"}) },
+		"the tensor is nil":                                      func() { x.Sub((T)(nil)) },
+		"bring the copy back with GPU()":                         func() { x.Add(x.CPU()) },
+		"12 elements, which do not fit shape [5 -1]":             func() { x.Reshape(5, -1) },
+		"Float32[3 4] has no axis 2":                             func() { x.Sum(2) },
+		"axis 1 of Float32[3 4] is given twice":                  func() { x.Mean(1, -1) },
+		"index 3 is outside axis 0":                              func() { x.Slice(tensor.At(3)) },
+		"300 is out of range for Uint8":                          func() { x.To(tensor.Uint8).Maximum(300) },
+		"Neg: not defined on Bool":                               func() { x.To(tensor.Bool).Neg() },
+		"do not fit shape [-1 0]":                                func() { tensor.Zeros(0, 3).Reshape(-1, 0) },
+		"negative length":                                        func() { tensor.Zeros(2, -1) },
+		"too large for any memory":                               func() { tensor.Zeros(1<<40, 1<<40) },
+		"Maximum: not defined on Complex64":                      func() { x.FFT().Maximum(0) },
+		"needs a spectrum of shape [3 3]":                        func() { x.FFT().IRFFT2(3, 4) },
+		"Complex64[3 4] is not real; use FFT2":                   func() { x.FFT().RFFT2() },
+		"their shapes do not match":                              func() { x.MatMul(x) },
+		"has 12 elements, not one":                               func() { x.Item() },
+		"too short to pad by 3 and 0":                            func() { x.PadAxis(0, 3, 0, tensor.PadReflect) },
+		"CropTo makes it smaller":                                func() { x.PadTo(2, 8) },
+		"have different lengths, 1 and 2":                        func() { tensor.FromSlice([][]int{{1}, {2, 3}}) },
+		"Float32[3 4] and Float32[4] differ in more than axis 0": func() { tensor.Cat(0, x, tensor.Ones(4)) },
+		"Float32[3 4] and Float32[4] have different shapes":      func() { tensor.Stack(0, x, tensor.Ones(4)) },
+		"give the axes to sum over, or use MatMul":               func() { x.Dot(tensor.Ones(4)) },
+		"Float32[3] does not broadcast to shape [4]":             func() { x.WithSlice(tensor.Ones(3), tensor.At(0)) },
+		"cannot hold complex numbers":                            func() { x.WithSlice(1i) },
+		"or be the one Ellipsis":                                 func() { x.Slice(tensor.Ellipsis, tensor.Ellipsis) },
+		"index must be of an integer type, not Float32":          func() { x.IndexSelect(0, x) },
+		"be no longer on any but axis 0":                         func() { x.Gather(0, tensor.Int64.Zeros(1, 5)) },
+		"axis 0 of Float32[3 4] does not have length 1":          func() { x.Squeeze(0) },
+		"are not one number, or pairs":                           func() { x.Pad(tensor.PadZero, 1, 2, 3) },
+		"in steps of 0":                                          func() { tensor.Arange(0, 5, 0) },
+		"over 2 axes, and got the axes [0]":                      func() { x.FFT2(tensor.FFTAxes(0)) },
+		"the matrix is singular":                                 func() { tensor.Ones(2, 2).Solve(tensor.Ones(2)) },
+		"is not Uint8 or Uint16":                                 func() { x.ToImage() },
+		"[]string is not a slice of":                             func() { tensor.FromSlice([]string{"a"}) },
 	} {
 		var typed *tensor.Error
 		if err := panicOf(call); !errors.As(err, &typed) || !strings.Contains(err.Error(), want) {
@@ -263,5 +278,44 @@ func TestSaveThenLoad(t *testing.T) {
 	assertClose(t, loaded, want, 0)
 	if _, err := tensor.Load(path + ".missing"); err == nil || !strings.Contains(err.Error(), "x.npy.missing") {
 		t.Errorf("a missing file gave %v", err)
+	}
+}
+
+func TestOperationsTakeEmptyTensorsAndScalars(t *testing.T) {
+	empty, none := tensor.Zeros(0, 3), tensor.Int64.Zeros(0)
+	for i, c := range []struct {
+		got   T
+		shape []int
+	}{
+		{tensor.Cat(0, empty, tensor.Ones(2, 3), empty), []int{2, 3}},
+		{empty.Flip().Diff(0).CumSum(0).Pad(tensor.PadZero, 1), []int{2, 5}},
+		{empty.IndexSelect(0, none).IndexAdd(0, none, 1).WithSlice(1).Resize(0, 5), []int{0, 5}},
+		{empty.Transpose(0, 1).MatMul(empty).ScatterAdd(0, none.Reshape(0, 1), 1), []int{3, 3}},
+		{empty.ArgMax(1), []int{0}},
+		{empty.Var(0).Add(empty.All()), []int{3}},
+		{tensor.Eye(0).Solve(empty), []int{0, 3}},
+		{tensor.Stack(0, tensor.Ones(), tensor.Ones().WithSlice(2).ArgMin().Flip()), []int{2}},
+	} {
+		if got := read(c.got); !slices.Equal(got.shape, c.shape) {
+			t.Errorf("case %d has shape %v, want %v", i, got.shape, c.shape)
+		}
+	}
+}
+
+func TestAThousandTensorsJoin(t *testing.T) {
+	assertReleasesEverything(t, func() {
+		var parts []T
+		for i := range 1000 {
+			parts = append(parts, tensor.FromSlice([]int{i}))
+		}
+		assertValues(t, tensor.Cat(0, parts...), tensor.Int64, tensor.Arange(1000).Float64s()...)
+	})
+}
+
+func TestRandIntCoversItsRange(t *testing.T) {
+	tensor.Seed(1)
+	counts := tensor.Zeros(5).IndexAdd(0, tensor.Int16.RandInt(-2, 3, 50000), 1)
+	if worst := counts.Sub(10000).Abs().Max().Item(); worst > 400 {
+		t.Errorf("the counts are %v", counts)
 	}
 }

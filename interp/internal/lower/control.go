@@ -57,6 +57,7 @@ func (f *function) emitInstruction(instruction ssa.Instruction) {
 
 	case *ssa.Call:
 		f.emitCallInstruction(in)
+		f.takeOverFreshSlice(in)
 	case *ssa.Go:
 		f.emitGo(in)
 	case *ssa.Defer:

@@ -64,7 +64,9 @@ func (f *function) liveOn(e edge) valueSet {
 // addTracked leaves out parameters, which the caller holds.
 func (f *function) addTracked(live valueSet, values ...ssa.Value) {
 	for _, v := range values {
-		if _, isRegister := v.(ssa.Instruction); isRegister && f.holdsTensors(v.Type()) {
+		if slice := f.freshSliceBehind(v); slice != nil {
+			live[slice] = true
+		} else if _, isRegister := v.(ssa.Instruction); isRegister && f.holdsTensors(v.Type()) {
 			live[v] = true
 		}
 	}
@@ -77,7 +79,7 @@ func (f *function) holdsTensors(t types.Type) bool {
 // touchesTensors reports whether an instruction could put a tensor into a register or the pool.
 func (f *function) touchesTensors(instruction ssa.Instruction) bool {
 	f.moveTo(instruction)
-	if defined, ok := instruction.(ssa.Value); ok && f.holdsTensors(defined.Type()) {
+	if defined, ok := instruction.(ssa.Value); ok && (f.fresh[defined] || f.holdsTensors(defined.Type())) {
 		return true
 	}
 	switch instruction := instruction.(type) {
@@ -133,7 +135,7 @@ func (f *function) keep(live valueSet) {
 	var args []operand
 	for v := range live {
 		for _, register := range f.registersOf(v) {
-			if register.typ != nil && rt.Contains(register.typ) {
+			if register.typ != nil && (rt.Contains(register.typ) || f.fresh[v]) {
 				args = append(args, register)
 			}
 		}

@@ -18,6 +18,7 @@ var passes = []func(*function){
 	(*function).shareFieldAddresses,
 	(*function).lendArguments,
 	(*function).findLoops,
+	(*function).findFreshSlices,
 	(*function).findLiveTensors,
 	(*function).shareRegisters,
 	(*function).emitBlocks,
@@ -32,6 +33,7 @@ type function struct {
 	// What the passes find.
 	elided   map[ssa.Instruction]bool        // needs no code
 	lent     map[*ssa.CallCommon][]ssa.Value // the arguments of a call that only borrows them
+	fresh    valueSet                        // see findFreshSlices
 	loops    map[*ssa.BasicBlock][]*loop     // around each block, outermost first
 	backEdge map[edge]*loop
 	liveIn   map[*ssa.BasicBlock]valueSet  // nil if the function has nothing to do with tensors
@@ -44,7 +46,7 @@ func (u *unit) lower(next queued) {
 	source := next.source
 	f := &function{
 		unit: u, source: source, lowered: u.functions[source],
-		elided: map[ssa.Instruction]bool{}, lent: map[*ssa.CallCommon][]ssa.Value{},
+		elided: map[ssa.Instruction]bool{}, lent: map[*ssa.CallCommon][]ssa.Value{}, fresh: valueSet{},
 		loops: map[*ssa.BasicBlock][]*loop{}, backEdge: map[edge]*loop{}, lastRead: map[ssa.Instruction][]operand{},
 		emitter: emitter{registers: map[ssa.Value][]operand{}, zeros: map[reflect.Type]operand{}, sites: map[rt.Site]int{}},
 	}

@@ -62,14 +62,14 @@ func (f *function) shareRegisters() {
 	vacant := map[reflect.Type][]operand{}
 	for _, block := range f.source.Blocks {
 		for _, instruction := range block.Instrs {
-			if v, ok := instruction.(ssa.Value); ok && lastUse[v] != nil && !leavesBlock[v] && canShareRegister(v) {
+			if v, ok := instruction.(ssa.Value); ok && lastUse[v] != nil && !leavesBlock[v] && f.canShareRegister(v) {
 				f.moveTo(instruction)
 				if t := f.layout(v.Type()); len(vacant[t]) > 0 {
 					f.registers[v], vacant[t] = vacant[t][:1:1], vacant[t][1:]
 				}
 			}
 			for _, v := range f.operandsOf(instruction) {
-				if lastUse[v] == instruction && !leavesBlock[v] && canShareRegister(v) {
+				if lastUse[v] == instruction && !leavesBlock[v] && f.canShareRegister(v) {
 					register := f.registersOf(v)[0]
 					vacant[register.typ], lastUse[v] = append(vacant[register.typ], register), nil
 					f.lastRead[instruction] = append(f.lastRead[instruction], register)
@@ -80,8 +80,8 @@ func (f *function) shareRegisters() {
 }
 
 // canShareRegister is false for a tuple and its parts, for a phi, which other blocks assign, and for
-// a func, whose register yaegi leaves read-only after a call has assigned it.
-func canShareRegister(v ssa.Value) bool {
+// a func, whose register yaegi leaves read-only after a call has assigned it. A fresh slice is live beyond its last reader.
+func (f *function) canShareRegister(v ssa.Value) bool {
 	switch v.(type) {
 	case *ssa.Extract, *ssa.Phi:
 		return false
@@ -90,5 +90,5 @@ func canShareRegister(v ssa.Value) bool {
 	case *types.Tuple, *types.Signature:
 		return false
 	}
-	return true
+	return !f.fresh[v]
 }

@@ -64,12 +64,22 @@ func (f *Frame) leave(results []reflect.Value) {
 func (f *Frame) Keep(live []reflect.Value) {
 	f.goroutine.settle()
 	kept := tensorsIn(live...)
+	for _, v := range live {
+		if v.Kind() == reflect.Slice {
+			kept = appendElements(kept, v)
+		}
+	}
 	f.goroutine.pool.Exchange(kept, f.held)
 	world.RLock()
 	clear(f.held)
 	f.held = append(f.held[:0], kept...)
 	world.RUnlock()
 	f.goroutine.pool.Drain(f.mark)
+}
+
+// TakeOver ends the holds of a slice that only this frame can reach. It must be passed to Keep while it is live.
+func (f *Frame) TakeOver(slices []reflect.Value) {
+	f.goroutine.pool.Exchange(nil, appendElements(nil, slices[0]))
 }
 
 // Local makes a variable that does not outlive the frame. It replaces an earlier iteration's, in the same slot.
