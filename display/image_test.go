@@ -190,6 +190,13 @@ func TestComplexIsMagnitudeAndPhase(t *testing.T) {
 	}
 }
 
+func TestZeroHasNoPhase(t *testing.T) {
+	b := capture(t, func() { display.Image(tensor.Polar(0, row(0, 2, 4))) })
+	if text := b["text/plain"].(string); !strings.HasSuffix(text, "phase: range 0 to 0") {
+		t.Errorf("got %q", text)
+	}
+}
+
 func TestAveragingDoesNotUnwrapThePhase(t *testing.T) {
 	nearPi := slices.Repeat([]complex64{-1 + 0.1i, -1 - 0.1i}, 1024)
 	b := capture(t, func() { display.Image(tensor.FromSlice(nearPi, 1, 2048)) })

@@ -22,7 +22,7 @@ func (p picture) panels() []figure.Panel {
 	// A block's phase is that of its mean, since the mean of angles near ±π is wrong.
 	angles, imaginary := p.fetch(p.tensor.Real()), p.fetch(p.tensor.Imag())
 	for i, re := range angles.Values {
-		angles.Values[i] = math.Atan2(imaginary.Values[i], re)
+		angles.Values[i] = math.Atan2(imaginary.Values[i]+0, re+0) // which makes −0 +0, or a dark field would be speckled
 	}
 	circle := figure.Scale{Limits: figure.Interval{Lo: -math.Pi, Hi: math.Pi}, Colormap: figure.Colormaps["phase"]}
 	span, _ := figure.Extent(angles.Values)

@@ -20,7 +20,10 @@ class Outcome:
     stdout: str = ""
     stderr: str = ""
     result: str | None = None
-    displays: list = field(default_factory=list)
+    result_data: dict = field(default_factory=dict)
+    displays: list = field(default_factory=list)  # as their latest updates left them
+    display_ids: list = field(default_factory=list)
+    updates: int = 0
     error: dict | None = None
     count: int = 0
 
@@ -136,9 +139,14 @@ class Kernel:
                 name = content["name"]
                 setattr(outcome, name, getattr(outcome, name) + content["text"])
             case "execute_result":
-                outcome.result = content["data"]["text/plain"]
+                outcome.result, outcome.result_data = content["data"]["text/plain"], content["data"]
             case "display_data":
                 outcome.displays.append(content["data"])
+                outcome.display_ids.append(content["transient"].get("display_id"))
+            case "update_display_data":
+                outcome.updates += 1
+                if (updated := content["transient"]["display_id"]) in outcome.display_ids:
+                    outcome.displays[outcome.display_ids.index(updated)] = content["data"]
             case "error":
                 outcome.error = content
         return content.get("execution_state") == "idle"

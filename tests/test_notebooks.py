@@ -1,36 +1,56 @@
-"""The example notebooks, run as a front end runs them."""
+"""The example notebooks, run by gokernel run."""
 
 import base64
 import io
 import json
+import re
+import subprocess
 from pathlib import Path
 
-import nbclient
-import nbformat
 import numpy as np
+import pytest
 from PIL import Image
 
 NOTEBOOKS = Path(__file__).resolve().parent.parent / "notebooks"
 
 
-def execute(name, folder, parameters=None, then=None):
-    notebook = nbformat.read(NOTEBOOKS / name, as_version=4)
-    for cell in notebook.cells:
-        if "parameters" in cell.metadata.get("tags", []):
-            for variable, value in (parameters or {}).items():
-                assert f'{variable} := ""' in cell.source
-                cell.source = cell.source.replace(
-                    f'{variable} := ""', f"{variable} := {json.dumps(str(value))}"
-                )
-    if then:
-        notebook.cells.append(nbformat.v4.new_code_cell(then))
-    nbclient.execute(notebook, cwd=str(folder), timeout=120)
-    return [output for cell in notebook.cells for output in cell.get("outputs", [])]
+@pytest.fixture
+def execute(binary, tmp_path):
+    """Run a notebook. Return its outputs, and then the tensors that are named."""
+
+    def run(name, *tensors, **parameters):
+        notebook = json.loads((NOTEBOOKS / name).read_text())
+        saving = "\n".join(f'tensor.Save("{t}.npy", {t})' for t in tensors)
+        cell = {"cell_type": "code", "id": "saving", "metadata": {}, "source": saving}
+        notebook["cells"].append(cell | {"execution_count": None, "outputs": []})
+        (tmp_path / name).write_text(json.dumps(notebook))
+        settings = [word for k, v in parameters.items() for word in ("-p", f"{k}={v}")]
+        subprocess.run([binary, "run", name, "-o", "out.ipynb", *settings], cwd=tmp_path, check=True)
+        cells = json.loads((tmp_path / "out.ipynb").read_text())["cells"]
+        outputs = [output for cell in cells for output in cell.get("outputs", [])]
+        return outputs, *(np.load(tmp_path / f"{t}.npy") for t in tensors)
+
+    return run
+
+
+@pytest.fixture
+def hand(data):
+    folder = data / "diffusercam"
+    return {"psfPath": folder / "psf.tif", "measurementPath": folder / "hand.tif"}
+
+
+def text_of(output):
+    return "".join(output.get("text") or output.get("evalue") or output["data"]["text/plain"])
+
+
+def shown(outputs, title):
+    (output,) = [o for o in outputs if text_of(o).startswith(title)]
+    return output
 
 
 def picture(outputs, title, shape):
-    (data,) = [o.data for o in outputs if o.get("data", {}).get("text/plain", "").startswith(title)]
-    image = Image.open(io.BytesIO(base64.b64decode(data["image/png"]))).convert("L")
+    encoded = "".join(shown(outputs, title)["data"]["image/png"])
+    image = Image.open(io.BytesIO(base64.b64decode(encoded))).convert("L")
     return np.asarray(image.resize(shape[::-1], Image.NEAREST), dtype=float)
 
 
@@ -38,21 +58,22 @@ def correlation(a, b):
     return np.corrcoef(a.ravel(), b.ravel())[0, 1]
 
 
-def test_fista_recovers_the_hand(data, tmp_path):
-    folder = data / "diffusercam"
-    paths = {"psfPath": folder / "psf.tif", "measurementPath": folder / "hand.tif"}
-    outputs = execute("lensless_fista.ipynb", tmp_path, paths, 'tensor.Save("x.npy", result)')
-
-    result, expected = np.load(tmp_path / "x.npy"), np.load(folder / "expected_fista.npy")
+def relative_error(result, expected):
     error = np.linalg.norm(result - expected) / np.linalg.norm(expected)
     print(f"relative error {error:.2g}")
+    return error
+
+
+def test_fista_recovers_the_hand(execute, hand, data):
+    outputs, result = execute("lensless_fista.ipynb", "result", **hand)
+    expected = np.load(data / "diffusercam" / "expected_fista.npy")
     assert result.dtype == np.float32
-    assert error < 1e-4
+    assert relative_error(result, expected) < 1e-4
     assert correlation(picture(outputs, "Reconstruction", expected.shape), expected) > 0.999
 
 
-def test_fista_recovers_its_simulated_scene(tmp_path):
-    outputs = execute("lensless_fista.ipynb", tmp_path)
+def test_fista_recovers_its_simulated_scene(execute):
+    (outputs,) = execute("lensless_fista.ipynb")
     scene, measurement, result = (
         picture(outputs, title, (150, 200))
         for title in ("Simulated scene", "Measurement", "Reconstruction")
@@ -61,10 +82,64 @@ def test_fista_recovers_its_simulated_scene(tmp_path):
     assert correlation(result, scene) > 0.9
 
 
-def test_the_memory_tour_shows_what_it_says(tmp_path):
-    outputs = execute("memory_tour.ipynb", tmp_path)
-    text = "\n".join(o.get("text") or o.get("evalue") or o.data["text/plain"] for o in outputs)
-    for shown in (
+@pytest.mark.parametrize(("tau", "name"), [(1e-4, "expected_admm"), (1e-9, "expected_admm_soft")])
+def test_admm_recovers_the_hand(execute, hand, data, tau, name):
+    outputs, result = execute("lensless_admm.ipynb", "result", iterations=5, tau=tau, **hand)
+    expected = np.load(data / "diffusercam" / f"{name}.npy")
+    assert result.dtype == np.float32
+    assert relative_error(result, expected) < 1e-4
+    assert correlation(picture(outputs, "Estimate", expected.shape), expected) > 0.999
+
+
+def test_admm_recovers_its_simulated_scene(execute):
+    outputs, scene, b, result = execute("lensless_admm.ipynb", "testScene(150,200)", "b", "result")
+    assert correlation(b, scene) < 0.7
+    assert correlation(result, scene) > 0.9
+    assert text_of(shown(outputs, "Convergence")).count("(50 points") == 2
+    shown(outputs, "50/50 (100%)")
+
+
+def test_tv_denoising_reaches_the_optimum(execute):
+    outputs, *saved = execute("tv_denoising.ipynb", "truth", "f", "u", "pDown", "pAcross")
+    truth, f, u, *p = (array.astype(float) for array in saved)
+    down, across = np.diff(u, axis=0, append=u[-1:]), np.diff(u, axis=1, append=u[:, -1:])
+    cost = np.mean((u - f) ** 2 / 2 + 0.2 * np.hypot(down, across))
+    div = np.diff(p[0], axis=0, prepend=0) + np.diff(p[1], axis=1, prepend=0)
+    bound = np.mean(f**2 - (f + div) ** 2) / 2
+    assert np.hypot(*p).max() < 0.2 + 1e-6
+    assert 0 < cost - bound < 1e-3 * cost
+    assert np.linalg.norm(u - truth) < np.linalg.norm(f - truth) / 4
+    last = float(text_of(shown(outputs, "Convergence")).rpartition("last ")[2].rstrip(")"))
+    assert last == pytest.approx(cost - bound, rel=0.05)
+
+
+def test_tv_denoising_takes_a_colour_file(execute, tmp_path):
+    pixels = np.zeros((45, 70, 3), np.uint8)
+    pixels[10:30, 20:50] = 200, 100, 0
+    Image.fromarray(pixels).save(tmp_path / "square.png")
+    _, u = execute("tv_denoising.ipynb", "u", imagePath="square.png", iterations=50)
+    assert correlation(u, pixels[..., 0]) > 0.99
+
+
+def test_cg_solves_its_normal_equations(execute):
+    outputs, y, mask, *solutions = execute("conjugate_gradients.ipynb", "y", "W", "plain", "result")
+    fy, fx = np.meshgrid(np.fft.fftfreq(256), np.fft.fftfreq(256), indexing="ij")
+
+    def blurred(x):
+        return np.fft.ifft2(np.fft.fft2(x) * np.exp(-2 * (3 * np.pi) ** 2 * (fy**2 + fx**2))).real
+
+    for x in solutions:
+        neighbours = sum(np.roll(x, shift, axis) for shift in (1, -1) for axis in (0, 1))
+        product = blurred(mask * blurred(x)) + 0.001 * (4 * x - neighbours)
+        assert relative_error(product, blurred(y)) < 2e-5
+    plain, preconditioned = map(int, re.findall(r"\((\d+) points", text_of(shown(outputs, "Conv"))))
+    assert preconditioned < plain / 3 < 400 / 3
+
+
+def test_the_memory_tour_shows_what_it_says(execute):
+    (outputs,) = execute("memory_tour.ipynb")
+    text = "\n".join(map(text_of, outputs))
+    for phrase in (
         "blur → spectrum",
         "also solver.x",
         "The peak was",
@@ -74,5 +149,5 @@ def test_the_memory_tour_shows_what_it_says(tmp_path):
         "parked on the host",
         "Dropped ",
     ):
-        assert shown in text
+        assert phrase in text
     assert text.splitlines().count("true") == 2
