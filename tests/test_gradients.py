@@ -118,3 +118,10 @@ def test_the_tape_is_gone_after_any_ending(kernel, each):
     assert "out of memory" in kernel.attempt(f"gradient(40, {each})").message
     assert kernel.figures()[0] == before
     kernel.run(f"gradient(1, {each})")
+
+
+def test_a_growing_tape_is_worth_a_warning_only_near_the_limit(kernel):
+    kernel.run(UNROLLED % (256, 256))
+    assert kernel.run("gradient(10, plain)").stderr == ""
+    kernel.run("%memlimit 64MiB")
+    assert "tensor.Checkpoint" in kernel.run("gradient(10, plain)").stderr

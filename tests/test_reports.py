@@ -188,3 +188,9 @@ def test_a_restarted_kernel_compiles_nothing(gpu, start_kernel, tmp_path):
     assert gpu.value(code) == "396"
     assert start_kernel(GOKERNEL_CUDA_PATH=tmp_path).value(code) == "396"  # with no compiler
     assert start_kernel(XDG_CACHE_HOME="/dev/null").value(code) == "396"
+
+
+def test_a_range_leaves_out_a_tensor_that_was_never_computed(kernel):
+    kernel.run("%memlimit 20MiB\nvar h []*tensor.Tensor")
+    assert kernel.attempt("for { h = append(h, tensor.Rand(512, 1024)) }").error
+    assert [v["name"] for v in kernel.memstat()["variables"]] == [f"h[0:{kernel.value('len(h)')}]"]

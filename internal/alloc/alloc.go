@@ -80,6 +80,14 @@ func Rounded(bytes int64) int64 { return roundUp(bytes, granule) }
 // Footprint is the number of bytes that must be reserved for a request that fits in no slab.
 func Footprint(bytes int64) int64 { return roundUp(bytes, pageSize) }
 
+// Share is what each of many equal requests reserves.
+func Share(bytes int64) int64 {
+	if bytes <= largestShared {
+		return bytes
+	}
+	return Footprint(bytes)
+}
+
 func roundUp(n, unit int64) int64 { return (n + unit - 1) / unit * unit }
 
 // Allocate returns a block of at least the given size, with undefined contents.

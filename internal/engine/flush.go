@@ -70,8 +70,8 @@ func compute(targets, expendable []*Value) *ComputeError {
 	return failure
 }
 
-// maxPlans is far more than a solver has, and bounds a program whose graphs never repeat.
-const maxPlans = 256
+// maxPlans has room for an unrolled solver whose iterations all differ, and bounds a program whose graphs never repeat.
+const maxPlans = 1024
 
 // plans are by the key of a graph. Their steps belong to the back ends' open contexts and libraries.
 var plans = map[string]*plan{}

@@ -1,6 +1,7 @@
 package ledger
 
 import (
+	"errors"
 	"fmt"
 	"go/types"
 	"reflect"
@@ -68,8 +69,10 @@ func (w *walker) look(p place) {
 		w.elements(p, v)
 	case v.IsNil():
 	case v.Type() == rt.TensorType:
-		w.found = append(w.found, sighting{p.path, (*engine.Value)(v.UnsafePointer())})
-		for i := p.via; i != nil; i = i.outer {
+		tensor := (*engine.Value)(v.UnsafePointer())
+		w.found = append(w.found, sighting{p.path, tensor})
+		_, uncomputed := errors.AsType[*engine.UncomputedError](tensor.Status().Err)
+		for i := p.via; i != nil && !uncomputed; i = i.outer {
 			i.elements.cover(i.position)
 		}
 	case v.Kind() == reflect.Interface:

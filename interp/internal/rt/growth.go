@@ -7,6 +7,7 @@ import (
 
 	"gokernel/internal/alloc"
 	"gokernel/internal/engine"
+	"gokernel/internal/tape"
 	"gokernel/internal/units"
 )
 
@@ -64,7 +65,7 @@ func (f *Frame) watchGrowth() {
 
 func (g *growth) alarming(allocated, limit int64) bool {
 	grown := allocated - g.base
-	if g.rises >= steadyRises*g.patience {
+	if g.rises >= steadyRises*g.patience && !tape.Open() { // a tape is meant to grow
 		return grown >= trifle || limit > 0 && grown >= limit/trifleShare
 	}
 	if g.rises < urgentRises*g.patience || limit == 0 && grown < urgentEnough {
@@ -87,16 +88,15 @@ func (g *growth) warning(f *Frame, allocated int64) string {
 		}
 	}
 	each := max((allocated-g.base)/int64(g.iterations), 1)
-	cost := each
-	if each > units.MiB { // too large to share a page
-		cost = alloc.Footprint(each)
+	left := available() / alloc.Share(each)
+	advice := "To keep iterates without filling the device, store x.CPU() in place of x."
+	if tape.Open() {
+		advice = "To keep less for the backward pass, put groups of iterations in tensor.Checkpoint."
 	}
-	left := available() / cost
 	duration := time.Duration(float64(time.Since(g.start)) / float64(g.iterations) * float64(left))
 	return fmt.Sprintf("Warning: the loop at %v keeps %s more each iteration, mostly made at In[%d]:%d. "+
-		"At this rate memory runs out in about %d more iterations (%v).\n"+
-		"To keep iterates without filling the device, store x.CPU() in place of x.",
-		f.at(f.site().Line), units.Format(each), culprit.Cell, culprit.Line, left, roughly(duration))
+		"At this rate memory runs out in about %d more iterations (%v).\n%s",
+		f.at(f.site().Line), units.Format(each), culprit.Cell, culprit.Line, left, roughly(duration), advice)
 }
 
 func roughly(d time.Duration) time.Duration {
