@@ -346,3 +346,23 @@ def test_misuse_names_the_layer_and_the_line(kernel):
     )
     assert outcome.message.startswith("TensorError: In[1]:2: nn.Conv2d: the input must be batch")
     assert kernel.value("net") == "Sequential(\n  0: Conv2d(3, 8, 3)\n)"
+
+
+def test_arrays_of_more_than_two_to_the_31_elements(gpu):
+    if gpu.memstat()["total"] < 60 * GIB:
+        pytest.skip("the GPU is too small")
+    # The batch is 72 copies of one sample, so the mean's gradients are that sample's.
+    changes = gpu.run("""
+        sample := tensor.Rand(1, 8, 2048, 2048)
+        for _, batch := range []int{1, 72} {
+            tensor.Seed(1)
+            net := nn.Sequential(nn.Conv2d(8, 8, 3, nn.Padding(1)), nn.Conv2d(8, 8, 3))
+            before := nn.Params(net)["0.weight"].Value()
+            loss := nn.SGD(net, 1).Step(func() *tensor.Tensor {
+                y := net.Forward(sample.Broadcast(batch, 8, 2048, 2048))
+                return y.Mul(y).Mean()
+            })
+            fmt.Println(loss.Item(), nn.Params(net)["0.weight"].Value().Sub(before).Norm().Item())
+        }""")
+    one, many = (list(map(float, line.split())) for line in changes.stdout.splitlines())
+    assert many == pytest.approx(one, rel=1e-2)

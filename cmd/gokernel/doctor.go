@@ -3,12 +3,14 @@ package main
 import (
 	"errors"
 	"fmt"
+	"math"
 	"strings"
 
 	"gokernel/internal/backend/gpu"
 	"gokernel/internal/cuda"
 	"gokernel/internal/engine"
 	"gokernel/internal/units"
+	"gokernel/nn"
 	"gokernel/tensor"
 )
 
@@ -26,7 +28,10 @@ func doctor(args []string) error {
 	return nil
 }
 
-type checkup struct{ faults int }
+type checkup struct {
+	faults     int
+	lacksCuDNN bool
+}
 
 func (c *checkup) note(subject, format string, args ...any) {
 	const width = 9
@@ -61,6 +66,7 @@ func (c *checkup) gpus() {
 		case found.Err == nil:
 			c.note(found.Name, "%s", found.File)
 		case found.Optional:
+			c.lacksCuDNN = true
 			c.note(found.Name, "%v", found.Err)
 		default:
 			c.fault(found.Name, found.Err)
@@ -81,4 +87,17 @@ func (c *checkup) computation() {
 	}
 	report, _ := engine.Describe() // it has just worked
 	c.note("test", "a kernel, an FFT and a matrix product ran on %s", report.Device)
+	if !c.lacksCuDNN {
+		c.convolution()
+	}
+}
+
+// convolution makes cuDNN load its other parts, which finding its first does not.
+func (c *checkup) convolution() {
+	layer := nn.Conv2d(1, 1, 3, nn.NoBias())
+	layer.Weight.Set(tensor.Ones(1, 1, 3, 3))
+	if got := layer.Forward(tensor.Ones(1, 1, 8, 8)).Mean().Item(); math.Abs(got-9) > 1e-3 {
+		panic(fmt.Sprintf("a convolution that is 9 came out as %v", got))
+	}
+	c.note("test", "so did a convolution")
 }
