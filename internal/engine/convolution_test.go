@@ -173,3 +173,30 @@ func TestTheWorkAreaFollowsTheLimit(t *testing.T) {
 		t.Errorf("got %v, with %d bytes left allocated", err, stats.Allocated)
 	}
 }
+
+// byFilter gives each convolution a work area of a MiB for each of its filters.
+type byFilter struct{ backend.Backend }
+
+func (b byFilter) Convolve(spec backend.Convolution, _ int64) (backend.Step, error) {
+	step, err := b.Backend.Convolve(spec, 0)
+	step.WorkBytes = int64(spec.Out) * units.MiB
+	return step, err
+}
+
+func TestGrowingWorkAreasShareOneBlock(t *testing.T) {
+	s, pool := start(t)
+	inner := s.Backend
+	s.Backend = byFilter{inner}
+	t.Cleanup(func() { s.Backend = inner })
+	c := wide
+	x := Constant(false, c.Type, c.Shape(backend.ConvInput), [16]byte{})
+	for _, c.Out = range []int{4, 8, 16} {
+		x = Convolve(x, Constant(false, c.Type, c.Shape(backend.ConvFilter), [16]byte{}), c, c.Shape(backend.ConvOutput))
+		c.In = c.Out
+	}
+	pool.Drain(0, x)
+	_, err := Download[float32](x)
+	if stats, _ := Stats(); err != nil || stats.Peak > 17*units.MiB {
+		t.Errorf("the peak is %d, with error %v", stats.Peak, err)
+	}
+}

@@ -47,14 +47,14 @@ type node struct {
 	paths    []path
 	timing   timing
 	lastRead *draft
-	slot     int
+	stay     int
 }
 
 func newPlan(g *graph, maxWork int64) (*plan, *ComputeError) {
 	p := &planner{maxWork: maxWork}
 	for _, v := range g.values {
 		role := v.role()
-		n := &node{Value: v, stored: role == target || v.recipe == nil, outlives: role != internal, timing: ready, slot: none}
+		n := &node{Value: v, stored: role == target || v.recipe == nil, outlives: role != internal, timing: ready, stay: none}
 		for _, input := range v.inputs {
 			n.operands = append(n.operands, p.all[input.index])
 		}
