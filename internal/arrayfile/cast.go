@@ -33,8 +33,8 @@ func castFrom[S number](to dtype.DType) func(dst, src []byte) error {
 }
 
 func nonZero[S number](dst, src []byte) error {
-	clear(dst)
 	for i, v := range view[S](src) {
+		dst[i] = 0
 		if v != 0 {
 			dst[i] = 1
 		}

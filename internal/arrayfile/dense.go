@@ -40,7 +40,10 @@ func (d dense) reader(r io.Reader) func(dst []byte) error {
 	stored := aligned(int(min(d.storedSize(), int64(chunkElements*d.element.size))))
 	return func(dst []byte) error {
 		for chunk := range slices.Chunk(dst, chunkElements*size) {
-			src := stored[:len(chunk)/size*d.element.size]
+			src := chunk
+			if size != d.element.size {
+				src = stored[:len(chunk)/size*d.element.size]
+			}
 			if err := readFull(r, "the array's data", src); err != nil {
 				return err
 			}

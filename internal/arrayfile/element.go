@@ -16,7 +16,7 @@ type element struct {
 	size int
 }
 
-// A conversion turns little-endian elements into those of a dtype.
+// A conversion turns little-endian elements into those of a dtype. If they keep their size, dst may be src.
 type conversion struct {
 	to    dtype.DType
 	apply func(dst, src []byte) error

@@ -2,11 +2,12 @@ package arrayfile
 
 import (
 	"bufio"
-	"compress/zlib"
 	"encoding/binary"
 	"errors"
 	"fmt"
 	"io"
+
+	"github.com/klauspost/compress/zlib"
 )
 
 // MAT v5, v6 and v7 are one format: 128 bytes of header, and then a field for each variable, which

@@ -8,6 +8,8 @@ import (
 	"strings"
 	"time"
 	"unicode/utf8"
+
+	"github.com/klauspost/compress/flate"
 )
 
 // A .npz file is a zip archive of .npy files.
@@ -17,6 +19,7 @@ func listNPZ(f source) ([]entry, error) {
 	if err != nil && !errors.Is(err, zip.ErrInsecurePath) { // no name is used as a path
 		return nil, damaged("the directory at the end of a .npz", err)
 	}
+	archive.RegisterDecompressor(zip.Deflate, flate.NewReader) // faster than the standard one
 	var entries []entry
 	for _, member := range archive.File {
 		if name, ok := strings.CutSuffix(member.Name, ".npy"); ok && name != "" {

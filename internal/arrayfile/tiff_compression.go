@@ -2,10 +2,10 @@ package arrayfile
 
 import (
 	"bufio"
-	"compress/zlib"
 	"errors"
 	"io"
 
+	"github.com/klauspost/compress/zlib"
 	"github.com/klauspost/compress/zstd"
 	"github.com/mikelolasagasti/xz"
 	"golang.org/x/image/ccitt"
