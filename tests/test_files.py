@@ -259,12 +259,12 @@ def test_numpy_reads_what_is_saved(files):
     assert_saves(files, arrays, ".npz", lambda path: np.load(path)["arr_0"])
     files.kernel.run("""
         x := tensor.Full(1.5, 600, 500)
-        tensor.Savez("both.npz", map[string]*tensor.Tensor{"x": x.CPU(), "σ/2": x.Mul(2)})
+        tensor.Savez("both.npz", map[string]*tensor.Tensor{"x": x.CPU(), "λ/2": x.Mul(2)})
     """)
     with np.load(files.folder / "both.npz") as both:
-        assert both.files == ["x", "σ/2"]
+        assert both.files == ["x", "λ/2"]
         assert both["x"].shape == (600, 500)
-        assert (both["x"] == 1.5).all() and (both["σ/2"] == 3).all()
+        assert (both["x"] == 1.5).all() and (both["λ/2"] == 3).all()
 
 
 def test_tifffile_reads_what_is_saved(files, tifffile):
