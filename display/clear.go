@@ -1,6 +1,17 @@
 package display
 
-import "gokernel/internal/screen"
+import (
+	"sync/atomic"
 
-// Clear removes all that the cell has printed and shown so far. In a compiled program it does nothing.
-func Clear() { screen.Clear() }
+	"gokernel/internal/screen"
+)
+
+// clearings tells a place that its output is gone.
+var clearings atomic.Int64
+
+// Clear removes all that the cell has printed and shown so far. A display that updates in place comes
+// back when it is next drawn. In a compiled program it does nothing.
+func Clear() {
+	screen.Clear()
+	clearings.Add(1)
+}

@@ -152,6 +152,17 @@ func TestALaterCellGetsAnOutputOfItsOwn(t *testing.T) {
 	})
 }
 
+func TestAClearedDisplayComesBack(t *testing.T) {
+	watch(t, func(t *testing.T, f *frontEnd) {
+		cell(func() {
+			bar := display.Progress(9)
+			display.Clear()
+			bar.Step()
+		})
+		f.expect(t, "0/9", "1/9")
+	})
+}
+
 func TestCurvesKeepEveryPointInOrder(t *testing.T) {
 	watch(t, func(t *testing.T, f *frontEnd) {
 		types := []tensor.DType{tensor.Float32, tensor.Float64, tensor.Int64, tensor.Int32, tensor.Int16}

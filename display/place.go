@@ -37,13 +37,14 @@ type place struct {
 	throttle throttle
 	timer    *time.Timer // nil while the place is at rest
 
-	id      string
-	changed bool          // since it was last drawn
-	draft   figure.Figure // on the screen, and still to be drawn in full
-	sent    int           // the bytes of what is on the screen
-	inCell  bool          // whether a cell's end will settle it
-	callers map[int64]bool
-	warned  bool
+	id        string
+	clearings int64         // as many as there had been when it appeared
+	changed   bool          // since it was last drawn
+	draft     figure.Figure // on the screen, and still to be drawn in full
+	sent      int           // the bytes of what is on the screen
+	inCell    bool          // whether a cell's end will settle it
+	callers   map[int64]bool
+	warned    bool
 }
 
 // update applies a change, and draws it if that is due.
@@ -147,11 +148,11 @@ func (p *place) send(f figure.Figure, draft bool) {
 		p.draft = f
 	}
 	b := f.Bundle(draft)
-	if p.sent = sizeOf(b); p.id != "" {
+	if p.sent = sizeOf(b); p.id != "" && p.clearings == clearings.Load() {
 		screen.Replace(p.id, b)
 		return
 	}
-	p.id = uuid.NewString()
+	p.id, p.clearings = uuid.NewString(), clearings.Load()
 	screen.ShowAs(p.id, b)
 }
 

@@ -75,7 +75,7 @@ def test_images_and_gonum_plots_are_results(kernel):
         grey := image.NewGray(image.Rect(5, 5, 8, 7))
         grey.Pix[1] = 200
         grey""")
-    assert outcome.result == "3×2 image"
+    assert outcome.result == "3 by 2 image"
     assert pixels(outcome.result_data)[..., 0].tolist() == [[0, 200, 0], [0, 0, 0]]
     assert kernel.run("display.Show(grey)").displays == [outcome.result_data]
 
@@ -85,7 +85,7 @@ def test_images_and_gonum_plots_are_results(kernel):
         func (ramp) Bounds() image.Rectangle { return image.Rect(0, 0, 2048, 2) }
         func (ramp) At(x, y int) color.Color { return color.Gray{uint8(x / 8)} }
         ramp{}""")
-    assert outcome.result == "2048×2 image, scaled down to 1024×1"
+    assert outcome.result == "2048 by 2 image, scaled down to 1024 by 1"
     assert pixels(outcome.result_data)[0, 402, 0] == 100
 
     outcome = kernel.run("""

@@ -25,7 +25,9 @@ def execute(binary, tmp_path):
         notebook["cells"].append(cell | {"execution_count": None, "outputs": []})
         (tmp_path / name).write_text(json.dumps(notebook))
         settings = [word for k, v in parameters.items() for word in ("-p", f"{k}={v}")]
-        subprocess.run([binary, "run", name, "-o", "out.ipynb", *settings], cwd=tmp_path, check=True)
+        subprocess.run(
+            [binary, "run", name, "-o", "out.ipynb", *settings], cwd=tmp_path, check=True
+        )
         cells = json.loads((tmp_path / "out.ipynb").read_text())["cells"]
         outputs = [output for cell in cells for output in cell.get("outputs", [])]
         return outputs, *(np.load(tmp_path / f"{t}.npy") for t in tensors)

@@ -54,7 +54,7 @@ func (c Chart) Bundle(draft bool) screen.Bundle {
 	canvas := vgsvg.New(plotWidth, plotHeight)
 	whole := draw.New(canvas)
 	whole.SetColor(color.White)
-	whole.Fill(whole.Rectangle.Path())
+	whole.Fill(whole.Path())
 	c.draw(withinMargins(whole), "", traces, x, y)
 	var svg bytes.Buffer
 	_, _ = canvas.WriteTo(&svg) // a buffer takes all

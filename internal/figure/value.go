@@ -53,10 +53,10 @@ func ofImage(picture image.Image) screen.Bundle {
 	if picture.Bounds().Empty() || float64(size.X)*float64(size.Y) > maxPixels {
 		return nil
 	}
-	text := fmt.Sprintf("%d×%d image", size.X, size.Y)
+	text := fmt.Sprintf("%d by %d image", size.X, size.Y)
 	if side := max(size.X, size.Y); side > MaxSide {
 		picture = resized(picture, image.Pt(max(1, size.X*MaxSide/side), max(1, size.Y*MaxSide/side)))
-		text += fmt.Sprintf(", scaled down to %d×%d", picture.Bounds().Dx(), picture.Bounds().Dy())
+		text += fmt.Sprintf(", scaled down to %d by %d", picture.Bounds().Dx(), picture.Bounds().Dy())
 	}
 	return screen.Bundle{"image/png": encodePNG(picture), "text/plain": text}
 }

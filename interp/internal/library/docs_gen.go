@@ -7,7 +7,7 @@ var docs = map[string]string{
 	"gokernel/display.Bar":                 "A Bar shows how far a loop has come, its rate, the time left, and the memory\nthat tensors take. It never waits for the device, which may be up to 100 ms of\nwork behind it.",
 	"gokernel/display.Bar.Set":             "Set says how many steps are done. Going back starts the clock again, so one bar\ncan serve an inner loop.",
 	"gokernel/display.Bar.Step":            "Step counts one more step as done.",
-	"gokernel/display.Clear":               "Clear removes all that the cell has printed and shown so far. In a compiled\nprogram it does nothing.",
+	"gokernel/display.Clear":               "Clear removes all that the cell has printed and shown so far. A display that\nupdates in place comes back when it is next drawn. In a compiled program it does\nnothing.",
 	"gokernel/display.Colorbar":            "Colorbar shows, below an image that is not RGB, which values its colours stand\nfor.",
 	"gokernel/display.Colormap":            "Colormap picks the colours of an H×W image: \"gray\" (the default), \"viridis\",\n\"magma\", \"inferno\", \"coolwarm\" for signed values, or \"phase\" for angles.",
 	"gokernel/display.Curves":              "Curves returns a history with no lines yet. Its options are those of Plot.\n\n\tcurves := display.Curves(display.LogY(), display.XLabel(\"iteration\"))\n\tfor range 1000 {\n\t\tx, r = step(x, r)\n\t\tcurves.Add(\"residual\", r.Norm())\n\t}",
