@@ -2,6 +2,7 @@ package magics
 
 import (
 	"fmt"
+	"regexp"
 	"strings"
 
 	"gokernel/interp"
@@ -15,6 +16,9 @@ const (
 	placesAtEachEnd = 8
 )
 
+// Each sentence gets a line, because front ends break a long one in the middle of a word.
+var sentenceEnd = regexp.MustCompile(`\. ([A-Z][a-z]+ )`)
+
 // Traceback renders an error for a terminal or a notebook: the places that led to it, then its message.
 func Traceback(failure *interp.Error) (lines []string) {
 	for i, place := range failure.Places {
@@ -26,7 +30,11 @@ func Traceback(failure *interp.Error) (lines []string) {
 		}
 		lines = append(lines, placeLines(place)...)
 	}
-	return append(lines, bold+failure.Name+plain+": "+failure.Message)
+	message := failure.Message
+	if failure.Name != "Panic" { // whose words are the user's
+		message = sentenceEnd.ReplaceAllString(message, ".\n$1")
+	}
+	return append(lines, bold+failure.Name+plain+": "+message)
 }
 
 func placeLines(place interp.Place) []string {

@@ -85,7 +85,7 @@ def test_a_session_in_the_console(terminal):
     terminal.type('x := tensor.Ones(512, 512); fmt.Println("solving"); for { x = x.Add(1) }\r')
     terminal.await_end(r"\nsolving")
     terminal.type(CTRL_C)
-    terminal.await_output(r"(?s:Interrupted: stopped .*\.)")
+    terminal.await_output(r"Interrupted: stopped .*\nReleased .*\nThe notebook's .*")
 
     terminal.type("%memstat\r")
     report = terminal.await_output(r"(?s:%memstat\n(.*\nfree +[\d.]+ [KMG]iB))")[1]
