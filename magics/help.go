@@ -9,22 +9,33 @@ import (
 func (s *Shell) help(args []string) error {
 	switch len(args) {
 	case 0:
-		return listMagics()
+		listMagics()
+		return nil
 	case 1:
 		return s.explain(args[0])
 	}
 	return errUsage
 }
 
-func listMagics() error {
-	fmt.Println("A cell is Go: imports, declarations and statements in any order. Its last expression is its result.")
-	fmt.Println("tensor, display, gpumem and standard packages need no import. Tensors need no freeing.")
-	fmt.Println()
-	columns := newColumns()
+const introduction = `A cell is Go: imports, declarations and statements in any order. Its last
+expression is its result. The bundled and standard packages need no import,
+and tensors need no freeing.`
+
+// listMagics keeps within a terminal's width, since front ends break lines in the middle of a word.
+func listMagics() {
+	const synopsisWidth, width = 24, 79
+	fmt.Print(introduction, "\n\n")
 	for _, m := range table() {
-		fmt.Fprintf(columns, "%s\t%s\n", m.synopsis(), m.summary)
+		line := m.synopsis()
+		for i, word := range strings.Fields(m.summary) {
+			if i == 0 && len(line) > synopsisWidth || len(line)+1+len(word) > width {
+				fmt.Println(line)
+				line = ""
+			}
+			line = fmt.Sprintf("%-*s %s", synopsisWidth+1, line, word)
+		}
+		fmt.Println(line)
 	}
-	return columns.Flush()
 }
 
 func (s *Shell) explain(name string) error {

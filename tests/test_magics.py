@@ -24,13 +24,11 @@ def test_time_keeps_the_cells_variables_result_and_error(kernel):
     assert failed.message == "Panic: In[2]:3: 7" and wall_time(failed) > 0
 
 
-def test_time_includes_the_work_that_a_cell_leaves_to_the_device(kernel, on_gpu):
-    side = 12288 if on_gpu else 768
-    kernel.run(f"a := tensor.Rand({side}, {side}); a.MatMul(a).Sum().Item()")
-    timed = wall_time(kernel.run("%%time\nb := a.MatMul(a)"))
-    # Without the work it would take a thousandth as long, so a busy machine cannot upset this.
-    waited = [wall_time(kernel.run("%%time\na.MatMul(a).Sum().Item()")) for _ in range(3)]
-    assert timed > min(waited) / 5
+def test_time_includes_the_work_that_a_cell_leaves_queued(gpu):
+    gpu.run("a := tensor.Rand(16384, 16384); a.MatMul(a).Sum().Item()")
+    queued = wall_time(gpu.run("%%time\nb := a.MatMul(a)"))
+    read = min(wall_time(gpu.run("%%time\na.MatMul(a).Sum().Item()")) for _ in range(3))
+    assert queued > read / 4
 
 
 def test_env(start_kernel):
@@ -167,7 +165,8 @@ def test_a_question_opens_the_pager(kernel):
         (page,) = kernel.client.execute(code, reply=True, timeout=TIMEOUT)["content"]["payload"]
         assert page["source"] == "page" and words in page["data"]["text/plain"], code
     assert "nothing is not defined" in kernel.attempt("?nothing").message
-    assert "!COMMAND" in kernel.run("?").stdout
+    listing = kernel.run("?").stdout
+    assert "!COMMAND" in listing and max(map(len, listing.splitlines())) < 80
 
 
 def test_pasted_text_runs(kernel):
