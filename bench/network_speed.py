@@ -94,7 +94,7 @@ def compare(name: str, shape: tuple[int, ...], tf32: bool, device: str) -> None:
         *(name, "x".join(map(str, shape)), "TF32" if tf32 else "Float32"),
         *(f"{seconds * 1e3:.1f}" for seconds in times),
         f"{times[0] / times[1]:.2f}",
-        *(f"{peak / MIB:.0f}" if peak else "" for peak in peaks),
+        *(f"{peak / MIB:.1f}" if peak else "" for peak in peaks),
         f"{ours[0].loss:.4f} to {ours[-1].loss:.4f}",
     )
 

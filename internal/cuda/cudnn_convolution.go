@@ -34,6 +34,9 @@ var operations = [...]struct{ kind, alpha, beta, convolution, input, filter, out
 // arrayIDs name the input, the filter and the output to cuDNN.
 var arrayIDs = []int{'x', 'w', 'y'}
 
+// ConvolutionAlignment is what the address of each array must be a multiple of. No method asks for more.
+const ConvolutionAlignment = 32
+
 // ConvolutionPlan is one method for one convolution.
 type ConvolutionPlan struct {
 	WorkBytes int64
@@ -45,10 +48,11 @@ type ConvolutionPlan struct {
 
 // Plan takes the first method in cuDNN's order of merit that has the precision asked for and needs
 // at most maxWork bytes, or else the one that needs least. It times nothing, so the choice is repeatable.
-func (d *DNN) Plan(spec backend.Convolution, maxWork int64) (*ConvolutionPlan, error) {
+// A plan that adds does so to the array that it computes.
+func (d *DNN) Plan(spec backend.Convolution, maxWork int64, adds bool) (*ConvolutionPlan, error) {
 	defer keepSignalHandlers()() // some methods are compiled by NVRTC
 	problem := &builder{lib: d.lib}
-	graph := problem.build(graphDescriptor, set(graphHandle, d.handle), set(graphOperations, problem.operation(spec)))
+	graph := problem.build(graphDescriptor, set(graphHandle, d.handle), set(graphOperations, problem.operation(spec, adds)))
 	var best *ConvolutionPlan
 	var refusal error
 	for _, mode := range []int32{heuristicsInstant, heuristicsFallback} {
@@ -78,7 +82,7 @@ func (d *DNN) Plan(spec backend.Convolution, maxWork int64) (*ConvolutionPlan, e
 	return best, nil
 }
 
-func (b *builder) operation(spec backend.Convolution) descriptor {
+func (b *builder) operation(spec backend.Convolution, adds bool) descriptor {
 	flat := 0 // cuDNN has more methods for two dimensions
 	if spec.Size[0] == 1 && spec.Kernel[0] == 1 && spec.Padding[0] == 0 {
 		flat = 1
@@ -97,20 +101,22 @@ func (b *builder) operation(spec backend.Convolution) descriptor {
 		set(convolutionType, dnnTypes[spec.Type]), set(convolutionMode, crossCorrelation), set(convolutionRank, len(spec.Size)-flat),
 		set(convolutionPadBefore, spec.Padding[flat:]...), set(convolutionPadAfter, spec.Padding[flat:]...),
 		set(convolutionDilations, spec.Dilation[flat:]...), set(convolutionStrides, spec.Stride[flat:]...))
-	names := operations[spec.Unknown]
+	names, kept := operations[spec.Unknown], 0.0
+	if adds {
+		kept = 1
+	}
 	return b.build(names.kind,
 		array(names.input, backend.ConvInput), array(names.filter, backend.ConvFilter), array(names.output, backend.ConvOutput),
-		set(attribute{names.convolution, typeDescriptor}, convolution), factor(names.alpha, 1), factor(names.beta, 0))
+		set(attribute{names.convolution, typeDescriptor}, convolution), factor(names.alpha, 1), factor(names.beta, kept))
 }
 
 func (b *builder) tensor(id int, d dtype.DType, shape []int) descriptor {
-	const alignment = 32 // the most that any method asks for
 	strides, stride := make([]int, len(shape)), 1
 	for i, length := range slices.Backward(shape) {
 		strides[i], stride = stride, stride*length
 	}
 	return b.build(tensorDescriptor, set(tensorType, dnnTypes[d]), set(tensorLengths, shape...), set(tensorStrides, strides...),
-		set(tensorID, id), set(tensorAlignment, alignment))
+		set(tensorID, id), set(tensorAlignment, ConvolutionAlignment))
 }
 
 // configs lists the methods that a heuristic proposes, the most promising first.

@@ -1,6 +1,8 @@
 package gpu
 
 import (
+	"math"
+
 	"gokernel/internal/alloc"
 	"gokernel/internal/backend"
 	"gokernel/internal/cuda"
@@ -18,6 +20,7 @@ type convolver struct {
 type convolutionKey struct {
 	backend.Convolution
 	maxWork int64
+	adds    bool // to what is there
 }
 
 type convolution struct {
@@ -25,28 +28,52 @@ type convolution struct {
 	warm bool
 }
 
-// Convolve plans a convolution.
-func (b *Backend) Convolve(spec backend.Convolution, maxWork int64) (backend.Step, error) {
-	key := convolutionKey{spec, maxWork}
-	c, err := b.convolutionFor(key)
-	if err != nil {
-		return backend.Step{}, err
-	}
-	workBytes := c.WorkBytes
-	traffic := (spec.Elements(backend.ConvInput) + spec.Elements(backend.ConvOutput)) * spec.Type.Size()
-	// A convolution comes nearer than other steps to a GPU's best rate, so each multiplication and its addition count once.
-	flops := spec.Elements(backend.ConvFilter) * spec.Batch * spec.Result().Volume() * spec.Type.Size() / 4
-	return backend.Step{WorkBytes: workBytes, Run: func(buffers []alloc.Address, work alloc.Address) error {
-		c, err := b.convolutionFor(key) // again, since newer plans may have displaced it
+// Convolve plans a convolution, in parts of the batch if it is large.
+func (b *Backend) Convolve(spec backend.Convolution, maxWork int64) (step backend.Step, err error) {
+	var parts []convolutionKey
+	for first, most := 0, samplesAtOnce(spec); first < spec.Batch; first += most {
+		part := convolutionKey{spec, maxWork, spec.Unknown == backend.ConvFilter && first > 0}
+		part.Batch = min(most, spec.Batch-first)
+		c, err := b.convolutionFor(part)
 		if err != nil {
-			return err
+			return step, err
 		}
-		if c.WorkBytes > workBytes {
-			return alloc.ErrExhausted // cuDNN had no room to make the same plan
-		}
+		parts, step.WorkBytes = append(parts, part), max(step.WorkBytes, c.WorkBytes)
+	}
+	step.Run = func(buffers []alloc.Address, work alloc.Address) error {
 		input, filter, output := spec.Arrange(buffers)
-		return b.enqueue(&c.warm, traffic, flops, func() error { return c.Execute(input, filter, output, work) })
-	}}, nil
+		for _, part := range parts {
+			c, err := b.convolutionFor(part) // again, since newer plans may have displaced it
+			if err != nil {
+				return err
+			}
+			if c.WorkBytes > step.WorkBytes {
+				return alloc.ErrExhausted // cuDNN had no room to make the same plan
+			}
+			size := spec.Type.Size()
+			inputBytes, outputBytes := part.Elements(backend.ConvInput)*size, part.Elements(backend.ConvOutput)*size
+			// Convolutions come near to a GPU's best rate, so a multiplication and its addition count once.
+			flops := part.Elements(backend.ConvFilter) * part.Batch * part.Result().Volume() * size / 4
+			if err := b.enqueue(&c.warm, inputBytes+outputBytes, flops, func() error { return c.Execute(input, filter, output, work) }); err != nil {
+				return err
+			}
+			input, output = input+alloc.Address(inputBytes), output+alloc.Address(outputBytes)
+		}
+		return nil
+	}
+	return step, nil
+}
+
+// samplesAtOnce keeps arrays within 32-bit indices where it can, as PyTorch does: early releases of cuDNN 9 have no others.
+func samplesAtOnce(spec backend.Convolution) int {
+	input, output := spec.Elements(backend.ConvInput)/spec.Batch, spec.Elements(backend.ConvOutput)/spec.Batch
+	aligned := func(elements int) bool { return elements*spec.Type.Size()%cuda.ConvolutionAlignment == 0 }
+	for n := math.MaxInt32 / max(input, output); 0 < n && n < spec.Batch; n-- {
+		if aligned(n*input) && aligned(n*output) {
+			return n
+		}
+	}
+	return spec.Batch
 }
 
 func (b *Backend) convolutionFor(key convolutionKey) (c *convolution, err error) {
@@ -72,7 +99,7 @@ func (b *Backend) convolutionFor(key convolutionKey) (c *convolution, err error)
 				}
 				b.convolutions = map[convolutionKey]*convolution{}
 			}
-			c.ConvolutionPlan, err = b.dnnHandle.Plan(key.Convolution, key.maxWork)
+			c.ConvolutionPlan, err = b.dnnHandle.Plan(key.Convolution, key.maxWork, key.adds)
 			return err
 		})
 	})
