@@ -68,6 +68,9 @@ func Load(path string, model any) (err error) {
 // mismatch says how a file's names differ from the model's. PyTorch also writes a count of batches,
 // and a shared parameter under each of its names.
 func (c *census) mismatch(names []string) string {
+	if slices.Equal(names, []string{""}) {
+		return "it holds one array without a name, and is not .npz"
+	}
 	var missing, problems []string
 	for _, p := range c.params {
 		if i := slices.Index(names, p.name); i >= 0 {

@@ -31,7 +31,7 @@ type network struct {
 func newNetwork() *network {
 	n := &network{
 		byName:    map[string]nn.Layer{"b": nn.Sequential(nn.ReLU(), nn.BatchNorm2d(2)), "a": nn.Linear(2, 3, nn.NoBias())},
-		stepSizes: [2]*nn.Param{nn.NewParam(tensor.Rand())}, data: tensor.Ones(3),
+		stepSizes: [2]*nn.Param{nn.NewParam(tensor.Rand())}, data: tensor.Ones(3), absent: nil,
 	}
 	n.blocks = []block{{nn.Conv2d(1, 2, 3), nn.NewParam(tensor.Rand(2)), n}}
 	n.anything, n.tied = struct{ inner *nn.Param }{nn.NewBuffer(tensor.Rand(1).Mul(1e6).To(tensor.Int32))}, n.stepSizes[0]

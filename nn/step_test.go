@@ -146,3 +146,21 @@ func TestAnotherGoroutineSeesOnlyWholeSteps(t *testing.T) {
 		}
 	})
 }
+
+func TestStepsOfSeveralGoroutinesAllCount(t *testing.T) {
+	scoped(t, func() {
+		p := nn.NewParam(tensor.Zeros())
+		optimizer := nn.SGD(p, 1)
+		var running sync.WaitGroup
+		for range 4 {
+			running.Go(func() {
+				for range 50 {
+					step(optimizer, p.Value)
+				}
+			})
+		}
+		if running.Wait(); p.Value().Item() != -200 {
+			t.Errorf("200 steps of −1 gave %v", p.Value())
+		}
+	})
+}

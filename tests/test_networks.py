@@ -17,7 +17,8 @@ LAYERS = [
     ("nn.Linear(8, 5)", nn.Linear(8, 5), IMAGE),
     ("nn.Conv2d(4, 3, 3)", nn.Conv2d(4, 3, 3), IMAGE[1:]),
     (
-        "nn.Conv2d(4, 6, []int{3, 2}, nn.Stride(2, 1), nn.Padding(1), nn.Dilation(2), nn.Groups(2))",
+        "nn.Conv2d(4, 6, []int{3, 2}, nn.Stride(2, 1), nn.Padding(1), "
+        "nn.Dilation(2), nn.Groups(2))",
         nn.Conv2d(4, 6, (3, 2), (2, 1), 1, 2, 2),
         IMAGE,
     ),
@@ -27,7 +28,8 @@ LAYERS = [
         VOLUME,
     ),
     (
-        "nn.ConvTranspose2d(4, 6, 3, nn.Stride(2), nn.Padding(1), nn.OutputPadding(1), nn.Groups(2))",
+        "nn.ConvTranspose2d(4, 6, 3, nn.Stride(2), nn.Padding(1), "
+        "nn.OutputPadding(1), nn.Groups(2))",
         nn.ConvTranspose2d(4, 6, 3, 2, 1, 1, 2),
         IMAGE,
     ),
@@ -103,7 +105,8 @@ def test_layers_and_their_gradients_are_pytorchs(kernel, device, precision, tole
                 return layer.Forward(model.input.Value()).Mul(load("probe")).Sum()
             }})
             must(nn.Save("after.npz", model))
-            must(tensor.Savez("y.npz", map[string]*tensor.Tensor{{"y": layer.Forward(load("input"))}}))
+            y := layer.Forward(load("input"))
+            must(tensor.Savez("y.npz", map[string]*tensor.Tensor{{"y": y}}))
         }}""")
     for call, layer, shape in LAYERS:
         model = Trial(layer, shape).to(device, getattr(torch, precision.lower()))
@@ -164,7 +167,8 @@ def test_training_follows_pytorchs_course(kernel, device):
             optimizer.param_groups[0]["lr"] *= 0.9
 
         last = kernel.value(f"""
-            body := nn.Sequential(nn.Conv2d(4, 4, 3, nn.Padding(1), nn.NoBias()), nn.BatchNorm2d(4), nn.ReLU())
+            conv := nn.Conv2d(4, 4, 3, nn.Padding(1), nn.NoBias())
+            body := nn.Sequential(conv, nn.BatchNorm2d(4), nn.ReLU())
             model, x := &Filtered{{body, nn.NewParam(tensor.Complex64.Zeros(9, 8))}}, load("x")
             nn.To(model, tensor.Float64)
             must(nn.Load("before.npz", model))
@@ -184,7 +188,8 @@ def test_training_follows_pytorchs_course(kernel, device):
 
 def test_initial_weights_are_drawn_as_in_pytorch(kernel, device):
     kernel.run("""must(nn.Save("new.npz", nn.Sequential(
-        nn.Linear(50, 400), nn.Conv3d(8, 400, 2, nn.Groups(2)), nn.ConvTranspose2d(6, 400, 3), nn.BatchNorm1d(3))))""")
+        nn.Linear(50, 400), nn.Conv3d(8, 400, 2, nn.Groups(2)),
+        nn.ConvTranspose2d(6, 400, 3), nn.BatchNorm1d(3))))""")
     twin = nn.Sequential(
         nn.Linear(50, 400),
         nn.Conv3d(8, 400, 2, groups=2),
@@ -221,7 +226,8 @@ SMALL = """
     opt := nn.Adam(net, 0.01)
     func loss() *tensor.Tensor { return nn.MSE(net.Forward(x), x) }
     func fingerprint() string {
-        return fmt.Sprint(net.Forward(x).Norm().Item(), opt.Step(loss).Item(), net.Forward(x).Norm().Item())
+        before := net.Forward(x).Norm().Item()
+        return fmt.Sprint(before, opt.Step(loss).Item(), net.Forward(x).Norm().Item())
     }"""
 MATRIX, VECTOR = 4 * 128 * 128, 4 * 128
 
@@ -248,7 +254,8 @@ def test_summing_the_loss_over_ten_thousand_steps_stays_flat(kernel):
         for _, steps := range []int{10, 10000} {
             gpumem.ResetPeak()
             for range steps {
-                total = total.Add(opt.Step(func() *tensor.Tensor { return nn.MSE(net.Forward(x), x) }))
+                loss := opt.Step(func() *tensor.Tensor { return nn.MSE(net.Forward(x), x) })
+                total = total.Add(loss)
             }
             fmt.Println(gpumem.Allocated(), gpumem.Peak())
         }""")
@@ -323,7 +330,8 @@ def test_a_batch_too_large_for_the_limit_fails_cleanly_and_a_smaller_one_trains(
 def test_a_tight_limit_takes_a_smaller_work_area(gpu):
     gpu.run("""
         nn.AllowTF32(true) // whose fastest methods copy their arrays into another order
-        conv, x := nn.Conv2d(64, 64, 3, nn.Padding(1), nn.NoBias()), tensor.Randn(8, 64, 256, 256)""")
+        conv := nn.Conv2d(64, 64, 3, nn.Padding(1), nn.NoBias())
+        x := tensor.Randn(8, 64, 256, 256)""")
 
     def measure():
         norm, peak = gpu.value(
