@@ -59,6 +59,7 @@ def terminal(tmp_path):
         print(terminal.text)
 
 
+@pytest.mark.filterwarnings("ignore:.*use of forkpty")  # pexpect's child only calls exec
 def test_a_session_in_the_console(terminal):
     terminal.await_output(r"\n%help lists the magics\.")
 

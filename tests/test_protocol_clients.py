@@ -37,6 +37,11 @@ def cap_memory(kernel, spare):
 
 
 @pytest.fixture
+def kernel(start_kernel):
+    return start_kernel(GOKERNEL_DEVICE="cpu")  # CUDA's libraries would blur the memory figures
+
+
+@pytest.fixture
 def dial(kernel):
     """Open plain TCP connections to the kernel's ports."""
     with contextlib.ExitStack() as stack:
