@@ -25,6 +25,8 @@ type History struct {
 	waiting []*engine.Value // held
 	spots   []spot          // where each of them belongs
 	batch   int             // how many may wait
+
+	rehearsed map[string]int // the points that an estimate has added to each line
 }
 
 type spot struct{ line, index int }
@@ -56,6 +58,9 @@ func (h *History) Add(label string, value any) {
 	} else if !isNumber(number) {
 		panic(misuse("History.Add", "want a real number or a tensor of one element, got %T", value))
 	}
+	if engine.Rehearsing() {
+		h.rehearse(label)
+	}
 	h.place.update(h, func() {
 		line := slices.Index(h.labels, label)
 		if line < 0 {
@@ -85,6 +90,9 @@ func (h *History) Values(label string) []float64 {
 	flush()
 	h.place.mu.Lock()
 	defer h.place.mu.Unlock()
+	if engine.Rehearsing() {
+		return h.rehearsedValues(label)
+	}
 	if line := slices.Index(h.labels, label); line >= 0 {
 		h.receive()
 		return slices.Clone(h.known()[line].Y)

@@ -49,6 +49,9 @@ type place struct {
 
 // update applies a change, and draws it if that is due.
 func (p *place) update(c content, change func()) {
+	if engine.Rehearsing() {
+		return
+	}
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if !p.inCell {

@@ -28,7 +28,9 @@ func show(s scene) {
 	if err != nil {
 		panic(err)
 	}
-	screen.Show(f.Bundle(false))
+	if !engine.Rehearsing() {
+		screen.Show(f.Bundle(false))
+	}
 }
 
 // flush computes what the caller has pending, in the kernels that it would have had without us.
@@ -59,6 +61,9 @@ func tensorOf(v *engine.Value) *tensor.Tensor { return (*tensor.Tensor)(unsafe.P
 
 // Show shows a gonum *plot.Plot or an image.Image, as it would be shown at the end of a cell.
 func Show(picture any) {
+	if engine.Rehearsing() {
+		return
+	}
 	b := figure.Of(picture)
 	if b == nil {
 		panic(misuse("Show", "want a *plot.Plot or an image.Image with pixels, got %T; Image and Plot show tensors", picture))

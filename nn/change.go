@@ -12,6 +12,7 @@ type change struct {
 }
 
 func (c *change) set(place **tensor.Tensor, next *tensor.Tensor) {
+	engine.Tag(engine.Parameter, valueOf(next))
 	engine.Retain(valueOf(next))
 	c.places, c.next = append(c.places, place), append(c.next, next)
 }
@@ -29,6 +30,7 @@ func (c *change) commit() error {
 		return err
 	}
 	for i, place := range c.places {
+		restoreLater(place)
 		*place = c.next[i]
 	}
 	return nil

@@ -5,6 +5,7 @@ import (
 	"math"
 	"weak"
 
+	"gokernel/internal/engine"
 	"gokernel/tensor"
 )
 
@@ -86,6 +87,7 @@ func (o *Optimizer) update(s *step, rate float64) {
 				c.set(&t.param.value, weight.To(t.param.value.DType()))
 				for i, average := range next {
 					c.set(&t.state.averages[i], average)
+					engine.Tag(engine.OptimiserState, valueOf(average))
 				}
 				s.pool.Exchange(nil, valuesOf(t.gradient)) // so that a new average can take its memory
 				t.gradient = nil
@@ -95,6 +97,7 @@ func (o *Optimizer) update(s *step, rate float64) {
 	check(c.commit())
 	for _, t := range s.trainees {
 		if t.read {
+			restoreLater(&t.state.steps)
 			t.state.steps++
 		}
 	}

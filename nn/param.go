@@ -32,6 +32,7 @@ func NewBuffer(t *tensor.Tensor) *Param {
 }
 
 func newParam(t *tensor.Tensor, buffer bool) *Param {
+	engine.Tag(engine.Parameter, valueOf(t))
 	check(engine.Replace(nil, valuesOf(t)))
 	return &Param{value: t, buffer: buffer}
 }

@@ -41,14 +41,24 @@ func Load(path string, name ...string) (*Tensor, error) {
 // Save writes t, in its own type, as .npy, .npz, TIFF (.tif, .tiff) or .png, according to the path's
 // extension. Values are not rescaled, so PNG takes only Uint8, Uint16 and Bool. In an image, a last
 // axis of 3 or 4 is colour. The file is replaced whole or not at all.
-func Save(path string, t *Tensor) error { return arrayfile.Write(path, t.array("Save")) }
+func Save(path string, t *Tensor) error {
+	if withheld, err := engine.Withhold(path, t.value("Save")); withheld {
+		return err
+	}
+	return arrayfile.Write(path, t.array("Save"))
+}
 
 // Savez writes several tensors to a .npz file, from which Load and NumPy read them by name.
 // The file is replaced whole or not at all.
 func Savez(path string, tensors map[string]*Tensor) error {
 	var arrays []arrayfile.Named
+	var values []*engine.Value
 	for _, name := range slices.Sorted(maps.Keys(tensors)) {
 		arrays = append(arrays, arrayfile.Named{Name: name, Array: tensors[name].array("Savez")})
+		values = append(values, tensors[name].value("Savez"))
+	}
+	if withheld, err := engine.Withhold(path, values...); withheld {
+		return err
 	}
 	return arrayfile.WriteArchive(path, arrays)
 }

@@ -1,7 +1,6 @@
 package tensor
 
 import (
-	"math"
 	"sync"
 
 	"gokernel/internal/dtype"
@@ -38,18 +37,22 @@ const maxKnownRanges = 4096
 func rangeOf(index *Tensor) []float64 {
 	knownRanges.Lock()
 	ends, known := knownRanges.byID[index.v.ID()]
+	known = known && (len(ends) == 2 || engine.Rehearsing())
 	knownRanges.Unlock()
 	if known {
 		return ends
 	}
-	ends = Scope(func() *Tensor { return Stack(0, index.Min(), index.Max()).To(Float64) }).Float64s()
+	extremes := Scope(func() *Tensor { return Stack(0, index.Min(), index.Max()).To(Float64) })
+	if must(engine.Withhold("", &extremes.v)) {
+		ends = []float64{0} // good only in an estimate, where a loop must not flush more often than a real one
+	} else {
+		ends = extremes.Float64s()
+	}
 	knownRanges.Lock()
 	defer knownRanges.Unlock()
 	if len(knownRanges.byID) == maxKnownRanges {
 		clear(knownRanges.byID)
 	}
-	if !math.IsNaN(ends[0]) { // as it is in an estimate
-		knownRanges.byID[index.v.ID()] = ends
-	}
+	knownRanges.byID[index.v.ID()] = ends
 	return ends
 }

@@ -21,6 +21,9 @@ func (solution) Redo(inputs []*engine.Value) *engine.Value {
 }
 
 func solved[T float64 | complex128](a, b *engine.Value, solve func(a, b []T, n, k int) error) *engine.Value {
+	if sentToHost(a, b) {
+		return uploaded[T](nil, b.OnHost(), b.Type(), b.Shape())
+	}
 	_, rows, columns := splitMatrix(b.Shape())
 	n, k := rows[0], columns[0]
 	matrices, sides := downloaded[T](a, a.Type().Wide()), downloaded[T](b, b.Type().Wide())
@@ -66,8 +69,12 @@ func factorised(a *engine.Value) (factors [3]*engine.Value) {
 func decomposed[T float64 | complex128](a *engine.Value, svd func(a []T, m, n int, u []T, s []float64, v []T)) [3]*engine.Value {
 	batch, rows, columns := splitMatrix(a.Shape())
 	count, m, n := engine.Elements(batch), rows[0], columns[0]
-	matrices := downloaded[T](a, a.Type().Wide())
-	u, s, v := make([]T, count*m*n), make([]float64, count*n), make([]T, count*n*n)
+	var matrices, u, v []T
+	var s []float64
+	if !sentToHost(a) {
+		matrices = downloaded[T](a, a.Type().Wide())
+		u, s, v = make([]T, count*m*n), make([]float64, count*n), make([]T, count*n*n)
+	}
 	for i := 0; i*n < len(s); i++ {
 		svd(part(matrices, i, m*n), m, n, part(u, i, m*n), part(s, i, n), part(v, i, n*n))
 	}

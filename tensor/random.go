@@ -19,12 +19,18 @@ var keys = struct {
 // Seed makes the following random tensors repeatable. Rand gives the same numbers on every device,
 // and Randn and Poisson the same to rounding.
 func Seed(seed int) {
+	if engine.Rehearsing() {
+		return
+	}
 	keys.Lock()
 	defer keys.Unlock()
 	keys.Seed(uint64(seed), 0)
 }
 
 func nextKey() int64 {
+	if engine.Rehearsing() {
+		return 0
+	}
 	keys.Lock()
 	defer keys.Unlock()
 	return int64(keys.Uint64())

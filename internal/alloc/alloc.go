@@ -99,10 +99,14 @@ func (a *Allocator) Allocate(bytes int64) (Block, error) {
 	if err != nil {
 		return Block{}, err
 	}
+	a.count(block)
+	return block, nil
+}
+
+func (a *Allocator) count(block Block) {
 	a.stats.Allocated += block.Bytes
 	a.stats.Peak = max(a.stats.Peak, a.stats.Allocated)
 	a.workingSet = max(a.workingSet, a.stats.Reserved-a.stats.Cached)
-	return block, nil
 }
 
 func (a *Allocator) place(bytes int64) (Block, error) {

@@ -37,7 +37,7 @@ func create(v *Value, r recipe, inputs ...*Value) *Value {
 func privateCopy(v *Value) *Value {
 	mu.Lock()
 	defer mu.Unlock()
-	private := &Value{host: v.host, dtype: v.dtype, shape: v.shape, uses: 1}
+	private := &Value{host: v.host, dtype: v.dtype, shape: v.shape, state: state{uses: 1}}
 	private.setRecipe(duplicate{}, []*Value{v})
 	identify(private, currentPool())
 	return private
@@ -45,7 +45,7 @@ func privateCopy(v *Value) *Value {
 
 func (v *Value) setRecipe(r recipe, inputs []*Value) {
 	for _, input := range inputs {
-		if input.err != nil {
+		if input.remember(); input.err != nil {
 			panic(input.err)
 		}
 	}

@@ -27,6 +27,7 @@ type device struct {
 	floor     level            // the least that was live since the last collection
 	lastUsed  time.Time
 	profile   *Profile
+	tally     *tally // nil unless it is a rehearsal's stand-in
 }
 
 func newDevice(name string, memory Memory, b backend.Backend) *device {

@@ -22,6 +22,9 @@ func flushReleasing(wanted *Value, released []*Value) (err error) {
 		return nil
 	}
 	failure := compute(targets, slices.Concat(pool.expendable(), released))
+	if failure != nil && makeRoom(failure, failure.Origin) {
+		failure = compute(targets, slices.Concat(pool.expendable(), released))
+	}
 	if failure == nil {
 		return nil
 	}

@@ -6,6 +6,7 @@ func Retain(values ...*Value) {
 	defer mu.Unlock()
 	for _, v := range values {
 		if v != nil {
+			v.remember()
 			v.uses++
 		}
 	}
@@ -58,7 +59,7 @@ func (v *Value) ID() uint64 { return v.serial }
 func ComputeOnce(v *Value) {
 	mu.Lock()
 	defer mu.Unlock()
-	for {
+	for v.remember(); ; {
 		switch v.recipe.(type) {
 		case view, reshape, convert, alias:
 			v = v.inputs[0]

@@ -18,7 +18,7 @@ func PoisonFreedMemory() (stop func()) {
 }
 
 func (d *device) poison(b block) {
-	if poisoning && b.Bytes > 0 {
+	if poisoning && b.Bytes > 0 && d.tally == nil {
 		_ = d.backend.Upload(b.Address, bytes.Repeat([]byte{0xff}, int(b.Bytes))) // a broken device fails the next step too
 	}
 }

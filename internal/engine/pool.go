@@ -11,6 +11,9 @@ import (
 //
 // Each goroutine flushes only the values that it has held, so a failure reaches the one that caused it.
 type Pool struct {
+	// Estimator, if not nil, makes the goroutine's estimates.
+	Estimator Estimator
+
 	goroutine int64
 	origin    func() Origin
 	poll      func()
@@ -19,6 +22,7 @@ type Pool struct {
 
 	saved           []*Value
 	flushed, failed bool
+	making          Kind
 }
 
 var (
@@ -39,6 +43,7 @@ func (p *Pool) hold(values []*Value) {
 		if v == nil {
 			continue
 		}
+		v.remember()
 		if v.holds++; v.recipe != nil && v.awaitedBy != p && !v.isAlias() {
 			p.await(v)
 		}
@@ -99,6 +104,7 @@ func (p *Pool) Exchange(kept, dropped []*Value) {
 	p.hold(kept)
 	for _, v := range dropped {
 		if v != nil {
+			v.remember()
 			v.holds--
 			v.uses++
 			p.values = append(p.values, v)
@@ -115,6 +121,7 @@ func (p *Pool) Drain(mark int, survivors ...*Value) {
 	defer mu.Unlock()
 	for _, v := range survivors {
 		if v != nil {
+			v.remember()
 			v.uses++
 		}
 	}
@@ -148,5 +155,8 @@ func identify(v *Value, pool *Pool) {
 	v.serial = lastSerial
 	if pool.origin != nil {
 		v.origin = pool.origin()
+	}
+	if staged != nil {
+		staged.addNew(v, pool)
 	}
 }

@@ -33,6 +33,10 @@ func (r *run) reserve() *ComputeError {
 }
 
 func (r *run) launch() *ComputeError {
+	if staged != nil {
+		r.rehearse()
+		return nil
+	}
 	addresses := make([]alloc.Address, 0, 16)
 	for i := range r.steps {
 		s := &r.steps[i]

@@ -9,6 +9,7 @@ func (p *Pool) Save(values []*Value) {
 	mu.Lock()
 	defer mu.Unlock()
 	for _, v := range values {
+		v.remember()
 		v.uses++
 	}
 	p.saved = append(p.saved, values...)

@@ -30,6 +30,7 @@ func (d *device) give(v *Value, b block) {
 	}
 	v.storage = &storage{device: d, block: b, owner: weak.Make(v)}
 	d.live[v.storage] = struct{}{}
+	d.tally.given(v, b)
 }
 
 func (s *storage) free() {
@@ -45,6 +46,7 @@ func (d *device) allocate(bytes int64, origin Origin) (b block, err error) {
 	})
 	b.origin = origin
 	d.charge(origin, b.Bytes)
+	d.tally.allocated(b)
 	return b, err
 }
 
@@ -52,6 +54,7 @@ func (d *device) free(b block) {
 	d.poison(b)
 	d.allocator.Free(b.Block)
 	d.charge(b.origin, -b.Bytes)
+	d.tally.freed(b)
 }
 
 // recharge charges a block to another line.
@@ -108,6 +111,10 @@ func Collect() {
 }
 
 func collect() {
+	if staged != nil {
+		defer staged.countCollection(mainDevice.level(), hostDevice.level())
+		staged.setAsideUnreached()
+	}
 	devices, live := allDevices(), 0
 	for _, d := range devices {
 		live += len(d.live)

@@ -13,6 +13,9 @@ import (
 // CPU they are the value's own memory, and otherwise host memory that is given back at once.
 // The memory is checked first, and others can use the engine while write runs.
 func Produce(d dtype.DType, shape []int, write func([]byte) error) (*Value, error) {
+	if Rehearsing() {
+		return Upload(d, shape, nil)
+	}
 	v := &Value{dtype: d, shape: shape}
 	if v.Len() == 0 {
 		if err := write(nil); err != nil {

@@ -58,6 +58,10 @@ func Download[T any](v *Value) ([]T, error) {
 	var element T
 	elements := make([]T, v.bytes()/int64(unsafe.Sizeof(element)))
 	bytes := unsafe.Slice((*byte)(unsafe.Pointer(&elements[0])), v.bytes())
+	if staged != nil {
+		staged.read(v, bytes)
+		return elements, nil
+	}
 	return elements, v.storage.device.backend.Download(bytes, v.storage.block.Address)
 }
 
@@ -67,11 +71,11 @@ func CheckHeapRoom(bytes int64) error {
 		return nil
 	}
 	_, free := hostmem.Read()
-	return &OutOfMemoryError{Device: hostDevice.name, OnHost: true, Requested: bytes, Free: free}
+	return &OutOfMemoryError{Device: "host", OnHost: true, Requested: bytes, Free: free}
 }
 
 func (v *Value) ensureComputed() error {
-	if v.err != nil {
+	if v.remember(); v.err != nil {
 		return v.err
 	}
 	return flush(v)
@@ -99,6 +103,9 @@ func (v *Value) fill(write func(*device, alloc.Address) error) error {
 func (d *device) filledBlock(v *Value, write func(*device, alloc.Address) error) (block, error) {
 	d.lastUsed = time.Now()
 	b, err := d.allocate(v.bytes(), v.origin)
+	if err != nil && makeRoom(err, v.origin) {
+		b, err = d.allocate(v.bytes(), v.origin)
+	}
 	if err == nil {
 		err = write(d, b.Address)
 	}

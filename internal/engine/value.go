@@ -1,13 +1,9 @@
 package engine
 
-import (
-	"sync"
-
-	"gokernel/internal/dtype"
-)
+import "gokernel/internal/dtype"
 
 // mu guards all devices, pools and the mutable fields of all values.
-var mu sync.Mutex
+var mu worldLock
 
 // Origin is the place in a notebook that made a value. It is zero in a compiled program.
 type Origin struct{ Cell, Line int }
@@ -20,6 +16,14 @@ type Value struct {
 	origin Origin
 	serial uint64 // inputs have smaller ones
 
+	state
+	rehearsal uint32 // the latest in which it has had a second state
+
+	place // in the graph of the latest flush that reached it
+}
+
+// state is all that changes in a value.
+type state struct {
 	recipe recipe
 	inputs []*Value
 	depth  int  // of the pending graph beneath it
@@ -30,8 +34,7 @@ type Value struct {
 
 	holds, uses int
 	awaitedBy   *Pool // the latest to list it for a flush
-
-	place // in the graph of the latest flush that reached it
+	kind        Kind
 }
 
 // Type is the element type.

@@ -21,7 +21,7 @@ func Differentiate(f func(aliases []*engine.Value) *engine.Value, parameters []*
 	mark := pool.Mark()
 	defer func() { pool.Drain(mark, results...) }()
 
-	t := &tape{owner: goid.Get(), byID: map[uint64]*entry{}}
+	t := &tape{owner: goid.Get(), rehearsed: engine.Rehearsing(), byID: map[uint64]*entry{}}
 	defer func() {
 		for _, e := range t.entries {
 			e.release(pool)
@@ -48,6 +48,7 @@ func Differentiate(f func(aliases []*engine.Value) *engine.Value, parameters []*
 
 // forward records a call of f. Aliases tell a parameter from the same tensor reached in another way.
 func (t *tape) forward(f func([]*engine.Value) *engine.Value, parameters []*engine.Value) *engine.Value {
+	engine.Tag(engine.Parameter, parameters...)
 	aliases := make([]*engine.Value, len(parameters))
 	for i, parameter := range parameters {
 		aliases[i] = Record(engine.Alias(parameter), identity{}, parameter)
@@ -73,6 +74,7 @@ type pass struct {
 
 // backward passes over all entries but the first few, which are the parameters.
 func (p *pass) backward(parameters int) {
+	defer p.pool.Making(engine.Gradient)()
 	flushes := p.entries[len(p.entries)-1].made.Flushes
 	for last := len(p.entries) - 1; last >= parameters; last-- {
 		e := p.entries[last]

@@ -13,10 +13,11 @@ import (
 
 // A tape is the record of one call of Differentiate. Any goroutine may add to it while it is open.
 type tape struct {
-	owner   int64 // the goroutine
-	entries []*entry
-	byID    map[uint64]*entry
-	segment *segment // the Checkpoint that is running
+	rehearsed bool  // what an estimate makes stays off real tapes
+	owner     int64 // the goroutine
+	entries   []*entry
+	byID      map[uint64]*entry
+	segment   *segment // the Checkpoint that is running
 }
 
 // An entry is a parameter, or an operation that has been recorded.
@@ -70,7 +71,9 @@ func Record(result *engine.Value, rule Rule, inputs ...*engine.Value) *engine.Va
 	open.Lock()
 	defer open.Unlock()
 	for _, t := range open.tapes {
-		t.record(result, rule, inputs)
+		if t.rehearsed == engine.Rehearsing() {
+			t.record(result, rule, inputs)
+		}
 	}
 	return result
 }

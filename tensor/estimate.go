@@ -1,0 +1,61 @@
+package tensor
+
+import "gokernel/internal/engine"
+
+// MemoryEstimate is the memory that some work would take, in bytes.
+type MemoryEstimate struct {
+	// Peak is what gpumem.Peak would measure. It includes the tensors that exist already.
+	Peak int64
+	// These add up to Peak. Activations are all tensors of no other kind.
+	Parameters, Activations, Gradients, OptimizerState, WorkAreas int64
+	// Total is the most that the process would hold on a GPU: Peak, rounding, the cache, Libraries and Context.
+	Total, Libraries, Context int64
+	// Fits reports whether the work could be done now, in the free memory of the device and under its limit.
+	Fits bool
+	// Notes are sentences on what the figures rest on: defaults, values that were read, loops that were cut short.
+	Notes []string
+}
+
+// Estimate runs f as [Scope] does, and computes its result, but on shapes alone: it needs no GPU, does no
+// arithmetic and takes no tensor memory. Inside, every element reads as NaN, and no tensor file is saved.
+//
+// Existing tensors, the weights and optimisers of package nn, and the random seed are left as they were.
+// A tensor that f makes cannot be used afterwards. The goroutines that f starts are part of the
+// estimate, and it must wait for them; all others go on with real tensors, but must leave alone a model that f trains.
+//
+// In a notebook, what f assigns is taken back and its loops are cut short, as under %%estimate.
+// In a compiled program neither can be done, so give f a few iterations, and no loop that only a value ends.
+func Estimate(f func() *Tensor) (estimate MemoryEstimate) {
+	if f == nil {
+		panic(misuse("Estimate", "the function is nil"))
+	}
+	findings, notes := engine.Estimate(func() {
+		Scope(func() *Tensor {
+			if result := Scope(f); result != nil {
+				must(engine.Withhold("", result.value("Estimate")))
+			}
+			return nil
+		})
+	})
+	d := &findings.Device
+	return MemoryEstimate{
+		Peak: d.Peak, Parameters: d.ByKind[engine.Parameter], Activations: d.ByKind[engine.Activation],
+		Gradients: d.ByKind[engine.Gradient], OptimizerState: d.ByKind[engine.OptimiserState], WorkAreas: d.ByKind[engine.WorkArea],
+		Total: d.Total(), Libraries: d.Libraries, Context: d.Context, Fits: findings.Fits(), Notes: notes,
+	}
+}
+
+// sentToHost reports whether the caller is in an estimate, and so must skip its work on the host. If so, the
+// device has done its part.
+func sentToHost(values ...*engine.Value) bool {
+	if !engine.Rehearsing() {
+		return false
+	}
+	for _, v := range values {
+		Scope(func() *Tensor {
+			must(engine.Withhold("", converted(v, v.Type().Wide())))
+			return nil
+		})
+	}
+	return true
+}
