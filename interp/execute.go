@@ -35,6 +35,7 @@ func (n *Notebook) execute(program *lower.Program, cell *check.Cell, interrupts 
 			}
 		}
 	})
+	run.Estimator = func(f func()) (engine.Findings, []string) { return n.estimateCall(run, f) }
 	screen.BeginCell()
 	ended := run.Start(program.Statements)
 	var giveUp <-chan time.Time

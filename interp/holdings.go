@@ -27,8 +27,9 @@ type Holding struct {
 // Holdings says who holds memory, the largest first. Each tensor counts once.
 func (n *Notebook) Holdings() []Holding { return holdings(n.ledger()) }
 
-func (n *Notebook) ledger() ledger.Ledger {
-	var roots []ledger.Root
+func (n *Notebook) ledger() ledger.Ledger { return ledger.Take(n.roots()) }
+
+func (n *Notebook) roots() (roots []ledger.Root) {
 	add := func(name string, variable *types.Var) {
 		if memory, err := n.linker.Variable(variable); err == nil {
 			roots = append(roots, ledger.Root{Variable: types.NewVar(token.NoPos, nil, name, variable.Type()), Memory: memory})
@@ -42,7 +43,7 @@ func (n *Notebook) ledger() ledger.Ledger {
 	for _, variable := range n.names.PackageVariables() {
 		add(variable.Pkg().Name()+"."+variable.Name(), variable)
 	}
-	return ledger.Take(roots)
+	return roots
 }
 
 func holdings(l ledger.Ledger) (all []Holding) {

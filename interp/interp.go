@@ -52,30 +52,46 @@ type Cell struct {
 // Run runs a cell. The result shows its last expression, or is nil if there is nothing to show.
 // The error is an *Error.
 func (n *Notebook) Run(cell Cell) (result screen.Bundle, err error) {
-	checked, err := n.names.Check(&source.Cell{Number: cell.Number, Text: check.WithPlainSpaces(cell.Code)})
+	checked, program, shown, err := n.compile(cell)
 	if err != nil {
-		return nil, compileError(err)
-	}
-	shown := make(chan screen.Bundle, 1)
-	program, err := n.linker.Compile(checked, func(values ...any) { shown <- resultOf(values, checked.ResultIsError) })
-	if err != nil {
-		n.linker.Discard(checked)
-		return nil, compileError(err)
+		return nil, err
 	}
 	defer n.warnOfStaleCode(checked.Source)
-	n.forget(checked.Commit()...)
-	program.Install()
-	if n.cells[cell.Number] == nil { // code that a front end runs for its own ends repeats a number
-		n.cells[cell.Number] = checked.Source
-	}
-	if failure := n.execute(program, checked, cell.Interrupts); failure != nil {
-		return nil, failure
+	if err := n.commitAndExecute(checked, program, cell); err != nil {
+		return nil, err
 	}
 	select {
 	case result = <-shown:
 	default:
 	}
 	return result, nil
+}
+
+// compile leaves the notebook as it was if it fails. The channel gets the cell's result.
+func (n *Notebook) compile(cell Cell) (*check.Cell, *lower.Program, <-chan screen.Bundle, error) {
+	checked, err := n.names.Check(&source.Cell{Number: cell.Number, Text: check.WithPlainSpaces(cell.Code)})
+	if err != nil {
+		return nil, nil, nil, compileError(err)
+	}
+	shown := make(chan screen.Bundle, 1)
+	program, err := n.linker.Compile(checked, func(values ...any) { shown <- resultOf(values, checked.ResultIsError) })
+	if err != nil {
+		n.linker.Discard(checked)
+		return nil, nil, nil, compileError(err)
+	}
+	return checked, program, shown, nil
+}
+
+func (n *Notebook) commitAndExecute(checked *check.Cell, program *lower.Program, cell Cell) error {
+	n.forget(checked.Commit()...)
+	program.Install()
+	if n.cells[cell.Number] == nil { // code that a front end runs for its own ends repeats a number
+		n.cells[cell.Number] = checked.Source
+	}
+	if failure := n.execute(program, checked, cell.Interrupts); failure != nil {
+		return failure
+	}
+	return nil
 }
 
 func (n *Notebook) warnOfStaleCode(latest *source.Cell) {

@@ -22,6 +22,9 @@ func (v memoryView) text() string {
 			lines = append(lines, strings.TrimRight(line, " "))
 		}
 	}
+	if len(v.Notes) > 0 {
+		lines = append(append(lines, ""), v.Notes...)
+	}
 	return strings.Join(lines, "\n")
 }
 

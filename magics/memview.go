@@ -9,12 +9,13 @@ import (
 	"gokernel/interp"
 )
 
-// A memoryView is %memstat's report, for either of its renderings.
+// A memoryView is the report of %memstat or of %%estimate, for either of its renderings.
 type memoryView struct {
 	Device, Figures string
 	Parts           []row // of what this process holds on the device
 	Total           []row // their sum, and NVML's figure
 	Elsewhere       []row
+	Notes           []string
 }
 
 type row struct {

@@ -28,6 +28,7 @@ func table() []magic {
 	return []magic{
 		{"%memstat", "[--json]", "Show who holds every byte on the device.", (*Shell).memstat},
 		{"%%memprofile", "", "Plot the cell's memory over time, and list the lines that hold its peak.", (*Shell).memprofile},
+		{"%%estimate", "[--json]", "Find the cell's peak memory, and whether it fits, from shapes alone. Nothing changes.", (*Shell).estimate},
 		{"%who", "", "List the notebook's variables, functions, constants and types.", command((*Shell).who)},
 		{"%del", "NAME...", "Forget names, and free the tensors that only they held.", command((*Shell).del)},
 		{"%%parameters", "", "Set variables from lines of NAME = VALUE, as gokernel run -p does.", (*Shell).parameters},

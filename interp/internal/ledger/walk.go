@@ -71,6 +71,9 @@ func (w *walker) look(p place) {
 	case v.Type() == rt.TensorType:
 		tensor := (*engine.Value)(v.UnsafePointer())
 		w.found = append(w.found, sighting{p.path, tensor})
+		if p.via == nil {
+			return
+		}
 		_, uncomputed := errors.AsType[*engine.UncomputedError](tensor.Status().Err)
 		for i := p.via; i != nil && !uncomputed; i = i.outer {
 			i.elements.cover(i.position)

@@ -32,6 +32,7 @@ func (f *function) emitBlocks() {
 				f.keep(live[instruction])
 				f.setSite(f.here())
 			}
+			f.probe(instruction)
 			f.emitInstruction(instruction)
 			f.batch.finished = append(f.batch.finished, f.lastRead[instruction]...)
 			if f.touchesTensors(instruction) {
@@ -48,7 +49,7 @@ func (f *function) emitInstruction(instruction ssa.Instruction) {
 	case *ssa.Jump:
 		f.emitEdge(edge{f.block, f.block.Succs[0]})
 	case *ssa.If:
-		f.when(f.inRegister(f.use(in.Cond)).text, func() { f.emitEdge(edge{f.block, f.block.Succs[0]}) })
+		f.when(f.inRegister(f.condition(in)).text, func() { f.emitEdge(edge{f.block, f.block.Succs[0]}) })
 		f.emitEdge(edge{f.block, f.block.Succs[1]})
 	case *ssa.Return:
 		f.emitReturn(f.uses(in.Results...))
@@ -190,5 +191,6 @@ func (f *function) emitEdge(e edge) {
 	for i, in := range phis {
 		f.printf("%s = %s", f.use(in.phi), values[i])
 	}
+	f.probeEdge(e)
 	f.printf("goto b%d", e.to.Index)
 }

@@ -12,7 +12,7 @@ import (
 // delayLoads reads a statement's variables after its calls. The specification allows either order;
 // package ssa goes from left to right, but go run gives total += visit() the total that visit left.
 func (f *function) delayLoads() {
-	if f.source.Syntax() == nil {
+	if f.source.Syntax() == nil || f.twin != nil { // a twin's source has been through this
 		return
 	}
 	statements, literals := statementsIn(f.source.Syntax()), literalsIn(f.source.Syntax())

@@ -21,6 +21,7 @@ var passes = []func(*function){
 	(*function).findFreshSlices,
 	(*function).findLiveTensors,
 	(*function).shareRegisters,
+	(*function).noteVariables,
 	(*function).emitBlocks,
 }
 
@@ -53,6 +54,7 @@ func (u *unit) lower(next queued) {
 	if u.enter(next.within, next.within.Decl.Name.Pos()); source.Syntax() != nil && source.Parent() != nil {
 		u.pos = source.Pos()
 	}
+	f.lowered.Twin = u.twinOf(next)
 	f.siteNumber(rt.Site{Line: f.line()})
 	f.parameters = []operand{frame}
 	for _, captured := range source.FreeVars {

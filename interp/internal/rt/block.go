@@ -3,9 +3,14 @@ package rt
 // block makes a call that waits in compiled code, such that an interrupt stops the caller. The call
 // then goes on without it, and undo gives up whatever the call gains.
 func block(call, undo func()) {
-	if f := innermost(); f == nil {
+	f := innermost()
+	if f == nil {
 		call()
-	} else if !outlast(f.cancelled(), call, undo) {
+		return
+	}
+	f.goroutine.rest()
+	defer f.goroutine.wake()
+	if !outlast(f.cancelled(), call, undo) {
 		f.stop(false)
 	}
 }

@@ -82,6 +82,7 @@ func Escape(values ...reflect.Value) { engine.Hold(tensorsIn(values...)...) }
 
 // Store is *place = value, counted.
 func (f *Frame) Store(place, value reflect.Value) {
+	f.goroutine.giveWay()
 	f.goroutine.noteStored(tensorsIn(value))
 	store(f.goroutine.pool, place, value)
 }
@@ -95,6 +96,9 @@ func store(pool *engine.Pool, place, value reflect.Value) {
 
 // Zero empties a notebook variable from outside any cell.
 func Zero(variable reflect.Value) {
+	if r := callersRehearsal(); r != nil {
+		r.Save(variable)
+	}
 	pool, made := engine.OpenPool(nil)
 	if made {
 		defer pool.Close()

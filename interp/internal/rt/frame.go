@@ -33,6 +33,9 @@ type Frame struct {
 }
 
 func (g *goroutine) call(c *Closure, args []reflect.Value) (results []reflect.Value) {
+	if g.rehearsal != nil {
+		c = g.rehearsal.twin(c)
+	}
 	f := &Frame{Stop: g.brake.stop, function: c.Function, goroutine: g, caller: g.top, mark: g.pool.Mark()}
 	if f.caller != nil {
 		if f.depth = f.caller.depth + 1; f.depth%depthStep == 0 && g.tooDeep(f.depth) {

@@ -21,6 +21,8 @@ type Function struct {
 	// Code takes a *Frame, the captured variables and the arguments. It is never variadic, and may have
 	// more results than Type, which are ignored.
 	Code func(args []reflect.Value) []reflect.Value
+	// Twin lowers it again for a Rehearsal, and gives pointers to the variables that it names. It is nil in a twin.
+	Twin func() (*Function, []reflect.Value, error)
 }
 
 // Site is a place where a frame can be found.

@@ -6,6 +6,7 @@ import (
 	"os"
 	"runtime"
 	"sync"
+	"sync/atomic"
 
 	"github.com/petermattis/goid"
 
@@ -32,6 +33,10 @@ type goroutine struct {
 	depthLimit int
 	// heeded is the number of interrupts that it has stopped for. While it unwinds, checks wait for another.
 	heeded int32
+
+	rehearsal *Rehearsal // the one that it is in, or nil
+	watch     watch
+	idle      atomic.Bool // whether it is waiting, and will give way before it goes on
 }
 
 // Outcome is how a goroutine ended. It is zero if it simply returned.
@@ -64,11 +69,13 @@ func (g *goroutine) setTop(f *Frame) {
 // run makes g the calling goroutine's context while body runs, and records how that ends.
 func (g *goroutine) run(body func()) {
 	defer g.strikeOff()
+	g.giveWay()
 	pool, made := engine.OpenPool(g.origin)
 	if g.pool = pool; made {
 		defer pool.Close()
 	}
 	pool.OnPoll(g.poll)
+	pool.Estimator = g.estimate
 	goroutines.Store(goid.Get(), g)
 	defer goroutines.Delete(goid.Get())
 	defer g.finish()

@@ -58,7 +58,7 @@ func (f *Frame) watchGrowth() {
 	engine.Collect()
 	if stats, _ = engine.StatsIfOpen(); !g.alarming(stats.Allocated, stats.Limit) {
 		*g = growth{start: time.Now(), base: stats.Allocated, high: g.high, patience: 2 * g.patience}
-	} else if !cell.warned.Swap(true) {
+	} else if !cell.warned.Swap(true) && f.goroutine.rehearsal == nil {
 		fmt.Fprintln(os.Stderr, g.warning(f, stats.Allocated))
 	}
 }

@@ -16,6 +16,9 @@ import (
 
 // Run is one execution of a cell, with the goroutines that it starts.
 type Run struct {
+	// Estimator is tensor.Estimate on the cell's own goroutine.
+	Estimator engine.Estimator
+
 	interrupts  int32 // guarded by the roster's lock
 	children    atomic.Int32
 	warned      atomic.Bool // of a loop that keeps growing
@@ -74,6 +77,7 @@ type Stopped struct {
 // EndIteration is the back edge of a loop that may have made tensors. Computing them here gives every iteration the same plan.
 func (f *Frame) EndIteration() {
 	f.Flush()
+	f.goroutine.giveWay()
 	f.watchGrowth()
 	f.Iterate()
 }

@@ -20,7 +20,7 @@ var roster = struct {
 
 // enrol makes the context for a goroutine that is about to start. The parent may be nil.
 func (r *Run) enrol(started source.Position, call Call, parent *goroutine) *goroutine {
-	g := &goroutine{cell: r, started: started, entry: call}
+	g := &goroutine{cell: r, started: started, entry: call, rehearsal: callersRehearsal()}
 	roster.Lock()
 	defer roster.Unlock()
 	if parent != nil && parent.brake.interrupts.Load() > 0 {

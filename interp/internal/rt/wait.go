@@ -4,6 +4,8 @@ import (
 	"reflect"
 	"sync"
 	"time"
+
+	"gokernel/internal/engine"
 )
 
 // MakeChan is make for a channel of the given elements.
@@ -33,7 +35,9 @@ func (f *Frame) Select(cases []reflect.SelectCase, blocks bool) (chosen int, rec
 		return -1, received, false
 	}
 	cases[last] = reflect.SelectCase{Dir: reflect.SelectRecv, Chan: reflect.ValueOf(f.cancelled())}
-	if chosen, received, ok = reflect.Select(cases); chosen == last {
+	f.goroutine.rest()
+	chosen, received, ok = reflect.Select(cases)
+	if f.goroutine.wake(); chosen == last {
 		f.stop(false)
 	}
 	return chosen, received, ok
@@ -41,6 +45,9 @@ func (f *Frame) Select(cases []reflect.SelectCase, blocks bool) (chosen int, rec
 
 // Sleep stands in for time.Sleep, and an interrupt ends it.
 func Sleep(d time.Duration) {
+	if engine.Rehearsing() {
+		d = min(d, time.Millisecond)
+	}
 	if f := innermost(); f != nil {
 		f.Select([]reflect.SelectCase{{Dir: reflect.SelectRecv, Chan: reflect.ValueOf(time.After(d))}}, true)
 	} else {

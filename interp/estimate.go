@@ -1,0 +1,120 @@
+package interp
+
+import (
+	"errors"
+	"fmt"
+	"go/types"
+	"reflect"
+	"slices"
+
+	"gokernel/internal/engine"
+	"gokernel/interp/internal/ledger"
+	"gokernel/interp/internal/rt"
+	"gokernel/interp/internal/stride"
+)
+
+// Estimate is what a cell would do to memory.
+type Estimate struct {
+	engine.Findings
+	// Notes are sentences on what the figures rest on, and on what could not be taken back.
+	Notes []string
+}
+
+// Estimate runs a cell on shapes alone, and then takes it back. The error is an *Error.
+func (n *Notebook) Estimate(cell Cell) (*Estimate, error) {
+	seen, err := n.rehearse(cell, false)
+	if failure, _ := errors.AsType[*Error](err); failure != nil && failure.Name == "Interrupted" {
+		return nil, interruptedEstimate(failure, seen)
+	}
+	if worthRepeating(seen, err != nil) {
+		seen, err = n.rehearse(cell, true)
+	}
+	failure, _ := errors.AsType[*Error](err)
+	switch {
+	case seen.Refusal != nil:
+		return nil, &Error{Name: "NotSupported", Message: fmt.Sprintf("this cell cannot be estimated: %v", seen.Refusal)}
+	case failure != nil && failure.Name == "Interrupted":
+		return nil, interruptedEstimate(failure, seen)
+	case failure != nil && seen.Device.Device != "":
+		failure.Message += failureNotes(seen)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return &Estimate{seen.Findings, notesOn(seen)}, nil
+}
+
+func (n *Notebook) rehearse(cell Cell, thorough bool) (seen rt.Observations, err error) {
+	restoreNames, restoreCode := n.names.Checkpoint(), n.linker.Checkpoint()
+	checked, program, _, err := n.compile(cell)
+	if err != nil {
+		return seen, err
+	}
+	takeBack := func() {
+		restoreNames()
+		restoreCode(checked)
+	}
+	r, err := n.beginRehearsal(thorough, slices.Concat(checked.Declared...))
+	if err != nil {
+		takeBack()
+		return seen, &Error{Name: "NotSupported", Message: err.Error()}
+	}
+	defer func() { seen = r.End(takeBack) }()
+	return seen, n.commitAndExecute(checked, program, cell)
+}
+
+// beginRehearsal lets the rehearsal's collections find the tensors that the variables, old or new, have ceased to reach.
+func (n *Notebook) beginRehearsal(thorough bool, declared []*types.Var) (*rt.Rehearsal, error) {
+	r, err := rt.Rehearse(thorough)
+	if err != nil {
+		return nil, err
+	}
+	roots := n.roots()
+	before := ledger.Reached(roots)
+	for _, variable := range declared {
+		if memory, err := n.linker.Variable(variable); err == nil {
+			roots = append(roots, ledger.Root{Variable: variable, Memory: memory})
+		}
+	}
+	if len(before) > 0 {
+		r.Unreached = func() (lost []*engine.Value) {
+			now := ledger.Reached(roots)
+			for v := range before {
+				if !now[v] {
+					lost = append(lost, v)
+				}
+			}
+			return lost
+		}
+	}
+	return r, nil
+}
+
+// worthRepeating reports whether cutting loops short may have misled, and running them in full would do no harm and not take long.
+func worthRepeating(seen rt.Observations, failed bool) bool {
+	doubtful := failed || seen.ReadExtrapolated || slices.ContainsFunc(seen.Cuts, func(c stride.Cut) bool { return c.Lagged })
+	return doubtful && seen.Refusal == nil &&
+		slices.ContainsFunc(seen.Cuts, func(c stride.Cut) bool { return c.Saved > 0 && c.Saved < stride.Thorough.Seconds() }) &&
+		!slices.ContainsFunc(seen.Effects, func(e rt.Effect) bool { return e.What != rt.Printing })
+}
+
+// estimateCall is tensor.Estimate on a cell's own goroutine.
+func (n *Notebook) estimateCall(run *rt.Run, f func()) (engine.Findings, []string) {
+	attempt := func(thorough bool) (seen rt.Observations, outcome rt.Outcome) {
+		r, err := n.beginRehearsal(thorough, nil)
+		if err != nil {
+			panic(err)
+		}
+		defer func() { seen = r.End(func() {}) }()
+		return seen, <-run.Start(reflect.ValueOf(f))
+	}
+	seen, outcome := attempt(false)
+	if outcome.Stopped == nil && worthRepeating(seen, outcome.Panic != nil) {
+		seen, outcome = attempt(true)
+	}
+	rt.Adopt(outcome)
+	if seen.Refusal != nil {
+		panic(seen.Refusal)
+	}
+	return seen.Findings, notesOn(seen)
+}

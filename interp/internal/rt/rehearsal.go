@@ -1,0 +1,154 @@
+package rt
+
+import (
+	"errors"
+	"reflect"
+	"slices"
+	"sync"
+	"sync/atomic"
+
+	"gokernel/internal/engine"
+	"gokernel/interp/internal/snapshot"
+	"gokernel/interp/internal/source"
+	"gokernel/interp/internal/stride"
+)
+
+// A Rehearsal is the part of an estimate that concerns lowered code.
+//
+// Its goroutines run the twin of each function, which has probes, so the usual code pays nothing for them.
+// Code can only change what its notebook variables and its captured ones lead to, so that is saved as
+// each function is first called, and put back at the end. Older goroutines wait meanwhile, since they would see it.
+type Rehearsal struct {
+	*engine.Rehearsal
+	loops *stride.Watcher
+	ended chan struct{}
+
+	mu       sync.Mutex
+	twins    map[*Function]*Function
+	called   map[*Closure]bool
+	saved    *snapshot.Snapshot
+	refusal  error
+	branches []source.Position
+	effects  []Effect
+}
+
+// Observations are what a rehearsal has shown.
+type Observations struct {
+	engine.Findings
+	Cuts     []stride.Cut
+	Branches []source.Position // on tensor values
+	Effects  []Effect
+	// Refusal is why the code could not be rehearsed, even if it has recovered from that.
+	Refusal error
+}
+
+var rehearsal atomic.Pointer[Rehearsal]
+
+// Rehearse begins a rehearsal for the goroutines that the caller starts. The caller must End it.
+// If it is thorough, loops are cut short only if they take many seconds.
+func Rehearse(thorough bool) (r *Rehearsal, err error) {
+	r = &Rehearsal{ended: make(chan struct{}), twins: map[*Function]*Function{}, called: map[*Closure]bool{}, saved: snapshot.New()}
+	if !rehearsal.CompareAndSwap(nil, r) {
+		return nil, errors.New("an estimate cannot be made inside another")
+	}
+	awaitOthers()
+	if r.Rehearsal, err = engine.Rehearse(); err != nil {
+		r.resumeOthers()
+		return nil, err
+	}
+	r.loops = stride.NewWatcher(r.Rehearsal, thorough)
+	go r.explainStall()
+	return r, nil
+}
+
+// End stops the rehearsal's goroutines, calls takeBack, puts memory back as it was, and lets the older goroutines go on.
+func (r *Rehearsal) End(takeBack func()) Observations {
+	defer r.resumeOthers()
+	r.stopGoroutines()
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	Inspect(r.saved.Restore)
+	takeBack()
+	return Observations{r.Rehearsal.End(), r.loops.Cuts(), r.branches, r.effects, r.refusal}
+}
+
+// callersRehearsal is the one that the calling goroutine is in, or nil.
+func callersRehearsal() *Rehearsal {
+	if engine.Rehearsing() {
+		return rehearsal.Load()
+	}
+	return nil
+}
+
+// twin gives the closure that is run in place of c, having saved all that it could change.
+func (r *Rehearsal) twin(c *Closure) *Closure {
+	if c.Function.Twin == nil {
+		return c
+	}
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if rehearsal.Load() != r { // its goroutine is late, and is stopping
+		return c
+	}
+	if r.twins[c.Function] == nil {
+		function, variables, err := c.Function.Twin()
+		r.require(err)
+		r.save(variables)
+		r.twins[c.Function] = function
+	}
+	if !r.called[c] {
+		r.save(c.Captured)
+		r.called[c] = true
+	}
+	return &Closure{Function: r.twins[c.Function], Captured: c.Captured}
+}
+
+// Save saves a variable that is about to be changed from outside lowered code.
+func (r *Rehearsal) Save(variable reflect.Value) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	Inspect(func() { r.refusal = errors.Join(r.refusal, r.saved.Add(variable.Addr())) })
+}
+
+func (r *Rehearsal) save(values []reflect.Value) {
+	for _, v := range values {
+		Inspect(func() { r.require(r.saved.Add(v)) })
+	}
+}
+
+func (r *Rehearsal) require(err error) {
+	if err != nil {
+		r.refusal = err
+		panic(err)
+	}
+}
+
+func (r *Rehearsal) noteBranch(at source.Position) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if !slices.Contains(r.branches, at) {
+		r.branches = append(r.branches, at)
+	}
+}
+
+func (g *goroutine) estimate(f func()) (engine.Findings, []string) {
+	if g.number != 0 || g.rehearsal != nil {
+		panic(errors.New("tensor.Estimate cannot be called inside an estimate, nor on a goroutine that a cell has started"))
+	}
+	g.top.Flush()
+	return g.cell.Estimator(f)
+}
+
+// Adopt ends the calling goroutine's call as another goroutine ended, which ran part of it.
+func Adopt(outcome Outcome) {
+	g := current()
+	switch {
+	case outcome.Panic != nil:
+		g.raised = &Panic{Value: outcome.Panic.Value, Trace: slices.Concat(outcome.Panic.Trace, g.top.traceback())}
+		panic(outcome.Panic.Value)
+	case outcome.Exit != nil:
+		OSExit(outcome.Exit.Code)
+	case outcome.Stopped != nil:
+		g.top.stop(false)
+	}
+}

@@ -1,0 +1,67 @@
+package snapshot
+
+import (
+	"reflect"
+	"slices"
+	"strings"
+	"sync"
+
+	"gokernel/interp/internal/mirror"
+	"gokernel/tensor"
+)
+
+var (
+	// plainPackages, and those beneath them, have types that are nothing but memory.
+	plainPackages = []string{
+		"gokernel/nn", "gokernel/tensor", "gonum.org", "bytes", "strings", "math", "container", "image", "hash", "sort", "sync/atomic", "net/url",
+	}
+	plainTypes = []string{"sync.Once", "time.Time", "chacha8rand.State", "csv.Reader", "reflect.Value"}
+	// statelessPackages have opaque types that either never change, or are back as they were after ordinary use.
+	statelessPackages = []string{"sync", "time", "errors", "fmt", "reflect", "internal", "regexp", "unicode", "context", "io/fs", "gokernel"}
+)
+
+func within(path string, packages []string) bool {
+	return slices.ContainsFunc(packages, func(p string) bool { return path == p || strings.HasPrefix(path, p+"/") })
+}
+
+// traits are what a type's own bytes have.
+type traits struct {
+	opaque       bool
+	partlyOpaque bool
+	refers       bool // anything that must be followed, opaque parts included
+}
+
+var traitsByType sync.Map
+
+func opaque(t reflect.Type) bool       { return traitsOf(t).opaque }
+func partlyOpaque(t reflect.Type) bool { return traitsOf(t).partlyOpaque }
+func refers(t reflect.Type) bool       { return traitsOf(t).refers }
+func stateful(t reflect.Type) bool     { return !within(t.PkgPath(), statelessPackages) }
+
+func traitsOf(t reflect.Type) (found traits) {
+	if known, ok := traitsByType.Load(t); ok {
+		return known.(traits)
+	}
+	switch t.Kind() {
+	case reflect.Struct:
+		found.opaque = mirror.IsCompiled(t) && !within(t.PkgPath(), plainPackages) && !slices.Contains(plainTypes, t.String()) && hasHiddenFields(t) ||
+			t == reflect.TypeFor[tensor.Tensor]()
+		found.partlyOpaque, found.refers = found.opaque, found.opaque
+		for f := range t.Fields() {
+			found.partlyOpaque, found.refers = found.partlyOpaque || partlyOpaque(f.Type), found.refers || refers(f.Type)
+		}
+	case reflect.Array:
+		found.partlyOpaque, found.refers = partlyOpaque(t.Elem()), refers(t.Elem())
+	case reflect.Pointer:
+		found.refers = t.Elem() != reflect.TypeFor[tensor.Tensor]()
+	case reflect.Slice, reflect.Map, reflect.Interface, reflect.Chan:
+		found.refers = true
+	}
+	traitsByType.Store(t, found)
+	return found
+}
+
+// hasHiddenFields is false of a plain record, which a cell can assign to field by field.
+func hasHiddenFields(t reflect.Type) bool {
+	return slices.ContainsFunc(slices.Collect(t.Fields()), func(f reflect.StructField) bool { return !f.IsExported() })
+}

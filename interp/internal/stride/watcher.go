@@ -1,0 +1,77 @@
+package stride
+
+import (
+	"slices"
+	"sync"
+	"time"
+
+	"gokernel/internal/engine"
+	"gokernel/interp/internal/source"
+)
+
+// A Watcher watches the loops of one estimate.
+type Watcher struct {
+	engine    *engine.Rehearsal
+	began     time.Time
+	allowance time.Duration // a loop that ends within it is not cut
+
+	mu   sync.Mutex
+	cuts map[*Probe]*Cut
+	all  []*Cut
+}
+
+// Thorough is how long a second estimate may run its loops in full, when cutting them has left a doubt.
+const Thorough = 10 * time.Second
+
+// NewWatcher begins to watch.
+func NewWatcher(r *engine.Rehearsal, thorough bool) *Watcher {
+	w := &Watcher{engine: r, began: time.Now(), allowance: quick, cuts: map[*Probe]*Cut{}}
+	if thorough {
+		w.allowance = Thorough
+	}
+	return w
+}
+
+// Enter begins a loop, which the report is to place at a line.
+func (w *Watcher) Enter(header *Probe, at source.Position) *Loop {
+	return &Loop{watcher: w, header: header, at: at, start: w.engine.Mark(), counters: map[*Probe]counter{}}
+}
+
+// A Cut tells how a loop statement was cut short.
+type Cut struct {
+	At source.Position
+	// Iterations are accounted for, of which some were Run, the last time that it was cut.
+	Iterations, Run int64
+	Growth          int64   // the bytes that an iteration keeps
+	Saved           float64 // seconds
+
+	Uncounted bool // it was ended, since its count is unknown
+	Endless   bool // and its goroutine with it
+	Unsteady  bool // and its memory had not settled
+	// Unforeseen is a line that may have gone another way in the iterations that were skipped, or nil.
+	Unforeseen *source.Position
+	Lagged     bool // it was foreseen, but the skip did not move what it reads
+}
+
+func (l *Loop) note(change func(*Cut)) {
+	w := l.watcher
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if l.report = w.cuts[l.header]; l.report == nil {
+		l.report = &Cut{At: l.at}
+		w.cuts[l.header], w.all = l.report, append(w.all, l.report)
+	}
+	l.report.Iterations, l.report.Run = l.iteration, l.run
+	change(l.report)
+}
+
+// Cuts lists the loops that have been cut short, in the order of their lines.
+func (w *Watcher) Cuts() (cuts []Cut) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	for _, c := range w.all {
+		cuts = append(cuts, *c)
+	}
+	slices.SortStableFunc(cuts, func(a, b Cut) int { return a.At.Line - b.At.Line })
+	return cuts
+}

@@ -1,0 +1,77 @@
+package magics
+
+import (
+	"encoding/json"
+	"errors"
+	"os"
+
+	"gokernel/internal/engine"
+	"gokernel/internal/screen"
+	"gokernel/interp"
+)
+
+func (s *Shell) estimate(c call) (screen.Bundle, error) {
+	asJSON, err := hasFlag(c.args, "--json")
+	if err != nil {
+		return nil, err
+	}
+	parts, err := s.parse(c.body)
+	if err != nil {
+		return nil, err
+	}
+	for _, p := range parts {
+		if p.magic != nil {
+			return nil, p.blame(errors.New("only Go can be estimated; put this line before %%estimate, or in a cell of its own"))
+		}
+	}
+	if asJSON {
+		return nil, s.printEstimate(c.body)
+	}
+	e, err := s.notebook.Estimate(c.body)
+	if err != nil {
+		return nil, err
+	}
+	view := s.estimateView(e)
+	html, err := view.html()
+	if err != nil {
+		return nil, err
+	}
+	screen.Show(screen.Bundle{"text/plain": view.text(), "text/html": html})
+	return nil, nil
+}
+
+// printEstimate leaves standard output to the one object. What the cell prints goes to standard error.
+func (s *Shell) printEstimate(body interp.Cell) error {
+	stdout := os.Stdout
+	os.Stdout = os.Stderr
+	e, err := s.notebook.Estimate(body)
+	if os.Stdout = stdout; err != nil {
+		return err
+	}
+	d := &e.Device
+	return json.NewEncoder(os.Stdout).Encode(estimateJSON{
+		Peak: d.Peak, Total: d.Total(), Fits: e.Fits(), Device: d.Device, Cell: d.Line.Cell, Line: d.Line.Line,
+		Parameters: d.ByKind[engine.Parameter], Activations: d.ByKind[engine.Activation], Gradients: d.ByKind[engine.Gradient],
+		Optimizer: d.ByKind[engine.OptimiserState], Work: d.ByKind[engine.WorkArea],
+		Libraries: d.Libraries, Context: d.Context, Host: e.Host.Peak, Notes: append([]string{}, e.Notes...),
+	})
+}
+
+// The keys of this type are promised to programs that read them.
+type estimateJSON struct {
+	Peak        int64    `json:"peak"`
+	Total       int64    `json:"total"`
+	Fits        bool     `json:"fits"`
+	Device      string   `json:"device"`
+	Cell        int      `json:"cell"`
+	Line        int      `json:"line"`
+	Parameters  int64    `json:"parameters"`
+	Activations int64    `json:"activations"`
+	Gradients   int64    `json:"gradients"`
+	Optimizer   int64    `json:"optimizer"`
+	Work        int64    `json:"work"`
+	Libraries   int64    `json:"libraries"`
+	Context     int64    `json:"context"`
+	Host        int64    `json:"host"`
+	Notes       []string `json:"notes"`
+}
