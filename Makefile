@@ -3,7 +3,7 @@
 quiet := -Wno-deprecated-declarations
 export CGO_CFLAGS := $(filter-out $(quiet),$(shell go env CGO_CFLAGS)) $(quiet)
 
-.PHONY: build dist lab test lint bench bench-cpu bench-kernel
+.PHONY: build dist lab test lint bench bench-cpu bench-kernel bench-networks
 
 # Build bin/gokernel.
 build:
@@ -33,6 +33,10 @@ bench-kernel: build
 # Time the solvers beside PyTorch. The python3 on PATH needs jupyter_client and a CUDA build of PyTorch.
 bench: build
 	python3 bench/solver_speed.py
+
+# Time training beside PyTorch, with the same python3.
+bench-networks: build
+	python3 bench/network_speed.py
 
 # Time the solvers on the CPU, beside NumPy.
 bench-cpu: build

@@ -1,6 +1,6 @@
 """Every tensor operation beside its NumPy twin.
 
-x is 4×6, y has 6 elements, and m is a 6×6 matrix, all of the type under test. A row has the kinds of
+x is 4 by 6, y has 6 elements, and m is 6 by 6, all of the type under test. A row has the kinds of
 type that the operation takes (Bool, integer, float, complex), and the rule for its result's type.
 """
 
@@ -113,9 +113,25 @@ ELEMENTWISE = [
     *[(f"x.{f}()", f"np.{f.lower()}(x)", REAL, same) for f in ["Floor", "Ceil", "Trunc", "Round"]],
     *[
         (f"x.{f}()", f"np.{f.lower()}(x)", ALL, inexact)
-        for f in "Sqrt Exp Log Sin Cos Tan Asin Acos Atan Sinh Cosh Tanh".split()
+        for f in [
+            "Sqrt",
+            "Exp",
+            "Log",
+            "Sin",
+            "Cos",
+            "Tan",
+            "Asin",
+            "Acos",
+            "Atan",
+            "Sinh",
+            "Cosh",
+            "Tanh",
+        ]
     ],
-    *[(f"x.{f}()", f"np.{f.lower()}(x)", REAL, inexact) for f in "Expm1 Log1p Log2 Log10".split()],
+    *[
+        (f"x.{f}()", f"np.{f.lower()}(x)", REAL, inexact)
+        for f in ["Expm1", "Log1p", "Log2", "Log10"]
+    ],
     ("x.Sigmoid()", "1 / (1 + np.exp(-x))", REAL, inexact),
     ("x.Erf()", "erf(x)", REAL, inexact),
     ("x.Atan2(y)", "np.atan2(x, y)", REAL, inexact),

@@ -27,7 +27,8 @@ func unrolled(steps *tensor.Tensor, groups int, each group) *tensor.Tensor {
         x = each(func() *tensor.Tensor {
             for j := range 10 {
                 gradient := blur(blur(x, H).Sub(b), H.Conj())
-                x = x.Sub(gradient.Mul(steps.Slice(tensor.At((10*i + j) %% 100)))).SoftThreshold(0.001)
+                step := steps.Slice(tensor.At((10*i + j) %% 100))
+                x = x.Sub(gradient.Mul(step)).SoftThreshold(0.001)
             }
             return x
         })

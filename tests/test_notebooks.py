@@ -153,3 +153,11 @@ def test_the_memory_tour_shows_what_it_says(execute):
     ):
         assert phrase in text
     assert text.splitlines().count("true") == 2
+
+
+def test_learned_steps_beat_fixed_ones_and_checkpoints_save_memory(execute):
+    (outputs,) = execute("learned_steps.ipynb")
+    fixed, learned = map(float, re.findall(r"\d\.\d+", text_of(shown(outputs, "relative error"))))
+    stored, checkpointed = map(float, re.findall(r"\d+\.\d", text_of(shown(outputs, "100 iter"))))
+    assert learned < 0.9 * fixed
+    assert checkpointed < stored / 4

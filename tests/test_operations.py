@@ -6,7 +6,18 @@ import numpy as np
 import pytest
 from operations import GO_HELPERS, HELPERS, OPERATIONS
 
-TYPES = "Bool Uint8 Int16 Uint16 Int32 Int64 Float32 Float64 Complex64 Complex128".split()
+TYPES = [
+    "Bool",
+    "Uint8",
+    "Int16",
+    "Uint16",
+    "Int32",
+    "Int64",
+    "Float32",
+    "Float64",
+    "Complex64",
+    "Complex128",
+]
 
 # Nothing is computed until the end, so a GPU has few kernels to compile.
 EVERYTHING = (
@@ -158,7 +169,8 @@ def test_gradients_are_pytorchs(kernel, on_gpu, tmp_path):
                 x, z := p[0], p[1]
                 return {go}.Sub(0.5 + 1i).Norm()
             }}, x, z)
-            tensor.Savez("got.npz", map[string]*tensor.Tensor{{"loss": loss, "x": g[0], "z": g[1]}})""")
+            got := map[string]*tensor.Tensor{{"loss": loss, "x": g[0], "z": g[1]}}
+            tensor.Savez("got.npz", got)""")
         device = "cuda" if on_gpu and torch.cuda.is_available() else "cpu"
         leaves = {n: torch.tensor(a, device=device, requires_grad=True) for n, a in arrays.items()}
         loss = torch.linalg.vector_norm(eval(twin, names | leaves) - (0.5 + 1j))
