@@ -48,6 +48,8 @@ func aside(read func() figure.Figure) (f figure.Figure, failure any) {
 		defer close(done)
 		defer func() { failure = recover() }()
 		tensor.Scope(func() *tensor.Tensor {
+			pool, _ := engine.OpenPool(nil) // the Scope's
+			defer pool.Showing()()
 			f = read()
 			return nil
 		})

@@ -92,7 +92,7 @@ func (n *Notebook) beginRehearsal(thorough bool, declared []*types.Var) (*rt.Reh
 
 // worthRepeating reports whether cutting loops short may have misled, and running them in full would do no harm and not take long.
 func worthRepeating(seen rt.Observations, failed bool) bool {
-	doubtful := failed || seen.ReadExtrapolated || slices.ContainsFunc(seen.Cuts, func(c stride.Cut) bool { return c.Lagged })
+	doubtful := failed || seen.ReadExtrapolated || slices.ContainsFunc(seen.Cuts, func(c stride.Cut) bool { return c.Lagged || c.Taped })
 	return doubtful && seen.Refusal == nil &&
 		slices.ContainsFunc(seen.Cuts, func(c stride.Cut) bool { return c.Saved > 0 && c.Saved < stride.Thorough.Seconds() }) &&
 		!slices.ContainsFunc(seen.Effects, func(e rt.Effect) bool { return e.What != rt.Printing })

@@ -50,7 +50,7 @@ func loopNotes(seen rt.Observations) (notes []string) {
 	for _, c := range seen.Cuts {
 		notes = append(notes, loopNote(c))
 	}
-	if seen.ReadExtrapolated {
+	if seen.ReadExtrapolated && !slices.ContainsFunc(seen.Cuts, func(c stride.Cut) bool { return c.Taped }) {
 		notes = append(notes, "What a loop had kept was used after it was cut short. That use covers only the iterations that were run, so the peak may be higher.")
 	}
 	return notes
@@ -74,21 +74,27 @@ func loopNote(c stride.Cut) string {
 			note += " Nothing ends it, so what follows it was not run."
 		}
 	}
+	if c.Taped {
+		note += " The backward pass covers only those that were run, so the peak may be higher."
+	}
 	if at := c.Unforeseen; at != nil && !at.Cell.Hidden && !(c.Lagged && c.Uncounted) {
 		note += fmt.Sprintf(" What %v does in the others could not be foreseen.", at)
 	}
 	return note
 }
 
-func effectNotes(seen rt.Observations) []string {
+func effectNotes(seen rt.Observations) (notes []string) {
+	for _, at := range seen.Stopped {
+		notes = append(notes, fmt.Sprintf("The goroutine started at %v was still running, and has been stopped.", at))
+	}
 	if len(seen.Effects) == 0 {
-		return nil
+		return notes
 	}
 	var effects []string
 	for _, e := range seen.Effects {
 		effects = append(effects, fmt.Sprintf("%s (%v)", e.What, e.At))
 	}
-	return []string{fmt.Sprintf("These side effects cannot be undone: %s.", strings.Join(effects, ", "))}
+	return append(notes, fmt.Sprintf("These side effects cannot be undone: %s.", strings.Join(effects, ", ")))
 }
 
 func listed(places []string) string {

@@ -140,7 +140,7 @@ func TestOlderGoroutinesNeverSeeAnEstimate(t *testing.T) {
 
 func TestSideEffectsAreNamed(t *testing.T) {
 	s, folder := newSession(t), t.TempDir()
-	s.run(fmt.Sprintf(`folder := %q; file, _ := os.Create(folder + "/log"); out := make(chan *tensor.Tensor, 1); var w io.Writer = file`, folder))
+	s.run(fmt.Sprintf(`folder := %q; file, _ := os.Create(folder + "/log"); out := make(chan *tensor.Tensor, 1); var w io.Writer = file; once := sync.OnceFunc(func() {})`, folder))
 	output := printed(t, func() {
 		s.estimate(`
 			x := tensor.Ones(4, 4)
@@ -151,8 +151,10 @@ func TestSideEffectsAreNamed(t *testing.T) {
 			out <- x
 			tensor.Save(folder+"/x.npy", x)
 			display.Image(x); display.Live().Image(x); display.Progress(1).Step(); display.Plot(x)
+			once()
 			go func() { for { time.Sleep(time.Millisecond) } }()`,
-			"printed output (In[2]:3), os.WriteFile (In[2]:4), fmt.Fprint (In[2]:5), the method Write (In[2]:6), the use of an older channel (In[2]:7).",
+			"printed output (In[2]:3), os.WriteFile (In[2]:4), fmt.Fprint (In[2]:5), the method Write (In[2]:6), the use of an older channel (In[2]:7), ",
+			"a closure from a compiled package (In[2]:10).", "started at In[2]:11 was still running",
 			"x.npy was not saved", "read as NaN at In[2]:3")
 	}, &os.Stdout)
 	if output != "NaN NaN\n" {
@@ -168,4 +170,33 @@ func TestSideEffectsAreNamed(t *testing.T) {
 	if e := s.estimate("var b bytes.Buffer; fmt.Fprint(&b, 1); c := make(chan int, 1); c <- 1"); strings.Contains(fmt.Sprint(e.Notes), "side effects") {
 		t.Errorf("a cell with no effects has the notes %q", e.Notes)
 	}
+}
+
+// An estimate runs other code than a run does, and must leave nothing that the run would trip over.
+func TestProgramsPrintTheSameInAnEstimateAndAfterIt(t *testing.T) {
+	files, _ := filepath.Glob("testdata/programs/*.go")
+	s := newSession(t)
+	for _, file := range files {
+		code, _ := os.ReadFile(file)
+		want, _ := os.ReadFile(strings.TrimSuffix(file, ".go") + ".out")
+		if got := printed(t, func() { s.estimate(string(code)) }, &os.Stdout); got != string(want) {
+			t.Errorf("%s printed\n%s\nin an estimate; want\n%s", file, got, want)
+		}
+	}
+	if names := s.Names(); len(files) == 0 || len(names) > 0 {
+		t.Errorf("%d programs have left %v", len(files), names)
+	}
+	s.expect(`type P struct{ n int }; func (p P) String() string { return "p" }; fmt.Sprint(slices.Repeat([]P{{1}}, 2), slices.Max([]int{1, 2}))`, "[p p] 2")
+}
+
+func TestAnEstimateTakesBackWhatItDoesToPackages(t *testing.T) {
+	const source = "package %s\nvar Count = 1\nfunc init() { Count++ }\nfunc Next() int { Count++; return Count }"
+	inModule(t, map[string]string{"go.mod": labModule, "a/a.go": fmt.Sprintf(source, "a"), "b/b.go": fmt.Sprintf(source, "b")})
+	s := newSession(t)
+	s.expect(`import "lab/a"; a.Next()`, "3")
+	write(t, "../a/a.go", fmt.Sprintf(source, "a")+"\nfunc init() { Count = 100 }")
+	s.estimate("a.Next()")
+	s.estimate(`import ("lab/a"; "lab/b"); a.Next(); b.Next()`)
+	s.expect("a.Next()", "4")
+	s.expect(`import "lab/b"; b.Next()`, "3")
 }

@@ -85,6 +85,15 @@ func TestTheEstimatedPeakIsTheMeasuredOne(t *testing.T) {
 				for range 20 { y = y.RFFT2().IRFFT2(128, 128).Sin().Mul(p[0]) }
 				return y.Sum()
 			}, x)`},
+		"a long loop in a checkpoint": {"x := tensor.Rand(16)", `
+			loss, grads := tensor.ValueAndGrad(func(p ...*tensor.Tensor) *tensor.Tensor {
+				return tensor.Checkpoint(func() *tensor.Tensor {
+					y := p[0]
+					for range 3000 { y = y.Sin() }
+					return y.Sum()
+				})
+			}, x)`},
+		"parked tensors": {"x := tensor.Rand(256, 256)", "y := x.Roll(1, 0)"},
 		"goroutines": {"x := tensor.Rand(256, 256)", `
 			results := make(chan *tensor.Tensor)
 			go func() { results <- x.Mul(2) }()
@@ -92,7 +101,9 @@ func TestTheEstimatedPeakIsTheMeasuredOne(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			s := newSession(t)
-			s.run(c.setup)
+			if s.run(c.setup); name == "parked tensors" {
+				_, _ = engine.Park(0)
+			}
 			d := s.estimate(c.cell).Device
 			if peak := s.measure(c.cell); d.Peak != peak {
 				t.Errorf("estimated %d, measured %d", d.Peak, peak)

@@ -18,7 +18,10 @@ var tf32 atomic.Bool
 
 // AllowTF32 lets later Float32 convolutions round their factors to 11 bits, which about doubles their
 // speed on a GPU with tensor cores. It is off at the start.
-func AllowTF32(allow bool) { tf32.Store(allow) }
+func AllowTF32(allow bool) {
+	before := tf32.Swap(allow)
+	engine.Undo(func() { tf32.Store(before) })
+}
 
 // A convolution gives one of its three arrays from the other two. It is linear in each, so the gradient
 // of either is the same convolution solved for that one, with the result's gradient in place of the result.

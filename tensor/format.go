@@ -28,6 +28,8 @@ func (t *Tensor) String() string {
 	}
 	var text strings.Builder
 	Scope(func() *Tensor {
+		pool, _ := engine.OpenPool(nil) // the Scope's
+		defer pool.Showing()()
 		shown, elided := ends(t)
 		writeNested(&text, aligned(elementTexts(shown.value("String"))), shown.Shape(), elided, 0)
 		return nil

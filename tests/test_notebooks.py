@@ -161,3 +161,16 @@ def test_learned_steps_beat_fixed_ones_and_checkpoints_save_memory(execute):
     stored, checkpointed = map(float, re.findall(r"\d+\.\d", text_of(shown(outputs, "100 iter"))))
     assert learned < 0.9 * fixed
     assert checkpointed < stored / 4
+
+
+def test_will_it_fit_answers_rightly(execute):
+    (outputs,) = execute("will_it_fit.ipynb")
+    text = "\n".join(map(text_of, outputs))
+    _, small, _, history = re.findall(r"The peak is ([\d.]+) ([MGT]iB)", text)
+    (measured,) = re.findall(r"The measured peak is ([\d.]+) MiB", text)
+    assert float(small[0]) == pytest.approx(float(measured), rel=0.02)
+    assert re.search(r"A batch of [1-9]\d* trains\n+It does not fit: .* the limit", text)
+    assert history == ("1004", "GiB") and "A branch depends on tensor values" in text
+    plain, checkpointed = map(float, re.findall(r"checkpoints \w+: ([\d.]+) GiB", text))
+    assert checkpointed < plain / 3
+    assert not re.search(r"^var +(x|history) ", text, re.MULTILINE)

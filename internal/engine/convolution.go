@@ -56,7 +56,7 @@ func (r *run) reserveOrShrink(g *graph) *ComputeError {
 			delete(plans, string(g.key))
 		}
 		largest := r.largestShrinkableWork()
-		if largest == 0 || !errors.Is(failure, alloc.ErrExhausted) {
+		if largest == 0 || !errors.Is(failure, alloc.ErrExhausted) || r.rehearsedInVain() {
 			return failure
 		}
 		r.freeUnclaimed()

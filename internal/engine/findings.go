@@ -88,10 +88,11 @@ func (f *Findings) Notes() (notes []string) {
 // read takes the place of a download: it notes the line, and gives NaNs, or zeros for a type that has none.
 func (r *Rehearsal) read(v *Value, dst []byte) {
 	var at Origin
-	if pool := currentPool(); pool.origin != nil {
+	pool := currentPool()
+	if pool.origin != nil {
 		at = pool.origin()
 	}
-	if !slices.Contains(r.findings.Reads, at) {
+	if !pool.showing && !slices.Contains(r.findings.Reads, at) {
 		r.findings.Reads = append(r.findings.Reads, at)
 	}
 	if v.dtype.Kind() >= dtype.Float {

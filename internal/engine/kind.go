@@ -34,3 +34,10 @@ func (p *Pool) Making(kind Kind) (done func()) {
 	p.making = kind
 	return func() { p.making = before }
 }
+
+// Showing says that the values that the goroutine reads until done is called are only shown, and decide nothing.
+func (p *Pool) Showing() (done func()) {
+	before := p.showing
+	p.showing = true
+	return func() { p.showing = before }
+}

@@ -23,6 +23,7 @@ type Pool struct {
 	saved           []*Value
 	flushed, failed bool
 	making          Kind
+	showing         bool
 }
 
 var (

@@ -78,28 +78,6 @@ func (t *tally) given(v *Value, b block) {
 	current.kind, current.origin, current.serial = v.kind, b.origin, v.serial
 }
 
-// rehearse takes the place of launch. A new slot is of the kind of its first use.
-func (r *run) rehearse() {
-	used := make([]bool, len(r.slots))
-	use := func(i int, kind Kind) {
-		if i != none && !used[i] && !r.slots[i].existing {
-			used[i] = true
-			r.values[r.slots[i].first].device().tally.tenancies[r.blocks[i].Address].kind = kind
-		}
-	}
-	for _, s := range r.steps {
-		for _, i := range s.buffers {
-			use(i, r.values[r.slots[i].first].kind)
-		}
-		use(s.work, WorkArea)
-	}
-	for _, v := range r.values {
-		if s := v.storage; s != nil && s.device.tally.tenancies[s.block.Address].copies > 0 {
-			staged.findings.ReadExtrapolated = true
-		}
-	}
-}
-
 // overflow notes that the device has run out of memory, and lifts its bounds. It reports false if there were none.
 func (t *tally) overflow(at Origin) bool {
 	limit := t.device.allocator.Stats().Limit

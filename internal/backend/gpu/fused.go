@@ -47,10 +47,16 @@ func (b *Backend) Fused(kernel *fused.Kernel) (backend.Step, error) {
 		copy(addresses[1:], buffers)
 		return b.enqueue(&code.warm, bytes, flops, launch)
 	}}
-	if g.chunks > 1 {
-		step.WorkBytes = int64(len(kernel.Outputs) * kernel.Rows * g.chunks * partialBytes)
-	}
+	step.WorkBytes = b.FusedWork(kernel)
 	return step, nil
+}
+
+// FusedWork is the size of the work area that Fused asks for. It compiles nothing and opens no context.
+func (b *Backend) FusedWork(kernel *fused.Kernel) int64 {
+	if g := newGrid(kernel, b.device.Multiprocessors*blocksPerMultiprocessor); g.chunks > 1 {
+		return int64(len(kernel.Outputs) * kernel.Rows * g.chunks * partialBytes)
+	}
+	return 0
 }
 
 // compile loads the kernel named fused from CUDA source, and the one named finish if it has that too.

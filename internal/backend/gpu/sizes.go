@@ -4,17 +4,7 @@ import (
 	"errors"
 	"maps"
 	"slices"
-
-	"gokernel/internal/fused"
 )
-
-// FusedWork is the size of the work area that Fused would ask for. It compiles nothing and opens no context.
-func (b *Backend) FusedWork(kernel *fused.Kernel) int64 {
-	if g := newGrid(kernel, b.device.Multiprocessors*blocksPerMultiprocessor); g.chunks > 1 {
-		return int64(len(kernel.Outputs) * kernel.Rows * g.chunks * partialBytes)
-	}
-	return 0
-}
 
 // Checkpoint returns a function that destroys the plans and handles that are made from now on. Steps
 // that were prepared meanwhile must not be run after it. It fails only in a broken context, which the next step reports.

@@ -69,6 +69,11 @@ func (f *function) probeCompiledCall(in ssa.CallInstruction) (hears bool) {
 		return false
 	}
 	callee := calleeOf(call)
+	switch call.Value.(type) {
+	case *ssa.Function, *ssa.Builtin, *ssa.MakeClosure:
+	default:
+		f.probeUse("a closure from a compiled package", call.Value)
+	}
 	if callee == nil || gotype.Interpreted(callee) {
 		return false
 	}
@@ -97,7 +102,7 @@ func (f *function) probeCause(what string) {
 
 func (f *function) probeUse(what string, values ...ssa.Value) {
 	references := slices.DeleteFunc(f.uses(values...), func(o operand) bool {
-		return o.typ == rt.TensorType || !slices.Contains([]reflect.Kind{reflect.Pointer, reflect.Interface, reflect.Chan}, o.typ.Kind())
+		return o.typ == rt.TensorType || !slices.Contains([]reflect.Kind{reflect.Pointer, reflect.Interface, reflect.Chan, reflect.Func}, o.typ.Kind())
 	})
 	if len(references) > 0 {
 		f.setSite(f.here())

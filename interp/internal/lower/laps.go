@@ -24,7 +24,17 @@ func (f *function) header(l *loop) *stride.Probe {
 
 // loopsOnlyAround lists the watched loops that are around one block and not another, outermost first.
 func (f *function) loopsOnlyAround(block, other *ssa.BasicBlock) []*loop {
-	return slices.DeleteFunc(slices.Clone(f.loops[block]), func(l *loop) bool { return l.scalar || l.blocks[other] })
+	return slices.DeleteFunc(slices.Clone(f.loops[block]), func(l *loop) bool { return !l.watched() || l.blocks[other] })
+}
+
+// watched is false of a loop that makes no tensors, and of one that a goto enters from the side.
+func (l *loop) watched() bool {
+	for block := range l.blocks {
+		if !l.header.Dominates(block) {
+			return false
+		}
+	}
+	return !l.scalar
 }
 
 // probeEdge follows the assignment of an edge's phis.
@@ -40,7 +50,7 @@ func (f *function) probeEdge(e edge) {
 		header := f.header(l)
 		f.perform(nil, func(frame *rt.Frame, _ []reflect.Value) { frame.EnterLoop(header) })
 	}
-	if l := f.backEdge[e]; l == nil || l.scalar {
+	if l := f.backEdge[e]; l == nil || !l.watched() {
 		return
 	}
 	phis := slices.DeleteFunc(phisOn(e), func(in incoming) bool { return !is(in.phi, types.IsInteger|types.IsFloat) })

@@ -79,7 +79,9 @@ func (r *Rehearsal) stopGoroutines() {
 			if time.Since(start) > lastWords {
 				r.noteEffect(Effect{g.started, "a goroutine that is still in compiled code"})
 			} else if time.Since(start) > lastSteps {
-				Halt([]int{g.number}, 2)
+				if Halt([]int{g.number}, 2); !slices.Contains(r.stopped, g.started) {
+					r.stopped = append(r.stopped, g.started)
+				}
 			}
 		}
 		if time.Since(start) > lastWords {

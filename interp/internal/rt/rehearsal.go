@@ -30,6 +30,7 @@ type Rehearsal struct {
 	refusal  error
 	branches []source.Position
 	effects  []Effect
+	stopped  []source.Position
 }
 
 // Observations are what a rehearsal has shown.
@@ -38,6 +39,7 @@ type Observations struct {
 	Cuts     []stride.Cut
 	Branches []source.Position // on tensor values
 	Effects  []Effect
+	Stopped  []source.Position // where the goroutines were started that were still running at the end
 	// Refusal is why the code could not be rehearsed, even if it has recovered from that.
 	Refusal error
 }
@@ -69,7 +71,7 @@ func (r *Rehearsal) End(takeBack func()) Observations {
 	defer r.mu.Unlock()
 	Inspect(r.saved.Restore)
 	takeBack()
-	return Observations{r.Rehearsal.End(), r.loops.Cuts(), r.branches, r.effects, r.refusal}
+	return Observations{r.Rehearsal.End(), r.loops.Cuts(), r.branches, r.effects, r.stopped, r.refusal}
 }
 
 // callersRehearsal is the one that the calling goroutine is in, or nil.

@@ -58,7 +58,7 @@ func (s *Snapshot) Foreign(v reflect.Value) bool {
 	if v.Kind() == reflect.Interface {
 		v = v.Elem()
 	}
-	return (v.Kind() == reflect.Chan || v.Kind() == reflect.Pointer && opaque(v.Type().Elem())) && s.foreign[v.UnsafePointer()]
+	return (v.Kind() == reflect.Chan || v.Kind() == reflect.Func || v.Kind() == reflect.Pointer && opaque(v.Type().Elem())) && s.foreign[v.UnsafePointer()]
 }
 
 func (s *Snapshot) follow(v reflect.Value) error {
@@ -77,6 +77,8 @@ func (s *Snapshot) follow(v reflect.Value) error {
 	case v.IsNil():
 	case t.Kind() == reflect.Interface:
 		s.queue = append(s.queue, addressable(v.Elem()))
+	case t.Kind() == reflect.Func:
+		s.foreign[v.UnsafePointer()] = hidesState(v)
 	case t.Kind() == reflect.Chan:
 		s.foreign[v.UnsafePointer()] = true
 	case t.Kind() == reflect.Slice:

@@ -2,6 +2,7 @@ package snapshot
 
 import (
 	"reflect"
+	"runtime"
 	"slices"
 	"strings"
 	"sync"
@@ -15,7 +16,7 @@ var (
 	plainPackages = []string{
 		"gokernel/nn", "gokernel/tensor", "gonum.org", "bytes", "strings", "math", "container", "image", "hash", "sort", "sync/atomic", "net/url",
 	}
-	plainTypes = []string{"sync.Once", "time.Time", "chacha8rand.State", "csv.Reader", "reflect.Value"}
+	plainTypes = []string{"sync.Once", "time.Time", "chacha8rand.State", "reflect.Value"}
 	// statelessPackages have opaque types that either never change, or are back as they were after ordinary use.
 	statelessPackages = []string{"sync", "time", "errors", "fmt", "reflect", "internal", "regexp", "unicode", "context", "io/fs", "gokernel"}
 )
@@ -54,7 +55,7 @@ func traitsOf(t reflect.Type) (found traits) {
 		found.partlyOpaque, found.refers = partlyOpaque(t.Elem()), refers(t.Elem())
 	case reflect.Pointer:
 		found.refers = t.Elem() != reflect.TypeFor[tensor.Tensor]()
-	case reflect.Slice, reflect.Map, reflect.Interface, reflect.Chan:
+	case reflect.Slice, reflect.Map, reflect.Interface, reflect.Chan, reflect.Func:
 		found.refers = true
 	}
 	traitsByType.Store(t, found)
@@ -64,4 +65,10 @@ func traitsOf(t reflect.Type) (found traits) {
 // hasHiddenFields is false of a plain record, which a cell can assign to field by field.
 func hasHiddenFields(t reflect.Type) bool {
 	return slices.ContainsFunc(slices.Collect(t.Fields()), func(f reflect.StructField) bool { return !f.IsExported() })
+}
+
+// hidesState reports whether a func value is a compiled closure that may have a state, as that of sync.OnceFunc has.
+func hidesState(function reflect.Value) bool {
+	name := runtime.FuncForPC(function.Pointer()).Name()
+	return strings.Contains(name, ".func") && !strings.HasPrefix(name, "gokernel/") && !strings.HasPrefix(name, "reflect.")
 }

@@ -22,6 +22,7 @@ type Loop struct {
 	lagging bool  // whether its condition reads something that skips do not move
 
 	exit      Exit // the highest that it has passed
+	taped     bool // whether a gradient is being taken through it
 	undecided bool // whether it has compared tensor values
 	ending    bool
 	report    *Cut

@@ -7,11 +7,13 @@ import (
 	"gokernel/internal/engine"
 )
 
-// All times but the first count from the start of the estimate.
+// All times but trifle and taped count from the start of the estimate.
 const (
 	// A loop that ends within trifle is never cut, and none is that ends within quick.
 	trifle = 20 * time.Millisecond
 	quick  = 150 * time.Millisecond
+	// Nor is one that ends within taped, if a backward pass will go over it.
+	taped = 2 * time.Second
 	// One that cannot be foreseen is run to its end if that is within patient, and otherwise until wary.
 	patient = 5 * time.Second
 	wary    = 400 * time.Millisecond
@@ -61,11 +63,14 @@ func (l *Loop) consider(i int, now engine.Mark) {
 }
 
 func (l *Loop) affordable(v *level, o outlook) bool {
-	allowance := l.watcher.allowance
+	allowance, least := l.watcher.allowance, trifle
 	if o.uneven != nil {
 		allowance = max(allowance, patient)
 	}
-	return float64(l.end-l.iteration)*float64(v.pace()) < float64(max(allowance-time.Since(l.watcher.began), trifle))
+	if l.taped {
+		least = taped
+	}
+	return float64(l.end-l.iteration)*float64(v.pace()) < float64(max(allowance-time.Since(l.watcher.began), least))
 }
 
 // finish ends a loop whose count is unknown.

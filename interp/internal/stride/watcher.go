@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"gokernel/internal/engine"
+	"gokernel/internal/tape"
 	"gokernel/interp/internal/source"
 )
 
@@ -34,7 +35,7 @@ func NewWatcher(r *engine.Rehearsal, thorough bool) *Watcher {
 
 // Enter begins a loop, which the report is to place at a line.
 func (w *Watcher) Enter(header *Probe, at source.Position) *Loop {
-	return &Loop{watcher: w, header: header, at: at, start: w.engine.Mark(), counters: map[*Probe]counter{}}
+	return &Loop{watcher: w, header: header, at: at, start: w.engine.Mark(), taped: tape.Open(), counters: map[*Probe]counter{}}
 }
 
 // A Cut tells how a loop statement was cut short.
@@ -45,6 +46,7 @@ type Cut struct {
 	Growth          int64   // the bytes that an iteration keeps
 	Saved           float64 // seconds
 
+	Taped     bool // a backward pass follows, which cannot be extrapolated
 	Uncounted bool // it was ended, since its count is unknown
 	Endless   bool // and its goroutine with it
 	Unsteady  bool // and its memory had not settled
@@ -58,7 +60,7 @@ func (l *Loop) note(change func(*Cut)) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	if l.report = w.cuts[l.header]; l.report == nil {
-		l.report = &Cut{At: l.at}
+		l.report = &Cut{At: l.at, Taped: l.taped}
 		w.cuts[l.header], w.all = l.report, append(w.all, l.report)
 	}
 	l.report.Iterations, l.report.Run = l.iteration, l.run
