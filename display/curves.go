@@ -26,7 +26,7 @@ type History struct {
 	spots   []spot          // where each of them belongs
 	batch   int             // how many may wait
 
-	rehearsed map[string]int // the points that an estimate has added to each line
+	understudy *historyUnderstudy // during an estimate
 }
 
 type spot struct{ line, index int }
@@ -59,7 +59,7 @@ func (h *History) Add(label string, value any) {
 		panic(misuse("History.Add", "want a real number or a tensor of one element, got %T", value))
 	}
 	if engine.Rehearsing() {
-		h.rehearse(label)
+		h.rehearse(label, t)
 	}
 	h.place.update(h, func() {
 		line := slices.Index(h.labels, label)

@@ -17,6 +17,8 @@ type View struct {
 	common settings
 	scene  scene       // nil once it has been read
 	copies [][]float64 // of its Go slices, reused from call to call
+
+	understudy *viewUnderstudy // during an estimate
 }
 
 // Live returns a view whose pictures all have the options.
@@ -41,27 +43,32 @@ func (v *View) Images(items ...any) { v.show(severalImages("View.Images", v.comm
 func (v *View) Plot(items ...any) { v.show(plotOf("View.Plot", v.common, items)) }
 
 func (v *View) show(s scene) {
-	sources := s.sources()
-	for _, source := range sources { // before any is kept
+	for _, source := range s.sources() { // before any is kept
 		if source.tensor != nil {
 			checkUsable(source.tensor)
 		}
 	}
-	v.place.update(v, func() {
-		v.release()
-		v.scene = s
-		copied := 0
-		for _, source := range sources {
-			if source.tensor != nil {
-				source.tensor = tensorOf(engine.Watch(valueOf(source.tensor)))
-			} else if source.numbers != nil {
-				v.copies = slices.Grow(v.copies, 1)[:max(len(v.copies), copied+1)]
-				v.copies[copied] = append(v.copies[copied][:0], source.numbers...)
-				source.numbers = v.copies[copied]
-				copied++
-			}
+	if engine.Rehearsing() {
+		v.rehearse(s)
+		return
+	}
+	v.place.update(v, func() { v.keep(s) })
+}
+
+func (v *View) keep(s scene) {
+	v.release()
+	v.scene = s
+	copied := 0
+	for _, source := range s.sources() {
+		if source.tensor != nil {
+			source.tensor = tensorOf(engine.Watch(valueOf(source.tensor)))
+		} else if source.numbers != nil {
+			v.copies = slices.Grow(v.copies, 1)[:max(len(v.copies), copied+1)]
+			v.copies[copied] = append(v.copies[copied][:0], source.numbers...)
+			source.numbers = v.copies[copied]
+			copied++
 		}
-	})
+	}
 }
 
 func checkUsable(t *tensor.Tensor) {

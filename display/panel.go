@@ -6,6 +6,7 @@ import (
 	"math"
 	"strings"
 
+	"gokernel/internal/engine"
 	"gokernel/internal/figure"
 	"gokernel/tensor"
 )
@@ -16,7 +17,7 @@ func (p picture) panels() []figure.Panel {
 		return []figure.Panel{p.panel(p.title, p.fetch(p.tensor))}
 	}
 	magnitude := p.panel(qualified(p.title, "magnitude"), p.fetch(p.tensor.Abs()))
-	if p.channels > 1 { // three phases make no picture
+	if p.channels > 1 || engine.Rehearsing() { // three phases make no picture
 		return []figure.Panel{magnitude}
 	}
 	// A block's phase is that of its mean, since the mean of angles near ±π is wrong.
@@ -35,6 +36,9 @@ func (p picture) panels() []figure.Panel {
 func qualified(title, part string) string { return strings.TrimPrefix(title+", "+part, ", ") }
 
 func (p picture) panel(caption string, r figure.Raster) figure.Panel {
+	if engine.Rehearsing() {
+		return figure.Panel{}
+	}
 	span, notFinite := figure.Extent(r.Values)
 	scale := figure.Scale{Limits: span, Colormap: figure.Colormaps[cmp.Or(p.colormap, "gray")]}
 	if p.limits != nil {

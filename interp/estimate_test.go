@@ -93,6 +93,7 @@ func TestTheEstimatedPeakIsTheMeasuredOne(t *testing.T) {
 					return y.Sum()
 				})
 			}, x)`},
+		"a live picture": {"x, view := tensor.Rand(256, 256), display.Live()", "for range 20 { x = x.Add(1); view.Images(x, x.Sub(1).Abs()) }"},
 		"parked tensors": {"x := tensor.Rand(256, 256)", "y := x.Roll(1, 0)"},
 		"goroutines": {"x := tensor.Rand(256, 256)", `
 			results := make(chan *tensor.Tensor)

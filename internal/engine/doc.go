@@ -18,6 +18,11 @@
 // A count that is never given back only delays that. The engine knows computed values through weak
 // pointers alone, so Collect frees those that the program can no longer reach.
 //
+// # Estimates
+//
+// A Rehearsal runs all this on stand-ins for the devices, which only count. Whatever can change in a
+// value belongs in its state, and a function that changes a value that it is given calls remember first.
+//
 // # Concurrency
 //
 // One lock guards the engine, and all its exported functions are safe for concurrent use.
