@@ -3,6 +3,9 @@
 quiet := -Wno-deprecated-declarations
 export CGO_CFLAGS := $(filter-out $(quiet),$(shell go env CGO_CFLAGS)) $(quiet)
 
+# The binary is built with -trimpath. Tests and linters share its compiled packages only if they are too.
+export GOFLAGS := $(filter-out -trimpath,$(shell go env GOFLAGS)) -trimpath
+
 .PHONY: build dist lab test lint bench bench-cpu bench-kernel bench-networks
 
 # Build bin/gokernel.
@@ -18,8 +21,9 @@ lab: build
 	scripts/lab.sh $(LAB_FLAGS)
 
 # Run the Go tests and the end-to-end tests. Neither needs a GPU.
+# Some read Go's source, whose place -trimpath has left out of them.
 test: build
-	scripts/with-tools.sh test go test ./...
+	GOROOT="$$(go env GOROOT)" scripts/with-tools.sh test go test ./...
 	scripts/with-tools.sh test python -m pytest tests
 
 # Check the formatting, and lint the Go and the Python.
