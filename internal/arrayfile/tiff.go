@@ -32,7 +32,7 @@ func readTIFF(f source) (Stored, error) {
 	if len(s.pages) == 0 {
 		return Stored{}, errors.New("the TIFF file has no full-size image in its main directories")
 	}
-	if err := findFollowers(s.pages, declaredPages(s.first, s.pages[0]), f); err != nil {
+	if err := findFollowers(s.pages, s.declaredPages(), f); err != nil {
 		return Stored{}, err
 	}
 	return Stored{s.pages[0].convert.to, s.shape(), s.decode}, nil
@@ -109,7 +109,16 @@ func describedShape(description string) (shape []int) {
 }
 
 // declaredPages is the length of the stack according to the program that wrote it, or 0.
-func declaredPages(d *directory, first *page) int {
+func (s *stack) declaredPages() int {
+	d, first := s.first, s.pages[0]
+	if d.has(tagMetaMorphPlanes) {
+		return int(d.fields[tagMetaMorphPlanes].count)
+	}
+	// Programs that split or crop a stack copy its description to each part. So that counts only in the
+	// layout for which it is needed: one directory, followed by bare pixels.
+	if len(s.pages) > 1 || first.compression != uncompressed || first.blocks[0].offset < d.offset {
+		return 0
+	}
 	description := d.text(tagDescription)
 	if m := imageJCount.FindStringSubmatch(description); m != nil {
 		n, _ := strconv.Atoi(m[1]) // an overflow gives the largest int, which no file can hold
@@ -122,7 +131,7 @@ func declaredPages(d *directory, first *page) int {
 		}
 		return n / (first.height * first.width * first.samples)
 	}
-	return int(d.fields[tagMetaMorphPlanes].count)
+	return 0
 }
 
 // findFollowers completes a stack that has a directory only for its first page, with the others'

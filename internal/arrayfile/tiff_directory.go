@@ -67,7 +67,7 @@ func (f *tiffFile) readDirectory(offset int64) (*directory, error) {
 	if err != nil {
 		return nil, err
 	}
-	d := &directory{file: f, fields: map[tag]field{}}
+	d := &directory{file: f, offset: offset, fields: map[tag]field{}}
 	for ; int64(len(b)) > f.word; b = b[entrySize:] {
 		d.fields[tag(f.uint(b[:2]))] = field{f.uint(b[2:4]), f.uint(b[4:][:f.word]), b[4+f.word : entrySize]}
 	}
@@ -99,6 +99,7 @@ func (f *tiffFile) uint(b []byte) int64 {
 type directory struct {
 	file   *tiffFile
 	fields map[tag]field
+	offset int64
 	next   int64
 	err    error
 }

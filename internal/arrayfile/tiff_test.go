@@ -168,7 +168,10 @@ var goodTIFF = map[string]goodFile{
 	},
 	"ImageJ stack in one directory":   {unlisted(tags{tagDescription: "ImageJ=1.54\nimages=2\n"}), twoPages},
 	"tifffile stack in one directory": {unlisted(tags{tagDescription: `{"shape": [2, 1, 2], "truncated": true}`}), twoPages},
-	"MetaMorph stack":                 {unlisted(tags{tagMetaMorphPlanes: []int{0, 0}}), twoPages},
+	"part of an ImageJ stack": {
+		tiff(grey(1, 2, 8, tags{tagDescription: "ImageJ=1.54\nimages=9\n"}, []byte{1, 2}), grey(1, 2, 8, nil, []byte{3, 4})), twoPages,
+	},
+	"MetaMorph stack": {unlisted(tags{tagMetaMorphPlanes: []int{0, 0}}), twoPages},
 }
 
 func unlisted(declaration tags) []byte {
@@ -219,7 +222,7 @@ var badTIFF = map[string]badFile{
 	"short block":          {tiff(grey(2, 2, 8, tags{tagCompression: 8}, deflated([]byte{1, 2, 3}))), "truncated or corrupt"},
 	"bad checksum":         {withLastByteChanged(tiff(grey(1, 1, 8, tags{tagCompression: 8}, deflated([]byte{1})))), "checksum"},
 	"old LZW":              {tiff(grey(1, 1, 8, tags{tagCompression: 5}, []byte{0, 1, 0})), "before TIFF 6"},
-	"missing pages":        {tiff(grey(1, 1, 8, tags{tagDescription: "ImageJ=\nimages=3"}, []byte{1}), onePixel), "stack of 3 pages"},
+	"missing pages":        {tiff(grey(1, 1, 8, tags{tagDescription: "ImageJ=\nimages=3"}, []byte{1})), "stack of 3 pages"},
 	"strips that share their bytes": {
 		tiff(grey(3, 500, 8, tags{tagRowsPerStrip: 1, tagStripOffsets: []int{0, 0, 0}, tagStripByteCounts: []int{500, 500, 500}})),
 		"cannot hold the pixels",
