@@ -112,6 +112,11 @@ func (r *runner) show(cell *ipynb.Cell, messageType string, content ipynb.Conten
 		r.console.stream(content.Name, content.Text)
 	case "error":
 		r.console.note("%s", strings.Join(content.Traceback, "\n"))
+	case "execute_result": // which may be an error that nothing else reports
+		if text := ""; content.Data.Get("text/plain", &text) {
+			first, _, _ := strings.Cut(text, "\n")
+			r.console.note("Out[%d]: %.200s", content.Count, first)
+		}
 	case "display_data", "update_display_data":
 		r.console.display(content)
 	}

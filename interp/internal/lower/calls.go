@@ -31,7 +31,11 @@ func (f *function) emitCallInstruction(in *ssa.Call) {
 	if declared != nil && f.liveIn != nil && (declared == check.Show || packageOf(declared) == "fmt") {
 		f.invoke((*rt.Frame).Flush, frame) // inside a String method, fmt would swallow the failure
 	}
-	callee := f.callee(call)
+	resolve := f.callee
+	if len(*in.Referrers()) == 0 {
+		resolve = f.uncheckedCallee
+	}
+	callee := resolve(call)
 	if _, static := call.Value.(*ssa.Function); !static && !call.IsInvoke() {
 		f.checkNotNil(call.Value)
 	}
@@ -89,7 +93,7 @@ func (f *function) postponed(call *ssa.CallCommon, target operand, schedule func
 	if builtin, ok := call.Value.(*ssa.Builtin); ok {
 		args = slices.Concat([]operand{f.builtinAsFunction(builtin, args), frame}, args)
 	} else {
-		args = slices.Concat([]operand{f.callee(call)}, args)
+		args = slices.Concat([]operand{f.uncheckedCallee(call)}, args)
 	}
 	f.native(nil, slices.Concat([]operand{target}, args), func(in []reflect.Value) []reflect.Value {
 		schedule(frameIn(in), rt.Call{Function: in[1], Args: in[2:]})
