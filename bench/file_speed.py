@@ -3,10 +3,11 @@
 Usage: file_speed.py GOKERNEL_BINARY [MIB]
 
 The stack has 256 MiB unless MIB says otherwise. Each file is read from the page cache, by a new
-kernel. The exit status is 1 if a load is wrong, or raises the peak resident memory by over 110% of
-the stack's size plus 64 MiB.
+kernel. Times are CPU seconds, of all threads, to get the stack in row-major order. The exit status
+is 1 if a load is wrong, or raises the peak resident memory by over 110% of its size plus 64 MiB.
 """
 
+import os
 import sys
 import time
 from collections.abc import Callable
@@ -41,15 +42,18 @@ def peak_resident(pid: int) -> int:
     return int(Path(f"/proc/{pid}/status").read_text().partition("VmHWM:")[2].split()[0]) * 1024
 
 
+def cpu_seconds(pid: int) -> float:
+    user, system = Path(f"/proc/{pid}/stat").read_text().rpartition(") ")[2].split()[11:13]
+    return (int(user) + int(system)) / os.sysconf("SC_CLK_TCK")
+
+
 def load_in_kernel(path: Path) -> tuple[float, int, float]:
-    """Return the seconds, the growth of peak resident memory, and the sum of the last page."""
+    """Return the CPU time, the growth of peak resident memory, and the sum of the last page."""
     with frontend.started("gokernel") as kernel:
         kernel.evaluate("tensor.Ones(1).Item()")
-        before = peak_resident(kernel.pid)
-        seconds = kernel.time_cell(
-            f"x, err := tensor.Load(`{path}`); if err != nil {{ panic(err) }}"
-        )
-        growth = peak_resident(kernel.pid) - before
+        start, before = cpu_seconds(kernel.pid), peak_resident(kernel.pid)
+        kernel.evaluate(f"x, err := tensor.Load(`{path}`); if err != nil {{ panic(err) }}")
+        seconds, growth = cpu_seconds(kernel.pid) - start, peak_resident(kernel.pid) - before
         return seconds, growth, float(kernel.evaluate("x.Slice(tensor.At(-1)).Sum().Item()"))
 
 
@@ -63,15 +67,15 @@ def main(binary: str, mebibytes: str = "256") -> int:
             path = folder / name
             write(path, stack)
             seconds, growth, total = load_in_kernel(path)
-            start = time.perf_counter()
-            read(path)
-            peer = time.perf_counter() - start
+            start = time.process_time()
+            np.ascontiguousarray(read(path))
+            peer = time.process_time() - start
             path.unlink()
             right = total == stack[-1].sum()
             missed |= not right or growth > 1.1 * stack.nbytes + 64 * MIB
             print(
                 f"{name:13} peak memory {growth / stack.nbytes:.3f} of its size,"
-                f" time {seconds / peer:.2f} of the peer's ({seconds:.1f} s and {peer:.1f} s)",
+                f" time {seconds / peer:.2f} of the peer's ({seconds:.2f} s and {peer:.2f} s)",
                 "" if right else "WRONG",
                 flush=True,
             )
