@@ -41,7 +41,7 @@ func install(folder, binary string) error {
 	if err != nil {
 		return err
 	}
-	if err := atomicfile.Write(filepath.Join(folder, name), program, 0o755); err != nil {
+	if err := atomicfile.Put(filepath.Join(folder, name), program, 0o755); err != nil {
 		return err
 	}
 	for _, file := range logoFiles() {
@@ -49,7 +49,7 @@ func install(folder, binary string) error {
 		if err != nil {
 			return err
 		}
-		if err := atomicfile.Write(filepath.Join(folder, file), logo, 0o644); err != nil {
+		if err := atomicfile.Put(filepath.Join(folder, file), logo, 0o644); err != nil {
 			return err
 		}
 	}
@@ -59,7 +59,7 @@ func install(folder, binary string) error {
 	if err != nil {
 		return err
 	}
-	return atomicfile.Write(filepath.Join(folder, specFile), spec, 0o644)
+	return atomicfile.Put(filepath.Join(folder, specFile), spec, 0o644)
 }
 
 // Uninstall removes the files that Install wrote, and returns the kernel's

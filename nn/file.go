@@ -33,7 +33,7 @@ func Save(path string, model any) (err error) {
 func Load(path string, model any) (err error) {
 	found := survey("Load", model)
 	params := found.distinctlyNamed()
-	file, err := arrayfile.Open(path)
+	file, err := arrayfile.Open(path, engine.Poller())
 	if err != nil {
 		return err
 	}

@@ -19,7 +19,7 @@ func Load(path string, name ...string) (*Tensor, error) {
 	if len(name) > 1 {
 		return nil, misuse("Load", "it reads one array, and got the names %q", name)
 	}
-	file, err := arrayfile.Open(path)
+	file, err := arrayfile.Open(path, engine.Poller())
 	if err != nil {
 		return nil, err
 	}

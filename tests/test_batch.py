@@ -228,6 +228,12 @@ def test_a_progress_bar_reaches_the_log(batch):
     assert any(line.startswith("solving") for line in process.stderr)
 
 
+def test_a_failed_save_reaches_the_log_as_a_cells_result(batch):
+    batch.write('tensor.Save("absent/x.npy", tensor.Ones(2))')
+    batch.run()
+    assert "write absent/x.npy: no such file or directory" in batch.stderr
+
+
 def test_standard_input_does_not_hold_up_a_run(batch):
     batch.write("var n int\n_, err := fmt.Scan(&n)\nerr != nil")
     batch.run()
@@ -293,6 +299,14 @@ def test_the_output_may_be_a_link_or_in_a_new_folder_but_not_a_pipe(batch):
     batch.run()
     assert batch.output.is_symlink()
     assert target.stat().st_mode & 0o777 == 0o600
+
+    target.unlink()
+    batch.run()
+    assert read_notebook(target).cells[0].execution_count == 1
+
+    target.chmod(0o444)
+    batch.run(status=1)
+    assert "cannot write out.ipynb: it is read-only" in batch.stderr
 
     os.mkfifo(batch.folder / "pipe")
     for name in ("pipe", "new"):

@@ -2,14 +2,16 @@
 
 import itertools
 import json
+import lzma
 import math
+import os
 import re
 import zipfile
 from pathlib import Path
 
 import numpy as np
 import pytest
-from client import GIB, MIB
+from client import GIB, MIB, TIMEOUT, eventually
 from PIL import Image
 
 OURS = ["?", "u1", "i2", "u2", "i4", "i8", "f4", "f8", "c8", "c16"]
@@ -225,6 +227,17 @@ def test_tiff_from_libtiff(files):
     files.check()
 
 
+def test_a_page_cut_from_an_imagej_stack_is_one_page(files):
+    for side, compression in itertools.product([2, 40], ["raw", "tiff_lzw"]):
+        path, page = files.path(side, compression), noise("u1", side, side)
+        with pytest.MonkeyPatch.context() as patch:
+            patch.setattr("PIL.TiffImagePlugin.WRITE_LIBTIFF", True)  # as tiffsplit writes it
+            options = {"compression": compression, "description": "ImageJ=1.54\nimages=5\n"}
+            Image.fromarray(page).save(path, "TIFF", **options)
+        files.expect(path, page)
+    files.check()
+
+
 def test_png_and_jpeg(files):
     images = pictures()
     for mode in images.keys() - {"CMYK", "i4", "f4"}:
@@ -319,6 +332,80 @@ def test_a_failed_load_holds_nothing(files):
     assert "truncated" in half and "corrupt" in flipped
     state = files.kernel.memstat()
     assert (state["allocated"], state["host"], state["parked"]) == (0, 0, 0)
+
+
+def test_a_read_only_file_is_not_replaced(files):
+    raw = files.folder / "saved0.npy"
+    raw.write_text("a measurement")
+    raw.chmod(0o444)
+    assert saved(files, [noise("u1", 2)], ".npy")[1] == [f"write {raw}: it is read-only"]
+    assert raw.read_text() == "a measurement"
+
+
+def test_a_save_that_fails_unchecked_says_so(kernel):
+    outcome = kernel.run("""x := tensor.Ones(2)
+        tensor.Save("absent/a.npy", x.Add(1))
+        func() { defer tensor.Savez("absent/b.npz", map[string]*tensor.Tensor{"x": x}) }()
+        nn.Load("absent/c.npz", nn.Linear(1, 1))
+        tensor.Save("fine.npy", x)
+        err := tensor.Save("absent/checked.npy", x)
+    """)
+    assert outcome.stderr.splitlines() == [
+        f"Warning: unchecked error at In[1]:{line}: {action}: no such file or directory"
+        for line, action in enumerate(
+            ["write absent/a.npy", "write absent/b.npz", "read absent/c.npz"], start=2
+        )
+    ]
+    kernel.run("%del x")
+    assert kernel.memstat()["allocated"] == 0
+
+
+def open_files(kernel, folder):
+    links = (os.path.realpath(link) for link in Path(f"/proc/{kernel.pid}/fd").iterdir())
+    return [link for link in links if link.startswith(str(folder))]
+
+
+def test_an_interrupt_ends_a_long_load_and_others_compute_meanwhile(kernel, tmp_path, tifffile):
+    # Pages that take many seconds to decode in all, and no time to write.
+    packed = lzma.compress(noise("u1", 512, 512) % 16)
+    pages = {"shape": (1024, 512, 512), "dtype": "u1", "compression": "lzma", "rowsperstrip": 512}
+    tifffile.imwrite(tmp_path / "slow.tif", itertools.repeat(packed, 1024), **pages)
+    kernel.run("""
+        var x *tensor.Tensor
+        go func() {
+            for tensor.Ones(1).Item() == 1 && gpumem.Peak() < 1<<28 {
+                time.Sleep(time.Millisecond)
+            }
+            tensor.Ones(3).Sum().Item()
+            self, _ := os.FindProcess(os.Getpid())
+            self.Signal(os.Interrupt)
+        }()
+    """)
+    outcome = kernel.attempt('x, _ = tensor.Load("slow.tif")')
+    assert (outcome.error["ename"], kernel.value("x == nil")) == ("Interrupted", "true")
+    assert not open_files(kernel, tmp_path)
+    state = kernel.memstat()
+    assert (state["allocated"], state["host"], state["parked"]) == (0, 0, 0)
+
+
+def test_an_interrupt_ends_a_long_save_and_spares_a_deferred_one(kernel, tmp_path):
+    (tmp_path / "a.png").write_text("old")
+    kernel.run("""
+        x := tensor.Rand(64, 1024).Mul(16).To(tensor.Uint8).Broadcast(2048, 64, 1024)
+        x = x.Reshape(-1, 1024)
+        func work() {
+            defer tensor.Save("checkpoint.png", x.Slice(tensor.Span(0, 8192)))
+            tensor.Save("a.png", x)
+        }
+    """)
+    request = kernel.client.execute("work()", stop_on_error=False)
+    eventually(lambda: open_files(kernel, tmp_path), TIMEOUT)
+    kernel.manager.interrupt_kernel()
+    assert kernel.finish(request).error["ename"] == "Interrupted"
+    assert not open_files(kernel, tmp_path)
+    assert sorted(os.listdir(tmp_path)) == ["a.png", "checkpoint.png"]
+    assert (tmp_path / "a.png").read_text() == "old"
+    assert as_pillow_reads(tmp_path / "checkpoint.png").shape == (8192, 1024)
 
 
 def resident(kernel, field):

@@ -56,6 +56,8 @@ func run(args []string) error {
 	switch name := args[0]; {
 	case name == "help" || name == "-h" || name == "--help":
 		return flag.ErrHelp
+	case name == "--version":
+		return printVersion(args[1:])
 	case commands[name] == nil:
 		return usageError{fmt.Errorf("there is no command %q", name)}
 	default:

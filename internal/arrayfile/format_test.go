@@ -2,13 +2,19 @@ package arrayfile
 
 import (
 	"errors"
-	"io"
 	"io/fs"
+	"math"
 	"math/rand/v2"
 	"os"
 	"path/filepath"
+	"runtime"
 	"slices"
+	"sync"
+	"sync/atomic"
 	"testing"
+	"time"
+
+	"github.com/petermattis/goid"
 
 	"gokernel/internal/dtype"
 )
@@ -79,10 +85,6 @@ func TestFailedWritesLeaveNoTrace(t *testing.T) {
 	wantError(t, writeFile(filepath.Join(dir, "a.txt"), a), `".txt" names no format`)
 	wantError(t, writeFile(filepath.Join(dir, "absent", "a.npy"), a), "absent/a.npy: no such file")
 	wantError(t, writeFile(path, bytesOf([]int{3}, 1, 2)), "unexpected EOF")
-	wantError(t, replaceFile(path, func(w io.Writer) error {
-		_, err := io.WriteString(w, "half a file")
-		return errors.Join(err, errors.New("disk full"))
-	}), "disk full")
 
 	got, err := readFile(path, "")
 	must(t, err)
@@ -92,17 +94,31 @@ func TestFailedWritesLeaveNoTrace(t *testing.T) {
 	}
 }
 
-func TestWriteFollowsLinksAndKeepsPermissions(t *testing.T) {
-	dir := t.TempDir()
-	target, link, a := filepath.Join(dir, "target"), filepath.Join(dir, "link.npy"), bytesOf([]int{1}, 7)
-	must(t, errors.Join(os.WriteFile(target, nil, 0o600), os.Symlink(target, link), writeFile(link, a)))
-
-	got, err := readFile(target, "")
-	must(t, err)
-	wantArray(t, got, a)
-	info, err := os.Stat(target)
-	must(t, err)
-	if info.Mode().Perm() != 0o600 {
-		t.Errorf("the permissions became %v", info.Mode())
+func TestAnInterruptedCallerOutlivesItsWorkers(t *testing.T) {
+	const workers = 4
+	var begun, ended atomic.Int32
+	var caller sync.WaitGroup
+	caller.Go(func() {
+		id, interrupted := goid.Get(), make(chan struct{})
+		_ = inParallel(math.MaxInt, workers, func() func(int) error {
+			return func(int) error {
+				begun.Add(1)
+				defer ended.Add(1)
+				if goid.Get() == id {
+					for begun.Load() < workers {
+						runtime.Gosched()
+					}
+					close(interrupted)
+					runtime.Goexit()
+				}
+				<-interrupted
+				time.Sleep(20 * time.Millisecond)
+				return nil
+			}
+		})
+	})
+	caller.Wait()
+	if running := begun.Load() - ended.Load(); running != 0 {
+		t.Errorf("%d workers still write to memory that the caller has freed", running)
 	}
 }

@@ -48,7 +48,7 @@ func decodeNamed(file []byte, name string) (loaded, error) {
 func decodeBytes(file []byte) (loaded, error) { return decodeNamed(file, "") }
 
 func readFile(path, name string) (loaded, error) {
-	f, err := Open(path)
+	f, err := Open(path, func() {})
 	if err != nil {
 		return loaded{}, err
 	}

@@ -71,7 +71,7 @@ func TestArchivesKeepNamesInOrder(t *testing.T) {
 	}
 	wantError(t, WriteArchive(path+".npy", named("a")), "ends in .npz")
 
-	f, err := Open(path)
+	f, err := Open(path, func() {})
 	must(t, err)
 	defer f.Close()
 	if got := f.Names(); !slices.Equal(got, []string{"z", "a/b.npy"}) {

@@ -29,30 +29,47 @@ func (e *notNumeric) Error() string {
 }
 
 // Open finds out what the file at path holds. The caller must Close it.
-func Open(path string) (*File, error) {
-	f, err := open(path)
+//
+// Poll is called before each read, on any goroutine. It may end the one that called Open.
+func Open(path string, poll func()) (*File, error) {
+	f, err := open(path, poll)
 	return f, withPath("read", path, err)
 }
 
-func open(path string) (*File, error) {
+func open(path string, poll func()) (*File, error) {
 	// Checked before opening, which would wait for a writer if this were a pipe.
 	if info, err := os.Stat(path); err == nil && !info.Mode().IsRegular() {
-		return nil, errNotRegular
+		return nil, errors.New("it is not a regular file")
 	}
 	file, err := os.Open(path)
 	if err != nil {
 		return nil, err
 	}
-	f := &File{file: file}
+	var f *File
+	defer func() {
+		if f == nil {
+			_ = file.Close()
+		}
+	}()
 	info, err := file.Stat()
-	if err == nil {
-		f.entries, err = list(source{file, info.Size()})
-	}
 	if err != nil {
-		_ = file.Close()
 		return nil, err
 	}
-	return f, nil
+	entries, err := list(source{polled{file, poll}, info.Size()})
+	if err == nil {
+		f = &File{file, entries}
+	}
+	return f, err
+}
+
+type polled struct {
+	file *os.File
+	poll func()
+}
+
+func (p polled) ReadAt(b []byte, offset int64) (int, error) {
+	p.poll()
+	return p.file.ReadAt(b, offset)
 }
 
 // Close closes the file, after which nothing can be decoded.
@@ -149,9 +166,7 @@ func inventory(entries []entry) string {
 	return strings.Join(items, ", ")
 }
 
-var errNotRegular = errors.New("it is not a regular file")
-
-// withPath makes err name the caller's path, once, and never a temporary one.
+// withPath makes err name the caller's path, once.
 func withPath(op, path string, err error) error {
 	if err == nil {
 		return nil

@@ -8,6 +8,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"gokernel/internal/atomicfile"
 )
 
 // Write stores a at path, in the format that the extension names.
@@ -18,7 +20,7 @@ func Write(path string, a Array) error {
 		known := strings.Join(slices.Sorted(maps.Keys(writers)), ", ")
 		return withPath("write", path, fmt.Errorf("the extension %q names no format that can be written; use one of %s", extension(path), known))
 	}
-	return withPath("write", path, replaceFile(path, func(w io.Writer) error {
+	return withPath("write", path, atomicfile.Write(path, func(w io.Writer) error {
 		if _, err := byteSize(a.DType.Size(), a.Shape); err != nil {
 			return err
 		}
@@ -37,7 +39,7 @@ func WriteArchive(path string, arrays []Named) error {
 	if extension(path) != ".npz" {
 		return withPath("write", path, errors.New("named arrays need a file that ends in .npz"))
 	}
-	return withPath("write", path, replaceFile(path, func(w io.Writer) error { return writeNPZ(w, arrays) }))
+	return withPath("write", path, atomicfile.Write(path, func(w io.Writer) error { return writeNPZ(w, arrays) }))
 }
 
 func extension(path string) string { return strings.ToLower(filepath.Ext(path)) }

@@ -3,6 +3,7 @@ package batch
 import (
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -15,12 +16,10 @@ import (
 type destination struct {
 	name string // as the user knows it
 	path string // absolute
-	mode fs.FileMode
 }
 
-// reserve creates the file if it is new, which leaves its permissions to the umask. With no name,
-// it takes the first of NOTEBOOK.out.ipynb, NOTEBOOK.out-2.ipynb and so on that is free.
-// Names are relative to folder.
+// reserve makes the file's folder. With no name, it takes the first of NOTEBOOK.out.ipynb,
+// NOTEBOOK.out-2.ipynb and so on that is free. Names are relative to folder.
 func reserve(folder, name, notebook string) (d destination, err error) {
 	resolve := func(name string) string {
 		if filepath.IsAbs(name) {
@@ -36,27 +35,11 @@ func reserve(folder, name, notebook string) (d destination, err error) {
 		}
 	}
 	d = destination{name: name, path: resolve(name)}
-	parent, _ := filepath.Split(d.path)
-	if err := os.MkdirAll(parent, 0o777); err != nil {
-		return d, err
+	parent, file := filepath.Split(d.path)
+	if file == "" {
+		return d, errors.New("it names a folder, and not a file")
 	}
-	if err := create(d.path); err != nil && !errors.Is(err, fs.ErrExist) {
-		return d, err
-	}
-	if d.path, err = filepath.EvalSymlinks(d.path); err != nil {
-		return d, err
-	}
-	info, err := os.Stat(d.path)
-	switch {
-	case err != nil:
-		return d, err
-	case !info.Mode().IsRegular() && d.path != os.DevNull:
-		return d, errors.New("it is not a regular file")
-	case info.Mode()&0o222 == 0: // renaming would replace it all the same
-		return d, errors.New("it is read-only")
-	}
-	d.mode = info.Mode().Perm()
-	return d, nil
+	return d, os.MkdirAll(parent, 0o777)
 }
 
 func create(path string) error {
@@ -68,10 +51,14 @@ func create(path string) error {
 }
 
 func (d destination) write(data []byte) error {
-	if d.path == os.DevNull {
+	if target, _ := filepath.EvalSymlinks(d.path); target == os.DevNull {
 		return nil
 	}
-	if err := atomicfile.Write(d.path, data, d.mode); err != nil {
+	err := atomicfile.Write(d.path, func(w io.Writer) error {
+		_, err := w.Write(data)
+		return err
+	})
+	if err != nil {
 		return fmt.Errorf("cannot write %s: %w", d.name, err)
 	}
 	return nil

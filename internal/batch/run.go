@@ -111,11 +111,14 @@ func (r *runner) prepare(job Job) error {
 	if r.output, err = reserve(origin, job.Output, job.Notebook); err != nil {
 		return fmt.Errorf("cannot write %s: %w", r.output.name, err)
 	}
+	if err := r.save(); err != nil {
+		return err
+	}
 	r.console.note("Running %s into %s", job.Notebook, r.output.name)
 	for _, setting := range settings {
 		r.console.note("  %v", setting)
 	}
-	return r.save()
+	return nil
 }
 
 // adopt makes a Go notebook one for this kernel that has not run.

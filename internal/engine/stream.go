@@ -4,6 +4,8 @@ import (
 	"io"
 	"time"
 
+	"github.com/petermattis/goid"
+
 	"gokernel/internal/alloc"
 	"gokernel/internal/backend/cpu"
 	"gokernel/internal/dtype"
@@ -11,7 +13,7 @@ import (
 
 // Produce makes a computed value on the device from the row-major bytes that write stores. On the
 // CPU they are the value's own memory, and otherwise host memory that is given back at once.
-// The memory is checked first, and others can use the engine while write runs.
+// The memory is checked first, and others can use the engine while write runs. Write may end the goroutine.
 func Produce(d dtype.DType, shape []int, write func([]byte) error) (*Value, error) {
 	if Rehearsing() {
 		return Upload(d, shape, nil)
@@ -32,6 +34,20 @@ func Produce(d dtype.DType, shape []int, write func([]byte) error) (*Value, erro
 		return nil, err
 	}
 	return v, s.commit(v)
+}
+
+// Poller returns the Poll of the calling goroutine's pool, for a job that starts now. It does nothing
+// on other goroutines, nor at first: a short job is better finished, and with it the loop's iteration.
+func Poller() func() {
+	const shortJob = 200 * time.Millisecond
+	mu.Lock()
+	defer mu.Unlock()
+	pool, start := currentPool(), time.Now()
+	return func() {
+		if goid.Get() == pool.goroutine && time.Since(start) > shortJob {
+			pool.Poll()
+		}
+	}
 }
 
 // A staging area is host memory that is being filled, and that no value owns yet.
@@ -86,15 +102,17 @@ func (s *staging) discard() {
 }
 
 // NewReader returns a reader of v's row-major bytes, which takes no memory of its own.
-// The first read computes v, and the caller keeps it alive until the last.
-func NewReader(v *Value) io.Reader { return &reader{v: v} }
+// The first read computes v, and the caller keeps it alive until the last. Each looks for an interrupt.
+func NewReader(v *Value) io.Reader { return &reader{v: v, poll: Poller()} }
 
 type reader struct {
 	v      *Value
 	offset int64
+	poll   func()
 }
 
 func (r *reader) Read(b []byte) (int, error) {
+	r.poll()
 	mu.Lock()
 	defer mu.Unlock()
 	if err := r.v.ensureComputed(); err != nil {
