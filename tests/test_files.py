@@ -253,6 +253,12 @@ def test_png_and_jpeg(files):
     files.check()
 
 
+def test_a_sound_jpeg_that_cannot_be_read_gets_advice(files):
+    pictures()["RGB"].save(files.folder / "a.jpg", progressive=True, restart_marker_blocks=2)
+    [error] = files.load([("a.jpg", "")])
+    assert "save it there as TIFF or PNG" in error
+
+
 def saved(files, arrays, extension):
     """Have the kernel save each array. Return the paths and the errors."""
     np.savez(files.folder / "source.npz", *arrays)

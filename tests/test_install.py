@@ -97,6 +97,7 @@ def test_the_notices_cover_what_the_binary_says_it_holds(unpacked):
 
 def test_the_version_names_the_commit(clone, archive, unpacked):
     told = output_of(unpacked / "gokernel", "version")
+    assert output_of(unpacked / "gokernel", "--version") == told
     assert archive.name.startswith(f"gokernel-{told.split()[1]}-linux-")
     assert f"commit {output_of('git', 'rev-parse', 'HEAD', cwd=clone)[:12]}" in told
 

@@ -41,6 +41,10 @@ func jpegError(err error) error {
 	if _, unsupported := errors.AsType[jpeg.UnsupportedError](err); unsupported {
 		return fmt.Errorf("only 8-bit baseline and progressive JPEG is supported (%w); save it as TIFF or PNG", err)
 	}
+	if _, malformed := errors.AsType[jpeg.FormatError](err); malformed {
+		// Package jpeg loses its place among the restart markers of a progressive image with subsampled colours.
+		return fmt.Errorf("%w; if another program can read it, save it there as TIFF or PNG", damaged("the JPEG image", err))
+	}
 	return damaged("the JPEG image", err)
 }
 

@@ -49,7 +49,7 @@ func (s *stack) add(d *directory) error {
 	}
 	s.pages = append(s.pages, p)
 	if first := s.pages[0]; p.convert.to != first.convert.to || !slices.Equal(p.shape(), first.shape()) {
-		return fmt.Errorf("the TIFF pages do not form a stack: page 1 is %v %v, but page %d is %v %v",
+		return fmt.Errorf("the TIFF pages do not form a stack: page 1 is %v %v, but page %d is %v %v; save them as separate files, with tiffsplit for example",
 			first.shape(), first.convert.to, len(s.pages), p.shape(), p.convert.to)
 	}
 	if s.room += p.leastRoom; s.room > s.file.size {
