@@ -58,6 +58,7 @@ func compute(targets, expendable []*Value) *ComputeError {
 	if failure != nil {
 		return failure
 	}
+	defer g.recycle()
 	p, failure := planFor(g)
 	if failure != nil {
 		return failure

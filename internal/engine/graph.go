@@ -42,11 +42,23 @@ func (v *Value) role() role {
 	return internal
 }
 
-var lastGraph uint64
+var (
+	lastGraph uint64
+	// spareGraph is an empty one with room, which the last flush left for the next.
+	spareGraph *graph
+)
+
+func (g *graph) recycle() {
+	clear(g.values) // or they would stay reachable
+	g.values, g.key = g.values[:0], g.key[:0]
+	spareGraph = g
+}
 
 func gather(targets, expendable []*Value) (g *graph, failure *ComputeError) {
 	lastGraph++
-	g = &graph{values: make([]*Value, 0, 64)}
+	if g, spareGraph = spareGraph, nil; g == nil {
+		g = &graph{}
+	}
 	add := func(v *Value) {
 		if v.graph != lastGraph {
 			v.place = place{graph: lastGraph}
@@ -70,7 +82,6 @@ func gather(targets, expendable []*Value) (g *graph, failure *ComputeError) {
 		v.saves++ // which means nothing for one that is not in the graph
 	}
 	slices.SortFunc(g.values, func(a, b *Value) int { return cmp.Compare(a.serial, b.serial) })
-	g.key = make([]byte, 0, 24*len(g.values))
 	for i, v := range g.values {
 		v.index = i
 		g.describe(v)
@@ -125,7 +136,9 @@ func (g *graph) describe(v *Value) {
 }
 
 func (g *graph) put(numbers ...int) {
+	key := g.key // a local stays in registers
 	for _, n := range numbers {
-		g.key = binary.AppendVarint(g.key, int64(n))
+		key = binary.AppendVarint(key, int64(n))
 	}
+	g.key = key
 }

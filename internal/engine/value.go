@@ -10,15 +10,14 @@ type Origin struct{ Cell, Line int }
 
 // Value is a tensor. It is pending while it has a recipe, unusable once it has an error, and otherwise computed.
 type Value struct {
-	dtype  dtype.DType
-	shape  []int
-	host   bool // a host copy, which outlives the device
-	origin Origin
-	serial uint64 // inputs have smaller ones
+	dtype     dtype.DType
+	host      bool   // a host copy, which outlives the device
+	rehearsal uint32 // the latest in which it has had a second state
+	shape     []int
+	origin    Origin
+	serial    uint64 // inputs have smaller ones
 
 	state
-	rehearsal uint32 // the latest in which it has had a second state
-
 	place // in the graph of the latest flush that reached it
 }
 
@@ -28,13 +27,13 @@ type state struct {
 	inputs []*Value
 	depth  int  // of the pending graph beneath it
 	once   bool // see ComputeOnce
+	kind   Kind
 
 	storage *storage // nil for a value with no elements
 	err     error
 
 	holds, uses int
 	awaitedBy   *Pool // the latest to list it for a flush
-	kind        Kind
 }
 
 // Type is the element type.
