@@ -16,7 +16,7 @@ from frontend import Frontend, installed, started
 from runners import Problem, Run, Runner, as_cell, in_numpy, in_pytorch
 from twins import SOLVERS
 
-ROUNDS = 5
+ROUNDS, MANY_ROUNDS = 5, 31
 FORMS = ("", "_struct", "_closure")  # of each solver's cell
 MIB = 1 << 20
 TOLERANCE = 1e-3  # of the relative L2 difference, after every iteration has added its rounding
@@ -29,16 +29,18 @@ def make_problem(folder: Path, n: int, iterations: int) -> Problem:
     return Problem(folder, n, iterations)
 
 
-def race(runners: list[Runner]) -> list[Run]:
+def race(runners: list[Runner], n: int) -> list[Run]:
     """Run each once to warm it up, then in turns. Return the runs of median time."""
     warm = [runner() for runner in runners]
     for other in warm[1:]:
         difference = np.linalg.norm(other.result - warm[0].result) / np.linalg.norm(other.result)
         if not difference < TOLERANCE:
             sys.exit(f"The answers differ by {difference:.2g}.")
-    rounds = [[runner() for runner in runners] for _ in range(ROUNDS)]
+    # A run on small arrays lasts milliseconds, and varies by half.
+    count = ROUNDS if n > 1024 else MANY_ROUNDS
+    rounds = [[runner() for runner in runners] for _ in range(count)]
     return [
-        sorted(runs, key=lambda run: run.seconds)[ROUNDS // 2] for runs in zip(*rounds, strict=True)
+        sorted(runs, key=lambda run: run.seconds)[count // 2] for runs in zip(*rounds, strict=True)
     ]
 
 
@@ -79,7 +81,7 @@ def on_gpu(kernel: Frontend, folder: Path, sizes: list[int]) -> None:
         problem = make_problem(folder, n, 100)
         for name, solver in SOLVERS.items():
             twins = [in_pytorch(solver, problem, compiled) for compiled in (False, True)]
-            ours, eager, compiled = race([as_cell(kernel, name, problem), *twins])
+            ours, eager, compiled = race([as_cell(kernel, name, problem), *twins], n)
             times = [ours.seconds, eager.seconds, compiled.seconds]
             row(
                 f"{name} {n}",
@@ -91,7 +93,7 @@ def on_gpu(kernel: Frontend, folder: Path, sizes: list[int]) -> None:
     for n in sizes:
         problem = make_problem(folder, n, 100)
         for name in SOLVERS:
-            plain, *others = race([as_cell(kernel, name + form, problem) for form in FORMS])
+            plain, *others = race([as_cell(kernel, name + form, problem) for form in FORMS], n)
             ratios = (f"{other.seconds / plain.seconds:.2f}x" for other in others)
             row(f"{name} {n}", f"{plain.seconds * 1e6:.0f}", *ratios)
 
@@ -101,7 +103,7 @@ def on_cpu(kernel: Frontend, folder: Path) -> None:
     heading("Solver", "gokernel ms", "NumPy ms", "over NumPy")
     problem = make_problem(folder, 2048, 10)
     for name, solver in SOLVERS.items():
-        ours, theirs = race([as_cell(kernel, name, problem), in_numpy(solver, problem)])
+        ours, theirs = race([as_cell(kernel, name, problem), in_numpy(solver, problem)], problem.n)
         times = (f"{run.seconds * 1e3:.1f}" for run in (ours, theirs))
         row(f"{name} 2048", *times, f"{theirs.seconds / ours.seconds:.2f}x")
 
