@@ -22,7 +22,7 @@ var (
 	})
 
 	Exp   = define(&Op{Name: "Exp", Inexact: true, CUDA: "exp(a)", Grad: "g * y", CPU: analytic(math.Exp, cmplx.Exp)})
-	Log   = define(&Op{Name: "Log", Inexact: true, CUDA: "log(a)", Grad: "g / a", CPU: analytic(math.Log, cmplx.Log)})
+	Log   = define(&Op{Name: "Log", Inexact: true, CUDA: "log(a)", Grad: "g / a", CPU: analytic(log, cmplx.Log)})
 	Expm1 = define(&Op{Name: "Expm1", Inexact: true, CUDA: "expm1(a)", Grad: "g * (y + 1)", CPU: floats(math.Expm1)})
 	Log1p = define(&Op{Name: "Log1p", Inexact: true, CUDA: "log1p(a)", Grad: "g / (a + 1)", CPU: floats(math.Log1p)})
 	Log2  = define(&Op{Name: "Log2", Inexact: true, CUDA: "log2(a)", Grad: "g / (a * 0.6931471805599453)", CPU: floats(math.Log2)})
@@ -42,9 +42,17 @@ func sqrt[T float32 | float64](n int, out, a, _, _ unsafe.Pointer) {
 	}
 }
 
+// log is right for subnormal numbers too, which math.Log on amd64 is not.
+func log(x float64) float64 {
+	if x < 0x1p-1022 {
+		return math.Log(x*0x1p64) - 64*math.Ln2
+	}
+	return math.Log(x)
+}
+
 // log10 is exact at the powers of ten, which math.Log10 is not.
 func log10(x float64) float64 {
-	y := math.Log10(x)
+	y := log(x) * math.Log10E
 	if whole := math.Round(y); math.Abs(y-whole) < 1e-12 && math.Pow10(int(whole)) == x {
 		return whole
 	}

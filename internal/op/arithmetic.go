@@ -45,7 +45,7 @@ var (
 		Name: "SoftThreshold", CUDA: "magnitude(a) <= b ? T(0) : a > 0 ? a - b : a + b", Grad: "Where(y == 0, 0, g); -g * Sign(y)",
 		CPU: Funcs{i64: eachPair(shrink[int64]), f32: eachPair(shrink[float32]), f64: eachPair(shrink[float64])},
 	})
-	Sign = define(&Op{Name: "Sign", CUDA: "a > 0 ? T(1) : a < 0 ? T(-1) : a", CPU: Funcs{
+	Sign = define(&Op{Name: "Sign", CUDA: "a > 0 ? T(1) : a < 0 ? T(-1) : a == 0 ? T(0) : a", CPU: Funcs{
 		i64: each(sign[int64]), f32: each(sign[float32]), f64: each(sign[float64]),
 	}})
 	Abs = define(&Op{Name: "Abs", Result: dtype.DType.Real, CUDA: "magnitude(a)", Grad: "g * Direction(Conj(a))", CPU: Funcs{
@@ -121,6 +121,8 @@ func sign[T ordered](x T) T {
 		return 1
 	case x < 0:
 		return -1
+	case x == 0: // or −0
+		return 0
 	}
 	return x
 }

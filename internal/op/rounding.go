@@ -21,12 +21,13 @@ var (
 
 const moduloSupport = `
 template <class T> T toward_divisor(T rest, T b) { return rest != 0 && (rest < 0) != (b < 0) ? rest + b : rest; }
+template <class R> R signed_zero(R x, R sign) { return x == 0 ? copysign(x, sign) : x; }
 inline Int64 modulo(Int64 a, Int64 b) { return b == 0 ? 0 : toward_divisor(a % b, b); }
-template <class R> R modulo(R a, R b) { return toward_divisor(fmod(a, b), b); }
+template <class R> R modulo(R a, R b) { return signed_zero(toward_divisor(fmod(a, b), b), b); }
 inline Int64 floor_divide(Int64 a, Int64 b) { return b == 0 ? 0 : a / b - (modulo(a, b) != a % b); }
 template <class R> R floor_divide(R a, R b) {
   R rest = fmod(a, b);
-  return b == 0 ? a / b : rint((a - rest) / b) - (toward_divisor(rest, b) != rest);
+  return b == 0 ? a / b : signed_zero(rint((a - rest) / b) - (toward_divisor(rest, b) != rest), a / b);
 }`
 
 // towardDivisor gives a remainder the sign of its divisor.
@@ -37,14 +38,22 @@ func towardDivisor[T int64 | float64](rest, divisor T) T {
 	return rest
 }
 
-func modulo(a, b float64) float64 { return towardDivisor(math.Mod(a, b), b) }
+// signedZero gives a zero the sign that NumPy does.
+func signedZero(x, sign float64) float64 {
+	if x == 0 {
+		return math.Copysign(x, sign)
+	}
+	return x
+}
+
+func modulo(a, b float64) float64 { return signedZero(towardDivisor(math.Mod(a, b), b), b) }
 
 func floorDivide(a, b float64) float64 {
 	if b == 0 {
 		return a / b
 	}
 	rest := math.Mod(a, b)
-	return math.RoundToEven((a-rest)/b) - float64(truth(towardDivisor(rest, b) != rest))
+	return signedZero(math.RoundToEven((a-rest)/b)-float64(truth(towardDivisor(rest, b) != rest)), a/b)
 }
 
 func integerModulo(a, b int64) int64 {

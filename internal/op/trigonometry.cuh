@@ -20,6 +20,6 @@ template <class R> Complex<R> acos(Complex<R> a) {
   return {2 * atan2(below.re, above.re), asinh(above.re * below.im - above.im * below.re)};
 }
 template <class R> Complex<R> atan(Complex<R> a) {
-  R x = a.re, y = a.im;
-  return {atan2(2 * x, (1 - y) * (1 + y) - x * x) / 2, log1p(4 * y / (x * x + (1 - y) * (1 - y))) / 4};
+  R x = a.re, y = fabs(a.im);
+  return {atan2(2 * x, (1 - y) * (1 + y) - x * x) / 2, copysign(log1p(4 * y / (x * x + (1 - y) * (1 - y))) / 4, a.im)};
 }
