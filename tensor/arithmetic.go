@@ -73,6 +73,8 @@ func (t *Tensor) Clamp(low, high any) *Tensor {
 	}
 	// Maximum and Minimum would halve the gradient at the bound.
 	switch inexact := t.is("Clamp", dtype.Float); {
+	case t.is("Clamp", dtype.Complex):
+		panic(misuse("Clamp", "not defined on %v; take Real() or Abs() first", t.DType()))
 	case low != nil && inexact:
 		return t.Clamp(low, math.Inf(1))
 	case high != nil && inexact:

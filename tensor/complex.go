@@ -10,9 +10,11 @@ func Complex(re, im any) *Tensor { return elementwise(op.Complex, re, im) }
 
 // Polar returns abs·exp(i·angle), where abs is a real tensor or Go number.
 func Polar(abs any, angle *Tensor) *Tensor {
-	if common, _, _ := combine("Polar", []any{abs, angle}); common.Kind() == dtype.Complex {
+	common, _, _ := combine("Polar", []any{abs, angle})
+	if common.Kind() == dtype.Complex {
 		panic(misuse("Polar", "the magnitude and the angle must be real"))
 	}
+	angle = angle.To(DType(dtype.Promote(angle.v.Type(), common)))
 	return Complex(angle.Cos().Mul(abs), angle.Sin().Mul(abs))
 }
 

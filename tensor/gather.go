@@ -3,6 +3,7 @@ package tensor
 import (
 	"slices"
 
+	"gokernel/internal/dtype"
 	"gokernel/internal/engine"
 )
 
@@ -35,6 +36,9 @@ func (t *Tensor) ScatterAdd(axis int, index *Tensor, values any) *Tensor {
 }
 
 func (t *Tensor) addAt(name string, offsets *engine.Value, values any) *Tensor {
+	if kindBeside(name, values, &t.v) == dtype.Float && t.v.Type().Kind() < dtype.Float {
+		panic(misuse(name, "%s cannot hold sums of floats; convert it, or the values, with To first", describe(&t.v)))
+	}
 	sums := scattered(assigned(name, values, &t.v, offsets.Shape()), offsets, t.v.Shape())
 	return wrap(sums).Add(t).To(t.DType())
 }

@@ -26,7 +26,11 @@ func ValueAndGrad(f func(parameters ...*Tensor) *Tensor, parameters ...*Tensor) 
 		}
 	}
 	loss, grads := tape.Differentiate(func(aliases []*engine.Value) *engine.Value {
-		v := lend(aliases, f).value(name)
+		result := lend(aliases, f)
+		if result == nil {
+			panic(misuse(name, "the function gave nil, and must give one real float"))
+		}
+		v := result.value(name)
 		if v.Len() != 1 || v.Type().Kind() != dtype.Float {
 			panic(misuse(name, "the function gave %s, and must give one real float; reduce it, as with Abs().Sum()", describe(v)))
 		}

@@ -5,6 +5,8 @@ import (
 
 	"gokernel/internal/dtype"
 	"gokernel/internal/engine"
+	"gokernel/internal/op"
+	"gokernel/internal/tape"
 )
 
 // Cat joins tensors end to end along an axis. Their other axes must match, and their types are promoted.
@@ -38,19 +40,45 @@ func join(name string, axis int, tensors []*Tensor, prepare func(*engine.Value) 
 			}
 			common = dtype.Promote(common, part.Type())
 		}
-		return wrap(joined(parts, checkedAxis(name, parts[0], axis), common))
+		for i, part := range parts {
+			parts[i] = converted(part, common)
+		}
+		return wrap(joined(parts, checkedAxis(name, parts[0], axis)))
 	})
 }
 
-// joined adds two padded halves. Halving keeps the work for each element near the logarithm of the number of parts.
-func joined(parts []*engine.Value, axis int, d dtype.DType) *engine.Value {
-	if len(parts) == 1 {
-		return converted(parts[0], d)
+// maxFusedParts is the most that are joined inside a kernel, which reads every part for each element. More are copied.
+const maxFusedParts = 4
+
+func joined(parts []*engine.Value, axis int) *engine.Value {
+	filled := slices.DeleteFunc(slices.Clone(parts), func(part *engine.Value) bool { return part.Len() == 0 })
+	switch {
+	case len(parts) == 1:
+		return parts[0]
+	case len(filled) > maxFusedParts:
+		j := joining{axis: axis, seams: []int{0}}
+		for i, part := range filled {
+			j.seams = append(j.seams, j.seams[i]+part.Shape()[axis])
+		}
+		return j.Redo(filled)
 	}
-	return &Scope(func() *Tensor {
-		front, back := joined(parts[:len(parts)/2], axis, d), joined(parts[len(parts)/2:], axis, d)
-		seam := front.Shape()[axis]
-		length := seam + back.Shape()[axis]
-		return wrap(placed(front, axis, 0, length)).Add(wrap(placed(back, axis, seam, length)))
-	}).v
+	front, back := joined(parts[:len(parts)/2], axis), joined(parts[len(parts)/2:], axis)
+	seam := front.Shape()[axis]
+	length := seam + back.Shape()[axis]
+	return &elementwise(op.Merge, wrap(placed(front, axis, 0, length)), wrap(placed(back, axis, seam, length))).v
+}
+
+// joining copies each part between two seams of an axis.
+type joining struct {
+	tape.Linear
+	axis  int
+	seams []int
+}
+
+func (j joining) Redo(parts []*engine.Value) *engine.Value {
+	return recorded(j, engine.Join(parts, j.axis, withLengths(parts[0].Shape(), j.axis, j.seams[len(parts)])), parts...)
+}
+
+func (j joining) Adjoint(part int, g *engine.Value, _ tape.Kept) *engine.Value {
+	return narrowed(g, j.axis, j.seams[part], j.seams[part+1]-j.seams[part])
 }

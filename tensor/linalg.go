@@ -15,10 +15,10 @@ func (t *Tensor) Solve(b *Tensor) *Tensor {
 	const name = "Solve"
 	a, sides := t.value(name), b.value(name)
 	checkSameDevice(name, a, sides)
-	if len(sides.Shape()) == 1 {
+	mismatch := misuse(name, "cannot solve %s for %s: it takes square matrices, and as many rows", describe(a), describe(sides))
+	if rank := len(a.Shape()); len(sides.Shape()) == 1 && rank >= 2 && slices.Equal(a.Shape()[rank-2:], []int{b.Size(), b.Size()}) {
 		return t.Solve(b.Unsqueeze(1)).Squeeze(-1)
 	}
-	mismatch := misuse(name, "cannot solve %s for %s: it takes square matrices, and as many rows", describe(a), describe(sides))
 	if len(a.Shape()) < 2 || len(sides.Shape()) < 2 {
 		panic(mismatch)
 	}

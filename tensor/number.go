@@ -44,9 +44,18 @@ var integerRanges = map[dtype.DType][2]int64{
 	dtype.Int16: {math.MinInt16, math.MaxInt16}, dtype.Int32: {math.MinInt32, math.MaxInt32},
 }
 
-// fits is false for an integer that would wrap around in type d.
+// fits is false for a number that would lose more than a fraction in type d.
 func (n number) fits(d dtype.DType) bool {
-	if d >= dtype.Int64 || d == dtype.Bool {
+	switch x := real(n.inexact); {
+	case d == dtype.Bool || d.Kind() == dtype.Complex:
+		return true
+	case imag(n.inexact) != 0:
+		return false
+	case d.Kind() == dtype.Float:
+		return true
+	case n.dtype.Kind() >= dtype.Float:
+		return x >= math.MinInt64 && x < math.MaxInt64 && integer(int64(x)).fits(d)
+	case d == dtype.Int64:
 		return true
 	}
 	return integerRanges[d][0] <= n.integer && n.integer <= integerRanges[d][1]

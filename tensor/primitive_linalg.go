@@ -1,6 +1,7 @@
 package tensor
 
 import (
+	"iter"
 	"slices"
 
 	"gokernel/internal/dtype"
@@ -27,7 +28,7 @@ func solved[T float64 | complex128](a, b *engine.Value, solve func(a, b []T, n, 
 	_, rows, columns := splitMatrix(b.Shape())
 	n, k := rows[0], columns[0]
 	matrices, sides := downloaded[T](a, a.Type().Wide()), downloaded[T](b, b.Type().Wide())
-	for i := 0; i*n*k < len(sides); i++ {
+	for i := range interruptible(len(sides) / max(n*k, 1)) {
 		if err := solve(part(matrices, i, n*n), part(sides, i, n*k), n, k); err != nil {
 			panic(misuse("Solve", "%v", err))
 		}
@@ -73,15 +74,33 @@ func decomposed[T float64 | complex128](a *engine.Value, svd func(a []T, m, n in
 	var s []float64
 	if !sentToHost(a) {
 		matrices = downloaded[T](a, a.Type().Wide())
+		if err := engine.CheckHeapRoom(int64(count * (m + n) * n * a.Type().Wide().Size())); err != nil {
+			panic(err)
+		}
 		u, s, v = make([]T, count*m*n), make([]float64, count*n), make([]T, count*n*n)
 	}
-	for i := 0; i*n < len(s); i++ {
+	for i := range interruptible(len(s) / max(n, 1)) {
 		svd(part(matrices, i, m*n), m, n, part(u, i, m*n), part(s, i, n), part(v, i, n*n))
 	}
 	return [3]*engine.Value{
 		uploaded(u, a.OnHost(), a.Type(), a.Shape()),
 		uploaded(s, a.OnHost(), a.Type().Real(), slices.Concat(batch, columns)),
 		uploaded(v, a.OnHost(), a.Type(), slices.Concat(batch, columns, columns)),
+	}
+}
+
+// interruptible counts to n, and looks for an interrupt before each number.
+func interruptible(n int) iter.Seq[int] {
+	return func(yield func(int) bool) {
+		pool, made := engine.OpenPool(nil)
+		if made {
+			defer pool.Close()
+		}
+		for i := range n {
+			if pool.Poll(); !yield(i) {
+				return
+			}
+		}
 	}
 }
 

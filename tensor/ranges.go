@@ -93,6 +93,7 @@ func meshgrid(name string, vectors []*Tensor, swapped bool) []*Tensor {
 		if len(v.Shape()) > 1 {
 			panic(misuse(name, "%s is not a vector", describe(v)))
 		}
+		checkSameDevice(name, &vectors[0].v, v)
 		shape[axisOf(i)] = v.Len()
 	}
 	for i, vector := range vectors {

@@ -73,7 +73,9 @@ func (t *Tensor) VectorNorm(p float64, axes ...int) *Tensor {
 	case math.Inf(-1):
 		return over(magnitudes).min()
 	}
-	return over(magnitudes.To(Float64).Pow(p)).sum().Pow(1 / p).To(magnitudes.DType())
+	// No gradient passes a zero, where that of a power may be infinite.
+	power := func(t *Tensor, p float64) *Tensor { return Where(t, t, 0).Pow(p) }
+	return power(over(power(magnitudes.To(Float64), p)).sum(), 1/p).To(magnitudes.DType())
 }
 
 // Dot returns the sum of t × other over the given axes, or all of them: the inner product of two
@@ -115,23 +117,4 @@ func (t *Tensor) ArgMax(axes ...int) *Tensor {
 // ArgMin is ArgMax for the smallest element. NaN counts as the smallest.
 func (t *Tensor) ArgMin(axes ...int) *Tensor {
 	return t.over("ArgMin", axes, false).locate(reduction.min)
-}
-
-// CumSum returns running totals along an axis. Integers give Int64.
-func (t *Tensor) CumSum(axis int) *Tensor {
-	v := t.value("CumSum")
-	axis = checkedAxis("CumSum", v, axis)
-	length := v.Shape()[axis]
-	// Each pass adds up four totals of the pass before. That takes few passes, and rounds like a pairwise sum.
-	const radix = 4
-	return Scope(func() *Tensor {
-		totals := wrap(converted(v, max(v.Type(), dtype.Int64)))
-		for reach := 1; reach < length; reach *= radix {
-			shorter := &totals.v
-			for shift := reach; shift < min(radix*reach, length); shift += reach {
-				totals = totals.Add(wrap(placed(shorter, axis, shift, length)))
-			}
-		}
-		return totals
-	})
 }

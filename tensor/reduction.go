@@ -56,7 +56,7 @@ func (r reduction) add(result dtype.DType) *Tensor {
 	if r.run == 0 {
 		return wrap(integer(0).spread(r.input.OnHost(), result, r.shape))
 	}
-	return r.fold(engine.Reduction{Op: op.Add, In: r.input.Type().Wide()}, result)
+	return r.fold(engine.Reduction{Op: op.Add, In: result.Wide()}, result)
 }
 
 func (r reduction) sum() *Tensor { return r.add(op.Register(r.input.Type())) }

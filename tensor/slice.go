@@ -4,7 +4,6 @@ import (
 	"math"
 	"slices"
 
-	"gokernel/internal/dtype"
 	"gokernel/internal/engine"
 )
 
@@ -45,31 +44,6 @@ func (i Index) Step(k int) Index {
 func (t *Tensor) Slice(indices ...Index) *Tensor {
 	v := t.value("Slice")
 	return wrap(selection("Slice", v, indices).Redo([]*engine.Value{v}))
-}
-
-// WithSlice returns t with the elements that Slice would select replaced by a Go number, or by a
-// tensor that broadcasts to their shape. The result has t's type, and is written over t if nothing else needs that.
-func (t *Tensor) WithSlice(value any, indices ...Index) *Tensor {
-	const name = "WithSlice"
-	v := t.value(name)
-	selected := selection(name, v, indices)
-	replacement := assigned(name, value, v, selected.to)
-	if replacement.Len() == 0 {
-		return t
-	}
-	inside := selected.backwards(integer(1).spread(v.OnHost(), dtype.Bool, selected.to))
-	return Where(wrap(inside), wrap(selected.backwards(replacement)), t)
-}
-
-// assigned makes a tensor or a Go number fit for a part of v, as NumPy's assignment does.
-func assigned(name string, value any, v *engine.Value, shape []int) *engine.Value {
-	if common, _, _ := combine(name, []any{wrap(integer(0).spread(v.OnHost(), v.Type(), nil)), value}); common.Kind() == dtype.Complex && v.Type().Kind() != dtype.Complex {
-		panic(misuse(name, "%s cannot hold complex numbers; convert it with To first", describe(v)))
-	}
-	if t, isTensor := value.(*Tensor); isTensor {
-		return checkedBroadcast(name, converted(&t.v, v.Type()), shape)
-	}
-	return operandAs(name, value, v.Type(), shape, v.OnHost())
 }
 
 // selection is the view that some indices select.

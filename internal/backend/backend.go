@@ -28,6 +28,7 @@ type Backend interface {
 	FFT(FFT) (Step, error)
 	MatMul(MatMul) (Step, error)
 	Scatter(Scatter) (Step, error)
+	Paste(Paste) (Step, error)
 	// Convolve is like them. It takes the fastest method whose work area has at most maxWork bytes,
 	// or else the one with the smallest. It allocates nothing, so it also tells what a step would need.
 	Convolve(spec Convolution, maxWork int64) (Step, error)

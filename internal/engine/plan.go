@@ -38,6 +38,7 @@ type planner struct {
 // A node is a value and what the planner has decided about it.
 type node struct {
 	*Value
+	recipe   recipe // the value's, or one that gives the same
 	operands []*node
 
 	stored   bool
@@ -54,7 +55,7 @@ func newPlan(g *graph, maxWork int64) (*plan, *ComputeError) {
 	p := &planner{maxWork: maxWork}
 	for _, v := range g.values {
 		role := v.role()
-		n := &node{Value: v, stored: role == target || v.recipe == nil, outlives: role != internal, timing: ready, stay: none}
+		n := &node{Value: v, recipe: v.recipe, stored: role == target || v.recipe == nil, outlives: role != internal, timing: ready, stay: none}
 		for _, input := range v.inputs {
 			n.operands = append(n.operands, p.all[input.index])
 		}
@@ -62,6 +63,7 @@ func newPlan(g *graph, maxWork int64) (*plan, *ComputeError) {
 			p.nodes = append(p.nodes, n)
 		}
 	}
+	p.pastePatches()
 	p.storeAroundLibraries()
 	p.storeHeavy()
 	p.storeReadThroughSeveralViews()
@@ -73,12 +75,15 @@ func newPlan(g *graph, maxWork int64) (*plan, *ComputeError) {
 	return p.assignSlots(), nil
 }
 
-// storeAroundLibraries stores what cannot be fused: results of reductions and libraries, libraries' inputs, and what is gathered from.
+// storeAroundLibraries stores what cannot be fused: results of reductions and libraries, libraries' inputs,
+// what is gathered from, and what must be computed once.
 func (p *planner) storeAroundLibraries() {
 	for _, n := range p.nodes {
 		switch n.recipe.(type) {
 		case Reduction:
 			n.stored = true
+		case apply:
+			n.stored = n.stored || n.once
 		case gathered:
 			n.operands[0].stored = true
 		case library:
@@ -121,7 +126,7 @@ const scalarPath path = -1
 func (p *planner) storeReadThroughSeveralViews() {
 	var last path
 	for _, n := range slices.Backward(p.nodes) {
-		if _, arithmetic := n.recipe.(apply); arithmetic && (n.once || len(n.paths) > 1 && n.Len() > 1) {
+		if _, arithmetic := n.recipe.(apply); arithmetic && len(n.paths) > 1 && n.Len() > 1 {
 			n.stored = true
 		}
 		if n.stored {

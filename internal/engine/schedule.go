@@ -27,6 +27,14 @@ func (d *draft) outputs() []*node {
 	return d.kernel.outputs
 }
 
+func (d *draft) mayOverwrite(input int) bool {
+	if d.kernel != nil {
+		return d.kernel.ReadsInPlace(input)
+	}
+	p, pastes := d.library.recipe.(paste)
+	return pastes && p.patches && input == 0
+}
+
 // timing says, by their numbers, which steps a node's value depends on.
 type timing struct {
 	// latest is the last step that it reads from.

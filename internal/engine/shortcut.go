@@ -18,6 +18,8 @@ func shortcut(shape []int, r recipe, inputs []*Value) (recipe, []*Value) {
 		if source := inputs[0].transposeOf(); source != nil && r.transposes(inputs[0].shape, shape) {
 			return reshape{}, []*Value{source}
 		}
+	case gathered:
+		return r, []*Value{inputs[0].unreshaped(), inputs[1]}
 	case product:
 		var a, b *Value
 		a, r.TransposeA = inputs[0].matrices(r.M, r.K)

@@ -61,7 +61,7 @@ func (a *slotAssigner) addStep(d *draft) {
 		}
 		s.buffers = append(s.buffers, n.stay)
 		if n.lastRead == d && !n.outlives {
-			if a.stays[n.stay].to = now; d.kernel != nil && d.kernel.ReadsInPlace(i) {
+			if a.stays[n.stay].to = now; d.mayOverwrite(i) {
 				overwritable = append(overwritable, n)
 			}
 		}

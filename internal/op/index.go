@@ -35,6 +35,26 @@ var Masked = define(&Op{Name: "Masked", CUDA: "b == c ? a : T(0)", CPU: Funcs{
 	i64: masked[int64], f32: masked[float32], f64: masked[float64], c64: masked[complex64], c128: masked[complex128],
 }})
 
+// Merge is for two operands of which one is the zero that Masked gives. It is the other, bit for bit, where a sum would lose the sign of −0.
+var Merge = define(&Op{Name: "Merge", CUDA: "merge(a, b)", Support: mergeSupport, Grad: "g; g", CPU: Funcs{
+	i64: merge[uint64](1), f32: merge[uint32](1), f64: merge[uint64](1), c64: merge[uint32](2), c128: merge[uint64](2),
+}})
+
+const mergeSupport = `
+inline Int64 merge(Int64 a, Int64 b) { return a | b; }
+inline float merge(float a, float b) { return __int_as_float(__float_as_int(a) | __float_as_int(b)); }
+inline double merge(double a, double b) { return __longlong_as_double(__double_as_longlong(a) | __double_as_longlong(b)); }
+template <class R> Complex<R> merge(Complex<R> a, Complex<R> b) { return {merge(a.re, b.re), merge(a.im, b.im)}; }`
+
+func merge[Part uint32 | uint64](parts int) Func {
+	return func(n int, out, a, b, _ unsafe.Pointer) {
+		results, second := array[Part](out, n*parts), array[Part](b, n*parts)
+		for i, bits := range array[Part](a, n*parts) {
+			results[i] = bits | second[i]
+		}
+	}
+}
+
 func quotient(a, b int64) int64 {
 	if a|b <= math.MaxUint32 { // several times faster than dividing 64 bits
 		return int64(uint32(a) / uint32(b))

@@ -21,11 +21,18 @@ var (
 	And = predicate("And", "a & b", Funcs{i64: eachPair(func(a, b int64) int64 { return a & b })})
 	Or  = predicate("Or", "a | b", Funcs{i64: eachPair(func(a, b int64) int64 { return a | b })})
 
-	Where = define(&Op{Name: "Where", CUDA: "a != T(0) ? b : c", Grad: "; Where(a, g, 0); Where(a, 0, g)", CPU: Funcs{
+	Where = choice("Where")
+	// Overlay is a Where whose b is a view that surrounds a box with zeros, and whose a is true in that box.
+	// So a planner may copy the box into c.
+	Overlay = choice("Overlay")
+)
+
+func choice(name string) *Op {
+	return define(&Op{Name: name, CUDA: "a != T(0) ? b : c", Grad: "; Where(a, g, 0); Where(a, 0, g)", CPU: Funcs{
 		i64: eachTriple(choose[int64]), f32: eachTriple(choose[float32]), f64: eachTriple(choose[float64]),
 		c64: eachTriple(choose[complex64]), c128: eachTriple(choose[complex128]),
 	}})
-)
+}
 
 func predicate(name, cuda string, cpu Funcs) *Op {
 	return define(&Op{Name: name, Result: func(dtype.DType) dtype.DType { return dtype.Bool }, CUDA: cuda, CPU: cpu})

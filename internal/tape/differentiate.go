@@ -34,7 +34,7 @@ func Differentiate(f func(aliases []*engine.Value) *engine.Value, parameters []*
 
 	p := pass{tape: t, pool: pool, mark: pool.Mark()}
 	if e := t.byID[loss.ID()]; e != nil && e.wanted {
-		p.accumulate(e, filled(loss, 1))
+		p.setGradient(e, filled(loss, 1))
 		p.backward(len(parameters))
 	}
 	for i, parameter := range parameters {
@@ -86,8 +86,8 @@ func (p *pass) backward(parameters int) {
 				p.redo(p.entries[e.segment.first : last+1])
 			}
 			for i, input := range e.inputs {
-				if e.flows&Input(i) != 0 {
-					p.accumulate(input, e.rule.Adjoint(i, e.gradient, e.kept))
+				if e.flows[i] {
+					p.setGradient(input, e.addedTo(input.gradient, i))
 				}
 			}
 		}
@@ -97,10 +97,20 @@ func (p *pass) backward(parameters int) {
 	}
 }
 
-func (p *pass) accumulate(e *entry, gradient *engine.Value) {
-	if e.gradient != nil {
-		gradient = sum{}.Redo([]*engine.Value{e.gradient, gradient})
+// addedTo adds what e passes back to an input to that input's total so far, which may be nil.
+func (e *entry) addedTo(total *engine.Value, input int) *engine.Value {
+	if total == nil {
+		return e.rule.Adjoint(input, e.gradient, e.kept)
 	}
+	if adder, ok := e.rule.(Adder); ok {
+		if added := adder.AddAdjoint(total, e.gradient); added != nil {
+			return added
+		}
+	}
+	return sum{}.Redo([]*engine.Value{total, e.rule.Adjoint(input, e.gradient, e.kept)})
+}
+
+func (p *pass) setGradient(e *entry, gradient *engine.Value) {
 	p.pool.Exchange([]*engine.Value{gradient}, []*engine.Value{e.gradient})
 	e.gradient = gradient
 }

@@ -25,7 +25,7 @@ type entry struct {
 	rule   Rule
 	made   engine.Moment
 	inputs []*entry // nil for those that are not on the tape
-	flows  Set      // the inputs that get a gradient
+	flows  []bool   // whether each input gets a gradient
 	wanted bool     // whether it gets one itself
 
 	kept     Kept
@@ -79,16 +79,14 @@ func Record(result *engine.Value, rule Rule, inputs ...*engine.Value) *engine.Va
 }
 
 func (t *tape) record(result *engine.Value, rule Rule, inputs []*engine.Value) {
-	e := &entry{rule: rule, inputs: make([]*entry, len(inputs)), segment: t.segment}
+	e := &entry{rule: rule, inputs: make([]*entry, len(inputs)), flows: make([]bool, len(inputs)), segment: t.segment}
 	for i, input := range inputs {
 		e.inputs[i] = t.byID[input.ID()]
 		if e.inputs[i] != nil && e.inputs[i].wanted && takesGradient(result) {
-			if _, flows := rule.Reads(i); flows {
-				e.flows |= Input(i)
-			}
+			_, e.flows[i] = rule.Reads(i)
 		}
 	}
-	if e.wanted = e.flows != 0; !e.wanted && (t.segment == nil || goid.Get() != t.owner) {
+	if e.wanted = slices.Contains(e.flows, true); !e.wanted && (t.segment == nil || goid.Get() != t.owner) {
 		return
 	}
 	if e.made = result.Made(); e.segment == nil {
@@ -105,7 +103,7 @@ func takesGradient(v *engine.Value) bool { return v.Type().Kind() >= dtype.Float
 func (e *entry) keep(result *engine.Value, inputs []*engine.Value) {
 	var reads Set
 	for i := range inputs {
-		if e.flows&Input(i) != 0 {
+		if e.flows[i] {
 			more, _ := e.rule.Reads(i)
 			reads |= more
 		}

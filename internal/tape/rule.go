@@ -15,7 +15,13 @@ type Rule interface {
 	Adjoint(input int, g *engine.Value, kept Kept) *engine.Value
 }
 
-// A Set has some of an operation's inputs, and perhaps its result.
+// An Adder is the Rule of an operation with one input, whose gradient may be zero nearly everywhere.
+type Adder interface {
+	// AddAdjoint gives total plus the input's gradient, or nil if it has no quicker way than adding.
+	AddAdjoint(total, g *engine.Value) *engine.Value
+}
+
+// A Set has some of an operation's first seven inputs, and perhaps its result.
 type Set uint8
 
 // Result is the set of the result alone.

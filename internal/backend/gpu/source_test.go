@@ -66,6 +66,11 @@ func TestEveryOperationCompilesForEveryType(t *testing.T) {
 			t.Errorf("scattering %v: %v", d, err)
 		}
 	}
+	for word := range wordTypes {
+		if _, err := cache.get(pasteSource(word)); err != nil {
+			t.Errorf("pasting words of %d bytes: %v", word, err)
+		}
+	}
 }
 
 // rolled is a kernel that reads a matrix shifted along both axes, and sums its rows or its columns.

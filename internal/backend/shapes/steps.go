@@ -63,6 +63,9 @@ func (b *Backend) Fused(kernel *fused.Kernel) (backend.Step, error) {
 // Scatter has no work area.
 func (*Backend) Scatter(backend.Scatter) (backend.Step, error) { return backend.Step{}, nil }
 
+// Paste has no work area.
+func (*Backend) Paste(backend.Paste) (backend.Step, error) { return backend.Step{}, nil }
+
 // FFT has a default work area of the spectrum's size.
 func (b *Backend) FFT(spec backend.FFT) (backend.Step, error) {
 	bytes := int64(spec.Batch * spec.Precision.Size())

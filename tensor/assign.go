@@ -1,0 +1,84 @@
+package tensor
+
+import (
+	"gokernel/internal/dtype"
+	"gokernel/internal/engine"
+	"gokernel/internal/op"
+)
+
+// WithSlice returns t with the elements that Slice would select replaced by a Go number, or by a
+// tensor that broadcasts to their shape. The result has t's type, and is written over t if nothing else needs that.
+func (t *Tensor) WithSlice(value any, indices ...Index) *Tensor {
+	const name = "WithSlice"
+	v := t.value(name)
+	selected := selection(name, v, indices)
+	replacement := assigned(name, value, v, selected.to)
+	if replacement.Len() == 0 {
+		return t
+	}
+	return selected.replaced(t, replacement)
+}
+
+// replaced is t with a part in place of what a selection shows.
+func (w view) replaced(t *Tensor, part *engine.Value) *Tensor {
+	choose, back := op.Where, w.backwards
+	if w.isBox() {
+		choose, back = op.Overlay, w.surrounded
+	}
+	return elementwise(choose, wrap(back(integer(1).spread(part.OnHost(), dtype.Bool, w.to))), wrap(back(part)), t)
+}
+
+// isBox reports whether a view only cuts its axes short, or drops them.
+func (w view) isBox() bool {
+	next := 0
+	for _, axis := range w.axes {
+		if axis.From == engine.Fixed {
+			continue
+		}
+		if axis.From != next || axis.Step != 1 || axis.Edge != engine.Inside {
+			return false
+		}
+		next++
+	}
+	return next == len(w.to)
+}
+
+// AddAdjoint spares a loop over the windows of a large parameter a pass over all of it for each.
+func (w view) AddAdjoint(total, g *engine.Value) *engine.Value {
+	if !w.isBox() || !engine.IsPatch(g.Len(), total.Len()) {
+		return nil
+	}
+	return &w.replaced(wrap(total), &wrap(viewed(total, w.to, w.axes)).Add(wrap(g)).v).v
+}
+
+// surrounded is backwards, in one view, for a box.
+func (w view) surrounded(part *engine.Value) *engine.Value {
+	part = w.aligned(part)
+	axes := unchangedAxes(part)
+	for i, length := range part.Shape() {
+		if length < w.from[i] {
+			axes[i].Start, axes[i].Edge = -w.axes[i].Start, engine.Zero
+		}
+	}
+	return viewed(part, w.from, axes)
+}
+
+// assigned makes a tensor or a Go number fit for a part of v, as NumPy's assignment does.
+func assigned(name string, value any, v *engine.Value, shape []int) *engine.Value {
+	if kindBeside(name, value, v) == dtype.Complex && v.Type().Kind() != dtype.Complex {
+		panic(misuse(name, "%s cannot hold complex numbers; convert it with To first", describe(v)))
+	}
+	if t, isTensor := value.(*Tensor); isTensor {
+		for t.NDim() > len(shape) && t.v.Shape()[0] == 1 {
+			t = t.Squeeze(0)
+		}
+		return checkedBroadcast(name, converted(&t.v, v.Type()), shape)
+	}
+	return operandAs(name, value, v.Type(), shape, v.OnHost())
+}
+
+// kindBeside is the later of the kinds of v and of a tensor or a Go number, which must be where v is.
+func kindBeside(name string, value any, v *engine.Value) dtype.Kind {
+	common, _, _ := combine(name, []any{wrap(integer(0).spread(v.OnHost(), v.Type(), nil)), value})
+	return common.Kind()
+}
