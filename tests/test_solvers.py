@@ -64,7 +64,8 @@ for i := range corners.Shape()[0] {
     window := []tensor.Index{tensor.Span(at[0], at[0]+w), tensor.Span(at[1], at[1]+w)}
     patch := x.Slice(window...)
     wave := patch.Mul(guess)
-    change := truth.Slice(window...).Mul(probe).FFT2().Abs().Mul(wave.FFT2().Sign()).IFFT2().Sub(wave)
+    measured := truth.Slice(window...).Mul(probe).FFT2().Abs()
+    change := measured.Mul(wave.FFT2().Sign()).IFFT2().Sub(wave)
     x = x.WithSlice(patch.Add(guess.Conj().Mul(change).Div(guess.Abs().Max().Square())), window...)
     guess = guess.Add(patch.Conj().Mul(change).Div(patch.Abs().Max().Square()))
 }
@@ -84,12 +85,18 @@ def batched_ptychography(image, probe):
 
 BATCHED_PTYCHOGRAPHY = """
 grid := tensor.MeshgridIJ(tensor.Arange(w), tensor.Arange(w))
-corner := func(axis int) *tensor.Tensor { return corners.Slice(tensor.All, tensor.At(axis)).Reshape(-1, 1, 1) }
+corner := func(axis int) *tensor.Tensor {
+    return corners.Slice(tensor.All, tensor.At(axis)).Reshape(-1, 1, 1)
+}
 index := corner(0).Add(grid[0]).Mul(n).Add(corner(1)).Add(grid[1])
-measure := func(x *tensor.Tensor) *tensor.Tensor { return x.IndexSelect(0, index).Mul(probe).FFT2(tensor.NormOrtho).Abs() }
+measure := func(x *tensor.Tensor) *tensor.Tensor {
+    return x.IndexSelect(0, index).Mul(probe).FFT2(tensor.NormOrtho).Abs()
+}
 b, x := measure(tensor.Polar(1, image).Flatten()), tensor.Complex128.Ones(n*n)
 for range 5 {
-    _, g := tensor.ValueAndGrad(func(p ...*tensor.Tensor) *tensor.Tensor { return measure(p[0]).Sub(b).Square().Sum() }, x)
+    _, g := tensor.ValueAndGrad(func(p ...*tensor.Tensor) *tensor.Tensor {
+        return measure(p[0]).Sub(b).Square().Sum()
+    }, x)
     x = x.Sub(g[0].Mul(0.05))
 }
 """
@@ -107,7 +114,8 @@ def back_projection(image, probe):
 
 
 BACK_PROJECTION = """
-angles, at := tensor.Float64.Linspace(0.1, 3, 20).Reshape(-1, 1, 1), tensor.Float64.Arange(n).Sub(63.5)
+angles := tensor.Float64.Linspace(0.1, 3, 20).Reshape(-1, 1, 1)
+at := tensor.Float64.Arange(n).Sub(63.5)
 t := at.Mul(angles.Cos()).Add(at.Unsqueeze(1).Mul(angles.Sin())).Add(n).Flatten(1)
 bins, share := t.Floor().To(tensor.Int64), t.Mod(1)
 rest := share.Neg().Add(1)
@@ -166,6 +174,6 @@ def test_windows_are_updated_in_the_memory_of_the_whole(kernel, side):
             x = x.WithSlice(patch.Add(1), window...).WithSlice(i, tensor.At(-1))
             probe = probe.Add(patch)
         }}""")
-    assert kernel.memstat()["peak"] < 1.01 * 4 * side**2
+    assert kernel.memstat()["peak"] <= 4 * side * (side + 1) + 4096, "x, a row and a few windows"
     assert kernel.value("x.Sum().Item()") == str(50 * 64 + 49 * side)
     assert kernel.value("probe.Slice(tensor.At(0), tensor.At(0)).Item()") == str(1 + 21 + 7 * 43)

@@ -228,7 +228,7 @@ var docs = map[string]string{
 	"gokernel/tensor.Tensor.Cos":           "Cos returns the cosines of angles in radians.",
 	"gokernel/tensor.Tensor.Cosh":          "Cosh returns hyperbolic cosines.",
 	"gokernel/tensor.Tensor.CropTo":        "CropTo keeps the middle of the last axes, with the given lengths. It undoes\nPadTo.",
-	"gokernel/tensor.Tensor.CumSum":        "CumSum returns running totals along an axis. Integers give Int64.",
+	"gokernel/tensor.Tensor.CumSum":        "CumSum returns running totals along an axis. Floats are accumulated in double\nprecision, and integers give Int64.",
 	"gokernel/tensor.Tensor.DType":         "DType returns the element type.",
 	"gokernel/tensor.Tensor.Detach":        "Detach returns t's elements as a constant: no gradient passes back through it.",
 	"gokernel/tensor.Tensor.Diff":          "Diff returns each element's difference from the one before it along an axis,\nwhich gets shorter by one.",

@@ -47,15 +47,16 @@ func packageOf(function *types.Func) string { return function.Pkg().Path() }
 
 func (f *function) lend(call *ssa.CallCommon) {
 	args := slices.Clone(call.Args)
+	_, isAppend := call.Value.(*ssa.Builtin)
 	if call.Signature().Variadic() {
 		last := len(args) - 1
-		elements, ok := f.unpack(args[last])
-		if !ok {
+		if elements, ok := f.unpack(args[last]); ok {
+			args = append(args[:last], elements...)
+		} else if isAppend {
 			return
 		}
-		args = append(args[:last], elements...)
 	}
-	if _, isAppend := call.Value.(*ssa.Builtin); !isAppend {
+	if !isAppend {
 		for i, arg := range args {
 			if boxed, ok := arg.(*ssa.MakeInterface); ok && len(*boxed.Referrers()) == 1 && f.needsNoBox(boxed) {
 				f.elided[boxed], args[i] = true, boxed.X
@@ -63,6 +64,12 @@ func (f *function) lend(call *ssa.CallCommon) {
 		}
 	}
 	f.lent[call] = append([]ssa.Value{}, args...)
+}
+
+// spreads reports whether a lent call still ends with the slice of its variadic arguments, as x.WithSlice(y, indices...) does.
+func spreads(call *ssa.CallCommon, lent []ssa.Value) bool {
+	last := len(call.Args) - 1
+	return call.Signature().Variadic() && len(lent) == len(call.Args) && lent[last] == call.Args[last]
 }
 
 // needsNoBox reports whether reflect's own conversion to the interface gives the right dynamic type.
