@@ -1,15 +1,13 @@
 """Time solvers that call the live displays in every iteration, as a ratio to the same loop without.
 
 A cell is timed as a front end sees it, so the first and the last drawing count. Every loop computes
-the scalar that the curve shows. It prints a table in Markdown.
+the scalar that the curve shows. It prints a table in Markdown, where "plain again" shows the noise.
+It needs an idle machine.
 """
 
 import argparse
-import os
 import re
 import statistics
-import time
-from collections.abc import Callable
 from pathlib import Path
 
 from frontend import Frontend, installed, started
@@ -25,17 +23,12 @@ DISPLAYS = {
 CHOICES = {name: [name] for name in DISPLAYS} | {"all three": list(DISPLAYS)}
 
 
-def processor_seconds(pid: int) -> float:
-    fields = Path(f"/proc/{pid}/stat").read_text().rpartition(") ")[2].split()
-    return (int(fields[11]) + int(fields[12])) / os.sysconf("SC_CLK_TCK")
-
-
 class Solve:
-    def __init__(self, kernel: Frontend, name: str, n: int, clock: Callable[[], float]) -> None:
+    def __init__(self, kernel: Frontend, name: str, n: int) -> None:
         text = (CELLS / f"{name}.cell").read_text()
         parts = [part.strip() for part in re.split(r"// (?:loop|result)\n", text)]
         self.setup, self.loop, self.iterate = parts
-        self.kernel, self.clock = kernel, clock
+        self.kernel = kernel
         kernel.evaluate(f"""
             n := {n}
             var size *tensor.Tensor
@@ -52,9 +45,7 @@ class Solve:
         before = [DISPLAYS[name][0] for name in displays]
         inside = [DISPLAYS[name][1].format(iterate=self.iterate) for name in displays]
         body = [self.loop.removesuffix("}"), f"size = {self.iterate}.Sum()", *inside, "}"]
-        start = self.clock()
-        self.kernel.evaluate("\n".join(before + body))
-        return self.clock() - start
+        return self.kernel.time_cell("\n".join(before + body))
 
     def iterations_in(self, seconds: float) -> int:
         self.seconds(3, list(DISPLAYS))  # compiles the kernels
@@ -77,18 +68,13 @@ def main() -> None:
     parser.add_argument("solves", nargs="*", default=["tv:512", "fista:512", "tv:4096"])
     parser.add_argument("--seconds", type=float, default=3, help="of each loop")
     parser.add_argument("--rounds", type=int, default=3)
-    parser.add_argument("--processor-time", action="store_true", help="for a CPU that is shared")
     parser.add_argument("--binary", type=Path, default=Path(__file__).parents[1] / "bin/gokernel")
     options = parser.parse_args()
     with installed(options.binary), started("gokernel") as kernel:
-
-        def clock() -> float:
-            return processor_seconds(kernel.pid) if options.processor_time else time.perf_counter()
-
         print(kernel.evaluate("%device").strip())
         heading("Solver", "plain µs", "plain again", *CHOICES)
         for name, n in (solve.split(":") for solve in options.solves):
-            solve = Solve(kernel, name, int(n), clock)
+            solve = Solve(kernel, name, int(n))
             row(f"{name} {n}", *compare(solve, options.seconds, options.rounds))
 
 
