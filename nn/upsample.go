@@ -41,8 +41,9 @@ func interpolated(x *tensor.Tensor, axis, scale int) *tensor.Tensor {
 	shape := x.Shape()
 	padded, whole := x.PadAxis(axis, 1, 1, tensor.PadReplicate), slices.Repeat([]tensor.Index{tensor.All}, axis)
 	offset := along(like(x.Real(), tensor.Float64.Arange(scale).Add(0.5).Div(scale).Sub(0.5)), len(shape)-axis-1)
-	term := func(start int, share *tensor.Tensor) *tensor.Tensor {
-		return repeated(padded.Slice(append(whole, tensor.Span(start, start+shape[axis]))...), axis, 1).Mul(share)
+	shifted := func(start int) *tensor.Tensor {
+		return repeated(padded.Slice(append(whole, tensor.Span(start, start+shape[axis]))...), axis, 1)
 	}
-	return term(0, offset.Neg().Maximum(0)).Add(term(1, offset.Abs().Neg().Add(1))).Add(term(2, offset.Maximum(0)))
+	neighbour, share := tensor.Where(offset.Less(0), shifted(0), shifted(2)), offset.Abs() // a factor of 0 would let a NaN through
+	return shifted(1).Mul(share.Neg().Add(1)).Add(neighbour.Mul(share))
 }
