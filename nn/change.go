@@ -11,8 +11,8 @@ type change struct {
 	next   []*tensor.Tensor // retained
 }
 
-func (c *change) set(place **tensor.Tensor, next *tensor.Tensor) {
-	engine.Tag(engine.Parameter, valueOf(next))
+func (c *change) set(place **tensor.Tensor, next *tensor.Tensor, kind engine.Kind) {
+	engine.Tag(kind, valueOf(next))
 	engine.Retain(valueOf(next))
 	c.places, c.next = append(c.places, place), append(c.next, next)
 }

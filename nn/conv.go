@@ -5,6 +5,7 @@ import (
 
 	"gokernel/internal/backend"
 	"gokernel/internal/dtype"
+	"gokernel/internal/engine"
 	"gokernel/tensor"
 )
 
@@ -17,7 +18,7 @@ type ConvLayer struct {
 	transposed                bool
 	groups                    int
 	stride, padding, dilation []int
-	outputPadding             []int
+	outputPadding, filter     []int
 }
 
 // Conv2d returns a convolution of batch × in × height × width, where the batch may be left out. The
@@ -63,16 +64,18 @@ func newConv(op string, axes int, transposed bool, in, out int, kernel any, opti
 	if transposed {
 		channels = []int{in, out / l.groups}
 	}
-	l.Weight, l.Bias = initial(s, append(channels, s.kernel(kernel, axes)...), out)
+	l.filter = append(channels, s.kernel(kernel, axes)...)
+	l.Weight, l.Bias = initial(s, l.filter, out)
 	return l
 }
 
 // Forward convolves x.
 func (l *ConvLayer) Forward(x *tensor.Tensor) *tensor.Tensor {
+	checkMade(l.call, "ConvLayer", "Conv2d")
 	checkReal(l.op, x)
 	return tensor.Scope(func() *tensor.Tensor {
-		weight := l.Weight.Value()
-		if checkReal(l.op, weight); valueOf(x).OnHost() != valueOf(weight).OnHost() {
+		weight := floats(l.op, l.Weight.shaped(l.op, "Weight", l.filter...))
+		if valueOf(x).OnHost() != valueOf(weight).OnHost() {
 			panic(misuse(l.op, "of the input and the weight, one is a host copy; bring it back with GPU()"))
 		}
 		c := l.plan(x, weight)
@@ -80,13 +83,13 @@ func (l *ConvLayer) Forward(x *tensor.Tensor) *tensor.Tensor {
 		if l.transposed {
 			a, b = b, a
 		}
-		return biased(tensorOf(c.Redo(valuesOf(a, b))), l.Bias, len(l.stride))
+		return biased(l.op, tensorOf(c.Redo(valuesOf(a, b))), l.Bias, len(l.stride))
 	})
 }
 
 // plan checks the input's shape, and describes the convolution.
 func (l *ConvLayer) plan(x, weight *tensor.Tensor) convolution {
-	shape, filter, axes := x.Shape(), weight.Shape(), len(l.stride)
+	shape, filter, axes := x.Shape(), l.filter, len(l.stride)
 	in, out := filter[1]*l.groups, filter[0]
 	if l.transposed {
 		in, out = out, in
@@ -105,6 +108,9 @@ func (l *ConvLayer) plan(x, weight *tensor.Tensor) convolution {
 		if result = append(result, next); length == 0 || next <= 0 {
 			panic(misuse(l.op, "%s is too small for %s", describe(x), l.call))
 		}
+	}
+	if engine.TooLarge(result) {
+		panic(misuse(l.op, "the result of %s, of shape %v, is too large for any memory", l.call, result))
 	}
 	c := convolution{shapes: [3][]int{shape, filter, result}, Convolution: backend.Convolution{
 		Unknown: backend.ConvOutput, Type: dtype.Promote(valueOf(x).Type(), valueOf(weight).Type()), TF32: tf32.Load(),

@@ -42,6 +42,13 @@ func checkPositive(op, what string, numbers ...int) {
 	}
 }
 
+// checkMade refuses a layer that was written as a literal.
+func checkMade(call, kind, maker string) {
+	if call == "" {
+		panic(misuse(kind, "the layer has no settings; make it with a function such as nn.%s, and then set its fields", maker))
+	}
+}
+
 func checkReal(op string, t *tensor.Tensor) {
 	if given(op, t); t.DType().IsComplex() {
 		panic(misuse(op, "not defined on %v; take Real(), Imag() or Abs() first", t.DType()))

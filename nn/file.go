@@ -6,7 +6,6 @@ import (
 	"strings"
 
 	"gokernel/internal/arrayfile"
-	"gokernel/internal/dtype"
 	"gokernel/internal/engine"
 	"gokernel/tensor"
 )
@@ -46,7 +45,7 @@ func Load(path string, model any) (err error) {
 		if arrays[i], err = file.Find(p.name); err != nil {
 			return err
 		}
-		if a, old := arrays[i], p.current("Load"); !slices.Equal(a.Shape, old.Shape()) || a.DType.Kind() == dtype.Complex && !old.DType().IsComplex() {
+		if a, old := arrays[i], p.current("Load"); !fits(old, a.Shape, tensor.DType(a.DType)) {
 			return misuse("Load", "%s is %v%v in %s, and %s in the model", p.name, a.DType, a.Shape, path, describe(old))
 		}
 	}
@@ -56,7 +55,7 @@ func Load(path string, model any) (err error) {
 			loaded[i], err = engine.Produce(arrays[i].DType, arrays[i].Shape, arrays[i].Decode)
 		}
 		if err == nil {
-			err = assign(params, func(i int, old *tensor.Tensor) *tensor.Tensor { return like(old, tensorOf(loaded[i])) })
+			err = assign("Load", params, func(i int, old *tensor.Tensor) *tensor.Tensor { return like(old, tensorOf(loaded[i])) })
 		}
 	})
 	if err != nil {

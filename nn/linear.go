@@ -12,14 +12,15 @@ type LinearLayer struct {
 	Weight *Param // out × in
 	Bias   *Param // out, or nil
 
-	call string
+	call    string
+	in, out int
 }
 
 // Linear returns a fully connected layer. It takes NoBias.
 func Linear(in, out int, options ...Option) *LinearLayer {
 	s := settingsFor("Linear", options, "NoBias")
 	checkPositive(s.op, "the numbers of features", in, out)
-	l := &LinearLayer{call: s.call(in, out)}
+	l := &LinearLayer{call: s.call(in, out), in: in, out: out}
 	l.Weight, l.Bias = initial(s, []int{out, in}, out)
 	return l
 }
@@ -43,21 +44,23 @@ func initial(s settings, shape []int, biases int) (weight, bias *Param) {
 
 // Forward applies the layer to the last axis of x.
 func (l *LinearLayer) Forward(x *tensor.Tensor) *tensor.Tensor {
+	const op = "Linear"
+	checkMade(l.call, "LinearLayer", op)
+	if shape := given(op, x); len(shape) == 0 || shape[len(shape)-1] != l.in {
+		panic(misuse(op, "the input's last axis must have %d features, and it is %s", l.in, describe(x)))
+	}
 	return tensor.Scope(func() *tensor.Tensor {
-		weight, shape := l.Weight.Value(), given("Linear", x)
-		if in := weight.Shape()[1]; len(shape) == 0 || shape[len(shape)-1] != in {
-			panic(misuse("Linear", "the input's last axis must have %d features, and it is %s", in, describe(x)))
-		}
-		return biased(x.MatMul(weight.Permute(1, 0)), l.Bias, 0)
+		return biased(op, x.MatMul(l.Weight.shaped(op, "Weight", l.out, l.in).Permute(1, 0)), l.Bias, 0)
 	})
 }
 
 // biased adds a bias, which may be nil, along the axis of x that has some others after it.
-func biased(x *tensor.Tensor, bias *Param, after int) *tensor.Tensor {
+func biased(op string, x *tensor.Tensor, bias *Param, after int) *tensor.Tensor {
 	if bias == nil {
 		return x
 	}
-	return x.Add(along(bias.Value(), after))
+	shape := x.Shape()
+	return x.Add(along(bias.shaped(op, "Bias", shape[len(shape)-1-after]), after))
 }
 
 // along makes a vector broadcast over some axes after its own.

@@ -18,7 +18,7 @@ func To(model any, precision tensor.DType) {
 	if !ok {
 		panic(misuse("To", "the precision must be Float32 or Float64, not %v", precision))
 	}
-	check(assign(survey("To", model).params, func(_ int, old *tensor.Tensor) *tensor.Tensor {
+	check(assign("To", survey("To", model).params, func(_ int, old *tensor.Tensor) *tensor.Tensor {
 		switch {
 		case old.DType().IsComplex():
 			return old.To(complexType)

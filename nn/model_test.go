@@ -1,7 +1,9 @@
 package nn_test
 
 import (
+	"fmt"
 	"maps"
+	"math"
 	"os"
 	"path/filepath"
 	"slices"
@@ -111,9 +113,48 @@ func TestMisuseIsExplained(t *testing.T) {
 		"Betas must be below 1":                  func() { nn.Adam(linear, 1, nn.Betas(0.9, 1)) },
 		"two parameters are named":               func() { nn.Params(struct{ w, W *nn.Param }{linear.Weight, linear.Bias}) },
 		"needs a new optimiser":                  func() { optimizer.Step(func() T { return nn.Linear(4, 4).Forward(x).Sum() }) },
+		"passes through Detach or Item":          func() { optimizer.Step(func() T { return linear.Forward(x).Detach().Sum() }) },
+		"cannot become Complex64[4]":             func() { linear.Bias.Set(tensor.Complex64.Ones(4)) },
+		"at most 1 spatial axis":                 func() { nn.BatchNorm1d(3).Forward(x) },
+		"too large for any memory":               func() { nn.Conv3d(2, 1, 1, nn.Padding(1<<24), nn.NoBias()).Forward(x) },
+		"nn.To: a step cannot set":               func() { optimizer.Step(func() T { nn.To(linear, tensor.Float64); return x }) },
 		"inside another":                         func() { optimizer.Step(func() T { return optimizer.Step(func() T { return x }) }) },
 		"cannot set a parameter that it trains":  func() { optimizer.Step(func() T { linear.Bias.Set(tensor.Ones(4)); return x }) },
 	} {
 		wantMisuse(t, text, f)
+	}
+}
+
+func TestAFieldTakesOnlyAParameterOfItsShape(t *testing.T) {
+	x := tensor.Ones(2, 4, 4, 4)
+	linear, conv, batch, group := nn.Linear(4, 4), nn.Conv2d(4, 4, 3, nn.Groups(2)), nn.BatchNorm2d(4), nn.GroupNorm(2, 4)
+	for layer, fields := range map[nn.Layer][]**nn.Param{
+		linear: {&linear.Weight, &linear.Bias}, conv: {&conv.Weight, &conv.Bias}, group: {&group.Weight, &group.Bias},
+		batch: {&batch.Weight, &batch.Bias, &batch.RunningMean, &batch.RunningVar},
+	} {
+		for _, field := range fields {
+			right := *field
+			shape := right.Value().Shape()
+			for _, wrong := range [][]int{shape[1:], append([]int{1}, shape[1:]...), append(shape, 3)} {
+				*field = nn.NewParam(tensor.Ones(wrong...))
+				wantMisuse(t, "must have the shape", func() { layer.Forward(x) })
+			}
+			*field = right
+		}
+	}
+	for _, literal := range []nn.Layer{&nn.LinearLayer{}, &nn.ConvLayer{Weight: conv.Weight}, &nn.BatchNormLayer{}, &nn.GroupNormLayer{}} {
+		wantMisuse(t, "make it with", func() { literal.Forward(x) })
+	}
+
+	conv.Weight, conv.Bias = nn.NewBuffer(tensor.Int32.Ones(4, 2, 3, 3)), nil
+	if got := conv.Forward(x.To(tensor.Int32)).Float64s(); slices.Min(got) != 18 || slices.Max(got) != 18 {
+		t.Errorf("sums of 18 whole ones gave %v", got)
+	}
+}
+
+func TestInterpolationSpreadsANaNOnlyToItsNeighbours(t *testing.T) {
+	x := tensor.FromSlice([]float64{0, 4, math.NaN(), 8, 12}, 1, 1, 5)
+	if got := fmt.Sprint(nn.Upsample(2, nn.Bilinear()).Forward(x).Float64s()); got != "[0 1 3 NaN NaN NaN NaN 9 11 12]" {
+		t.Errorf("got %s", got)
 	}
 }

@@ -14,29 +14,34 @@ type BatchNormLayer struct {
 	RunningMean, RunningVar *Param // buffers
 
 	op, call      string
+	space         string // in words
+	channels      int
 	ranks         []int
 	eps, momentum float64
 }
 
 // BatchNorm1d returns batch normalisation for batch × channels, or batch × channels × length. It takes Eps (1e-5) and Momentum (0.1).
 func BatchNorm1d(channels int, options ...Option) *BatchNormLayer {
-	return newBatchNorm("BatchNorm1d", channels, options, 2, 3)
+	return newBatchNorm("BatchNorm1d", channels, options, "at most 1 spatial axis", 2, 3)
 }
 
 // BatchNorm2d is BatchNorm1d for batch × channels × height × width.
 func BatchNorm2d(channels int, options ...Option) *BatchNormLayer {
-	return newBatchNorm("BatchNorm2d", channels, options, 4)
+	return newBatchNorm("BatchNorm2d", channels, options, "2 spatial axes", 4)
 }
 
 // BatchNorm3d is BatchNorm1d for batch × channels × depth × height × width.
 func BatchNorm3d(channels int, options ...Option) *BatchNormLayer {
-	return newBatchNorm("BatchNorm3d", channels, options, 5)
+	return newBatchNorm("BatchNorm3d", channels, options, "3 spatial axes", 5)
 }
 
-func newBatchNorm(op string, channels int, options []Option, ranks ...int) *BatchNormLayer {
+func newBatchNorm(op string, channels int, options []Option, space string, ranks ...int) *BatchNormLayer {
 	s := settingsFor(op, options, "Eps", "Momentum")
 	checkPositive(op, "the number of channels", channels)
-	l := &BatchNormLayer{op: op, call: s.call(channels), ranks: ranks, eps: s.numbers("Eps", 1e-5)[0], momentum: s.numbers("Momentum", 0.1)[0]}
+	l := &BatchNormLayer{
+		op: op, call: s.call(channels), space: space, channels: channels, ranks: ranks,
+		eps: s.numbers("Eps", 1e-5)[0], momentum: s.numbers("Momentum", 0.1)[0],
+	}
 	if l.momentum > 1 {
 		panic(misuse(op, "Momentum is a share, and cannot be %v", l.momentum))
 	}
@@ -49,23 +54,25 @@ func newBatchNorm(op string, channels int, options []Option, ranks ...int) *Batc
 
 // Forward normalises x.
 func (l *BatchNormLayer) Forward(x *tensor.Tensor) *tensor.Tensor {
+	checkMade(l.call, "BatchNormLayer", "BatchNorm2d")
 	return tensor.Scope(func() *tensor.Tensor {
-		x, weight := floats(l.op, x), l.Weight.Value()
+		x, weight := floats(l.op, x), l.Weight.shaped(l.op, "Weight", l.channels)
 		shape := x.Shape()
-		if !slices.Contains(l.ranks, len(shape)) || shape[1] != weight.Size() {
-			panic(misuse(l.op, "the input must be batch × %d channels × %d spatial axes, and is %s", weight.Size(), l.ranks[0]-2, describe(x)))
+		if !slices.Contains(l.ranks, len(shape)) || shape[1] != l.channels {
+			panic(misuse(l.op, "the input must be batch × %d channels × %s, and is %s", l.channels, l.space, describe(x)))
 		}
 		space := len(shape) - 2
 		centred, variance := l.centre(x, space)
-		return biased(centred.Mul(along(weight.Div(variance.Add(l.eps).Sqrt()), space)), l.Bias, space)
+		return biased(l.op, centred.Mul(along(weight.Div(variance.Add(l.eps).Sqrt()), space)), l.Bias, space)
 	})
 }
 
 func (l *BatchNormLayer) centre(x *tensor.Tensor, space int) (centred, variance *tensor.Tensor) {
+	runningMean, runningVar := l.RunningMean.shaped(l.op, "RunningMean", l.channels), l.RunningVar.shaped(l.op, "RunningVar", l.channels)
 	if !training(l.RunningMean) {
-		return x.Sub(along(l.RunningMean.Value(), space)), l.RunningVar.Value()
+		return x.Sub(along(runningMean, space)), runningVar
 	}
-	count := float64(x.Size() / x.Shape()[1])
+	count := float64(x.Size() / l.channels)
 	if count < 2 {
 		panic(misuse(l.op, "training needs more than one value in each channel, and the input is %s", describe(x)))
 	}
@@ -73,13 +80,13 @@ func (l *BatchNormLayer) centre(x *tensor.Tensor, space int) (centred, variance 
 	mean := x.Mean(axes...)
 	centred = x.Sub(along(mean, space))
 	variance = centred.Mul(centred).Mean(axes...)
-	l.follow(l.RunningMean, mean.Detach())
-	l.follow(l.RunningVar, variance.Detach().Mul(count/(count-1)))
+	l.RunningMean.Set(l.follow(runningMean, mean.Detach()))
+	l.RunningVar.Set(l.follow(runningVar, variance.Detach().Mul(count/(count-1))))
 	return centred, variance
 }
 
-func (l *BatchNormLayer) follow(running *Param, latest *tensor.Tensor) {
-	running.Set(running.Value().Mul(1 - l.momentum).Add(latest.Mul(l.momentum)))
+func (l *BatchNormLayer) follow(running, latest *tensor.Tensor) *tensor.Tensor {
+	return running.Mul(1 - l.momentum).Add(latest.Mul(l.momentum))
 }
 
 // String gives the call that made the layer.
@@ -89,9 +96,9 @@ func (l *BatchNormLayer) String() string { return l.call }
 type GroupNormLayer struct {
 	Weight, Bias *Param
 
-	call   string
-	groups int
-	eps    float64
+	call             string
+	groups, channels int
+	eps              float64
 }
 
 // GroupNorm returns group normalisation for batch × channels × any further axes. It takes Eps (1e-5).
@@ -100,23 +107,25 @@ func GroupNorm(groups, channels int, options ...Option) *GroupNormLayer {
 	if checkPositive(s.op, "the numbers of groups and channels", groups, channels); channels%groups != 0 {
 		panic(misuse(s.op, "%d groups do not divide %d channels", groups, channels))
 	}
-	l := &GroupNormLayer{call: s.call(groups, channels), groups: groups, eps: s.numbers("Eps", 1e-5)[0]}
+	l := &GroupNormLayer{call: s.call(groups, channels), groups: groups, channels: channels, eps: s.numbers("Eps", 1e-5)[0]}
 	temporarily(func() { l.Weight, l.Bias = NewParam(tensor.Ones(channels)), NewParam(tensor.Zeros(channels)) })
 	return l
 }
 
 // Forward normalises x.
 func (l *GroupNormLayer) Forward(x *tensor.Tensor) *tensor.Tensor {
+	const op = "GroupNorm"
+	checkMade(l.call, "GroupNormLayer", op)
 	return tensor.Scope(func() *tensor.Tensor {
-		x, weight := floats("GroupNorm", x), l.Weight.Value()
+		x, weight := floats(op, x), l.Weight.shaped(op, "Weight", l.channels)
 		shape := x.Shape()
-		if len(shape) < 2 || shape[1] != weight.Size() {
-			panic(misuse("GroupNorm", "the input must be batch × %d channels × any further axes, and is %s", weight.Size(), describe(x)))
+		if len(shape) < 2 || shape[1] != l.channels {
+			panic(misuse(op, "the input must be batch × %d channels × any further axes, and is %s", l.channels, describe(x)))
 		}
 		rows := x.Reshape(shape[0]*l.groups, engine.Elements(shape[1:])/l.groups)
 		centred := rows.Sub(rows.MeanKeep(1))
 		normal := centred.Div(centred.Mul(centred).MeanKeep(1).Add(l.eps).Sqrt()).Reshape(shape...)
-		return biased(normal.Mul(along(weight, len(shape)-2)), l.Bias, len(shape)-2)
+		return biased(op, normal.Mul(along(weight, len(shape)-2)), l.Bias, len(shape)-2)
 	})
 }
 

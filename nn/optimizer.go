@@ -1,6 +1,7 @@
 package nn
 
 import (
+	"errors"
 	"fmt"
 	"math"
 	"weak"
@@ -55,7 +56,7 @@ func checkedRate(op string, rate float64) float64 {
 // Step calls loss in training mode, and moves the model's parameters against the gradient of its result,
 // which must be one real float. It returns that result, which keeps nothing else in memory.
 //
-// Parameters that loss does not read are left alone, and layers outside the optimiser's model are frozen.
+// Parameters that no gradient reaches are left alone, and layers outside the optimiser's model are frozen.
 // Other goroutines, even those that loss starts, are outside the step, and see its changes when it ends.
 func (o *Optimizer) Step(loss func() *tensor.Tensor) *tensor.Tensor {
 	if o == nil || o.rule == nil || loss == nil {
@@ -79,27 +80,32 @@ func (o *Optimizer) update(s *step, rate float64) {
 	defer c.discard()
 	temporarily(func() {
 		for _, p := range s.changed {
-			c.set(&p.value, s.staged[p])
+			c.set(&p.value, s.staged[p], engine.Parameter)
 		}
 		for _, t := range s.trainees {
-			if t.read {
-				weight, next := o.rule(t.param.value, t.gradient, t.state.averages, rate, t.state.steps+1)
-				c.set(&t.param.value, weight.To(t.param.value.DType()))
-				for i, average := range next {
-					c.set(&t.state.averages[i], average)
-					engine.Tag(engine.OptimiserState, valueOf(average))
+			t.state.checkKept()
+			weight, next := o.rule(t.param.value, t.gradient, t.state.averages, rate, t.state.steps+1)
+			c.set(&t.param.value, like(t.param.value, weight), engine.Parameter)
+			for i, average := range next {
+				if average != nil {
+					c.set(&t.state.averages[i], like(t.param.value, average), engine.OptimiserState)
 				}
-				s.pool.Exchange(nil, valuesOf(t.gradient)) // so that a new average can take its memory
-				t.gradient = nil
 			}
+			s.pool.Exchange(nil, valuesOf(t.gradient)) // so that a new average can take its memory
+			t.gradient = nil
 		}
 	})
 	check(c.commit())
 	for _, t := range s.trainees {
-		if t.read {
-			restoreLater(&t.state.steps)
-			t.state.steps++
-		}
+		restoreLater(&t.state.steps)
+		t.state.steps++
+	}
+}
+
+// checkKept is for a model that has been loaded again after a reset.
+func (s *state) checkKept() {
+	if first := valueOf(s.averages[0]); first != nil && errors.Is(first.Status().Err, engine.ErrDropped) {
+		panic(misuse("Step", "the optimiser's state was dropped by %%reset_gpu; make the optimiser again"))
 	}
 }
 

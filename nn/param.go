@@ -13,6 +13,7 @@ var mu sync.Mutex
 
 // Param is the place where a model keeps a tensor that changes. It is always handled by pointer.
 type Param struct {
+	_      [0]sync.Mutex  // has go vet report a copy, which in a compiled program would not hold its tensor
 	value  *tensor.Tensor // held
 	buffer bool
 }
@@ -52,6 +53,15 @@ func (p *Param) read() *tensor.Tensor {
 	return tensor.Scope(func() *tensor.Tensor { return t }) // which makes it the caller's too
 }
 
+// shaped is Value for a field of a layer, which may have been given another parameter to tie weights.
+func (p *Param) shaped(op, field string, shape ...int) *tensor.Tensor {
+	t := p.Value()
+	if !slices.Equal(t.Shape(), shape) {
+		panic(misuse(op, "the layer's %s must have the shape %v, and is %s", field, shape, describe(t)))
+	}
+	return t
+}
+
 // snapshot reads parameters between two steps of any other goroutine.
 func snapshot(params []named) (tensors []*tensor.Tensor) {
 	mu.Lock()
@@ -62,14 +72,14 @@ func snapshot(params []named) (tensors []*tensor.Tensor) {
 	return tensors
 }
 
-// Set gives the parameter the elements of t, which must have its shape and is converted to its type.
+// Set gives the parameter the elements of t, which must have its shape and is converted to its type, though never from complex to real.
 // Inside a step that is part of the step, and is undone if the step fails.
 func (p *Param) Set(t *tensor.Tensor) {
 	const op = "Param.Set"
-	if old := p.current(op); !slices.Equal(given(op, t), old.Shape()) {
+	if old := p.current(op); !fits(old, given(op, t), t.DType()) {
 		panic(misuse(op, "the parameter is %s, and cannot become %s", describe(old), describe(t)))
 	}
-	check(assign([]named{{Param: p}}, func(_ int, old *tensor.Tensor) *tensor.Tensor { return like(old, t) }))
+	check(assign(op, []named{{Param: p}}, func(_ int, old *tensor.Tensor) *tensor.Tensor { return like(old, t) }))
 }
 
 // String gives the type and the shape.
@@ -96,6 +106,11 @@ func (p *Param) stored(op string) *tensor.Tensor {
 	return p.value
 }
 
+// fits reports whether an array can take a parameter's place.
+func fits(old *tensor.Tensor, shape []int, d tensor.DType) bool {
+	return slices.Equal(shape, old.Shape()) && (old.DType().IsComplex() || !d.IsComplex())
+}
+
 // like brings t to the type and the device of a model tensor.
 func like(model, t *tensor.Tensor) *tensor.Tensor {
 	if t = t.To(model.DType()); valueOf(model).OnHost() {
@@ -105,7 +120,7 @@ func like(model, t *tensor.Tensor) *tensor.Tensor {
 }
 
 // assign gives parameters new tensors, all or none.
-func assign(params []named, next func(i int, old *tensor.Tensor) *tensor.Tensor) error {
+func assign(op string, params []named, next func(i int, old *tensor.Tensor) *tensor.Tensor) error {
 	mu.Lock()
 	defer mu.Unlock()
 	var c change
@@ -114,9 +129,9 @@ func assign(params []named, next func(i int, old *tensor.Tensor) *tensor.Tensor)
 	for i, p := range params {
 		temporarily(func() {
 			if s != nil {
-				s.stage(p.Param, next(i, s.read(p.Param)))
+				s.stage(op, p.Param, next(i, s.read(p.Param)))
 			} else {
-				c.set(&p.value, next(i, p.value))
+				c.set(&p.value, next(i, p.value), engine.Parameter)
 			}
 		})
 	}

@@ -1,6 +1,8 @@
 package nn
 
 import (
+	"slices"
+
 	"github.com/petermattis/goid"
 
 	"gokernel/internal/engine"
@@ -23,7 +25,6 @@ type trainee struct {
 	param    *Param
 	state    *state
 	leaf     *tensor.Tensor // what the gradient is taken by
-	read     bool
 	gradient *tensor.Tensor // held
 }
 
@@ -86,7 +87,6 @@ func (s *step) end() {
 // read gives a parameter's tensor as the step sees it.
 func (s *step) read(p *Param) *tensor.Tensor {
 	if t := s.model[p]; t != nil && t.leaf != nil {
-		t.read = true
 		return t.leaf
 	}
 	if t := s.staged[p]; t != nil {
@@ -95,9 +95,9 @@ func (s *step) read(p *Param) *tensor.Tensor {
 	return p.value
 }
 
-func (s *step) stage(p *Param, t *tensor.Tensor) {
+func (s *step) stage(op string, p *Param, t *tensor.Tensor) {
 	if s.model[p] != nil {
-		panic(misuse("Param.Set", "a step cannot set a parameter that it trains; do it before or after the step"))
+		panic(misuse(op, "a step cannot set a parameter that it trains; do it before or after the step"))
 	}
 	if s.staged[p] == nil {
 		s.changed = append(s.changed, p)
@@ -107,7 +107,7 @@ func (s *step) stage(p *Param, t *tensor.Tensor) {
 	s.staged[p] = t
 }
 
-// differentiate gives a gradient to each trainee that loss reads, and returns the loss. All are computed,
+// differentiate keeps the trainees that get a gradient, and returns the loss. All are computed,
 // so that no library call is left that could fail once weights are being overwritten.
 func (s *step) differentiate(loss func() *tensor.Tensor) *tensor.Tensor {
 	mark := s.pool.Mark()
@@ -122,15 +122,13 @@ func (s *step) differentiate(loss func() *tensor.Tensor) *tensor.Tensor {
 		return valueOf(checkedLoss(loss()))
 	}, weights)
 
-	trained := false
+	engine.Hold(gradients...)
 	for i, t := range s.trainees {
-		if t.read {
-			t.gradient, trained = tensorOf(gradients[i]), true
-			engine.Hold(gradients[i])
-		}
+		t.gradient = tensorOf(gradients[i])
 	}
-	if !trained {
-		panic(misuse("Step", "the function read none of the optimiser's parameters; a model that has been made again needs a new optimiser"))
+	if s.trainees = slices.DeleteFunc(s.trainees, func(t *trainee) bool { return t.gradient == nil }); len(s.trainees) == 0 {
+		panic(misuse("Step", "the loss depends on none of the optimiser's parameters; "+
+			"a model that has been made again needs a new optimiser, and no gradient passes through Detach or Item"))
 	}
 	engine.Hold(result)
 	defer s.pool.Exchange(nil, []*engine.Value{result})

@@ -114,14 +114,32 @@ func TestTrainingIsFlatOutsideAnyScope(t *testing.T) {
 	}
 }
 
-func TestOnlyWhatIsReadInTheOptimisersModelChanges(t *testing.T) {
+func TestOnlyWhatGetsAGradientInTheOptimisersModelChanges(t *testing.T) {
 	scoped(t, func() {
 		frozen := nn.Sequential(nn.Linear(4, 4), nn.BatchNorm1d(4))
 		used, unused, x := nn.Linear(4, 4), nn.Linear(4, 4), tensor.Randn(8, 4)
-		still, moving := weights([]nn.Layer{frozen, unused}), weights(used)
-		step(nn.AdamW([]nn.Layer{used, unused}, 0.1), func() T { return frozen.Forward(used.Forward(x)).Norm() })
-		if !same(still, weights([]nn.Layer{frozen, unused})) || same(moving, weights(used)) {
+		detached, ignored := nn.Linear(4, 4), nn.Linear(4, 4)
+		others := []nn.Layer{frozen, unused, detached, ignored}
+		still, moving := weights(others), weights(used)
+		step(nn.AdamW([]any{used, others[1:]}, 0.1), func() T {
+			ignored.Forward(x)
+			return frozen.Forward(used.Forward(detached.Forward(x).Detach())).Norm()
+		})
+		if !same(still, weights(others)) || same(moving, weights(used)) {
 			t.Error("the wrong parameters changed")
+		}
+	})
+}
+
+func TestAnOptimisersStateFollowsItsModelsPrecision(t *testing.T) {
+	scoped(t, func() {
+		p := nn.NewParam(tensor.Float64.Ones(1024))
+		optimizer, loss := nn.Adam(p, 0.1), func() T { return p.Value().Sum() }
+		step(optimizer, loss)
+		wide := gpumem.Allocated()
+		nn.To(p, tensor.Float32)
+		if step(optimizer, loss); wide-gpumem.Allocated() != 3*4*1024 {
+			t.Errorf("the memory went from %d to %d", wide, gpumem.Allocated())
 		}
 	})
 }

@@ -6,6 +6,7 @@ import (
 
 	"gokernel/internal/dtype"
 	"gokernel/internal/engine"
+	"gokernel/internal/fused"
 	"gokernel/internal/tape"
 )
 
@@ -36,6 +37,11 @@ func ValueAndGrad(f func(parameters ...*Tensor) *Tensor, parameters ...*Tensor) 
 		}
 		return v
 	}, valuesOf(parameters))
+	for i, v := range valuesOf(parameters) {
+		if grads[i] == nil {
+			grads[i] = engine.Constant(v.OnHost(), v.Type(), v.Shape(), fused.Scalar{})
+		}
+	}
 	return wrap(loss), returned(grads)
 }
 

@@ -64,19 +64,16 @@ func formatShape(shape []int) string {
 	return "[" + strings.Join(lengths, " ") + "]"
 }
 
-// maxElements is far beyond any memory, and keeps sizes in bytes from overflowing.
-const maxElements = 1 << 56
+const maxElements = engine.MaxElements
 
 // checkedShape returns a private copy of a shape that a user gave.
 func checkedShape(op string, shape []int) []int {
-	elements := 1.0
 	for _, length := range shape {
 		if length < 0 {
 			panic(misuse(op, "shape %v has a negative length", shape))
 		}
-		elements *= float64(max(length, 1))
 	}
-	if elements > maxElements {
+	if engine.TooLarge(shape) {
 		panic(misuse(op, "shape %v is too large for any memory", shape))
 	}
 	return slices.Clone(shape)

@@ -6,8 +6,12 @@ from pathlib import Path
 import numpy as np
 import pytest
 import torch
+import twins
 from client import GIB, MIB
 from torch import nn
+from twins import assert_file_has, save
+
+device = twins.device
 
 ENCODER_DECODER = (Path(__file__).parents[1] / "bench/cells/encoder_decoder.cell").read_text()
 IMAGE, VOLUME = (3, 4, 9, 8), (2, 4, 5, 6, 7)
@@ -48,40 +52,6 @@ LAYERS = [
         for name in ("ReLU", "ELU", "GELU", "SiLU", "Sigmoid", "Tanh", "Softplus", "Flatten")
     ),
 ]
-
-FILES = """
-    func must(err error) { if err != nil { panic(err) } }
-    func load(name string) *tensor.Tensor {
-        t, err := tensor.Load("given.npz", name)
-        must(err)
-        return t
-    }"""
-
-
-@pytest.fixture
-def device(kernel, on_gpu, monkeypatch, tmp_path):
-    """PyTorch's name for the device of a kernel that can read and write in the current folder."""
-    kernel.run(FILES)
-    monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr(torch.backends.cudnn, "allow_tf32", False)
-    torch.manual_seed(0)
-    return "cuda" if on_gpu else "cpu"
-
-
-def save(path, tensors):
-    np.savez(path, **{name: t.detach().cpu().numpy() for name, t in tensors.items()})
-
-
-def assert_file_has(path, tensors, tolerance, what):
-    wanted = {name: t for name, t in tensors.items() if "num_batches" not in name}
-    with np.load(path) as got:
-        assert set(got) == set(wanted), what
-        for name, t in wanted.items():
-            want = t.detach().cpu().numpy()
-            scale = tolerance * max(np.abs(want).max(), 1)
-            np.testing.assert_allclose(
-                got[name], want, 0, scale, err_msg=f"{what}: {name}", strict=True
-            )
 
 
 class Trial(nn.Module):
@@ -288,7 +258,7 @@ def test_a_model_can_be_parked_or_dropped_and_loaded(kernel, on_gpu):
     convolved = "conv.Forward(x.Reshape(2, 64, 128)).Sum().Item()"
     kernel.run(start)
     wanted = kernel.value("fingerprint()"), kernel.value(convolved)
-    kernel.run(start + '\nnn.Save("conv.npz", conv)\n%reset_gpu --keep')
+    kernel.run(start + '\nnn.Save("conv.npz", conv); nn.Save("net.npz", net)\n%reset_gpu --keep')
     assert kernel.figures() == (0, 0)
     assert not on_gpu or kernel.listed_bytes() is None
     assert (kernel.value("fingerprint()"), kernel.value(convolved)) == wanted
@@ -301,6 +271,10 @@ def test_a_model_can_be_parked_or_dropped_and_loaded(kernel, on_gpu):
     assert "dropped by %reset_gpu" in kernel.attempt("opt.Step(loss)").message
     kernel.run('x = kept.GPU()\nnn.Load("conv.npz", conv)')
     assert kernel.value(convolved) == wanted[1]
+
+    kernel.run('nn.Load("net.npz", net)')
+    assert "make the optimiser again" in kernel.attempt("opt.Step(loss)").message
+    kernel.run("opt = nn.Adam(net, 0.01)\nopt.Step(loss)")
 
 
 def test_a_batch_too_large_for_the_limit_fails_cleanly_and_a_smaller_one_trains(kernel, on_gpu):

@@ -70,6 +70,18 @@ func Elements(shape []int) int {
 	return n
 }
 
+// MaxElements is far beyond any memory, and keeps sizes in bytes from overflowing.
+const MaxElements = 1 << 56
+
+// TooLarge reports whether a shape has more than MaxElements, even if it is empty along some axis.
+func TooLarge(shape []int) bool {
+	elements := 1.0
+	for _, length := range shape {
+		elements *= float64(max(length, 1))
+	}
+	return elements > MaxElements
+}
+
 func (v *Value) bytes() int64 { return int64(v.Len()) * int64(v.dtype.Size()) }
 
 // Memory is a kind of memory that values are kept in.

@@ -10,8 +10,8 @@ import (
 )
 
 // Differentiate calls f with an alias of each parameter, and returns its result, which must be a real
-// float of one element, and its gradient by each parameter. All of them belong to the goroutine's pool,
-// and may be pending. Whatever else was made inside is released, also if f panics or exits.
+// float of one element, and its gradient by each parameter, which is nil where none arrives. All of them
+// belong to the goroutine's pool, and may be pending. Whatever else was made inside is released, also if f panics or exits.
 func Differentiate(f func(aliases []*engine.Value) *engine.Value, parameters []*engine.Value) (loss *engine.Value, gradients []*engine.Value) {
 	pool, made := engine.OpenPool(nil)
 	if made {
@@ -34,13 +34,11 @@ func Differentiate(f func(aliases []*engine.Value) *engine.Value, parameters []*
 
 	p := pass{tape: t, pool: pool, mark: pool.Mark()}
 	if e := t.byID[loss.ID()]; e != nil && e.wanted {
-		p.setGradient(e, filled(loss, 1))
+		p.setGradient(e, engine.Constant(loss.OnHost(), loss.Type(), loss.Shape(), fused.Inexact(1, loss.Type())))
 		p.backward(len(parameters))
 	}
-	for i, parameter := range parameters {
-		if gradients = append(gradients, t.entries[i].gradient); gradients[i] == nil {
-			gradients[i] = filled(parameter, 0)
-		}
+	for _, e := range t.entries[:len(parameters)] {
+		gradients = append(gradients, e.gradient)
 	}
 	results = append(slices.Clip(gradients), loss)
 	return loss, gradients
@@ -59,10 +57,6 @@ func (t *tape) forward(f func([]*engine.Value) *engine.Value, parameters []*engi
 	t.start()
 	defer t.stop()
 	return f(aliases)
-}
-
-func filled(like *engine.Value, value complex128) *engine.Value {
-	return engine.Constant(like.OnHost(), like.Type(), like.Shape(), fused.Inexact(value, like.Type()))
 }
 
 // A pass goes backward over a tape that has been stopped.
