@@ -64,7 +64,7 @@ func TestRunningTotalsAreRoundedOnce(t *testing.T) {
 		t.Error("they differ from the exact totals, rounded")
 	}
 	for length := 1; length < 70; length += 3 {
-		x := counting(tensor.Int32, 2, length, 3)
+		x := counting(typesOfEachSize[length%len(typesOfEachSize)], 2, length, 1+length*length/7)
 		assertClose(t, x.CumSum(1).PadAxis(1, 1, 0).Diff(1), read(x), 0)
 	}
 }

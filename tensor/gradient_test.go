@@ -271,7 +271,7 @@ func TestValueAndGradRefusesWhatHasNoGradient(t *testing.T) {
 		"parameter 0 is Int64[3]": func() { tensor.ValueAndGrad(ofOne(T.Exp), tensor.Arange(3)) },
 		"gave Float32[3]":         func() { tensor.ValueAndGrad(ofOne(T.Exp), tensor.Ones(3)) },
 		"gave Complex64[]":        func() { tensor.ValueAndGrad(ofOne(T.Exp), tensor.Complex64.Ones()) },
-		"the function gave nil":       func() { tensor.ValueAndGrad(func(...T) T { return nil }) },
+		"the function gave nil":   func() { tensor.ValueAndGrad(func(...T) T { return nil }) },
 	} {
 		if err := panicOf(f); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want %q", err, want)

@@ -28,6 +28,7 @@ type Backend interface {
 	FFT(FFT) (Step, error)
 	MatMul(MatMul) (Step, error)
 	Scatter(Scatter) (Step, error)
+	Scan(Scan) (Step, error)
 	Paste(Paste) (Step, error)
 	// Convolve is like them. It takes the fastest method whose work area has at most maxWork bytes,
 	// or else the one with the smallest. It allocates nothing, so it also tells what a step would need.
@@ -81,6 +82,12 @@ type MatMul struct {
 type Scatter struct {
 	Type          dtype.DType
 	Count, Length int
+}
+
+// Scan gives running totals along the middle axis of an Outer×Length×Inner array of a register type. It adds in Type.Wide().
+type Scan struct {
+	Type                 dtype.DType
+	Outer, Length, Inner int
 }
 
 // Usage is what a device reports of its memory, in bytes.

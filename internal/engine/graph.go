@@ -128,6 +128,8 @@ func (g *graph) describe(v *Value) {
 	case product:
 		g.put('m', r.Batch, r.M, r.K, r.N)
 		g.key = strconv.AppendBool(strconv.AppendBool(g.key, r.TransposeA), r.TransposeB)
+	case scan:
+		g.put('+', r.Length, r.Inner)
 	case paste:
 		r.describe(g)
 	case convolution:

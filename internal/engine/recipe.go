@@ -40,10 +40,12 @@ type (
 	fourier backend.FFT
 	product backend.MatMul
 	scatter backend.Scatter
+	scan    backend.Scan
 )
 
 func (f fourier) prepare(b backend.Backend) (backend.Step, error) { return b.FFT(backend.FFT(f)) }
 func (p product) prepare(b backend.Backend) (backend.Step, error) { return b.MatMul(backend.MatMul(p)) }
+func (s scan) prepare(b backend.Backend) (backend.Step, error)    { return b.Scan(backend.Scan(s)) }
 func (s scatter) prepare(b backend.Backend) (backend.Step, error) {
 	return b.Scatter(backend.Scatter(s))
 }
@@ -101,6 +103,9 @@ func Gather(v, offsets *Value) *Value { return derive(v.dtype, offsets.shape, ga
 func Scatter(v, offsets *Value, shape []int) *Value {
 	return derive(v.dtype.Wide(), shape, scatter{Type: v.dtype, Count: v.Len(), Length: Elements(shape)}, v, offsets)
 }
+
+// Scan gives the running totals of v.
+func Scan(v *Value, spec backend.Scan) *Value { return derive(v.dtype, v.shape, scan(spec), v) }
 
 // Reduce gives one element of the result for each run.
 func Reduce(v *Value, r Reduction, result dtype.DType, shape []int) *Value {

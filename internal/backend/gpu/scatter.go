@@ -13,13 +13,14 @@ import (
 //go:embed scatter.cu
 var scatterText string
 
-func scatterSource(d dtype.DType) string {
-	return fmt.Sprintf("typedef %v Element;\ntypedef %v Sum;\n%s", d, d.Wide(), scatterText)
+// summing completes the source of kernels that add elements of type d.
+func summing(d dtype.DType, text string) string {
+	return fmt.Sprintf("typedef %v Element;\ntypedef %v Sum;\n%s", d, d.Wide(), text)
 }
 
 // Scatter prepares a sum by offset. Its additions are atomic, so their order varies.
 func (b *Backend) Scatter(spec backend.Scatter) (backend.Step, error) {
-	code, err := b.compile(scatterSource(spec.Type), true)
+	code, err := b.compile(summing(spec.Type, scatterText), true)
 	if err != nil {
 		return backend.Step{}, err
 	}

@@ -62,8 +62,10 @@ func TestEveryOperationCompilesForEveryType(t *testing.T) {
 		if _, err := cache.get(source(everything(d, d%2 == 1))); err != nil {
 			t.Errorf("%v: %v", d, err)
 		}
-		if _, err := cache.get(scatterSource(op.Register(d))); err != nil {
-			t.Errorf("scattering %v: %v", d, err)
+		for _, text := range []string{scatterText, scanText} {
+			if _, err := cache.get(summing(op.Register(d), text)); err != nil {
+				t.Errorf("summing %v: %v", d, err)
+			}
 		}
 	}
 	for word := range wordTypes {

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"gokernel/internal/backend"
+	"gokernel/internal/backend/gpu"
 	"gokernel/internal/fused"
 	"gokernel/internal/units"
 )
@@ -62,6 +63,14 @@ func (b *Backend) Fused(kernel *fused.Kernel) (backend.Step, error) {
 
 // Scatter has no work area.
 func (*Backend) Scatter(backend.Scatter) (backend.Step, error) { return backend.Step{}, nil }
+
+// Scan has a work area on a GPU.
+func (b *Backend) Scan(spec backend.Scan) (backend.Step, error) {
+	if b.gpu == nil {
+		return backend.Step{}, nil
+	}
+	return backend.Step{WorkBytes: gpu.ScanWork(spec)}, nil
+}
 
 // Paste has no work area.
 func (*Backend) Paste(backend.Paste) (backend.Step, error) { return backend.Step{}, nil }
