@@ -22,12 +22,12 @@ type Estimate struct {
 
 // Estimate runs a cell on shapes alone, and then takes it back. The error is an *Error.
 func (n *Notebook) Estimate(cell Cell) (*Estimate, error) {
-	seen, err := n.rehearse(cell, false)
+	seen, err := n.rehearse(cell, nil)
 	if failure, _ := errors.AsType[*Error](err); failure != nil && failure.Name == "Interrupted" {
 		return nil, interruptedEstimate(failure, seen)
 	}
-	if worthRepeating(seen, err != nil) {
-		seen, err = n.rehearse(cell, true)
+	if doubted := worthRepeating(seen, err != nil); doubted != nil {
+		seen, err = n.rehearse(cell, doubted)
 	}
 	failure, _ := errors.AsType[*Error](err)
 	switch {
@@ -44,7 +44,7 @@ func (n *Notebook) Estimate(cell Cell) (*Estimate, error) {
 	return &Estimate{seen.Findings, notesOn(seen)}, nil
 }
 
-func (n *Notebook) rehearse(cell Cell, thorough bool) (seen rt.Observations, err error) {
+func (n *Notebook) rehearse(cell Cell, doubted []stride.Cut) (seen rt.Observations, err error) {
 	restoreNames, restoreCode := n.names.Checkpoint(), n.linker.Checkpoint()
 	checked, program, _, err := n.compile(cell)
 	if err != nil {
@@ -54,7 +54,7 @@ func (n *Notebook) rehearse(cell Cell, thorough bool) (seen rt.Observations, err
 		restoreNames()
 		restoreCode(checked)
 	}
-	r, err := n.beginRehearsal(thorough, slices.Concat(checked.Declared...))
+	r, err := n.beginRehearsal(doubted, slices.Concat(checked.Declared...))
 	if err != nil {
 		takeBack()
 		return seen, &Error{Name: "NotSupported", Message: err.Error()}
@@ -64,8 +64,8 @@ func (n *Notebook) rehearse(cell Cell, thorough bool) (seen rt.Observations, err
 }
 
 // beginRehearsal lets the rehearsal's collections find the tensors that the variables, old or new, have ceased to reach.
-func (n *Notebook) beginRehearsal(thorough bool, declared []*types.Var) (*rt.Rehearsal, error) {
-	r, err := rt.Rehearse(thorough)
+func (n *Notebook) beginRehearsal(doubted []stride.Cut, declared []*types.Var) (*rt.Rehearsal, error) {
+	r, err := rt.Rehearse(doubted)
 	if err != nil {
 		return nil, err
 	}
@@ -90,27 +90,32 @@ func (n *Notebook) beginRehearsal(thorough bool, declared []*types.Var) (*rt.Reh
 	return r, nil
 }
 
-// worthRepeating reports whether cutting loops short may have misled, and running them in full would do no harm and not take long.
-func worthRepeating(seen rt.Observations, failed bool) bool {
-	doubtful := failed || seen.ReadExtrapolated || slices.ContainsFunc(seen.Cuts, func(c stride.Cut) bool { return c.Lagged || c.Taped })
-	return doubtful && seen.Refusal == nil &&
-		slices.ContainsFunc(seen.Cuts, func(c stride.Cut) bool { return c.Saved > 0 && c.Saved < stride.Thorough.Seconds() }) &&
-		!slices.ContainsFunc(seen.Effects, func(e rt.Effect) bool { return e.What != rt.Printing })
+// worthRepeating lists the cuts that may have misled, if running those loops in full would do no harm and not take long.
+func worthRepeating(seen rt.Observations, failed bool) (doubted []stride.Cut) {
+	if seen.Refusal != nil || slices.ContainsFunc(seen.Effects, func(e rt.Effect) bool { return e.What != rt.Printing }) {
+		return nil
+	}
+	for _, c := range seen.Cuts {
+		if (failed || c.Lagged || c.Taped || c.Growth > 0 && seen.ReadExtrapolated) && c.Saved > 0 && c.Saved < stride.Thorough.Seconds() {
+			doubted = append(doubted, c)
+		}
+	}
+	return doubted
 }
 
 // estimateCall is tensor.Estimate on a cell's own goroutine.
 func (n *Notebook) estimateCall(run *rt.Run, f func()) (engine.Findings, []string) {
-	attempt := func(thorough bool) (seen rt.Observations, outcome rt.Outcome) {
-		r, err := n.beginRehearsal(thorough, nil)
+	attempt := func(doubted []stride.Cut) (seen rt.Observations, outcome rt.Outcome) {
+		r, err := n.beginRehearsal(doubted, nil)
 		if err != nil {
 			panic(err)
 		}
 		defer func() { seen = r.End(func() {}) }()
 		return seen, <-run.Start(reflect.ValueOf(f))
 	}
-	seen, outcome := attempt(false)
-	if outcome.Stopped == nil && worthRepeating(seen, outcome.Panic != nil) {
-		seen, outcome = attempt(true)
+	seen, outcome := attempt(nil)
+	if doubted := worthRepeating(seen, outcome.Panic != nil); doubted != nil && outcome.Stopped == nil {
+		seen, outcome = attempt(doubted)
 	}
 	rt.Adopt(outcome)
 	if seen.Refusal != nil {

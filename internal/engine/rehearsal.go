@@ -31,6 +31,7 @@ type Rehearsal struct {
 
 	made        uint64 // see Mark
 	collections int
+	fruitless   map[[2]level]int // collections, by the levels of the device and the host
 	undo        []func()
 	findings    Findings
 }
@@ -49,7 +50,7 @@ func Rehearse() (*Rehearsal, error) {
 	mu.Lock()
 	defer mu.Unlock()
 	lastRehearsal++
-	r := &Rehearsal{number: lastRehearsal, membership: newMembership()}
+	r := &Rehearsal{number: lastRehearsal, membership: newMembership(), fruitless: map[[2]level]int{}}
 	actual, err := deviceFor(false)
 	if err != nil {
 		actual, r.findings.Unusable = newDevice("cpu", OnDevice, cpu.Backend{}), err
@@ -173,24 +174,4 @@ func makeRoom(err error, at Origin) bool {
 		return hostDevice.tally.overflow(at)
 	}
 	return mainDevice.tally.overflow(at)
-}
-
-// setAsideUnreached is a rehearsal's part of a collection. It parks the values, so one that is still used does come back.
-func (r *Rehearsal) setAsideUnreached() {
-	if r.Unreached == nil {
-		return
-	}
-	for _, v := range r.Unreached() {
-		if v.storage != nil && v.storage.device == mainDevice && v.uses <= 0 {
-			b, _ := parking.allocate(v.bytes(), v.origin) // its stand-in has no bounds
-			parking.give(v, b)
-		}
-	}
-}
-
-// countCollection counts one that has brought a device down from its level.
-func (r *Rehearsal) countCollection(main, host level) {
-	if mainDevice.level() != main || hostDevice.level() != host {
-		r.collections++
-	}
 }

@@ -112,7 +112,7 @@ func Collect() {
 
 func collect() {
 	if staged != nil {
-		defer staged.countCollection(mainDevice.level(), hostDevice.level())
+		defer staged.countCollection(levels())
 		staged.setAsideUnreached()
 	}
 	devices, live := allDevices(), 0
@@ -162,6 +162,8 @@ func (d *device) collectIfGrown() {
 	d.floor = level{min(d.floor.values, now.values), min(d.floor.bytes, now.bytes)}
 	values, bytes := now.values-d.floor.values, now.bytes-d.floor.bytes
 	if values >= severalValues && bytes >= d.floor.bytes/noticeableShare || bytes >= max(d.floor.bytes, largeGrowth) {
-		collect()
+		if !staged.skipCollection() {
+			collect()
+		}
 	}
 }

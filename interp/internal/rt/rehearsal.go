@@ -47,8 +47,8 @@ type Observations struct {
 var rehearsal atomic.Pointer[Rehearsal]
 
 // Rehearse begins a rehearsal for the goroutines that the caller starts. The caller must End it.
-// If it is thorough, loops are cut short only if they take many seconds.
-func Rehearse(thorough bool) (r *Rehearsal, err error) {
+// The loops of doubted cuts are cut short again only if they take many seconds.
+func Rehearse(doubted []stride.Cut) (r *Rehearsal, err error) {
 	r = &Rehearsal{ended: make(chan struct{}), twins: map[*Function]*Function{}, called: map[*Closure]bool{}, saved: snapshot.New()}
 	if !rehearsal.CompareAndSwap(nil, r) {
 		return nil, errors.New("an estimate cannot be made inside another")
@@ -58,7 +58,7 @@ func Rehearse(thorough bool) (r *Rehearsal, err error) {
 		r.resumeOthers()
 		return nil, err
 	}
-	r.loops = stride.NewWatcher(r.Rehearsal, thorough)
+	r.loops = stride.NewWatcher(r.Rehearsal, doubted)
 	go r.explainStall()
 	return r, nil
 }

@@ -7,13 +7,14 @@ import (
 	"gokernel/internal/engine"
 )
 
-// All times but trifle and taped count from the start of the estimate.
+// The times trifle, gathering and taped count from now, and the others from the start of the estimate.
 const (
 	// A loop that ends within trifle is never cut, and none is that ends within quick.
 	trifle = 20 * time.Millisecond
 	quick  = 150 * time.Millisecond
-	// Nor is one that ends within taped, if a backward pass will go over it.
-	taped = 2 * time.Second
+	// Nor is one that ends within gathering, if it keeps something, or within taped, if a backward pass will go over it.
+	gathering = 100 * time.Millisecond
+	taped     = 2 * time.Second
 	// One that cannot be foreseen is run to its end if that is within patient, and otherwise until wary.
 	patient = 5 * time.Second
 	wary    = 400 * time.Millisecond
@@ -63,12 +64,14 @@ func (l *Loop) consider(i int, now engine.Mark) {
 }
 
 func (l *Loop) affordable(v *level, o outlook) bool {
-	allowance, least := l.watcher.allowance, trifle
+	allowance, least := l.watcher.allowance(l.at), trifle
 	if o.uneven != nil {
 		allowance = max(allowance, patient)
 	}
 	if l.taped {
 		least = taped
+	} else if v.closed[2].added() > 0 {
+		least = gathering
 	}
 	return float64(l.end-l.iteration)*float64(v.pace()) < float64(max(allowance-time.Since(l.watcher.began), least))
 }

@@ -12,9 +12,9 @@ import (
 
 // A Watcher watches the loops of one estimate.
 type Watcher struct {
-	engine    *engine.Rehearsal
-	began     time.Time
-	allowance time.Duration // a loop that ends within it is not cut
+	engine  *engine.Rehearsal
+	began   time.Time
+	doubted []Cut
 
 	mu   sync.Mutex
 	cuts map[*Probe]*Cut
@@ -24,13 +24,17 @@ type Watcher struct {
 // Thorough is how long a second estimate may run its loops in full, when cutting them has left a doubt.
 const Thorough = 10 * time.Second
 
-// NewWatcher begins to watch.
-func NewWatcher(r *engine.Rehearsal, thorough bool) *Watcher {
-	w := &Watcher{engine: r, began: time.Now(), allowance: quick, cuts: map[*Probe]*Cut{}}
-	if thorough {
-		w.allowance = Thorough
+// NewWatcher begins to watch. It is thorough with the loops of the doubted cuts, which an earlier estimate made.
+func NewWatcher(r *engine.Rehearsal, doubted []Cut) *Watcher {
+	return &Watcher{engine: r, began: time.Now(), doubted: doubted, cuts: map[*Probe]*Cut{}}
+}
+
+// allowance is the time within which a loop must end in order not to be cut.
+func (w *Watcher) allowance(at source.Position) time.Duration {
+	if slices.ContainsFunc(w.doubted, func(c Cut) bool { return c.At.Line == at.Line && *c.At.Cell == *at.Cell }) {
+		return Thorough
 	}
-	return w
+	return quick
 }
 
 // Enter begins a loop, which the report is to place at a line.
