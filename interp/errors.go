@@ -82,7 +82,7 @@ func (n *Notebook) panicError(p *rt.Panic, cell *source.Cell) *Error {
 			failure.Message += n.adviseOn(outOfMemory, p.Locals)
 		case errors.As(err, &missing):
 			failure.Name = "MissingLibrary"
-		case errors.Is(err, engine.ErrDropped):
+		case errors.Is(err, engine.ErrDropped), errors.Is(err, engine.ErrRehearsed):
 			failure.Name = "TensorError"
 		}
 	}

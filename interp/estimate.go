@@ -18,6 +18,8 @@ type Estimate struct {
 	engine.Findings
 	// Notes are sentences on what the figures rest on, and on what could not be taken back.
 	Notes []string
+	// Partial says that work which may add to the peak was neither run nor extrapolated.
+	Partial bool
 }
 
 // Estimate runs a cell on shapes alone, and then takes it back. The error is an *Error.
@@ -41,7 +43,7 @@ func (n *Notebook) Estimate(cell Cell) (*Estimate, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Estimate{seen.Findings, notesOn(seen)}, nil
+	return &Estimate{seen.Findings, notesOn(seen), isPartial(seen)}, nil
 }
 
 func (n *Notebook) rehearse(cell Cell, doubted []stride.Cut) (seen rt.Observations, err error) {

@@ -16,6 +16,11 @@ func notesOn(seen rt.Observations) []string {
 	return slices.Concat(valueNotes(seen), loopNotes(seen), effectNotes(seen), seen.Notes())
 }
 
+func isPartial(seen rt.Observations) bool {
+	return seen.ReadExtrapolated || len(seen.Stopped) > 0 ||
+		slices.ContainsFunc(seen.Cuts, func(c stride.Cut) bool { return c.Taped || c.Uncounted && (c.Growth > 0 || c.Unsteady) })
+}
+
 // failureNotes tell what an estimate does that a run would not, since that may be why it failed.
 func failureNotes(seen rt.Observations) string {
 	notes := slices.Concat([]string{"\nThis happened in an estimate, which has been taken back."}, valueNotes(seen), loopNotes(seen), effectNotes(seen))
@@ -77,7 +82,7 @@ func loopNote(c stride.Cut) string {
 	if c.Taped {
 		note += " The backward pass covers only those that were run, so the peak may be higher."
 	}
-	if at := c.Unforeseen; at != nil && !at.Cell.Hidden && !(c.Lagged && c.Uncounted) {
+	if at := c.Unforeseen; at != nil && !at.Cell.Hidden && (!c.Lagged || !c.Uncounted) {
 		note += fmt.Sprintf(" What %v does in the others could not be foreseen.", at)
 	}
 	return note

@@ -166,7 +166,7 @@ func TestSideEffectsAreNamed(t *testing.T) {
 	if left := s.Goroutines(); len(left) > 0 {
 		t.Errorf("it left %v", left)
 	}
-	s.fails("(<-out).Add(1)", "made inside an estimate")
+	s.fails("(<-out).Add(1)", "TensorError", "made inside an estimate")
 	if e := s.estimate("var b bytes.Buffer; fmt.Fprint(&b, 1); c := make(chan int, 1); c <- 1"); strings.Contains(fmt.Sprint(e.Notes), "side effects") {
 		t.Errorf("a cell with no effects has the notes %q", e.Notes)
 	}

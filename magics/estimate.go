@@ -50,7 +50,7 @@ func (s *Shell) printEstimate(body interp.Cell) error {
 	}
 	d := &e.Device
 	return json.NewEncoder(os.Stdout).Encode(estimateJSON{
-		Peak: d.Peak, Total: d.Total(), Fits: e.Fits(), Device: d.Device, Cell: d.Line.Cell, Line: d.Line.Line,
+		Peak: d.Peak, Total: d.Total(), Fits: e.Fits(), Partial: e.Partial, Device: d.Device, Cell: d.Line.Cell, Line: d.Line.Line,
 		Parameters: d.ByKind[engine.Parameter], Activations: d.ByKind[engine.Activation], Gradients: d.ByKind[engine.Gradient],
 		Optimizer: d.ByKind[engine.OptimiserState], Work: d.ByKind[engine.WorkArea],
 		Libraries: d.Libraries, Context: d.Context, Host: e.Host.Peak, Notes: append([]string{}, e.Notes...),
@@ -62,6 +62,7 @@ type estimateJSON struct {
 	Peak        int64    `json:"peak"`
 	Total       int64    `json:"total"`
 	Fits        bool     `json:"fits"`
+	Partial     bool     `json:"partial"`
 	Device      string   `json:"device"`
 	Cell        int      `json:"cell"`
 	Line        int      `json:"line"`

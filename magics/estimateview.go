@@ -74,6 +74,8 @@ func verdict(e *interp.Estimate) string {
 	}
 	needs := fmt.Sprintf("tensors need %s, and %s.", units.Format(d.Needed), room)
 	switch {
+	case e.Fits() && e.Partial:
+		return "It fits as far as it could be followed: " + needs
 	case e.Fits():
 		return "It fits: " + needs
 	case d.Overflowed:

@@ -137,9 +137,19 @@ def test_defaults_are_named_without_a_gpu(start_kernel):
 def test_what_fits_under_a_limit_then_runs(kernel):
     kernel.run("%memlimit 64MiB")
     for rows, fits in (7936, True), (7937, False):  # and a page for the sum
-        cell = f"{{ x := tensor.Rand({rows}, 2048); x.Slice(tensor.At(0)).Sum().Item(); _ = x.Size() }}"
+        cell = f"{{ x := tensor.Rand({rows}, 2048); x.Max().Item(); _ = x.Size() }}"
         assert estimate(kernel, cell)["fits"] == fits
         assert (kernel.attempt(cell).error is None) == fits
+
+
+def test_growth_with_no_count_gives_a_lower_bound(kernel):
+    start = "var kept []*tensor.Tensor; x := tensor.Ones(1024)\n"
+    loop = "for x.Max().Item() > 0 { x = x.Mul(0.5); %s }"
+    assert not estimate(kernel, start + loop % "")["partial"]
+    growing = start + loop % "kept = append(kept, x)"
+    assert estimate(kernel, growing)["partial"]
+    (report,) = kernel.run(f"%%estimate\n{growing}").displays
+    assert report["text/plain"].startswith("It fits as far as it could be followed")
 
 
 def test_files_are_opened_for_their_shapes_and_not_saved(kernel, tmp_path):

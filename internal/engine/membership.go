@@ -31,5 +31,5 @@ func (m *membership) includesCaller() bool {
 	return profilerLabel() == m.label || goid.Get() == m.founder
 }
 
-// end is called by the founder.
-func (m *membership) end() { setProfilerLabel(m.earlier) }
+// disband is called by the founder.
+func (m *membership) disband() { setProfilerLabel(m.earlier) }

@@ -141,7 +141,7 @@ func (r *Rehearsal) leave() {
 	stragglers := len(pools) > 0
 	r.stage(false)
 	running.Store(nil)
-	r.membership.end()
+	r.disband()
 	if stragglers {
 		r.pinOlder()
 	}
