@@ -5,8 +5,10 @@ import re
 import time
 from pathlib import Path
 
+import numpy as np
 import pytest
 from client import GIB, MIB
+from test_operations import EVERYTHING, inputs
 
 CELLS = Path(__file__).resolve().parent.parent / "bench" / "cells"
 
@@ -95,6 +97,21 @@ def test_the_estimate_is_what_is_then_measured(kernel, on_gpu, name):
     assert not wrong
 
 
+@pytest.mark.parametrize("name", ["int32", "float32", "complex128"])
+def test_every_operation_works_on_shapes_alone(kernel, tmp_path, name):
+    np.savez(tmp_path / "inputs.npz", **inputs(np.dtype(name)))
+    kernel.run(EVERYTHING)
+    cell = """
+        results := everything(load("x"), load("y"), load("m"))
+        for _, key := range slices.Sorted(maps.Keys(results)) {
+            fmt.Fprintln(os.Stderr, key, results[key].DType(), results[key].Shape())
+        }"""
+    estimated = kernel.run(f"%%estimate --json\n{cell}")
+    ran = kernel.run(f"gpumem.ResetPeak()\n{cell}\ngpumem.Peak()")
+    assert estimated.stderr == ran.stderr != ""
+    assert json.loads(estimated.stdout)["peak"] == pytest.approx(int(ran.result), rel=0.02)
+
+
 def test_the_report_on_a_cell_that_is_far_too_large(kernel):
     kernel.run("small := tensor.Ones(1024, 1024)")
     start = time.perf_counter()
@@ -153,7 +170,6 @@ def test_growth_with_no_count_gives_a_lower_bound(kernel):
 
 
 def test_files_are_opened_for_their_shapes_and_not_saved(kernel, tmp_path):
-    np = pytest.importorskip("numpy")
     np.lib.format.open_memmap(tmp_path / "big.npy", "w+", np.float32, (25 * 1024, 1024, 1024))
     outcome = kernel.run("""%%estimate --json
         x, err := tensor.Load("big.npy")
