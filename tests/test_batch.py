@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 import signal
 import subprocess
 import sys
@@ -394,7 +395,8 @@ def test_the_run_outlives_the_reader_of_its_output(batch):
     ],
 )
 def test_jupyter_runs_the_output_again(batch, package, command):
-    pytest.importorskip(package)
+    if not shutil.which(f"jupyter-{command[0]}"):
+        pytest.skip(f"{package}'s command is not installed")
     jupyter = [sys.executable, "-m", "jupyter", *command]
     batch.run("-p", "iterations=3", files=(FISTA, "-o", "out.ipynb"))
     subprocess.run([*jupyter, "out.ipynb"], cwd=batch.folder, check=True, timeout=TIMEOUT)

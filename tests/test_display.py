@@ -174,7 +174,7 @@ def test_watching_adds_no_copy_of_the_iterate(kernel):
     kernel.run("x, view := tensor.Rand(4, 1<<20), display.Live()")
     plain = int(kernel.value(loop % ""))
     watched = kernel.run(loop % "view.Image(x)")
-    assert int(watched.result) - plain < MIB
+    assert int(watched.result) - plain < 8 * MIB, "a GPU's reduction has a work area of 6 MiB"
     assert texts(watched)[0].endswith("range 2 to 2")
     assert kernel.figures()[0] == 16 * MIB
 
