@@ -60,3 +60,18 @@ func BenchmarkIteration(b *testing.B) {
 		}
 	}
 }
+
+// BenchmarkWatchedIteration adds what a live display costs in an iteration that draws nothing.
+func BenchmarkWatchedIteration(b *testing.B) {
+	for _, call := range []string{"", "bar.Step()", "view.Image(u)", `curves.Add("size", size)`} {
+		b.Run(call, func(b *testing.B) {
+			s := newSession(b)
+			loop, _ := prepareSolver(s, "tv", b.N)
+			s.run("bar, view, curves, size := display.Progress(0), display.Live(), display.Curves(), u.Sum()")
+			s.run("ballast := tensor.Zeros(1 << 20)") // which sets how many scalars are read at once
+			b.ReportAllocs()
+			b.ResetTimer()
+			s.run(strings.TrimSuffix(strings.TrimSpace(loop), "}") + "size = u.Sum()\n" + call + "\n}")
+		})
+	}
+}

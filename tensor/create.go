@@ -23,9 +23,9 @@ func (d DType) Zeros(shape ...int) *Tensor { return d.full("Zeros", integer(0), 
 // Ones returns a tensor of ones.
 func (d DType) Ones(shape ...int) *Tensor { return d.full("Ones", integer(1), shape) }
 
-// Full returns a tensor with one Go number everywhere.
+// Full returns a tensor with one Go number everywhere, converted as by To.
 func (d DType) Full(value any, shape ...int) *Tensor {
-	return d.full("Full", d.fitting("Full", value), shape)
+	return d.full("Full", fillValue("Full", value), shape)
 }
 
 func (d DType) full(op string, n number, shape []int) *Tensor {
@@ -52,15 +52,7 @@ func (d DType) FullLike(t *Tensor, value any) *Tensor { return t.filledLike("Ful
 
 func (t *Tensor) filledLike(name string, d DType, value any) *Tensor {
 	v := t.value(name)
-	return wrap(d.fitting(name, value).spread(v.OnHost(), d.checked(name), v.Shape()))
-}
-
-func (d DType) fitting(name string, value any) number {
-	n := fillValue(name, value)
-	if !n.fits(d.checked(name)) {
-		panic(misuse(name, "%v cannot hold %v", d, value))
-	}
-	return n
+	return wrap(fillValue(name, value).spread(v.OnHost(), d.checked(name), v.Shape()))
 }
 
 func fillValue(name string, value any) number {

@@ -91,7 +91,6 @@ func TestAnAssignedValueMayHaveMoreAxesOfLengthOne(t *testing.T) {
 func TestWhatWouldBeLostSilentlyIsRefused(t *testing.T) {
 	bytes, index := tensor.Uint8.Zeros(2), tensor.Arange(2)
 	for want, f := range map[string]func(){
-		"Full: Uint8 cannot hold 300":                  func() { tensor.Uint8.Full(300, 2) },
 		"FullLike: Uint8 cannot hold -1":               func() { tensor.FullLike(bytes, -1) },
 		"Int64 cannot hold NaN":                        func() { tensor.Int64.Full(math.NaN()) },
 		"Float32 cannot hold (0+1i)":                   func() { tensor.Float32.Full(1i) },
