@@ -13,10 +13,11 @@ import (
 // It keeps its latest arguments until they have been drawn or replaced, but computes them only to draw
 // them. So an argument such as x.Sub(truth).Abs() costs no arithmetic in the iterations that are skipped.
 type View struct {
-	place  place
-	common settings
-	scene  scene       // nil once it has been read
-	copies [][]float64 // of its Go slices, reused from call to call
+	place   place
+	common  settings
+	scene   scene       // nil once it has been read
+	sources []*source   // its
+	copies  [][]float64 // of its Go slices, reused from call to call
 
 	understudy *viewUnderstudy // during an estimate
 }
@@ -43,7 +44,8 @@ func (v *View) Images(items ...any) { v.show(severalImages("View.Images", v.comm
 func (v *View) Plot(items ...any) { v.show(plotOf("View.Plot", v.common, items)) }
 
 func (v *View) show(s scene) {
-	for _, source := range s.sources() { // before any is kept
+	sources := s.sources()
+	for _, source := range sources { // before any is kept
 		if source.tensor != nil {
 			checkUsable(source.tensor)
 		}
@@ -52,14 +54,14 @@ func (v *View) show(s scene) {
 		v.rehearse(s)
 		return
 	}
-	v.place.update(v, func() { v.keep(s) })
+	v.place.update(v, func() { v.keep(s, sources) })
 }
 
-func (v *View) keep(s scene) {
+func (v *View) keep(s scene, sources []*source) {
 	v.release()
-	v.scene = s
+	v.scene, v.sources = s, sources
 	copied := 0
-	for _, source := range s.sources() {
+	for _, source := range sources {
 		if source.tensor != nil {
 			source.tensor = tensorOf(engine.Watch(valueOf(source.tensor)))
 		} else if source.numbers != nil {
@@ -78,7 +80,7 @@ func checkUsable(t *tensor.Tensor) {
 }
 
 func (v *View) onDevice() bool {
-	return slices.ContainsFunc(v.scene.sources(), func(s *source) bool { return s.tensor != nil })
+	return slices.ContainsFunc(v.sources, func(s *source) bool { return s.tensor != nil })
 }
 
 func (v *View) read() figure.Figure {
@@ -87,13 +89,10 @@ func (v *View) read() figure.Figure {
 }
 
 func (v *View) release() {
-	if v.scene == nil {
-		return
-	}
-	for _, source := range v.scene.sources() {
+	for _, source := range v.sources {
 		if source.tensor != nil {
 			engine.Release(valueOf(source.tensor))
 		}
 	}
-	v.scene = nil
+	v.scene, v.sources = nil, nil
 }

@@ -27,13 +27,17 @@ type settings struct {
 
 // with returns s as the options change it.
 func (s settings) with(options ...Option) settings {
+	if len(options) == 0 { // which spares a loop's every call an allocation
+		return s
+	}
+	changed := new(s)
 	for _, apply := range options {
 		if apply == nil {
 			panic(errors.New("display: an option is nil"))
 		}
-		apply(&s)
+		apply(changed)
 	}
-	return s
+	return *changed
 }
 
 func (s settings) checkForImage(caller string) {

@@ -32,7 +32,7 @@ func (v *View) rehearse(s scene) {
 		})
 	}
 	u := v.understudy
-	u.keep(s)
+	u.keep(s, s.sources())
 	if u.updates++; u.updates == 1 || u.updates == 3 {
 		flush()
 		_, _ = aside(u.read)

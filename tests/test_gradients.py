@@ -126,3 +126,21 @@ def test_a_growing_tape_is_worth_a_warning_only_near_the_limit(kernel):
     assert kernel.run("gradient(10, plain)").stderr == ""
     kernel.run("%memlimit 64MiB")
     assert "tensor.Checkpoint" in kernel.run("gradient(10, plain)").stderr
+
+
+def test_steps_do_not_each_pay_for_a_collection(kernel):
+    collections = kernel.value("""
+        import "runtime"
+        var before, after runtime.MemStats
+        runtime.ReadMemStats(&before)
+        for range 100 {
+            tensor.ValueAndGrad(func(p ...*tensor.Tensor) *tensor.Tensor {
+                for range 60 {
+                    p[0] = p[0].Tanh()
+                }
+                return p[0].Sum()
+            }, tensor.Ones(32))
+        }
+        runtime.ReadMemStats(&after)
+        after.NumForcedGC - before.NumForcedGC""")
+    assert int(collections) < 20

@@ -25,6 +25,7 @@ type device struct {
 	live      map[*storage]struct{}
 	byOrigin  map[Origin]int64 // all allocated bytes
 	floor     level            // the least that was live since the last collection
+	needed    int64            // the most bytes that a collection has left, in this cell
 	lastUsed  time.Time
 	profile   *Profile
 	tally     *tally // nil unless it is a rehearsal's stand-in

@@ -68,6 +68,7 @@ func ResetPeak() {
 	defer mu.Unlock()
 	for _, d := range allDevices() {
 		d.allocator.ResetPeak()
+		d.needed = 0
 	}
 }
 

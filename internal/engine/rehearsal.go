@@ -31,7 +31,6 @@ type Rehearsal struct {
 
 	made        uint64 // see Mark
 	collections int
-	fruitless   map[[2]level]int // collections, by the levels of the device and the host
 	undo        []func()
 	findings    Findings
 }
@@ -50,7 +49,7 @@ func Rehearse() (*Rehearsal, error) {
 	mu.Lock()
 	defer mu.Unlock()
 	lastRehearsal++
-	r := &Rehearsal{number: lastRehearsal, membership: newMembership(), fruitless: map[[2]level]int{}}
+	r := &Rehearsal{number: lastRehearsal, membership: newMembership()}
 	actual, err := deviceFor(false)
 	if err != nil {
 		actual, r.findings.Unusable = newDevice("cpu", OnDevice, cpu.Backend{}), err
@@ -96,7 +95,7 @@ func (r *Rehearsal) adoptOlder(older []*Value, caller *Pool) {
 func (d *device) standIn() *device {
 	b := shapes.New(d.backend, d.allocator.Stats().Reserved)
 	s := newDevice(d.name, d.memory, b)
-	s.floor, s.tally = d.floor, newTally(s, b)
+	s.floor, s.needed, s.tally = d.floor, d.needed, newTally(s, b)
 	return s
 }
 

@@ -19,19 +19,5 @@ func levels() [2]level { return [2]level{mainDevice.level(), hostDevice.level()}
 func (r *Rehearsal) countCollection(before [2]level) {
 	if levels() != before {
 		r.collections++
-	} else {
-		r.fruitless[before]++
 	}
-}
-
-// skipCollection stands in for one that has twice found nothing at these very levels, as in each step of a
-// training loop, where it would take most of the time. It reports false outside a rehearsal.
-func (r *Rehearsal) skipCollection() bool {
-	if r == nil || r.fruitless[levels()] < 2 {
-		return false
-	}
-	for _, d := range allDevices() {
-		d.floor = d.level()
-	}
-	return true
 }

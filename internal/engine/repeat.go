@@ -87,7 +87,8 @@ func (r *Rehearsal) HasRead() bool {
 
 // untilCollection is how many more bytes may pile up before many values cause a collection.
 func (d *device) untilCollection() int64 {
-	return max(d.floor.bytes+d.floor.bytes/noticeableShare-d.level().bytes, 0)
+	base := max(d.floor.bytes, d.needed)
+	return max(base+base/noticeableShare-d.level().bytes, 0)
 }
 
 func (t *tally) addBallast(b block, times int64) {

@@ -43,6 +43,8 @@ func (f *function) emitCallInstruction(in *ssa.Call) {
 	switch {
 	case isLent && spreads(call, lent):
 		f.native(results, f.uses(lent...), f.symbols[callee.text].CallSlice)
+	case isLent && packageOf(declared) == "gokernel/display" && watches(f.symbols[callee.text]) != nil:
+		f.emitStep(step{args: f.uses(lent...), do: watches(f.symbols[callee.text])})
 	case isLent && len(results) == 1 && packageOf(declared) == "gokernel/tensor":
 		f.emitStep(step{result: results[0], args: f.uses(lent...), do: calling(f.symbols[callee.text])})
 	case !isLent && f.amongTensors() && len(results) <= 1 && !callee.typ.IsVariadic():

@@ -4,6 +4,7 @@ import (
 	"reflect"
 	"slices"
 
+	"gokernel/display"
 	"gokernel/interp/internal/rt"
 	"gokernel/tensor"
 )
@@ -44,6 +45,27 @@ func calling(function reflect.Value) action {
 		}
 	}
 	return func(_ *rt.Frame, in []reflect.Value) reflect.Value { return function.Call(in)[0] }
+}
+
+// watches is calling for the live displays, which a loop calls in every iteration. It gives nil for any other function.
+func watches(function reflect.Value) action {
+	var do func(in []reflect.Value)
+	switch call := function.Interface().(type) {
+	case func(*display.Bar):
+		do = func(in []reflect.Value) { call(as[*display.Bar](in[0])) }
+	case func(*display.View, *tensor.Tensor, ...display.Option):
+		do = func(in []reflect.Value) {
+			call(as[*display.View](in[0]), as[*tensor.Tensor](in[1]), allAs[display.Option](in[2:])...)
+		}
+	case func(*display.History, string, any):
+		do = func(in []reflect.Value) { call(as[*display.History](in[0]), in[1].String(), as[any](in[2])) }
+	default:
+		return nil
+	}
+	return func(_ *rt.Frame, in []reflect.Value) (none reflect.Value) {
+		do(in)
+		return none
+	}
 }
 
 func withTwo[A, B any](call func(A, B) *tensor.Tensor) action {
