@@ -2,12 +2,11 @@
 
 A cell is timed as a front end sees it, so the first and the last drawing count. Every loop computes
 the scalar that the curve shows. It prints a table in Markdown, where "plain again" shows the noise.
-It needs an idle machine.
+Each time is the least of its rounds, since a busy host only ever adds to it.
 """
 
 import argparse
 import re
-import statistics
 from pathlib import Path
 
 from frontend import Frontend, installed, started
@@ -59,7 +58,7 @@ def compare(solve: Solve, seconds: float, rounds: int) -> list[str]:
     iterations = solve.iterations_in(seconds)
     choices: list[list[str]] = [[], [], *CHOICES.values()]
     times = [[solve.seconds(iterations, choice) for choice in choices] for _ in range(rounds)]
-    plain, *others = (statistics.median(column) for column in zip(*times, strict=True))
+    plain, *others = (min(column) for column in zip(*times, strict=True))
     return [f"{plain / iterations * 1e6:.0f}", *(f"{other / plain:.3f}x" for other in others)]
 
 
@@ -67,7 +66,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("solves", nargs="*", default=["tv:512", "fista:512", "tv:4096"])
     parser.add_argument("--seconds", type=float, default=3, help="of each loop")
-    parser.add_argument("--rounds", type=int, default=3)
+    parser.add_argument("--rounds", type=int, default=5)
     parser.add_argument("--binary", type=Path, default=Path(__file__).parents[1] / "bin/gokernel")
     options = parser.parse_args()
     with installed(options.binary), started("gokernel") as kernel:

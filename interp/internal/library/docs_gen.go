@@ -137,7 +137,7 @@ var docs = map[string]string{
 	"gokernel/tensor.DType.Eye":            "Eye returns an identity matrix, which is square unless a number of columns is\ngiven.",
 	"gokernel/tensor.DType.FFTFreq":        "FFTFreq returns the frequencies of an FFT of n samples, in cycles per unit of\ntheir spacing, which is 1 unless given.",
 	"gokernel/tensor.DType.FromSlice":      "FromSlice copies a Go slice of numbers, in row-major order, into a tensor of\ntype d.",
-	"gokernel/tensor.DType.Full":           "Full returns a tensor with one Go number everywhere.",
+	"gokernel/tensor.DType.Full":           "Full returns a tensor with one Go number everywhere, converted as by To.",
 	"gokernel/tensor.DType.FullLike":       "FullLike returns one Go number with t's shape, where t is.",
 	"gokernel/tensor.DType.IsComplex":      "IsComplex reports whether d is Complex64 or Complex128.",
 	"gokernel/tensor.DType.Linspace":       "Linspace returns n evenly spaced numbers, the first of them start and the last\nstop.",
