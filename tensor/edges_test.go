@@ -91,9 +91,6 @@ func TestAnAssignedValueMayHaveMoreAxesOfLengthOne(t *testing.T) {
 func TestWhatWouldBeLostSilentlyIsRefused(t *testing.T) {
 	bytes, index := tensor.Uint8.Zeros(2), tensor.Arange(2)
 	for want, f := range map[string]func(){
-		"FullLike: Uint8 cannot hold -1":               func() { tensor.FullLike(bytes, -1) },
-		"Int64 cannot hold NaN":                        func() { tensor.Int64.Full(math.NaN()) },
-		"Float32 cannot hold (0+1i)":                   func() { tensor.Float32.Full(1i) },
 		"WithSlice: 300.5 is out of range":             func() { bytes.WithSlice(300.5) },
 		"IndexAdd: Uint8[2] cannot hold sums of float": func() { bytes.IndexAdd(0, index, 0.5) },
 		"ScatterAdd: Int64[2] cannot hold sums":        func() { index.ScatterAdd(0, index, tensor.Ones(2)) },
@@ -117,4 +114,9 @@ func TestBatchesOfMatricesLookForInterrupts(t *testing.T) {
 	if pool.Drain(0); polls != 10 {
 		t.Errorf("%d looks in two batches of five", polls)
 	}
+}
+
+func TestFullConvertsAsToDoes(t *testing.T) {
+	assertValues(t, tensor.Uint8.Full(-1), tensor.Uint8, 255)
+	assertValues(t, tensor.Float32.Full(2+1i), tensor.Float32, 2)
 }
