@@ -61,7 +61,7 @@ func (n *Notebook) execute(program *lower.Program, cell *check.Cell, interrupts 
 func (n *Notebook) conclude(run *rt.Run, outcome rt.Outcome, cell *source.Cell) (failure *Error) {
 	if outcome.Stopped != nil {
 		run.AwaitChildren(childPatience)
-	} else if engine.LiveBytes() > 0 {
+	} else if engine.LiveBytes() > 0 || rt.OnFailure != nil { // one that panics runs its deferred Done first
 		run.AwaitChildren(lastSteps)
 	}
 	screen.EndCell()

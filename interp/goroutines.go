@@ -20,6 +20,10 @@ type Goroutine struct {
 	Bytes int64
 }
 
+// OnGoroutineFailure gives report what standard error would otherwise get when a goroutine, other than
+// a cell's own, panics or exits with a status that is not 0. Call it before any cell runs.
+func OnGoroutineFailure(report func(text string)) { rt.OnFailure = report }
+
 // Goroutines lists the goroutines that cells have left, the oldest first.
 func (n *Notebook) Goroutines() (all []Goroutine) {
 	engine.Collect() // or what they have dropped would count

@@ -37,6 +37,11 @@ func (k *Kernel) ClearOutput(wait bool) {
 	k.output.show("clear_output", clearOutputContent{Wait: wait})
 }
 
+// DisplayError shows a failure that is not the running cell's own, and leaves that cell's reply as it is.
+func (k *Kernel) DisplayError(err error) {
+	k.output.show("error", newErrorReply(err).errorContent)
+}
+
 // newDisplayContent shows the reason in place of data that JSON cannot hold.
 func newDisplayContent(id string, data Bundle) displayContent {
 	encoded, err := encodeBundle(data)

@@ -253,6 +253,42 @@ def test_an_error_stops_the_run(batch):
     assert "cell 2 of 3: RuntimeError; the outputs so far are in out.ipynb" in batch.stderr
 
 
+@pytest.mark.parametrize(
+    ("failing", "cause"),
+    [
+        ('done := make(chan int)\ngo func() { panic("boom"); done <- 1 }()\n<-done', "boom"),
+        ("var wg sync.WaitGroup\nwg.Go(func() { tensor.Ones(2).Reshape(3) })\nwg.Wait()", "[3]"),
+        ("time.AfterFunc(0, func() { os.Exit(3) })\n<-make(chan int)", "exit status 3"),
+        ("close(start)\n<-make(chan int)", "started at In[1]:2: late"),
+    ],
+)
+def test_a_goroutine_that_fails_stops_the_run(batch, failing, cause):
+    batch.write(
+        'start := make(chan int)\ngo func() { <-start; panic("late") }()\nfmt.Println("first")',
+        f'defer fmt.Println("cleaned up")\n{failing}',
+        "1",
+    )
+    batch.run(status=1)
+    first, second, third = batch.result.cells
+    assert (printed(first), printed(second)) == ("first\n", "cleaned up\n")
+    assert second.outputs[0].ename == "GoroutineError" and cause in second.outputs[0].evalue
+    assert third.execution_count is None
+    assert batch.result.metadata.gokernel.status == "error"
+    assert cause in batch.stderr and "cell 2 of 3: a goroutine failed" in batch.stderr
+
+
+def test_a_goroutine_may_recover_exit_with_0_or_fail_where_that_is_expected(batch):
+    batch.write(
+        'var wg sync.WaitGroup\nwg.Go(func() { defer func() { recover() }(); panic("no") })',
+        "wg.Go(func() { os.Exit(0) })\nwg.Wait()",
+        code('wg.Go(func() { panic("expected") })\nwg.Wait()', "raises-exception"),
+        "1",
+    )
+    batch.run()
+    assert batch.result.cells[2].outputs[0].ename == "GoroutineError"
+    assert batch.result.cells[3].execution_count == 4
+
+
 def test_the_notebook_is_saved_after_every_cell_and_cells_run_in_its_folder(batch):
     (batch.folder / "a b").mkdir()
     write_notebook(

@@ -10,6 +10,7 @@ import (
 	"strings"
 	"sync"
 
+	"gokernel/internal/batch"
 	"gokernel/internal/keyboard"
 	"gokernel/internal/screen"
 	"gokernel/internal/units"
@@ -43,6 +44,9 @@ func serve(args []string) error {
 	screen.ConnectUpdater(k)
 	keyboard.Connect(k.ReadInput)
 	shell.Pager = k.Page
+	if connection.Supervisor != 0 { // nobody is watching standard error
+		interp.OnGoroutineFailure(func(text string) { k.DisplayError(&kernel.Error{Name: batch.GoroutineError, Message: text}) })
+	}
 	// The collector runs whenever the heap doubles, which takes a quarter of a fast loop's time if the
 	// heap is small. These pages are never touched, so they take no memory themselves.
 	defer runtime.KeepAlive(make([]byte, 48*units.MiB))

@@ -112,6 +112,9 @@ func (r *runner) show(cell *ipynb.Cell, messageType string, content ipynb.Conten
 		r.console.stream(content.Name, content.Text)
 	case "error":
 		r.console.note("%s", strings.Join(content.Traceback, "\n"))
+		if content.ErrorName == GoroutineError && !cell.HasTag(mayFailTag) {
+			r.stopper.stop(errGoroutineFailed) // the cell may be waiting for it
+		}
 	case "execute_result": // which may be an error that nothing else reports
 		if text := ""; content.Data.Get("text/plain", &text) {
 			first, _, _ := strings.Cut(text, "\n")

@@ -57,8 +57,10 @@ func Run(job Job) error {
 	defer signal.Stop(r.stopper.signals)
 
 	err := r.runCells(job.Binary)
-	if stopped := r.stopper.poll(); err != nil && stopped != nil && !errors.Is(err, stopped) {
-		err = stopped // it may have ended a kernel that was still starting
+	switch stopped := r.stopper.poll(); {
+	case stopped == nil, errors.Is(err, stopped):
+	case err != nil, errors.Is(stopped, errGoroutineFailed):
+		err = stopped // a signal may end a kernel that is starting, and a goroutine may fail after the last cell
 	}
 	switch {
 	case errors.As(err, new(Stopped)):

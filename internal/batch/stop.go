@@ -1,6 +1,7 @@
 package batch
 
 import (
+	"errors"
 	"os"
 	"os/signal"
 	"syscall"
@@ -23,10 +24,15 @@ type Stopped struct{ Signal syscall.Signal }
 
 func (s Stopped) Error() string { return "stopped by " + unix.SignalName(s.Signal) }
 
-// A stopper turns signals into interrupts, and insists if the cell does not stop.
+// GoroutineError names the error with which the kernel reports a goroutine that would have ended a compiled program.
+const GoroutineError = "GoroutineError"
+
+var errGoroutineFailed = errors.New("a goroutine failed")
+
+// A stopper turns signals and failed goroutines into interrupts, and insists if the cell does not stop.
 type stopper struct {
 	signals chan os.Signal
-	stopped *Stopped
+	stopped error // the first reason
 	since   time.Time
 	overdue <-chan time.Time
 }
@@ -41,24 +47,24 @@ func newStopper() *stopper {
 	return s
 }
 
-func (s *stopper) take(received os.Signal) {
+func (s *stopper) stop(reason error) {
 	if s.stopped == nil {
-		s.stopped, s.since = &Stopped{received.(syscall.Signal)}, time.Now()
-		s.overdue = time.After(cleanUpTime)
-	} else if time.Since(s.since) > echoTime {
+		s.stopped, s.since, s.overdue = reason, time.Now(), time.After(cleanUpTime)
+	}
+}
+
+func (s *stopper) take(received os.Signal) {
+	if s.stop(Stopped{received.(syscall.Signal)}); time.Since(s.since) > echoTime {
 		s.overdue = time.After(0)
 	}
 }
 
-// poll takes a signal that is waiting, and returns the error for any that has come.
+// poll takes a signal that is waiting, and returns the reason to stop, if there is one.
 func (s *stopper) poll() error {
 	select {
 	case received := <-s.signals:
 		s.take(received)
 	default:
 	}
-	if s.stopped == nil {
-		return nil
-	}
-	return *s.stopped
+	return s.stopped
 }

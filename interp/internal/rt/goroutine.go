@@ -141,16 +141,28 @@ func (f *Frame) spawn(c Call, done func()) {
 	})
 }
 
+// OnFailure, if set, gets the report of a goroutine that has failed, in place of standard error.
+// It is set before any cell runs.
+var OnFailure func(report string)
+
 // report tells of a goroutine's end that would have ended a compiled program.
 func report(g *goroutine) {
+	var text string
 	switch outcome := g.outcome; {
 	case outcome.Panic != nil:
-		fmt.Fprintf(os.Stderr, "panic in the goroutine started at %v: %v\n", g.started, outcome.Panic.Value)
+		text = fmt.Sprintf("panic in the goroutine started at %v: %v", g.started, outcome.Panic.Value)
 		for _, caller := range outcome.Panic.Trace[:min(len(outcome.Panic.Trace), 10)] {
-			fmt.Fprintf(os.Stderr, "    %v in %s\n", caller.Position, caller.Function)
+			text += fmt.Sprintf("\n    %v in %s", caller.Position, caller.Function)
 		}
 	case outcome.Exit != nil:
-		fmt.Fprintf(os.Stderr, "exit status %d in the goroutine started at %v\n", outcome.Exit.Code, g.started)
+		text = fmt.Sprintf("exit status %d in the goroutine started at %v", outcome.Exit.Code, g.started)
+	default:
+		return
+	}
+	if OnFailure != nil && (g.outcome.Panic != nil || g.outcome.Exit.Code != 0) {
+		OnFailure(text)
+	} else {
+		fmt.Fprintln(os.Stderr, text)
 	}
 }
 
