@@ -21,7 +21,7 @@ func Malformed(code string) bool { return check.Malformed(check.WithPlainSpaces(
 // IsPastedSpace reports whether cells take r for a space although Go does not: a no-break space, say, or a byte-order mark.
 func IsPastedSpace(r rune) bool { return check.IsPastedSpace(r) }
 
-// IsBoolean reports whether the name at the cursor is that of a boolean value.
+// IsBoolean reports whether the name at the cursor is that of a boolean value, or of one whose type is not known yet.
 func (n *Notebook) IsBoolean(code string, cursor int) bool {
 	entry, found := assist.Find(n.names, check.WithPlainSpaces(code), cursor)
 	return found && entry.IsBoolean()

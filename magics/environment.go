@@ -14,7 +14,8 @@ var (
 	assignment = regexp.MustCompile(`^([^\s=]+)(\s*=\s*|\s+|$)(.*)$`)
 
 	// A listing is saved with the notebook, and notebooks are shared.
-	secretName = regexp.MustCompile(`(?i)key|token|secret|passw|credential`)
+	secretName  = regexp.MustCompile(`(?i)key|token|secret|passw|credential`)
+	urlPassword = regexp.MustCompile(`(://[^\s:/@]*:)[^\s/]+@`)
 
 	// readAtStart has the variables that the kernel reads only once, and the magics that do their work.
 	readAtStart = map[string]string{
@@ -62,5 +63,5 @@ func shownVariable(name, value string) string {
 	if secretName.MatchString(name) {
 		value = "<hidden>"
 	}
-	return name + "=" + value
+	return name + "=" + urlPassword.ReplaceAllString(value, "$1<hidden>@")
 }

@@ -5,6 +5,7 @@ import (
 	"go/parser"
 	"go/token"
 	"go/types"
+	"os/exec"
 	"strings"
 )
 
@@ -15,11 +16,7 @@ func (s *Shell) isNegation(before string, lines []string) bool {
 	for end < len(lines) && isUnfinished(strings.Join(lines[:end], "")) {
 		end++
 	}
-	expression, err := parser.ParseExpr(withPlainSpaces(strings.Join(lines[:end], "")))
-	if err != nil {
-		return false
-	}
-	for {
+	for expression := soleExpression(withPlainSpaces(strings.Join(lines[:end], ""))); expression != nil; {
 		switch e := expression.(type) {
 		case *ast.BinaryExpr:
 			if e.Op != token.LAND && e.Op != token.LOR && e.Op != token.EQL && e.Op != token.NEQ {
@@ -27,14 +24,42 @@ func (s *Shell) isNegation(before string, lines []string) bool {
 			}
 			expression = e.X
 		case *ast.UnaryExpr:
+			if e.Op == token.ARROW {
+				return true
+			}
 			expression = e.X
 		case *ast.Ident, *ast.SelectorExpr:
-			code := before + "\n" + types.ExprString(e)
-			return strings.ContainsAny(types.ExprString(e), "([") || s.notebook != nil && s.notebook.IsBoolean(code, len(code))
+			return s.namesABoolean(before, types.ExprString(e))
 		case *ast.BasicLit: // a quoted path
 			return false
 		default: // no command is written as a call or an index
 			return true
 		}
 	}
+	return false
+}
+
+// soleExpression is nil unless code is one expression, with or without a semicolon.
+func soleExpression(code string) ast.Expr {
+	file, err := parser.ParseFile(token.NewFileSet(), "", "package p; func _() {"+code+"\n}", parser.SkipObjectResolution)
+	if err != nil {
+		return nil
+	}
+	if statements := file.Decls[0].(*ast.FuncDecl).Body.List; len(statements) == 1 {
+		if statement, ok := statements[0].(*ast.ExprStmt); ok {
+			return statement.X
+		}
+	}
+	return nil
+}
+
+// namesABoolean judges a name, or a chain of selectors, that follows the Go in before.
+func (s *Shell) namesABoolean(before, name string) bool {
+	code := before + "\n" + name
+	if strings.ContainsAny(name, "([{") || s.notebook != nil && s.notebook.IsBoolean(code, len(code)) {
+		return true
+	}
+	// What the notebook's own packages export is not known until their import has run.
+	_, err := exec.LookPath(name)
+	return err != nil && token.IsExported(name[strings.LastIndex(name, ".")+1:])
 }

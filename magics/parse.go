@@ -95,8 +95,13 @@ func withPlainSpaces(line string) string {
 	}, line)
 }
 
+// beforeComment matches up to a // that follows a space and is not between quotes.
+var beforeComment = regexp.MustCompile(`^((?:"[^"]*"|'[^']*'|[^"'])*?) //`)
+
 func withoutComment(text string) string {
-	text, _, _ = strings.Cut(text, " //")
+	if match := beforeComment.FindStringSubmatch(text); match != nil {
+		return match[1]
+	}
 	return text
 }
 

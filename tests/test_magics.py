@@ -113,7 +113,10 @@ def test_a_negation_is_go(kernel):
     for code in [
         "!done",
         "! done // a comment",
+        "!done;",
         "!s.on",
+        "!struct{ on bool }{}.on",
+        "c := make(chan bool); close(c)\n!<-c",
         "!seen[1]",
         "!*p",
         "!(echo > 2)",
@@ -127,7 +130,26 @@ def test_a_negation_is_go(kernel):
         assert kernel.value(code) == "true", code
     assert kernel.run("!pwd").stdout.startswith("/")
     assert kernel.run("!echo -n").result is None
+    assert kernel.run('!"false"').stderr == "exit status 1\n"
     assert "undefined: strings.Contans" in kernel.attempt('!strings.Contans("a", "b")').message
+
+
+def test_a_negation_may_use_a_package_that_its_cell_imports(kernel, tmp_path):
+    (tmp_path / "go.mod").write_text("module lab\n")
+    for name, code in ("nn", "!nn.Done"), ("b", "done := b.Done\n!done"):
+        (tmp_path / name).mkdir()
+        (tmp_path / name / "a.go").write_text(f"package {name}\nvar Done bool\n")
+        assert kernel.value(f'import "lab/{name}"\n{code}') == "true"
+
+
+def test_a_comment_starts_only_outside_quotes(kernel):
+    assert kernel.run('%env NOTE="a // b" // why').stdout == "env: NOTE=a // b\n"
+
+
+def test_a_listing_hides_the_password_in_a_url(kernel):
+    kernel.run("%env mirror=https://ann:hunter2@mirror.invalid/a")
+    assert "\nmirror=https://ann:<hidden>@mirror.invalid/a\n" in kernel.run("%env").stdout
+    assert "hunter2" in kernel.run("%env mirror").stdout
 
 
 def test_what_looks_like_a_magic_inside_go_is_none(kernel):

@@ -73,13 +73,13 @@ func (e Entry) Signature() string {
 	return types.TypeString(e.object.Type(), qualifier)
 }
 
-// IsBoolean reports whether the entry is a variable, field or constant that ! can negate.
+// IsBoolean reports whether the entry is a variable, field or constant that ! can negate, or whose type is not known yet.
 func (e Entry) IsBoolean() bool {
 	if e.object == nil || e.Kind != Variable && e.Kind != Field {
 		return false
 	}
 	basic, ok := e.object.Type().Underlying().(*types.Basic)
-	return ok && basic.Info()&types.IsBoolean != 0
+	return ok && (basic.Info()&types.IsBoolean != 0 || basic.Kind() == types.Invalid)
 }
 
 // qualifier spells packages as a cell does.
