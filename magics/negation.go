@@ -16,9 +16,15 @@ func (s *Shell) isNegation(before string, lines []string) bool {
 	for end < len(lines) && isUnfinished(strings.Join(lines[:end], "")) {
 		end++
 	}
+	bracketed := false
 	for expression := soleExpression(withPlainSpaces(strings.Join(lines[:end], ""))); expression != nil; {
 		switch e := expression.(type) {
+		case *ast.ParenExpr: // or a subshell, as in !(cd /tmp && make)
+			expression, bracketed = e.X, true
 		case *ast.BinaryExpr:
+			if bracketed && e.Op.Precedence() == token.EQL.Precedence() {
+				return true // a comparison
+			}
 			if e.Op != token.LAND && e.Op != token.LOR && e.Op != token.EQL && e.Op != token.NEQ {
 				return false // no other operator takes a bool
 			}

@@ -120,6 +120,8 @@ def test_a_negation_is_go(kernel):
         "!seen[1]",
         "!*p",
         "!(echo > 2)",
+        "!(echo+1 == 3 || done)",
+        "!(done)",
         "!false",
         "!done && echo == 1",
         "!done &&\n!done",
@@ -130,6 +132,7 @@ def test_a_negation_is_go(kernel):
         assert kernel.value(code) == "true", code
     assert kernel.run("!pwd").stdout.startswith("/")
     assert kernel.run("!echo -n").result is None
+    assert kernel.run("!(cd /dev && pwd)").stdout == "/dev\n"
     assert kernel.run('!"false"').stderr == "exit status 1\n"
     assert "undefined: strings.Contans" in kernel.attempt('!strings.Contans("a", "b")').message
 
