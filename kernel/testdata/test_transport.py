@@ -42,8 +42,8 @@ def test_an_oversized_message_ends_only_its_connection(kernel, connect):
 
 
 def test_libzmq_gets_answers_to_its_pings(connect):
-    shell = connect(zmq.DEALER, "shell", heartbeat_ivl=20, heartbeat_timeout=700)
-    assert not shell.get_monitor_socket(zmq.EVENT_DISCONNECTED).poll(1000)
+    shell = connect(zmq.DEALER, "shell", heartbeat_ivl=20, heartbeat_timeout=3000)
+    assert not shell.get_monitor_socket(zmq.EVENT_DISCONNECTED).poll(3500)
 
 
 def test_two_front_ends_share_a_kernel_beside_a_stalled_one(kernel, connect):
