@@ -11,7 +11,8 @@ import (
 // as its magnitude and its phase. Further leading axes of length 1 are ignored.
 //
 // Colours run from the least finite value to the greatest, or from 0 to 255 for Uint8 RGB, unless
-// [Range] says otherwise. Infinities get the end colours, and NaN is transparent.
+// [Range] says otherwise. Infinities get the end colours, and NaN is transparent,
+// over magenta in a browser. A note below the image tells of those, and of an image that is constant.
 //
 // An image of more than 1024 pixels a side is averaged in blocks before it leaves the device,
 // and its range is then that of the averages. A small one is enlarged by whole pixels.
@@ -103,6 +104,8 @@ func (p *picture) check(caller string) {
 		p.channels = 1
 	case len(axes) == 3 && (axes[2] == 3 || axes[2] == 4):
 		p.channels = axes[2]
+	case len(axes) == 3 && (axes[0] == 3 || axes[0] == 4):
+		panic(misuse(caller, "want shape [H W], [H W 3] or [H W 4], got %v; if it is RGB, permute the channels to the last axis", shape))
 	default:
 		panic(misuse(caller, "want shape [H W], [H W 3] or [H W 4], got %v", shape))
 	}

@@ -237,6 +237,39 @@ func TestColorbarTellsCloseValuesApart(t *testing.T) {
 	}
 }
 
+func TestNotesSayWhatColoursCannot(t *testing.T) {
+	note := regexp.MustCompile(`<div style="font-size:12px">([^<]*)`)
+	for want, x := range map[string]*tensor.Tensor{
+		"":                               row(0, 1),
+		"1 NaN or Inf":                   row(0, 1, math.Inf(1)),
+		"2 NaN or Inf; NaN is magenta":   row(math.NaN(), math.NaN()),
+		"constant at -7":                 row(-7, -7),
+		"constant at 1, to within 1e-07": row(1, 1+1e-7),
+		"stretched":                      tensor.Arange(700).Reshape(700, 1),
+		"constant at 1|means of blocks of 1×2|stretched": tensor.Ones(1, 2000),
+	} {
+		page, _ := capture(t, func() { display.Image(x) })["text/html"].(string)
+		var notes []string
+		for _, match := range note.FindAllStringSubmatch(page, -1) {
+			notes = append(notes, match[1])
+		}
+		if got := strings.Join(notes, "|"); got != want {
+			t.Errorf("got notes %q, want %q", got, want)
+		}
+		if strings.Contains(page, "background-color:#f0f") != strings.Contains(want, "magenta") ||
+			strings.Contains(page, "min-width:16px") != strings.Contains(want, "stretched") {
+			t.Errorf("the style does not match the notes %q", want)
+		}
+	}
+}
+
+func TestAPhaseMaskHasAFlatMagnitude(t *testing.T) {
+	magnitude := embedded(t, capture(t, func() { display.Image(tensor.FromSlice([]complex64{1, 0.99999994i}, 1, 2)) }))[0]
+	if a, b := colourAt(magnitude, 0, 0), colourAt(magnitude, 511, 0); a != white || b != white {
+		t.Errorf("got %06x and %06x, want white", a, b)
+	}
+}
+
 func ExampleImage() {
 	psf := tensor.FromSlice([]float32{0, 1, 0, 1, 4, 1, 0, 1, 0}, 3, 3)
 	display.Image(psf, display.Title("PSF"), display.Colormap("magma"))

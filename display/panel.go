@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"math"
+	"slices"
 	"strings"
 
 	"gokernel/internal/engine"
@@ -29,7 +30,7 @@ func (p picture) panels() []figure.Panel {
 	span, _ := figure.Extent(angles.Values)
 	return []figure.Panel{magnitude, {
 		Caption: qualified(p.title, "phase"), Description: fmt.Sprint("range ", span),
-		Picture: angles.Paint(circle.Limits, circle.Colormap), Scale: &circle,
+		Picture: angles.Paint(circle.Limits, circle.Colormap), Scale: &circle, HasNaN: magnitude.HasNaN,
 	}}
 }
 
@@ -45,6 +46,8 @@ func (p picture) panel(caption string, r figure.Raster) figure.Panel {
 		scale.Limits = *p.limits
 	} else if p.channels > 1 && p.tensor.DType() == tensor.Uint8 {
 		scale.Limits = figure.Interval{Hi: 255}
+	} else if p.tensor.DType().IsComplex() && isFlat(span) { // or a phase mask would show its rounding errors
+		scale.Limits.Lo = 0
 	}
 
 	notes := []string{fmt.Sprintf("%v %v image", p.tensor.Shape(), p.tensor.DType())}
@@ -64,8 +67,33 @@ func (p picture) panel(caption string, r figure.Raster) figure.Panel {
 	if p.colorbar && p.channels == 1 {
 		panel.Scale = &scale
 	}
+	p.annotate(&panel, r, span, notFinite)
 	return panel
 }
+
+// annotate says in words what would mislead in the colours alone.
+func (p picture) annotate(panel *figure.Panel, r figure.Raster, span figure.Interval, notFinite int) {
+	note := func(format string, args ...any) { panel.Notes = append(panel.Notes, fmt.Sprintf(format, args...)) }
+	if notFinite > 0 {
+		note("%d NaN or Inf", notFinite)
+		if panel.HasNaN = slices.ContainsFunc(r.Values, math.IsNaN); panel.HasNaN {
+			panel.Notes[0] += "; NaN is magenta"
+		}
+	}
+	switch {
+	case p.limits != nil || notFinite == len(r.Values) || !isFlat(span):
+	case span.Lo == span.Hi:
+		note("constant at %.6g", span.Hi)
+	default:
+		note("constant at %.6g, to within %.2g", span.Hi, span.Hi-span.Lo)
+	}
+	if p.block() > 1 && (panel.Scale != nil || panel.Notes != nil) {
+		note("means of blocks of %d×%d", min(p.block(), p.height), min(p.block(), p.width))
+	}
+}
+
+// isFlat reports whether values differ by no more than a few roundings in single precision.
+func isFlat(span figure.Interval) bool { return span.Hi-span.Lo <= 1e-6*max(-span.Lo, span.Hi) }
 
 // block is the side of the squares that are averaged.
 func (p picture) block() int { return ceilDiv(max(p.height, p.width), figure.MaxSide) }

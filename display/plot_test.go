@@ -14,6 +14,7 @@ func TestWhatPlotTakes(t *testing.T) {
 		"plot of 1 line: (2 points, first 1, last 2)":                                       {[]float32{1, 2}},
 		"plot of 1 line: (3 points, first 4, last 6)":                                       {[3]uint8{1, 2, 3}, row(4, 5, 6)},
 		"plot of 1 line: (2 points, first 7, last 8)":                                       {scalars},
+		"plot of 1 line: (3 points, first 1, last 9); 2 points beyond the range":            {row(1, 5, 9), display.Range(4, 5)},
 		"plot of 1 line: (0 points)":                                                        {[]float64(nil)},
 		"T: plot of 2 lines: a (1 point, first 1, last 1), (1 point, first 2, last 2)":      {row(1), display.Label("a"), row(2), display.Title("T")},
 		"plot of 2 lines: m 0 (3 points, first 1, last 5), m 1 (3 points, first 2, last 6)": {matrix, display.Label("m")},

@@ -66,7 +66,10 @@ func Show(picture any) {
 	if engine.Rehearsing() {
 		return
 	}
-	b := figure.Of(picture)
+	b, err := figure.Of(picture)
+	if err != nil {
+		panic(misuse("Show", "%v", err))
+	}
 	if b == nil {
 		panic(misuse("Show", "want a *plot.Plot or an image.Image with pixels, got %T; Image and Plot show tensors", picture))
 	}

@@ -108,8 +108,10 @@ func resultOf(values []any, endsInError bool) screen.Bundle {
 		return nil
 	}
 	if len(values) == 1 {
-		if picture := figure.Of(values[0]); picture != nil {
+		if picture, err := figure.Of(values[0]); picture != nil {
 			return picture
+		} else if err != nil {
+			fmt.Fprintln(os.Stderr, "Warning:", err)
 		}
 	}
 	return screen.Bundle{"text/plain": strings.TrimSuffix(fmt.Sprintln(withoutCycles(values)...), "\n")}

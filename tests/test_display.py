@@ -98,7 +98,6 @@ def test_images_and_gonum_plots_are_results(kernel):
 
     for no_picture in ("grey.Bounds()", "image.Black", "(*image.Gray)(nil)", "&image.Gray{}"):
         assert list(kernel.run(no_picture).result_data) == ["text/plain"]
-    assert "log" in kernel.attempt("p.Y.Scale = plot.LogScale{}; p").message
 
 
 def test_titles_and_labels_stay_text(kernel):
@@ -246,3 +245,22 @@ def test_all_survives_saving_and_export(tmp_path):
     assert images[-1]["alt"].endswith("(500 points, first 1, last 500)")
     assert MARKUP in page.text
     assert any(text.startswith("500/500 (100%)") for text in page.text)
+
+
+def test_a_picture_that_cannot_be_drawn_does_not_fail_its_cell(kernel):
+    kernel.run("type wrapper struct{ image.Image }")
+    for setup, cause in {
+        "p := plot.New(); p.Y.Scale = plot.LogScale{}": "greater than 0 for a log scale",
+        "p := plot.New(); p.X.Min, p.X.Max = 0, math.NaN()": "from 0 to NaN",
+        "p := plot.New(); p.Y.Min, p.Y.Max = -1e308, 1e308": "from -1e+308 to 1e+308",
+        "p := image.NewPaletted(image.Rect(0, 0, 2, 2), nil)": "*image.Paletted cannot be drawn",
+        "p := wrapper{}": "nil pointer",
+    }.items():
+        outcome = kernel.run(f"{setup}\np")
+        assert cause in outcome.stderr and list(outcome.result_data) == ["text/plain"]
+        assert cause in kernel.attempt("display.Show(p)").message
+
+
+def test_showing_a_plot_leaves_it_as_it_was(kernel):
+    kernel.run("p := plot.New()\np")
+    assert kernel.value("p.X.Min") == "+Inf"

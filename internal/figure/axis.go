@@ -3,6 +3,7 @@ package figure
 import (
 	"math"
 	"strconv"
+	"strings"
 
 	"gonum.org/v1/plot"
 )
@@ -26,7 +27,8 @@ func (a Axis) coordinate(v float64) float64 {
 // fail on the numbers of a solver that diverges or reaches zero.
 type ruler struct {
 	Interval
-	log bool
+	log    bool
+	counts bool // as of iterations, so that only whole numbers get a tick
 }
 
 // rulerFor covers span, which is in coordinates, with a margin.
@@ -40,7 +42,7 @@ func (a Axis) rulerFor(span Interval) ruler {
 			margin = 1
 		}
 	}
-	return ruler{Interval{max(span.Lo-margin, -math.MaxFloat64), min(span.Hi+margin, math.MaxFloat64)}, a.Log}
+	return ruler{Interval: Interval{max(span.Lo-margin, -math.MaxFloat64), min(span.Hi+margin, math.MaxFloat64)}, log: a.Log}
 }
 
 // position keeps a point that is far outside within reach of the clipping's arithmetic.
@@ -52,7 +54,7 @@ const mostTicks = 7
 
 func (r ruler) ticks() (ticks plot.ConstantTicks) {
 	add := func(coordinate float64, label string) {
-		if coordinate >= r.Lo && coordinate <= r.Hi {
+		if coordinate >= r.Lo && coordinate <= r.Hi && (!r.counts || !strings.Contains(label, ".") || strings.Contains(label, "e")) {
 			ticks = append(ticks, plot.Tick{Value: r.fraction(coordinate), Label: label})
 		}
 	}

@@ -6,6 +6,7 @@ import (
 	"image"
 	"image/color"
 	"math"
+	"slices"
 	"strings"
 
 	"gonum.org/v1/plot"
@@ -39,17 +40,9 @@ type Line struct {
 
 // Bundle embeds an SVG in the HTML, which is sharp on any screen and much quicker to make than the PNG.
 func (c Chart) Bundle(draft bool) screen.Bundle {
-	fontsInUse.Lock()
-	defer fontsInUse.Unlock()
 	traces, x, y, leftOut := c.traces()
-	description, note := c.describe(), ""
-	if leftOut > 0 {
-		note = count(leftOut, "point") + " left out: NaN or Inf"
-		if c.X.Log || c.Y.Log {
-			note += ", or not positive on a log axis"
-		}
-		description += "; " + note
-	}
+	note := c.note(leftOut)
+	description := strings.TrimSuffix(c.describe()+"; "+note, "; ")
 
 	canvas := vgsvg.New(plotWidth, plotHeight)
 	whole := draw.New(canvas)
@@ -98,6 +91,7 @@ func (c Chart) traces() (traces []*trace, x, y *ruler, leftOut int) {
 	across, _ := Extent(xEnds)
 	up, _ := Extent(yEnds)
 	*x, *y = c.X.rulerFor(across), c.Y.rulerFor(up)
+	x.counts = !slices.ContainsFunc(c.Lines, func(line Line) bool { return line.X != nil })
 	return traces, x, y, leftOut
 }
 
@@ -127,7 +121,7 @@ func (c Chart) draw(canvas draw.Canvas, title string, traces []*trace, x, y *rul
 	for i, t := range traces {
 		if p.Add(t); c.Lines[i].Label != "" {
 			if entries++; entries <= mostInLegend {
-				legend.Add(c.Lines[i].Label, t)
+				legend.Add(abridged(c.Lines[i].Label), t)
 			}
 		}
 	}
@@ -140,27 +134,4 @@ func (c Chart) draw(canvas draw.Canvas, title string, traces []*trace, x, y *rul
 		canvas = draw.Crop(canvas, 0, -width-plotMargin, 0, 0)
 	}
 	p.Draw(canvas)
-}
-
-func (c Chart) describe() string {
-	const mostDescribed = 4
-	var lines []string
-	for _, line := range c.Lines[:min(len(c.Lines), mostDescribed)] {
-		text := count(len(line.Y), "point")
-		if len(line.Y) > 0 {
-			text += fmt.Sprintf(", first %.6g, last %.6g", line.Y[0], line.Y[len(line.Y)-1])
-		}
-		lines = append(lines, strings.TrimSpace(line.Label+" ("+text+")"))
-	}
-	if len(c.Lines) > mostDescribed {
-		lines = append(lines, "…")
-	}
-	return strings.TrimSuffix("plot of "+count(len(c.Lines), "line")+": "+strings.Join(lines, ", "), ": ")
-}
-
-func count(n int, noun string) string {
-	if n == 1 {
-		return "1 " + noun
-	}
-	return fmt.Sprintf("%d %ss", n, noun)
 }

@@ -4,12 +4,14 @@ import (
 	"encoding/base64"
 	"encoding/xml"
 	"errors"
+	"image"
 	"io"
 	"math"
 	"math/rand/v2"
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 	"testing"
 )
 
@@ -41,11 +43,46 @@ func TestTicks(t *testing.T) {
 	}
 }
 
+func TestIterationsHaveWholeTicks(t *testing.T) {
+	for points, want := range map[int]string{1: "1", 2: "1 2", 4: "1 2 3 4", 2_000_000: "0 500000 1e6 1.5e6 2e6"} {
+		_, x, _, _ := Chart{Lines: []Line{{Y: make([]float64, points), First: 1}}}.traces()
+		var labels []string
+		for _, tick := range x.ticks() {
+			labels = append(labels, tick.Label)
+		}
+		if got := strings.Join(labels, " "); got != want {
+			t.Errorf("%d points: got %q, want %q", points, got, want)
+		}
+	}
+}
+
+func TestALongLabelKeepsBothEnds(t *testing.T) {
+	if got, want := abridged("residual of λ "+strings.Repeat("-", 50)+" 63"), "residual of λ ------…----------------- 63"; got != want {
+		t.Errorf("got %q, want %q", got, want)
+	}
+}
+
+// The race detector judges this one too.
+func TestFiguresCanBeDrawnAtOnce(t *testing.T) {
+	panel := Panel{Caption: "A", Picture: image.NewGray(image.Rect(0, 0, 20, 20))}
+	for _, f := range []Figure{Chart{Title: "T", Lines: []Line{{Label: "a", Y: []float64{1, 2}}}}, Gallery{Panels: []Panel{panel, panel}}} {
+		var drawing sync.WaitGroup
+		var pictures [4][]byte
+		for i := range pictures {
+			drawing.Go(func() { pictures[i] = f.Bundle(false)["image/png"].([]byte) })
+		}
+		drawing.Wait()
+		if len(slices.CompactFunc(pictures[:], slices.Equal)) != 1 {
+			t.Errorf("the pictures of a %T differ", f)
+		}
+	}
+}
+
 func TestAnyNumbersGiveAWellFormedChart(t *testing.T) {
 	awkward := []float64{0, 1, 1 + 1e-15, -3, 5e-324, 1e-310, 1e300, math.MaxFloat64, -math.MaxFloat64, math.NaN(), math.Inf(1), math.Inf(-1)}
 	random := rand.New(rand.NewPCG(1, 2))
 	for range 300 {
-		line := Line{Label: "<&>"}
+		line := Line{Label: OneLine("<&>\x00\xff\ufffe\uffff")}
 		for range random.IntN(4) {
 			line.X, line.Y = append(line.X, awkward[random.IntN(len(awkward))]), append(line.Y, awkward[random.IntN(len(awkward))])
 		}

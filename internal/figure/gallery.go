@@ -14,6 +14,8 @@ const (
 	mostColumns = 4
 	// leastRoom is the width that a narrow image's caption and colour bar get.
 	leastRoom = 200
+	// leastSide is what a sliver of an image is stretched to, in a browser.
+	leastSide = 16
 )
 
 // A Gallery is images side by side.
@@ -25,7 +27,9 @@ type Gallery struct {
 // A Panel is one image of a gallery.
 type Panel struct {
 	Caption     string
-	Description string // for a console, after the caption
+	Description string   // for a console, after the caption
+	Notes       []string // below the picture, on what its colours do not tell
+	HasNaN      bool
 	Picture     image.Image
 	Scale       *Scale // nil for no colour bar
 }
@@ -44,6 +48,7 @@ func (g Gallery) Bundle(draft bool) screen.Bundle {
 		Size        image.Point
 		Room        int
 		Marks       [3]string
+		Least       int // 0 unless it is stretched
 	}
 	var panels []panelPage
 	var texts []string
@@ -55,6 +60,9 @@ func (g Gallery) Bundle(draft bool) screen.Bundle {
 		if p.Caption == "" && slices.ContainsFunc(g.Panels, func(p Panel) bool { return p.Caption != "" }) {
 			shown.Caption = "\u00a0" // which keeps it level with its neighbours
 		}
+		if min(size.X, size.Y) < leastSide {
+			shown.Least, shown.Notes = leastSide, slices.Concat(p.Notes, []string{"stretched"})
+		}
 		if p.Scale != nil {
 			shown.Bar, shown.Marks = source("image/png", encodePNG(p.Scale.ramp())), p.Scale.marks()
 		}
@@ -63,7 +71,7 @@ func (g Gallery) Bundle(draft bool) screen.Bundle {
 
 	b := screen.Bundle{"text/plain": titled(g.Title, strings.Join(texts, "; "))}
 	lone := len(panels) == 1 && panels[0].Scale == nil
-	bare := lone && g.Title == "" && panels[0].Caption == ""
+	bare := lone && g.Title == "" && panels[0].Caption == "" && len(panels[0].Notes) == 0
 	if !bare {
 		b["text/html"] = page("gallery", map[string]any{"Title": g.Title, "Panels": panels, "Share": 100/g.columns() - 1})
 	}

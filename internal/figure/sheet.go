@@ -3,7 +3,6 @@ package figure
 import (
 	"image"
 	"slices"
-	"sync"
 
 	"golang.org/x/image/draw"
 	"golang.org/x/image/font"
@@ -18,9 +17,6 @@ const (
 	textSize   = 14
 	barHeight  = 10
 )
-
-// fontsInUse is held while text is measured or drawn, since gonum's faces share their buffers.
-var fontsInUse sync.Mutex
 
 // sheet lays a gallery out as one picture, on white.
 func (g Gallery) sheet() image.Image {
@@ -67,8 +63,6 @@ func (g Gallery) sheet() image.Image {
 
 // write puts text in a box, after so many halves of the room that it leaves.
 func write(sheet *image.RGBA, text string, box image.Rectangle, halves int) {
-	fontsInUse.Lock()
-	defer fontsInUse.Unlock()
 	face := plot.DefaultTextHandler.Cache().Lookup(sans, textSize)
 	pen := font.Drawer{Dst: sheet.SubImage(box).(*image.RGBA), Src: image.Black, Face: face.FontFace(72)}
 	spare := box.Dx() - pen.MeasureString(text).Round()

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"image"
 	"image/png"
+	"math"
 	"reflect"
 	"strings"
 	"unicode"
@@ -28,24 +29,35 @@ const (
 	plotMargin            = 3 * vg.Millimeter
 )
 
-// Of shows a gonum plot or an image.Image as a picture. For any other value it returns nil.
-func Of(value any) screen.Bundle {
+// Of shows a gonum plot or an image.Image as a picture. For any other value it returns nil and no error.
+func Of(value any) (b screen.Bundle, err error) {
 	if v := reflect.ValueOf(value); v.Kind() == reflect.Pointer && v.IsNil() {
-		return nil
+		return nil, nil
 	}
+	defer func() {
+		if cause := recover(); cause != nil {
+			err = fmt.Errorf("the %T cannot be drawn: %v", value, cause)
+		}
+	}()
 	switch v := value.(type) {
 	case *plot.Plot:
-		text := "gonum plot"
-		if title := OneLine(v.Title.Text); title != "" {
-			text = title + ": " + text
-		}
-		return screen.Bundle{"image/png": plotPNG(func(c draw.Canvas) { v.Draw(c) }), "text/plain": text}
+		return ofPlot(*v)
 	case image.Rectangle, *image.Rectangle: // a mask in name only; people look at it for its corners
-		return nil
 	case image.Image:
-		return ofImage(v)
+		return ofImage(v), nil
 	}
-	return nil
+	return nil, nil
+}
+
+// ofPlot takes a copy, since drawing fixes the ends of an axis that has no data yet.
+func ofPlot(p plot.Plot) (screen.Bundle, error) {
+	for _, axis := range []plot.Axis{p.X, p.Y} {
+		// gonum replaces infinite ends, but would look for ticks between these for ever.
+		if math.IsNaN(axis.Min) || math.IsNaN(axis.Max) || Finite(axis.Min) && Finite(axis.Max) && !Finite(axis.Max-axis.Min) {
+			return nil, fmt.Errorf("the *plot.Plot cannot be drawn: an axis runs from %v", Interval{axis.Min, axis.Max})
+		}
+	}
+	return screen.Bundle{"image/png": plotPNG(p.Draw), "text/plain": titled(OneLine(p.Title.Text), "gonum plot")}, nil
 }
 
 func ofImage(picture image.Image) screen.Bundle {
@@ -87,10 +99,11 @@ func encodePNG(picture image.Image) []byte {
 	return encoded.Bytes()
 }
 
-// OneLine turns line breaks into spaces, and with them the control characters that a terminal obeys.
+// OneLine turns line breaks into spaces, and with them the control characters that a terminal obeys
+// and the two noncharacters that would break an SVG.
 func OneLine(text string) string {
 	words := strings.FieldsFunc(strings.ToValidUTF8(text, "\ufffd"), func(r rune) bool {
-		return unicode.IsControl(r) || unicode.IsSpace(r)
+		return unicode.IsControl(r) || unicode.IsSpace(r) || r == 0xfffe || r == 0xffff
 	})
 	return strings.Join(words, " ")
 }
