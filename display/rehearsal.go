@@ -11,6 +11,9 @@ import (
 
 // In an estimate nothing is drawn, and a display stays as it is. An understudy keeps and computes what it would.
 
+// unknown reports whether x may have been read from a tensor in an estimate.
+func unknown(x float64) bool { return math.IsNaN(x) && engine.Rehearsing() }
+
 type viewUnderstudy struct {
 	View
 	updates int

@@ -1,13 +1,22 @@
 package display
 
-import "gokernel/internal/screen"
+import (
+	"gokernel/internal/engine"
+	"gokernel/internal/screen"
+)
 
 // HTML shows source as HTML. It is not escaped.
 func HTML(source string) {
-	screen.Show(screen.Bundle{"text/html": source, "text/plain": source})
+	showText("text/html", source)
 }
 
 // Markdown shows source as Markdown, with LaTeX between dollar signs.
 func Markdown(source string) {
-	screen.Show(screen.Bundle{"text/markdown": source, "text/plain": source})
+	showText("text/markdown", source)
+}
+
+func showText(mediaType, source string) {
+	if !engine.Rehearsing() {
+		screen.Show(screen.Bundle{mediaType: source, "text/plain": source})
+	}
 }

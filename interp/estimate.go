@@ -10,7 +10,6 @@ import (
 	"gokernel/internal/engine"
 	"gokernel/interp/internal/ledger"
 	"gokernel/interp/internal/rt"
-	"gokernel/interp/internal/stride"
 )
 
 // Estimate is what a cell would do to memory.
@@ -18,35 +17,33 @@ type Estimate struct {
 	engine.Findings
 	// Notes are sentences on what the figures rest on, and on what could not be taken back.
 	Notes []string
-	// Partial says that work which may add to the peak was neither run nor extrapolated.
-	Partial bool
 }
 
 // Estimate runs a cell on shapes alone, and then takes it back. The error is an *Error.
 func (n *Notebook) Estimate(cell Cell) (*Estimate, error) {
-	seen, err := n.rehearse(cell, nil)
-	if failure, _ := errors.AsType[*Error](err); failure != nil && failure.Name == "Interrupted" {
-		return nil, interruptedEstimate(failure, seen)
-	}
-	if doubted := worthRepeating(seen, err != nil); doubted != nil {
-		seen, err = n.rehearse(cell, doubted)
-	}
-	failure, _ := errors.AsType[*Error](err)
+	p := explore(func(variation rt.Variation) (p pass) {
+		p.Observations, p.failure = n.rehearse(cell, variation)
+		failure, _ := errors.AsType[*Error](p.failure)
+		p.interrupted = failure != nil && failure.Name == "Interrupted"
+		return p
+	})
+	failure, _ := errors.AsType[*Error](p.failure)
 	switch {
-	case seen.Refusal != nil:
-		return nil, &Error{Name: "NotSupported", Message: fmt.Sprintf("this cell cannot be estimated: %v", seen.Refusal)}
-	case failure != nil && failure.Name == "Interrupted":
-		return nil, interruptedEstimate(failure, seen)
-	case failure != nil && seen.Device.Device != "":
-		failure.Message += failureNotes(seen)
+	case p.interrupted:
+		return nil, interruptedEstimate(failure, p.Observations)
+	case p.Refusal != nil:
+		return nil, &Error{Name: "NotSupported", Message: fmt.Sprintf("this cell cannot be estimated: %v", p.Refusal)}
+	case failure != nil && p.Device.Device != "":
+		failure.Message += failureNotes(p)
 	}
-	if err != nil {
-		return nil, err
+	if p.failure != nil {
+		return nil, p.failure
 	}
-	return &Estimate{seen.Findings, notesOn(seen), isPartial(seen)}, nil
+	p.Partial = isPartial(p.Observations)
+	return &Estimate{p.Findings, notesOn(p)}, nil
 }
 
-func (n *Notebook) rehearse(cell Cell, doubted []stride.Cut) (seen rt.Observations, err error) {
+func (n *Notebook) rehearse(cell Cell, variation rt.Variation) (seen rt.Observations, err error) {
 	restoreNames, restoreCode := n.names.Checkpoint(), n.linker.Checkpoint()
 	checked, program, _, err := n.compile(cell)
 	if err != nil {
@@ -56,7 +53,7 @@ func (n *Notebook) rehearse(cell Cell, doubted []stride.Cut) (seen rt.Observatio
 		restoreNames()
 		restoreCode(checked)
 	}
-	r, err := n.beginRehearsal(doubted, slices.Concat(checked.Declared...))
+	r, err := n.beginRehearsal(variation, slices.Concat(checked.Declared...))
 	if err != nil {
 		takeBack()
 		return seen, &Error{Name: "NotSupported", Message: err.Error()}
@@ -66,8 +63,8 @@ func (n *Notebook) rehearse(cell Cell, doubted []stride.Cut) (seen rt.Observatio
 }
 
 // beginRehearsal lets the rehearsal's collections find the tensors that the variables, old or new, have ceased to reach.
-func (n *Notebook) beginRehearsal(doubted []stride.Cut, declared []*types.Var) (*rt.Rehearsal, error) {
-	r, err := rt.Rehearse(doubted)
+func (n *Notebook) beginRehearsal(variation rt.Variation, declared []*types.Var) (*rt.Rehearsal, error) {
+	r, err := rt.Rehearse(variation)
 	if err != nil {
 		return nil, err
 	}
@@ -92,36 +89,27 @@ func (n *Notebook) beginRehearsal(doubted []stride.Cut, declared []*types.Var) (
 	return r, nil
 }
 
-// worthRepeating lists the cuts that may have misled, if running those loops in full would do no harm and not take long.
-func worthRepeating(seen rt.Observations, failed bool) (doubted []stride.Cut) {
-	if seen.Refusal != nil || slices.ContainsFunc(seen.Effects, func(e rt.Effect) bool { return e.What != rt.Printing }) {
-		return nil
-	}
-	for _, c := range seen.Cuts {
-		if (failed || c.Lagged || c.Taped || c.Growth > 0 && seen.ReadExtrapolated) && c.Saved > 0 && c.Saved < stride.Thorough.Seconds() {
-			doubted = append(doubted, c)
-		}
-	}
-	return doubted
-}
-
 // estimateCall is tensor.Estimate on a cell's own goroutine.
 func (n *Notebook) estimateCall(run *rt.Run, f func()) (engine.Findings, []string) {
-	attempt := func(doubted []stride.Cut) (seen rt.Observations, outcome rt.Outcome) {
-		r, err := n.beginRehearsal(doubted, nil)
+	p := explore(func(variation rt.Variation) (p pass) {
+		r, err := n.beginRehearsal(variation, nil)
 		if err != nil {
 			panic(err)
 		}
-		defer func() { seen = r.End(func() {}) }()
-		return seen, <-run.Start(reflect.ValueOf(f))
+		defer func() { p.Observations = r.End(func() {}) }()
+		switch p.outcome = <-run.Start(reflect.ValueOf(f)); {
+		case p.outcome.Panic != nil:
+			p.failure = fmt.Errorf("%v", p.outcome.Panic.Value)
+		case p.outcome.Exit != nil:
+			p.failure = exitError(p.outcome.Exit)
+		}
+		p.interrupted = p.outcome.Stopped != nil
+		return p
+	})
+	rt.Adopt(p.outcome)
+	if p.Refusal != nil {
+		panic(p.Refusal)
 	}
-	seen, outcome := attempt(nil)
-	if doubted := worthRepeating(seen, outcome.Panic != nil); doubted != nil && outcome.Stopped == nil {
-		seen, outcome = attempt(doubted)
-	}
-	rt.Adopt(outcome)
-	if seen.Refusal != nil {
-		panic(seen.Refusal)
-	}
-	return seen.Findings, notesOn(seen)
+	p.Partial = isPartial(p.Observations)
+	return p.Findings, notesOn(p)
 }

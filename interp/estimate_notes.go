@@ -12,19 +12,19 @@ import (
 
 const mostPlacesNamed = 6
 
-func notesOn(seen rt.Observations) []string {
-	return slices.Concat(valueNotes(seen), loopNotes(seen), effectNotes(seen), seen.Notes())
+func notesOn(p pass) []string {
+	return slices.Concat(valueNotes(p), loopNotes(p.Observations), effectNotes(p.Observations), p.Notes())
 }
 
 func isPartial(seen rt.Observations) bool {
-	return seen.ReadExtrapolated || len(seen.Stopped) > 0 ||
+	return seen.ReadExtrapolated || seen.Unfinished || seen.Emptied.Line > 0 || len(seen.Stopped) > 0 ||
 		slices.ContainsFunc(seen.Cuts, func(c stride.Cut) bool { return c.Taped || c.Uncounted && (c.Growth > 0 || c.Unsteady) })
 }
 
 // failureNotes tell what an estimate does that a run would not, since that may be why it failed.
-func failureNotes(seen rt.Observations) string {
-	notes := slices.Concat([]string{"\nThis happened in an estimate, which has been taken back."}, valueNotes(seen), loopNotes(seen), effectNotes(seen))
-	return strings.Join(notes, "\n")
+func failureNotes(p pass) string {
+	notes := slices.Concat(valueNotes(p), loopNotes(p.Observations), effectNotes(p.Observations), p.Omissions())
+	return strings.Join(append([]string{"\nThis happened in an estimate, which has been taken back."}, notes...), "\n")
 }
 
 func interruptedEstimate(failure *Error, seen rt.Observations) *Error {
@@ -32,18 +32,33 @@ func interruptedEstimate(failure *Error, seen rt.Observations) *Error {
 	return failure
 }
 
-func valueNotes(seen rt.Observations) (notes []string) {
+func valueNotes(p pass) (notes []string) {
 	var branches, reads []string
-	for _, at := range seen.Branches {
+	for _, at := range p.Branches {
 		branches = append(branches, at.String())
 	}
-	for _, at := range seen.Reads {
+	for _, at := range p.Reads {
 		if place := fmt.Sprintf("In[%d]:%d", at.Cell, at.Line); at.Line > 0 && !slices.Contains(branches, place) {
 			reads = append(reads, place)
 		}
 	}
 	if len(branches) > 0 {
 		notes = append(notes, fmt.Sprintf("A branch depends on tensor values at %s. They read as NaN, so a real run may go another way.", listed(branches)))
+	}
+	if p.turned != nil && p.failure == nil {
+		var lines []string
+		for _, c := range p.turned {
+			if c.At.Column = 0; !slices.Contains(lines, c.At.String()) {
+				lines = append(lines, c.At.String())
+			}
+		}
+		notes = append(notes, fmt.Sprintf("The figures are for the other way at %s, which gets further or needs more.", listed(lines)))
+	}
+	if p.avoided != nil {
+		notes = append(notes, fmt.Sprintf("The way that NaN takes ends in this, which a real run may also do: %v", p.avoided))
+	}
+	if p.Unfinished {
+		notes = append(notes, "Not every way could be followed to its end, so the peak may be higher.")
 	}
 	if len(reads) > 0 {
 		notes = append(notes, fmt.Sprintf("Tensor values were read as NaN at %s; a size or a branch that depends on them may differ.", listed(reads)))

@@ -3,7 +3,6 @@ package nn
 import (
 	"errors"
 	"fmt"
-	"math"
 	"weak"
 
 	"gokernel/internal/engine"
@@ -47,7 +46,7 @@ func newOptimizer(s settings, model any, rate float64, r rule) *Optimizer {
 }
 
 func checkedRate(op string, rate float64) float64 {
-	if !(rate >= 0) || math.IsInf(rate, 1) {
+	if !isSetting(rate) {
 		panic(misuse(op, "the learning rate must be finite and not negative, and is %v", rate))
 	}
 	return rate

@@ -2,7 +2,6 @@ package nn
 
 import (
 	"fmt"
-	"math"
 	"slices"
 	"strings"
 )
@@ -74,7 +73,7 @@ func settingsFor(op string, options []Option, allowed ...string) settings {
 			panic(misuse(op, "%v does not apply; the options are %s", o, strings.Join(allowed, ", ")))
 		case slices.ContainsFunc(options[:i], func(other Option) bool { return other.name == o.name }):
 			panic(misuse(op, "%s is given twice", o.name))
-		case slices.ContainsFunc(o.numbers, func(x float64) bool { return !(x >= 0) || math.IsInf(x, 1) }):
+		case slices.ContainsFunc(o.numbers, func(x float64) bool { return !isSetting(x) }):
 			panic(misuse(op, "%v must be finite and not negative", o))
 		}
 	}

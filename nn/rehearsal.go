@@ -1,6 +1,7 @@
 package nn
 
 import (
+	"math"
 	"weak"
 
 	"gokernel/internal/engine"
@@ -20,4 +21,9 @@ func restoreLater[T any](place *T) {
 			*place = old
 		}
 	})
+}
+
+// isSetting reports whether x is finite and not negative, or may have been read from a tensor in an estimate.
+func isSetting(x float64) bool {
+	return x >= 0 && !math.IsInf(x, 1) || math.IsNaN(x) && engine.Rehearsing()
 }

@@ -12,6 +12,8 @@ type MemoryEstimate struct {
 	Total, Libraries, Context int64
 	// Fits reports whether the work could be done now, in the free memory of the device and under its limit.
 	Fits bool
+	// Partial reports that some work was neither run nor extrapolated, so that the figures are lower bounds.
+	Partial bool
 	// Notes are sentences on what the figures rest on: defaults, values that were read, loops that were cut short.
 	Notes []string
 }
@@ -23,8 +25,9 @@ type MemoryEstimate struct {
 // A tensor that f makes cannot be used afterwards. The goroutines that f starts are part of the
 // estimate, and it must wait for them; all others go on with real tensors, but must leave alone a model that f trains.
 //
-// In a notebook, what f assigns is taken back and its loops are cut short, as under %%estimate.
-// In a compiled program neither can be done, so give f a few iterations, and no loop that only a value ends.
+// In a notebook, what f assigns is taken back, its loops are cut short and its branches on values are tried
+// both ways, as under %%estimate. In a compiled program none of that can be done,
+// so give f a few iterations, and no loop that only a value ends.
 func Estimate(f func() *Tensor) (estimate MemoryEstimate) {
 	if f == nil {
 		panic(misuse("Estimate", "the function is nil"))
@@ -41,7 +44,7 @@ func Estimate(f func() *Tensor) (estimate MemoryEstimate) {
 	return MemoryEstimate{
 		Peak: d.Peak, Parameters: d.ByKind[engine.Parameter], Activations: d.ByKind[engine.Activation],
 		Gradients: d.ByKind[engine.Gradient], OptimizerState: d.ByKind[engine.OptimiserState], WorkAreas: d.ByKind[engine.WorkArea],
-		Total: d.Total(), Libraries: d.Libraries, Context: d.Context, Fits: findings.Fits(), Notes: notes,
+		Total: d.Total(), Libraries: d.Libraries, Context: d.Context, Fits: findings.Fits(), Partial: findings.Partial, Notes: notes,
 	}
 }
 

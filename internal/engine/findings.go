@@ -19,6 +19,11 @@ type Findings struct {
 	Unsaved []string
 	// ReadExtrapolated says that a value was read that stands for those of skipped iterations too.
 	ReadExtrapolated bool
+	// Emptied is the first line that made an empty tensor after values had been read, perhaps for its size.
+	Emptied Origin
+	Made    uint64 // see Mark
+	// Partial says that work which may add to the peak was neither run nor extrapolated.
+	Partial bool
 }
 
 // Demand is what a rehearsal asked of one device.
@@ -75,6 +80,14 @@ func (f *Findings) Notes() (notes []string) {
 	notes = append(notes, f.Device.Defaults...)
 	if f.Host.Peak > f.Host.Before {
 		notes = append(notes, fmt.Sprintf("Copies on the host take up to %s besides.", units.Format(f.Host.Peak)))
+	}
+	return append(notes, f.Omissions()...)
+}
+
+// Omissions are the notes on what a run would have done otherwise.
+func (f *Findings) Omissions() (notes []string) {
+	if at := f.Emptied; at.Line > 0 {
+		notes = append(notes, fmt.Sprintf("A tensor at In[%d]:%d is empty. If its size came from a tensor's values, which read as 0, the peak may be higher.", at.Cell, at.Line))
 	}
 	switch n := len(f.Unsaved); {
 	case n == 1:

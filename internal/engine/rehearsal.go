@@ -135,6 +135,7 @@ func (r *Rehearsal) leave() {
 	mu.Lock()
 	defer mu.Unlock()
 	r.findings.Device, r.findings.Host = mainDevice.tally.conclude(), hostDevice.tally.conclude()
+	r.findings.Made = r.made
 	standIn := mainDevice.tally.backend
 	delete(pools, goid.Get())
 	stragglers := len(pools) > 0

@@ -92,6 +92,9 @@ func (r *Rehearsal) addNew(v *Value, pool *Pool) {
 	r.addTwin(v, state{err: ErrRehearsed})
 	r.made += uint64(v.bytes()) + 1
 	v.kind = pool.making
+	if v.bytes() == 0 && len(r.findings.Reads) > 0 && r.findings.Emptied.Line == 0 && pool.origin != nil {
+		r.findings.Emptied = pool.origin()
+	}
 }
 
 func (r *Rehearsal) addTwin(v *Value, actual state) {

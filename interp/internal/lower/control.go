@@ -34,6 +34,7 @@ func (f *function) emitBlocks() {
 			}
 			f.probe(instruction)
 			f.emitInstruction(instruction)
+			f.probeResult(instruction)
 			f.batch.finished = append(f.batch.finished, f.lastRead[instruction]...)
 			if f.touchesTensors(instruction) {
 				f.kept = nil

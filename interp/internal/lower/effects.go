@@ -17,7 +17,7 @@ import (
 
 // These go by the full names of compiled functions. Any other can have an effect only through its arguments.
 var (
-	printing = regexp.MustCompile(`^(fmt\.Print.*|log\.(Print|Fatal|Panic).*|log/slog\.(Debug|Info|Warn|Error|Log).*|gokernel/display\.(HTML|Markdown))$`)
+	printing = regexp.MustCompile(`^(fmt\.Print.*|log\.(Print|Fatal|Panic).*|log/slog\.(Debug|Info|Warn|Error|Log).*)$`)
 	acting   = regexp.MustCompile(`^(os\.(Ch.*|Clearenv|CopyFS|Create.*|Lchown|Link|Mkdir.*|OpenFile|Remove.*|Rename|Setenv|StartProcess|Symlink|Truncate|Unsetenv|WriteFile)` +
 		`|io/ioutil\.(Temp.*|WriteFile)|os/exec\.Command.*|(os/signal|syscall)\..*|net\.(Dial|Listen).*|net/http\.(Get|Head|Post|Listen|Serve|Handle).*` +
 		`|\(\*net/http\.Client\)\..*|time\.AfterFunc|fmt\.Scan.*|(log|log/slog|runtime/debug)\.Set.*|math/rand\.Seed|\(\*gonum.org/v1/plot\.Plot\)\.Save)$`)

@@ -53,7 +53,7 @@ func (f *function) probeEdge(e edge) {
 	if l := f.backEdge[e]; l == nil || !l.watched() {
 		return
 	}
-	phis := slices.DeleteFunc(phisOn(e), func(in incoming) bool { return !is(in.phi, types.IsInteger|types.IsFloat) })
+	phis := slices.DeleteFunc(phisOn(e), func(in incoming) bool { return !is(in.phi, types.IsInteger|types.IsFloat) && !f.isRecord(in.phi) })
 	for _, in := range phis {
 		if f.twin.carried[in.phi] == nil {
 			f.twin.carried[in.phi] = f.newCounter(in.phi)
@@ -84,11 +84,10 @@ func (f *function) wayOut(branch *ssa.If) (w way, leaves bool) {
 		out = from.Succs[0]
 	}
 	w.loops, w.exit = f.loopsOnlyAround(from, out), stride.Plain
-	_, panics := out.Instrs[len(out.Instrs)-1].(*ssa.Panic)
 	switch test, _ := branch.Cond.(*ssa.BinOp); {
 	case exhausts(branch.Cond):
 		w.exit = stride.Exhaustion
-	case testsForNaN(branch.Cond), panics && len(out.Preds) == 1 && !f.isHeader(from):
+	case testsForNaN(branch.Cond), panics(out) && len(out.Preds) == 1 && !f.isHeader(from):
 		w.exit = stride.Fatal
 	case test != nil && (isNil(test.X) || isNil(test.Y)):
 		w.exit = stride.OnError
@@ -121,10 +120,10 @@ func (f *function) condition(branch *ssa.If) operand {
 	if !leaves {
 		return given
 	}
-	sensitive := compares(branch.Cond, types.IsFloat) || testsForNaN(branch.Cond) || mayCompare(branch.Cond)
+	chosen := chooses(branch)
 	decided := f.temporary(reflect.TypeFor[bool]())
 	f.emitStep(step{result: decided, args: []operand{given}, do: func(frame *rt.Frame, in []reflect.Value) reflect.Value {
-		return reflect.ValueOf(frame.Exit(len(w.loops), w.exit, sensitive, in[0].Bool() == w.when) == w.when)
+		return reflect.ValueOf(frame.Exit(len(w.loops), w.exit, chosen, in[0].Bool() == w.when) == w.when)
 	}})
 	return decided
 }

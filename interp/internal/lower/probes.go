@@ -10,7 +10,6 @@ import (
 
 	"golang.org/x/tools/go/ssa"
 
-	"gokernel/interp/internal/gotype"
 	"gokernel/interp/internal/rt"
 	"gokernel/interp/internal/stride"
 )
@@ -92,7 +91,7 @@ func (f *function) probeArithmetic(in *ssa.BinOp) {
 				p.Ends, p.Exit = f.header(way.loops[len(way.loops)-1]), way.exit
 			}
 		}
-		p.OfLength = isLength(in.X) || isLength(in.Y)
+		p.OfLength = callsBuiltin(in.X, "len") || callsBuiltin(in.Y, "len")
 		if f.layout(in.X.Type()) == reflect.TypeFor[time.Duration]() { // a coarse clock can seem to move evenly
 			p.Kind = stride.Outside
 		}
@@ -108,9 +107,9 @@ func (f *function) probeArithmetic(in *ssa.BinOp) {
 	}
 }
 
-func isLength(v ssa.Value) bool {
+func callsBuiltin(v ssa.Value, name string) bool {
 	call, ok := v.(*ssa.Call)
-	return ok && calleeOf(call.Common()) == nil && call.Call.Value.Name() == "len"
+	return ok && calleeOf(call.Common()) == nil && call.Call.Value.Name() == name
 }
 
 // divisors has the operators whose results move in steps, and their period for a right operand.
@@ -121,17 +120,6 @@ var divisors = map[token.Token]func(float64) float64{
 	token.AND: func(mask float64) float64 { return math.Exp2(math.Ceil(math.Log2(math.Abs(mask) + 1))) },
 }
 
-func testsForNaN(v ssa.Value) bool {
-	call, ok := v.(*ssa.Call)
-	return ok && calleeOf(call.Common()) != nil && calleeOf(call.Common()).FullName() == "math.IsNaN"
-}
-
-// mayCompare reports whether v is the result of lowered code, which has probes of its own.
-func mayCompare(v ssa.Value) bool {
-	call, ok := v.(*ssa.Call)
-	return ok && is(v, types.IsBoolean) && (calleeOf(call.Common()) == nil || gotype.Interpreted(calleeOf(call.Common())))
-}
-
 func (f *function) probeCall(in *ssa.Call) {
 	name, args := in.Call.Value.Name(), in.Call.Args
 	if _, isBuiltin := in.Call.Value.(*ssa.Builtin); !isBuiltin {
@@ -140,9 +128,6 @@ func (f *function) probeCall(in *ssa.Call) {
 		}
 	}
 	switch name {
-	case "math.IsNaN":
-		p := f.newProbe(stride.Amount) // whose value does not matter
-		f.perform(f.uses(args...), func(frame *rt.Frame, in []reflect.Value) { frame.Compare(p, in[0].Float(), in[0].Float()) })
 	case "math.Floor", "math.Ceil", "math.Trunc", "math.Mod":
 		f.probeRounding(args...)
 	case "min", "max":
@@ -150,10 +135,6 @@ func (f *function) probeCall(in *ssa.Call) {
 			f.sample(f.newProbe(stride.Comparison), func(in []reflect.Value) stride.Sample {
 				return stride.Sample{Value: stride.Number(in[0]) - stride.Number(in[1])}
 			}, args[0], args[i])
-		}
-	default:
-		if mayCompare(in) {
-			f.invoke((*rt.Frame).Decided, frame)
 		}
 	}
 }
@@ -173,21 +154,34 @@ func (f *function) probeRounding(values ...ssa.Value) {
 }
 
 func (f *function) newCounter(v ssa.Value) *stride.Probe {
-	if is(v, types.IsFloat) {
+	if !is(v, types.IsInteger) {
 		return f.newProbe(stride.Amount)
 	}
 	return f.newProbe(stride.Counter)
 }
 
-// probeCounter finds n++, s.t += dt and their kin.
+// isRecord recognises a slice with no tensors, such as a history of residuals. A skip can lengthen that.
+func (f *function) isRecord(v ssa.Value) bool {
+	_, isSlice := v.Type().Underlying().(*types.Slice)
+	return isSlice && !rt.Leads(f.layout(v.Type()))
+}
+
+// probeCounter finds n++, s.t += dt, history = append(history, r) and their kin.
 func (f *function) probeCounter(in *ssa.Store) {
-	sum, ok := in.Val.(*ssa.BinOp)
-	if !ok || sum.Op != token.ADD && sum.Op != token.SUB || !is(sum, types.IsInteger|types.IsFloat) {
-		return
+	var old ssa.Value
+	switch v := in.Val.(type) {
+	case *ssa.BinOp:
+		if (v.Op == token.ADD || v.Op == token.SUB) && is(v, types.IsInteger|types.IsFloat) {
+			old = v.X
+		}
+	case *ssa.Call:
+		if callsBuiltin(v, "append") && f.isRecord(v) {
+			old = v.Call.Args[0]
+		}
 	}
 	_, isElement := in.Addr.(*ssa.IndexAddr)
-	if load, ok := sum.X.(*ssa.UnOp); ok && load.Op == token.MUL && !isElement {
-		p := f.newCounter(sum)
+	if load, ok := old.(*ssa.UnOp); ok && load.Op == token.MUL && !isElement {
+		p := f.newCounter(in.Val)
 		f.perform(f.uses(in.Addr), func(frame *rt.Frame, in []reflect.Value) {
 			if !in[0].IsNil() {
 				frame.Count(p, in[0].Elem())

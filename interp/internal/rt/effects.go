@@ -3,6 +3,7 @@ package rt
 import (
 	"os"
 	"reflect"
+	"runtime"
 	"slices"
 
 	"gokernel/interp/internal/source"
@@ -17,9 +18,26 @@ type Effect struct {
 // Printing is the What of all output.
 const Printing = "printed output"
 
-// Cause notes an effect of the frame's present line.
+// An estimate may have put other files in the place of these.
+var firstStdout, firstStderr = os.Stdout, os.Stderr
+
+// Repeatable reports whether it does no harm to cause the effect again.
+func (e Effect) Repeatable() bool { return e.What == Printing || e.What == "os.MkdirAll" }
+
+// Cause precedes an effect of the frame's present line.
 func (f *Frame) Cause(what string) {
-	f.goroutine.rehearsal.noteEffect(Effect{f.shownAt(f.at(f.site().Line)), what})
+	r, e := f.goroutine.rehearsal, Effect{f.shownAt(f.at(f.site().Line)), what}
+	barred := r.variation.Again && !e.Repeatable()
+	r.mu.Lock()
+	r.seen.Unfinished = r.seen.Unfinished || barred
+	r.seen.Concurrent = r.seen.Concurrent || f.goroutine.number != 0 && !e.Repeatable()
+	r.mu.Unlock()
+	if barred {
+		runtime.Goexit()
+	}
+	if !r.variation.Again || what != Printing {
+		r.noteEffect(e)
+	}
 }
 
 // Use notes an effect if one of the values is older than the rehearsal, and could not be saved.
@@ -31,19 +49,26 @@ func (f *Frame) Use(what string, values []reflect.Value) {
 	if i < 0 {
 		return
 	}
-	if file, _ := values[i].Interface().(*os.File); file == os.Stdout || file == os.Stderr {
+	if file, _ := values[i].Interface().(*os.File); slices.Contains([]*os.File{os.Stdout, os.Stderr, firstStdout, firstStderr}, file) {
 		what = Printing
 	}
 	f.Cause(what)
 }
 
-// noteEffect keeps the first place of each kind.
 func (r *Rehearsal) noteEffect(e Effect) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	if !slices.ContainsFunc(r.effects, func(known Effect) bool { return known.What == e.What }) {
-		r.effects = append(r.effects, e)
+	r.seen.Effects = WithEffects(r.seen.Effects, e)
+}
+
+// WithEffects adds to a list, which has the first place of each kind.
+func WithEffects(list []Effect, more ...Effect) []Effect {
+	for _, e := range more {
+		if !slices.ContainsFunc(list, func(known Effect) bool { return known.What == e.What }) {
+			list = append(list, e)
+		}
 	}
+	return list
 }
 
 // shownAt gives a line of the frame's function or, if the user did not write that, the line that called it.

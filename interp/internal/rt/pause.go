@@ -44,12 +44,12 @@ func awaitOthers() {
 	}
 }
 
-func (r *Rehearsal) explainStall() {
+func (r *Rehearsal) explainStall(to *os.File) {
 	select {
 	case <-r.ended:
 	case <-time.After(stall):
 		if len(members(nil)) > 0 {
-			fmt.Fprintln(os.Stderr, "Goroutines of earlier cells are paused during an estimate. If this cell waits for one, interrupt it.")
+			fmt.Fprintln(to, "Goroutines of earlier cells are paused during an estimate. If this cell waits for one, interrupt it.")
 		}
 	}
 }
@@ -79,8 +79,8 @@ func (r *Rehearsal) stopGoroutines() {
 			if time.Since(start) > lastWords {
 				r.noteEffect(Effect{g.started, "a goroutine that is still in compiled code"})
 			} else if time.Since(start) > lastSteps {
-				if Halt([]int{g.number}, 2); !slices.Contains(r.stopped, g.started) {
-					r.stopped = append(r.stopped, g.started)
+				if Halt([]int{g.number}, 2); !slices.Contains(r.seen.Stopped, g.started) {
+					r.seen.Stopped = append(r.seen.Stopped, g.started)
 				}
 			}
 		}

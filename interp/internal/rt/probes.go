@@ -14,9 +14,9 @@ import (
 // A watch is a goroutine's running loops in a rehearsal.
 type watch struct {
 	loops []watched // outermost first
-	// undecided is whether the last comparison was of tensor values.
-	undecided bool
-	runs      map[*stride.Probe]run
+	// choice is the last one, if it depended on tensor values.
+	choice *Choice
+	runs   map[*stride.Probe]run
 }
 
 type watched struct {
@@ -75,35 +75,11 @@ func (f *Frame) Count(p *stride.Probe, place reflect.Value) {
 
 // Compare precedes a comparison of two numbers.
 func (f *Frame) Compare(p *stride.Probe, x, y float64) {
-	g, difference := f.goroutine, x-y
-	if g.watch.undecided = (math.IsNaN(x) || math.IsNaN(y)) && g.rehearsal.HasRead(); g.watch.undecided {
-		g.rehearsal.noteBranch(f.shownAt(p.At))
-		for _, l := range f.loops() {
-			l.Undecided()
-		}
-	}
+	difference := x - y
 	if math.IsNaN(difference) || math.IsInf(difference, 0) {
 		difference = 0
 	}
 	f.Observe(p, stride.Sample{Value: difference})
-}
-
-// Decided forgets the last comparison, before a call whose result can end a loop.
-func (f *Frame) Decided() { f.goroutine.watch.undecided = false }
-
-// Exit decides whether to leave the innermost loops, where the code would or would not. A condition that
-// is sensitive may depend on tensor values, and then it ends no loop before that has settled.
-func (f *Frame) Exit(count int, exit stride.Exit, sensitive, would bool) (leave bool) {
-	if sensitive && f.goroutine.watch.undecided {
-		if would = false; exit != stride.Fatal {
-			exit = stride.Convergence
-		}
-	}
-	loops := f.loops()
-	for _, l := range loops[len(loops)-count:] {
-		would = l.Passes(exit) && exit != stride.Fatal || would
-	}
-	return would
 }
 
 // A run is elements of a list that are all alike.
@@ -119,6 +95,10 @@ func (f *Frame) Element(p *stride.Probe, list reflect.Value, index int) {
 	}
 	elements, w := reflect.Indirect(list), &f.goroutine.watch
 	if index < 0 || index >= elements.Len() {
+		return
+	}
+	if element := elements.Index(index); element.CanFloat() { // all are alike, however the list grows
+		f.Observe(p, stride.Sample{Value: float64(index - elements.Len())})
 		return
 	}
 	r := w.runs[p]

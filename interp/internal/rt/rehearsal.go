@@ -2,6 +2,7 @@ package rt
 
 import (
 	"errors"
+	"os"
 	"reflect"
 	"slices"
 	"sync"
@@ -20,26 +21,38 @@ import (
 // each function is first called, and put back at the end. Older goroutines wait meanwhile, since they would see it.
 type Rehearsal struct {
 	*engine.Rehearsal
-	loops *stride.Watcher
-	ended chan struct{}
+	variation Variation
+	loops     *stride.Watcher
+	ended     chan struct{}
 
-	mu       sync.Mutex
-	twins    map[*Function]*Function
-	called   map[*Closure]bool
-	saved    *snapshot.Snapshot
-	refusal  error
-	branches []source.Position
-	effects  []Effect
-	stopped  []source.Position
+	mu     sync.Mutex
+	twins  map[*Function]*Function
+	called map[*Closure]bool
+	saved  *snapshot.Snapshot
+	seen   Observations
+}
+
+// A Variation is how a rehearsal differs from the first of the same code.
+type Variation struct {
+	// Again has it end before any effect that must not be repeated.
+	Again  bool
+	Turned []Choice
+	// Doubted cuts are made again only if their loops take many seconds.
+	Doubted []stride.Cut
 }
 
 // Observations are what a rehearsal has shown.
 type Observations struct {
 	engine.Findings
 	Cuts     []stride.Cut
-	Branches []source.Position // on tensor values
+	Choices  []Choice
+	Branches []source.Position // the lines of the choices, or the notebook's lines that led to them
 	Effects  []Effect
 	Stopped  []source.Position // where the goroutines were started that were still running at the end
+	// Concurrent says that a goroutine other than the cell's had a choice or an effect, so it is not safe to vary.
+	Concurrent bool
+	// Unfinished says that a variation could not be followed to its end.
+	Unfinished bool
 	// Refusal is why the code could not be rehearsed, even if it has recovered from that.
 	Refusal error
 }
@@ -47,9 +60,8 @@ type Observations struct {
 var rehearsal atomic.Pointer[Rehearsal]
 
 // Rehearse begins a rehearsal for the goroutines that the caller starts. The caller must End it.
-// The loops of doubted cuts are cut short again only if they take many seconds.
-func Rehearse(doubted []stride.Cut) (r *Rehearsal, err error) {
-	r = &Rehearsal{ended: make(chan struct{}), twins: map[*Function]*Function{}, called: map[*Closure]bool{}, saved: snapshot.New()}
+func Rehearse(variation Variation) (r *Rehearsal, err error) {
+	r = &Rehearsal{variation: variation, ended: make(chan struct{}), twins: map[*Function]*Function{}, called: map[*Closure]bool{}, saved: snapshot.New()}
 	if !rehearsal.CompareAndSwap(nil, r) {
 		return nil, errors.New("an estimate cannot be made inside another")
 	}
@@ -58,8 +70,8 @@ func Rehearse(doubted []stride.Cut) (r *Rehearsal, err error) {
 		r.resumeOthers()
 		return nil, err
 	}
-	r.loops = stride.NewWatcher(r.Rehearsal, doubted)
-	go r.explainStall()
+	r.loops = stride.NewWatcher(r.Rehearsal, variation.Doubted)
+	go r.explainStall(os.Stderr)
 	return r, nil
 }
 
@@ -71,7 +83,8 @@ func (r *Rehearsal) End(takeBack func()) Observations {
 	defer r.mu.Unlock()
 	Inspect(r.saved.Restore)
 	takeBack()
-	return Observations{r.Rehearsal.End(), r.loops.Cuts(), r.branches, r.effects, r.stopped, r.refusal}
+	r.seen.Findings, r.seen.Cuts = r.Rehearsal.End(), r.loops.Cuts()
+	return r.seen
 }
 
 // callersRehearsal is the one that the calling goroutine is in, or nil.
@@ -109,7 +122,7 @@ func (r *Rehearsal) twin(c *Closure) *Closure {
 func (r *Rehearsal) Save(variable reflect.Value) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	Inspect(func() { r.refusal = errors.Join(r.refusal, r.saved.Add(variable.Addr())) })
+	Inspect(func() { r.seen.Refusal = errors.Join(r.seen.Refusal, r.saved.Add(variable.Addr())) })
 }
 
 func (r *Rehearsal) save(values []reflect.Value) {
@@ -120,16 +133,8 @@ func (r *Rehearsal) save(values []reflect.Value) {
 
 func (r *Rehearsal) require(err error) {
 	if err != nil {
-		r.refusal = err
+		r.seen.Refusal = err
 		panic(err)
-	}
-}
-
-func (r *Rehearsal) noteBranch(at source.Position) {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	if !slices.Contains(r.branches, at) {
-		r.branches = append(r.branches, at)
 	}
 }
 

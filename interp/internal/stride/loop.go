@@ -28,41 +28,6 @@ type Loop struct {
 	report    *Cut
 }
 
-// A counter is in memory, or else in a register that had a value at the last back edge.
-type counter struct {
-	place reflect.Value
-	last  float64
-}
-
-func (c counter) value() float64 {
-	if c.place.IsValid() {
-		return Number(c.place)
-	}
-	return c.last
-}
-
-// Number gives an integer or a float as a float64.
-func Number(v reflect.Value) float64 {
-	switch {
-	case v.CanInt():
-		return float64(v.Int())
-	case v.CanUint():
-		return float64(v.Uint())
-	}
-	return v.Float()
-}
-
-func add(place reflect.Value, gain float64) {
-	switch {
-	case place.CanInt():
-		place.SetInt(place.Int() + int64(gain))
-	case place.CanUint():
-		place.SetUint(place.Uint() + uint64(int64(gain)))
-	default:
-		place.SetFloat(place.Float() + gain)
-	}
-}
-
 // Observe tells the loop what a probe inside it has seen.
 func (l *Loop) Observe(p *Probe, s Sample) {
 	for _, v := range l.levels {
@@ -80,6 +45,9 @@ func (l *Loop) Wants(p *Probe) bool {
 	_, seen := l.levels[0].open.samples[p]
 	return !seen
 }
+
+// Iteration is the number of those that are over.
+func (l *Loop) Iteration() int64 { return l.iteration }
 
 // Undecided tells the loop of a comparison of tensor values inside it.
 func (l *Loop) Undecided() { l.undecided = true }

@@ -13,7 +13,7 @@ type Probe struct {
 	// Ends is the loop that a Comparison can end, or nil, and Exit is the way out.
 	Ends *Probe
 	Exit Exit
-	// OfLength marks a Comparison of a length, which no skip moves.
+	// OfLength marks a Comparison of a length, which a skip may not move.
 	OfLength bool
 }
 
@@ -28,7 +28,7 @@ const (
 	Element                // the index, or the distance to the first element that is not like this one
 	Outside                // none: the code hears from a file, a channel or a goroutine
 	Counter                // an integer that is carried from one iteration to the next
-	Amount                 // likewise a float, which may move as it likes
+	Amount                 // likewise a float or the length of a slice, which may move as it likes
 )
 
 // An Exit is a way out of a loop. One whose count is unknown is ended by the highest that it has.
