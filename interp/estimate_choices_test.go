@@ -41,8 +41,9 @@ func TestNoTestOfValuesEndsALoopEarly(t *testing.T) {
 		"what follows convergence": `
 			func solve() error { for range 50 { if step() < 0.0052 { return nil } }; return io.EOF }
 			if solve() == nil { x = tensor.Ones(9, 128, 128) }`,
-		"an index":  "i := int(x.ArgMax().Item()); y := x.Slice(tensor.At(i / 128)).Add(1)",
-		"arguments": "r := x.Max().Item(); display.Image(x, display.Range(0, r)); nn.Adam(nn.Linear(2, 2), 1/r, nn.WeightDecay(r)); y := x.FFT2()",
+		"the best of a sweep": "var errs []float64; for range 5 { errs = append(errs, step()) }; y := kept[slices.Index(errs, slices.Min(errs))].FFT2()",
+		"an index":            "i := int(x.ArgMax().Item()); y := x.Slice(tensor.At(i / 128)).Add(1)",
+		"arguments":           "r := x.Max().Item(); display.Image(x, display.Range(0, r)); nn.Adam(nn.Linear(2, 2), 1/r, nn.WeightDecay(r)); y := x.FFT2()",
 	} {
 		t.Run(name, func(t *testing.T) {
 			s := newSession(t)

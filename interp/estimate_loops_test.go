@@ -57,6 +57,7 @@ func TestLoopsAreCutShortWithoutMissingAnything(t *testing.T) {
 		"no end":                     {"for { x = x.Add(1) }; keep(x.Add(1))", 1, []string{"Nothing ends it"}},
 		"a time limit":               {"for start := time.Now(); time.Since(start) < time.Hour; { x = x.Add(1) }; keep(x.Add(1))", 2, []string{"unknown"}},
 		"chance":                     {"for range n { if x = x.Add(1); rand.Float64() < 1e-30 { keep(x) } }", 1, []string{"could not be foreseen"}},
+		"a loaded coin":              {"for range n { if x = x.Add(1); rand.IntN(1) == 1 { keep(x) } }", 1, []string{"could not be foreseen"}},
 		"only sizes":                 {"func f(i int) int { return i % 7 / 6 }; size := 0; for i := range 7000 { size += f(i) }; keep(tensor.Ones(size, 1024, 1024))", 1001, nil},
 	} {
 		t.Run(name, func(t *testing.T) {

@@ -169,6 +169,22 @@ def test_growth_with_no_count_gives_a_lower_bound(kernel):
     assert report["text/plain"].startswith("It fits as far as it could be followed")
 
 
+def test_a_branch_on_values_is_tried_both_ways_and_heard_once(kernel):
+    outcome = kernel.run("""%%estimate
+        display.Markdown("unseen"); fmt.Println("once"); log.Println("once")
+        if tensor.Ones(4).Sum().Item() < 5 { fmt.Println("unheard"); tensor.Ones(1024, 1024).CPU() }
+        var kept []*tensor.Tensor
+        for i, going := 0, true; i < 1000 && going; i++ {
+            kept = append(kept, tensor.Rand(1024, 1024))
+            going = kept[len(kept)-1].Max().Item() > 0.5
+        }""")
+    (report,) = outcome.displays
+    assert "The peak is 3.91 GiB" in report["text/plain"]
+    assert "In[1]:7, which gets further or needs more" in report["text/plain"]
+    assert (outcome.stdout, outcome.stderr.count("once")) == ("once\n", 1)
+    assert kernel.run("fmt.Println(1)").stdout == "1\n"
+
+
 def test_files_are_opened_for_their_shapes_and_not_saved(kernel, tmp_path):
     np.lib.format.open_memmap(tmp_path / "big.npy", "w+", np.float32, (25 * 1024, 1024, 1024))
     outcome = kernel.run("""%%estimate --json

@@ -25,8 +25,8 @@ func (f *function) probeResult(instruction ssa.Instruction) {
 	revise := func(operands []ssa.Value, do func(*rt.Frame, []reflect.Value) reflect.Value) {
 		f.emitStep(step{result: f.use(v), args: append(f.uses(v), f.uses(operands...)...), do: do})
 	}
-	if in, ok := v.(*ssa.Convert); ok && is(in.X, types.IsFloat) && is(in, types.IsInteger) {
-		revise([]ssa.Value{in.X}, func(frame *rt.Frame, in []reflect.Value) reflect.Value {
+	if from := floatBehind(v); from != nil {
+		revise([]ssa.Value{from}, func(frame *rt.Frame, in []reflect.Value) reflect.Value {
 			if isNaN(in[1]) && frame.HasRead() { // as from Ints, and a valid index
 				return reflect.Zero(in[0].Type())
 			}
@@ -47,6 +47,19 @@ func (f *function) probeResult(instruction ssa.Instruction) {
 		unknown := len(in) == 1 || slices.ContainsFunc(in[1:], isNaN)
 		return reflect.ValueOf(frame.Choose(choice, unknown) != in[0].Bool()).Convert(in[0].Type())
 	})
+}
+
+// floatBehind gives the float that an integer comes from, as in int(r) and slices.Index(errors, least), or nil.
+func floatBehind(v ssa.Value) (from ssa.Value) {
+	if in, ok := v.(*ssa.Convert); ok && is(in, types.IsInteger) {
+		from = in.X
+	} else if calls(v, "slices.Index") {
+		from = v.(*ssa.Call).Call.Args[1]
+	}
+	if from == nil || !is(from, types.IsFloat) {
+		return nil
+	}
+	return from
 }
 
 // choiceOperands recognises a condition that depends on tensor values if one of the operands is NaN, or always if there are none.

@@ -6,6 +6,7 @@ import (
 	"math"
 	"reflect"
 	"slices"
+	"strings"
 	"time"
 
 	"golang.org/x/tools/go/ssa"
@@ -92,7 +93,7 @@ func (f *function) probeArithmetic(in *ssa.BinOp) {
 			}
 		}
 		p.OfLength = callsBuiltin(in.X, "len") || callsBuiltin(in.Y, "len")
-		if f.layout(in.X.Type()) == reflect.TypeFor[time.Duration]() { // a coarse clock can seem to move evenly
+		if f.layout(in.X.Type()) == reflect.TypeFor[time.Duration]() || isRandom(in.X) || isRandom(in.Y) { // these can seem to move evenly
 			p.Kind = stride.Outside
 		}
 		f.perform(f.uses(in.X, in.Y), func(frame *rt.Frame, in []reflect.Value) {
@@ -105,6 +106,20 @@ func (f *function) probeArithmetic(in *ssa.BinOp) {
 			return stride.Sample{Value: stride.Number(in[0]), Divisor: min(max(divisor(stride.Number(in[1])), 1), 1<<53)}
 		}, in.X, in.Y)
 	}
+}
+
+// isRandom recognises a number that is worked out from one that package rand has just drawn.
+func isRandom(v ssa.Value) bool {
+	switch in := v.(type) {
+	case *ssa.Convert:
+		return isRandom(in.X)
+	case *ssa.BinOp:
+		_, fixed := in.Y.(*ssa.Const)
+		return fixed && isRandom(in.X)
+	case *ssa.Call:
+		return calleeOf(in.Common()) != nil && strings.HasPrefix(packageOf(calleeOf(in.Common())), "math/rand")
+	}
+	return false
 }
 
 func callsBuiltin(v ssa.Value, name string) bool {
