@@ -1,6 +1,7 @@
 package magics
 
 import (
+	"regexp"
 	"slices"
 	"strings"
 
@@ -8,6 +9,9 @@ import (
 )
 
 // This file tells a console what to do when Enter is pressed.
+
+// openNegation matches what follows a ! in Go that goes on, and in no whole command.
+var openNegation = regexp.MustCompile(`^[\w.]+\((.*,)?$|&&$|\|\|$`)
 
 // Unfinished reports whether a console should ask for another line, and how many brackets are open.
 func Unfinished(code string) (unfinished bool, depth int) {
@@ -23,7 +27,7 @@ func Unfinished(code string) (unfinished bool, depth int) {
 		unfinished, depth = Unfinished(last.code)
 		unfinished = unfinished || !strings.HasSuffix(strings.TrimRight(code, " \t"), "\n")
 	case last.magic.name == "!":
-		unfinished = strings.HasSuffix(code, `\`)
+		unfinished = strings.HasSuffix(code, `\`) || openNegation.MatchString(last.text)
 	}
 	return unfinished, depth
 }

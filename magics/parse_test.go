@@ -28,6 +28,17 @@ func FuzzParse(f *testing.F) {
 	})
 }
 
+func TestAConsoleWaitsForTheRestOfANegation(t *testing.T) {
+	for code, want := range map[string]bool{
+		"!done &&": true, "!slices.Contains(": true, "!slices.Contains(s,": true, "!slices.Contains(s,\nv)": false,
+		"!done &&\nready": false, "!cut -d,": false, `!grep \(`: false, "!sleep 1 &": false,
+	} {
+		if got, _ := Unfinished(code); got != want {
+			t.Errorf("%q: got %v, want %v", code, got, want)
+		}
+	}
+}
+
 func TestFormatTime(t *testing.T) {
 	for d, want := range map[time.Duration]string{
 		0: "0 µs", 999_400: "999 µs", 999_600: "1 ms", 12_345_678: "12.3 ms", 999_600_000: "1 s", 3723 * time.Second: "62min 3s",

@@ -141,8 +141,8 @@ func (f *Frame) spawn(c Call, done func()) {
 	})
 }
 
-// OnFailure, if set, gets the report of a goroutine that has failed, in place of standard error.
-// It is set before any cell runs.
+// OnFailure gets the report of a goroutine that has failed, in place of standard error.
+// It is set, if at all, before any cell runs.
 var OnFailure func(report string)
 
 // report tells of a goroutine's end that would have ended a compiled program.
