@@ -78,6 +78,16 @@ func TestOtherWaysAreNeitherHeardNorActedOn(t *testing.T) {
 	}
 }
 
+func TestAnotherWayDoesNotActThroughAVariable(t *testing.T) {
+	s, folder := newSession(t), t.TempDir()
+	s.run(solver)
+	s.run("import \"os\"\nremove := os.Remove")
+	s.estimate(fmt.Sprintf(`if step() > tol { y := x.FFT2(); remove(%q); _ = y.Size() }`, folder), "Not every way")
+	if _, err := os.Stat(folder); err != nil {
+		t.Error(err)
+	}
+}
+
 func TestOtherWaysHideNoFailure(t *testing.T) {
 	s := newSession(t)
 	s.run(solver)

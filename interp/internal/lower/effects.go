@@ -5,6 +5,7 @@ import (
 	"go/types"
 	"reflect"
 	"regexp"
+	"runtime"
 	"slices"
 	"strings"
 
@@ -73,6 +74,7 @@ func (f *function) probeCompiledCall(in ssa.CallInstruction) (hears bool) {
 	case *ssa.Function, *ssa.Builtin, *ssa.MakeClosure:
 	default:
 		f.probeUse("a closure from a compiled package", call.Value)
+		f.probeFunctionValue(call.Value)
 	}
 	if callee == nil || gotype.Interpreted(callee) {
 		return false
@@ -86,6 +88,16 @@ func (f *function) probeCompiledCall(in ssa.CallInstruction) (hears bool) {
 		f.probeUse(short, args...)
 	}
 	return hearing.MatchString(callee.FullName())
+}
+
+// probeFunctionValue looks, as the call is made, for a compiled function that acts behind a variable.
+func (f *function) probeFunctionValue(callee ssa.Value) {
+	f.setSite(f.here())
+	f.perform(f.uses(callee), func(frame *rt.Frame, in []reflect.Value) {
+		if name := runtime.FuncForPC(in[0].Pointer()).Name(); acting.MatchString(name) {
+			frame.Cause(name)
+		}
+	})
 }
 
 func shortName(function *types.Func) string {
