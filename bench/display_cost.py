@@ -64,9 +64,9 @@ def compare(solve: Solve, seconds: float, rounds: int) -> list[str]:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("solves", nargs="*", default=["tv:512", "fista:512", "tv:4096"])
-    parser.add_argument("--seconds", type=float, default=3, help="of each loop")
-    parser.add_argument("--rounds", type=int, default=5)
+    parser.add_argument("solves", nargs="*", default=["tv:512", "tv:4096"])
+    parser.add_argument("--seconds", type=float, default=5, help="of each loop")
+    parser.add_argument("--rounds", type=int, default=3)
     parser.add_argument("--binary", type=Path, default=Path(__file__).parents[1] / "bin/gokernel")
     options = parser.parse_args()
     with installed(options.binary), started("gokernel") as kernel:

@@ -3,7 +3,7 @@
 // [Image], [Images], [Plot] and [Show] add their output at once, and keep no tensor.
 //
 // [Live], [Curves] and [Progress] give displays that update in place. Call their methods in every
-// iteration: they draw only as often as takes about a fiftieth of the time, and in between compute
+// iteration: they draw only as often as takes about an eightieth of the time, and in between compute
 // nothing. However the cell ends, they then show their last state and hold no tensor. One that is
 // used again in a later cell appears again below that cell.
 //

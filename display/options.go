@@ -20,6 +20,7 @@ type settings struct {
 
 	colormap string
 	colorbar bool
+	maxSide  int // if less than figure.MaxSide
 
 	label string
 	x, y  figure.Axis

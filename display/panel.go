@@ -96,7 +96,9 @@ func (p picture) annotate(panel *figure.Panel, r figure.Raster, span figure.Inte
 func isFlat(span figure.Interval) bool { return span.Hi-span.Lo <= 1e-6*max(-span.Lo, span.Hi) }
 
 // block is the side of the squares that are averaged.
-func (p picture) block() int { return ceilDiv(max(p.height, p.width), figure.MaxSide) }
+func (p picture) block() int {
+	return ceilDiv(max(p.height, p.width), cmp.Or(p.maxSide, figure.MaxSide))
+}
 
 // fetch copies the means of x's blocks to the host. Sampling would cost less, but could miss a point source.
 func (p picture) fetch(x *tensor.Tensor) figure.Raster {

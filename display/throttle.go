@@ -9,7 +9,7 @@ const (
 	// leastPause is as often as anyone can read a number.
 	leastPause = 200 * time.Millisecond
 	// pauseFactor is how many times as long as drawing takes that the displays pause.
-	pauseFactor = 50
+	pauseFactor = 80
 	// cheapFactor lets a display that costs next to nothing keep its own pace beside a costly one.
 	cheapFactor = 500
 	// sendingAByte is what the kernel later spends on framing and signing, which we cannot time.
