@@ -63,8 +63,9 @@ func BenchmarkIteration(b *testing.B) {
 
 // BenchmarkWatchedIteration adds what a live display costs in an iteration that draws nothing.
 func BenchmarkWatchedIteration(b *testing.B) {
-	for _, call := range []string{"", "bar.Step()", "view.Image(u)", `curves.Add("size", size)`} {
-		b.Run(call, func(b *testing.B) {
+	const progress, picture, curve = "bar.Step();", "view.Image(u);", `curves.Add("size", size);`
+	for name, call := range map[string]string{"none": "", "progress": progress, "picture": picture, "curve": curve, "all": progress + picture + curve} {
+		b.Run(name, func(b *testing.B) {
 			s := newSession(b)
 			loop, _ := prepareSolver(s, "tv", b.N)
 			s.run("bar, view, curves, size := display.Progress(0), display.Live(), display.Curves(), u.Sum()")
