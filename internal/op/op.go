@@ -35,8 +35,8 @@ type Op struct {
 	gradients []*Formula
 }
 
-// Funcs holds one function for each operand register type.
-type Funcs map[dtype.DType]Func
+// Funcs holds a function, or nil, for each type of operand.
+type Funcs [dtype.Complex128 + 1]Func
 
 // Func applies an operation to arrays of n elements. The output may be one of the operands.
 type Func func(n int, out, a, b, c unsafe.Pointer)

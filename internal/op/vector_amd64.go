@@ -1,36 +1,58 @@
 package op
 
-import "unsafe"
+import (
+	"unsafe"
 
-// Go does not vectorise loops, so the commonest operations get SSE2, which every amd64 has.
+	"golang.org/x/sys/cpu"
+)
+
+// Go does not vectorise loops, so the commonest operations get AVX.
 func init() {
-	for o, funcs := range map[*Op][2]vectorFunc{
+	if !cpu.X86.HasAVX {
+		return
+	}
+	for o, funcs := range map[*Op][2]binaryVector{
 		Add: {addSingles, addDoubles}, Sub: {subSingles, subDoubles},
 		Mul: {mulSingles, mulDoubles}, Div: {divSingles, divDoubles},
-		Sqrt: {sqrtSingles, sqrtDoubles},
 	} {
-		o.CPU[f32] = vectorised(funcs[0], o.CPU[f32], 4)
-		o.CPU[f64] = vectorised(funcs[1], o.CPU[f64], 8)
+		o.CPU[f32], o.CPU[f64] = funcs[0].then(o.CPU[f32], 4), funcs[1].then(o.CPU[f64], 8)
 	}
+	Sqrt.CPU[f32] = unaryVector(sqrtSingles).then(Sqrt.CPU[f32], 4, 4)
+	Sqrt.CPU[f64] = unaryVector(sqrtDoubles).then(Sqrt.CPU[f64], 8, 8)
+	converters[f32][f64] = unaryVector(singlesToDoubles).then(converters[f32][f64], 4, 8) // which every sum of Float32 begins with
 }
 
-// A vectorFunc works on a positive multiple of stride bytes.
-type vectorFunc func(bytes int, out, a, b unsafe.Pointer)
+const registerBytes = 32
 
-const stride = 32
+type (
+	// A binaryVector works on a positive multiple of two registers.
+	binaryVector func(bytes int, out, a, b unsafe.Pointer)
+	// A unaryVector gives a positive multiple of one register.
+	unaryVector func(n int, out, a unsafe.Pointer)
+)
 
-// vectorised leaves the last few elements to the plain function.
-func vectorised(vector vectorFunc, plain Func, size int) Func {
+// then leaves the last few elements to the plain function.
+func (vector binaryVector) then(plain Func, size int) Func {
 	return func(n int, out, a, b, _ unsafe.Pointer) {
-		if b == nil {
-			b = a
-		}
-		bytes := n * size / stride * stride
+		bytes := n * size &^ (2*registerBytes - 1)
 		if bytes > 0 {
 			vector(bytes, out, a, b)
 		}
-		if rest := n - bytes/size; rest > 0 {
-			plain(rest, unsafe.Add(out, bytes), unsafe.Add(a, bytes), unsafe.Add(b, bytes), nil)
+		if bytes < n*size {
+			plain(n-bytes/size, unsafe.Add(out, bytes), unsafe.Add(a, bytes), unsafe.Add(b, bytes), nil)
+		}
+	}
+}
+
+func (vector unaryVector) then(plain Func, size, resultSize int) Func {
+	lanes := registerBytes / resultSize
+	return func(n int, out, a, _, _ unsafe.Pointer) {
+		whole := n &^ (lanes - 1)
+		if whole > 0 {
+			vector(whole, out, a)
+		}
+		if whole < n {
+			plain(n-whole, unsafe.Add(out, whole*resultSize), unsafe.Add(a, whole*size), nil, nil)
 		}
 	}
 }
@@ -43,5 +65,6 @@ func mulSingles(bytes int, out, a, b unsafe.Pointer)
 func mulDoubles(bytes int, out, a, b unsafe.Pointer)
 func divSingles(bytes int, out, a, b unsafe.Pointer)
 func divDoubles(bytes int, out, a, b unsafe.Pointer)
-func sqrtSingles(bytes int, out, a, b unsafe.Pointer)
-func sqrtDoubles(bytes int, out, a, b unsafe.Pointer)
+func sqrtSingles(n int, out, a unsafe.Pointer)
+func sqrtDoubles(n int, out, a unsafe.Pointer)
+func singlesToDoubles(n int, out, a unsafe.Pointer)

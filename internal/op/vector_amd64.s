@@ -1,52 +1,69 @@
 #include "textflag.h"
 
-// LOOP computes out = a OP b, or OP(b) for a unary instruction, two registers at a time.
+// LOOP computes out = a OP b, two registers at a time.
 #define LOOP(OP) \
-	MOVQ   bytes+0(FP), CX   \
-	MOVQ   out+8(FP), DI     \
-	MOVQ   a+16(FP), SI      \
-	MOVQ   b+24(FP), DX      \
-	XORQ   AX, AX            \
-next:                        \
-	MOVUPS (SI)(AX*1), X0    \
-	MOVUPS 16(SI)(AX*1), X1  \
-	MOVUPS (DX)(AX*1), X2    \
-	MOVUPS 16(DX)(AX*1), X3  \
-	OP     X2, X0            \
-	OP     X3, X1            \
-	MOVUPS X0, (DI)(AX*1)    \
-	MOVUPS X1, 16(DI)(AX*1)  \
-	ADDQ   $32, AX           \
-	CMPQ   AX, CX            \
-	JLT    next              \
+	MOVQ       bytes+0(FP), CX    \
+	MOVQ       out+8(FP), DI      \
+	MOVQ       a+16(FP), SI       \
+	MOVQ       b+24(FP), DX       \
+	XORQ       AX, AX             \
+next:                             \
+	VMOVUPS    (SI)(AX*1), Y0     \
+	VMOVUPS    32(SI)(AX*1), Y1   \
+	OP         (DX)(AX*1), Y0, Y0 \
+	OP         32(DX)(AX*1), Y1, Y1 \
+	VMOVUPS    Y0, (DI)(AX*1)     \
+	VMOVUPS    Y1, 32(DI)(AX*1)   \
+	ADDQ       $64, AX            \
+	CMPQ       AX, CX             \
+	JLT        next               \
+	VZEROUPPER                    \
+	RET
+
+// UNARY computes one register of results at a time, from elements of SIZE bytes to those of RESULT bytes.
+#define UNARY(OP, SIZE, RESULT) \
+	MOVQ       n+0(FP), CX           \
+	MOVQ       out+8(FP), DI         \
+	MOVQ       a+16(FP), SI          \
+	XORQ       AX, AX                \
+next:                                \
+	OP         (SI)(AX*SIZE), Y0     \
+	VMOVUPS    Y0, (DI)(AX*RESULT)   \
+	ADDQ       $(32/RESULT), AX      \
+	CMPQ       AX, CX                \
+	JLT        next                  \
+	VZEROUPPER                       \
 	RET
 
 TEXT ·addSingles(SB), NOSPLIT, $0-32
-	LOOP(ADDPS)
+	LOOP(VADDPS)
 
 TEXT ·addDoubles(SB), NOSPLIT, $0-32
-	LOOP(ADDPD)
+	LOOP(VADDPD)
 
 TEXT ·subSingles(SB), NOSPLIT, $0-32
-	LOOP(SUBPS)
+	LOOP(VSUBPS)
 
 TEXT ·subDoubles(SB), NOSPLIT, $0-32
-	LOOP(SUBPD)
+	LOOP(VSUBPD)
 
 TEXT ·mulSingles(SB), NOSPLIT, $0-32
-	LOOP(MULPS)
+	LOOP(VMULPS)
 
 TEXT ·mulDoubles(SB), NOSPLIT, $0-32
-	LOOP(MULPD)
+	LOOP(VMULPD)
 
 TEXT ·divSingles(SB), NOSPLIT, $0-32
-	LOOP(DIVPS)
+	LOOP(VDIVPS)
 
 TEXT ·divDoubles(SB), NOSPLIT, $0-32
-	LOOP(DIVPD)
+	LOOP(VDIVPD)
 
-TEXT ·sqrtSingles(SB), NOSPLIT, $0-32
-	LOOP(SQRTPS)
+TEXT ·sqrtSingles(SB), NOSPLIT, $0-24
+	UNARY(VSQRTPS, 4, 4)
 
-TEXT ·sqrtDoubles(SB), NOSPLIT, $0-32
-	LOOP(SQRTPD)
+TEXT ·sqrtDoubles(SB), NOSPLIT, $0-24
+	UNARY(VSQRTPD, 8, 8)
+
+TEXT ·singlesToDoubles(SB), NOSPLIT, $0-24
+	UNARY(VCVTPS2PD, 4, 8)

@@ -75,7 +75,7 @@ func (l *launch) thread() *thread {
 	if !ok {
 		t = newThread(l)
 	}
-	t.loadParams()
+	t.loadUniforms()
 	return t
 }
 

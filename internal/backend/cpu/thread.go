@@ -1,6 +1,7 @@
 package cpu
 
 import (
+	"slices"
 	"unsafe"
 
 	"gokernel/internal/dtype"
@@ -9,7 +10,7 @@ import (
 )
 
 // blockLength spreads the cost of interpreting an instruction, while a kernel's registers stay in the cache.
-const blockLength = 512
+const blockLength = 1024
 
 // A thread evaluates a kernel's instructions for a block of positions at a time.
 type thread struct {
@@ -18,7 +19,8 @@ type thread struct {
 	registers []unsafe.Pointer // each instruction's values: its storage, or a part of an input
 	lines     []line           // each index instruction's values
 	apply     []op.Func
-	length    int // of a block
+	uniform   []bool // whether an instruction has one value at all positions, and is evaluated once
+	length    int    // of a block
 	scratch   unsafe.Pointer
 	points    [4][2]int64  // three operands and a result, for extend
 	totals    []complex128 // each reduction's total for the row so far, in its register type
@@ -36,12 +38,15 @@ func newThread(l *launch) *thread {
 		lines:     make([]line, len(l.Code)),
 		length:    length,
 		apply:     make([]op.Func, len(l.Code)),
+		uniform:   make([]bool, len(l.Code)),
 		scratch:   block(dtype.Complex128),
 		totals:    make([]complex128, len(l.Outputs)),
 	}
 	for i, in := range l.Code {
 		t.storage[i] = block(op.Register(in.Type))
 		t.registers[i] = t.storage[i]
+		t.uniform[i] = in.Kind == fused.Param || !in.Index &&
+			!slices.ContainsFunc(in.Args[:], func(r fused.Register) bool { return r != fused.None && !t.uniform[r] })
 		if in.Kind == fused.Apply {
 			t.apply[i] = in.Op.CPU[l.TypeOf(in.Args[0])]
 		}
@@ -49,11 +54,13 @@ func newThread(l *launch) *thread {
 	return t
 }
 
-func (t *thread) loadParams() {
+func (t *thread) loadUniforms() {
 	for i, in := range t.Code {
 		if in.Kind == fused.Param {
 			size := op.Register(in.Type).Size()
 			fill(bytesAt(t.storage[i], t.length*size), t.Params[in.Slot][:size])
+		} else if t.uniform[i] {
+			t.evaluate(i, t.length)
 		}
 		if value, ok := t.IndexValue(fused.Register(i)); ok {
 			t.lines[i] = line{first: value, straight: true, written: true}
@@ -67,7 +74,7 @@ func (t *thread) runTask(task int) {
 	for n := 0; start < end; start += n {
 		n = t.evaluateIndices(start, min(blockLength, end-start))
 		for i := range t.Code {
-			if !t.Code[i].Index {
+			if !t.Code[i].Index && !t.uniform[i] {
 				t.evaluate(i, n)
 			}
 		}
