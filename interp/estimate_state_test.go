@@ -200,3 +200,18 @@ func TestAnEstimateTakesBackWhatItDoesToPackages(t *testing.T) {
 	s.expect("a.Next()", "4")
 	s.expect(`import "lab/b"; b.Next()`, "3")
 }
+
+func TestAnEstimateThatReplacesWeightsUnreadLeavesThem(t *testing.T) {
+	s, file := newSession(t), filepath.Join(t.TempDir(), "weights.npz")
+	s.run(fmt.Sprintf("net, p := nn.Linear(4, 4), nn.NewParam(tensor.Ones(3)); nn.Save(%q, net)", file))
+	const state = "fmt.Sprint(net.Forward(tensor.Ones(1, 4)).Float64s(), p.Value().Float64s(), gpumem.Allocated())"
+	before, replace := s.run(state), fmt.Sprintf("nn.Load(%q, net); p.Set(tensor.Full(1, 3))", file)
+	s.estimate(replace)
+	if after := s.run(state); after != before {
+		t.Errorf("the estimate changed %s to %s", before, after)
+	}
+	s.run(replace)
+	if after := s.run(state); after != before {
+		t.Errorf("a run after it changed %s to %s", before, after)
+	}
+}

@@ -105,9 +105,7 @@ func (p *Pool) Exchange(kept, dropped []*Value) {
 	p.hold(kept)
 	for _, v := range dropped {
 		if v != nil {
-			v.remember()
-			v.holds--
-			v.uses++
+			v.unhold()
 			p.values = append(p.values, v)
 		}
 	}

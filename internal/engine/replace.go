@@ -20,8 +20,7 @@ func Replace(previous, next []*Value) error {
 	pool := currentPool()
 	pool.hold(next)
 	for _, v := range previous {
-		v.holds--
-		v.uses++
+		v.unhold()
 	}
 	err := flushReleasing(nil, previous)
 	if err != nil {
@@ -29,8 +28,7 @@ func Replace(previous, next []*Value) error {
 			v.holds++
 		}
 		for _, v := range next {
-			v.holds--
-			v.uses++
+			v.unhold()
 			v.unuse()
 		}
 	}

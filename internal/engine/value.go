@@ -122,6 +122,13 @@ func Hold(values ...*Value) {
 	currentPool().hold(values)
 }
 
+// unhold turns one of v's holds into a use, which the caller must end.
+func (v *Value) unhold() {
+	v.remember()
+	v.holds--
+	v.uses++
+}
+
 func (v *Value) unuse() {
 	v.uses--
 	if v.holds <= 0 && v.uses <= 0 && v.err == nil {

@@ -31,8 +31,7 @@ func TakeScalars(values []*Value) (elements [][]byte, err error) {
 	}
 	elements, err = downloadTogether(values)
 	for _, v := range values {
-		v.holds--
-		v.uses++
+		v.unhold()
 		v.unuse()
 	}
 	return elements, err
