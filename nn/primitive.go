@@ -31,7 +31,7 @@ type convolution struct {
 }
 
 func (c convolution) Redo(known []*engine.Value) *engine.Value {
-	return recorded(c, engine.Convolve(known[0], known[1], c.Convolution, c.shapes[c.Unknown]), known...)
+	return tape.Record(c, engine.Convolve(known[0], known[1], c.Convolution, c.shapes[c.Unknown]), known...)
 }
 
 func (convolution) Reads(input int) (tape.Set, bool) { return tape.Input(1 - input), true }
@@ -55,7 +55,7 @@ func (r rectifier) Redo(inputs []*engine.Value) *engine.Value {
 	if r.slope != 0 {
 		below = engine.Apply(op.Mul, x.Type(), x, below)
 	}
-	return recorded(r, engine.Apply(op.Maximum, x.Type(), x, below), x)
+	return tape.Record(r, engine.Apply(op.Maximum, x.Type(), x, below), x)
 }
 
 func (rectifier) Reads(int) (tape.Set, bool) { return tape.Result, true }
@@ -66,11 +66,4 @@ func (r rectifier) Adjoint(_ int, g *engine.Value, kept tape.Kept) *engine.Value
 		below = tensorOf(g).Mul(r.slope)
 	}
 	return valueOf(tensor.Where(tensorOf(kept.Result).LessEqual(0), below, tensorOf(g)))
-}
-
-func recorded(rule tape.Rule, result *engine.Value, inputs ...*engine.Value) *engine.Value {
-	if tape.Open() {
-		tape.Record(result, rule, inputs...)
-	}
-	return result
 }

@@ -23,7 +23,7 @@ func (t *Tensor) on(name string, host bool) *Tensor {
 // move copies between the host and the device.
 type move struct{ tape.Linear }
 
-func moved(v *engine.Value) *engine.Value { return recorded(move{}, must(engine.Move(v)), v) }
+func moved(v *engine.Value) *engine.Value { return tape.Record(move{}, must(engine.Move(v)), v) }
 
 func (move) Redo(inputs []*engine.Value) *engine.Value { return moved(inputs[0]) }
 

@@ -76,7 +76,7 @@ type joining struct {
 }
 
 func (j joining) Redo(parts []*engine.Value) *engine.Value {
-	return recorded(j, engine.Join(parts, j.axis, withLengths(parts[0].Shape(), j.axis, j.seams[len(parts)])), parts...)
+	return tape.Record(j, engine.Join(parts, j.axis, withLengths(parts[0].Shape(), j.axis, j.seams[len(parts)])), parts...)
 }
 
 func (j joining) Adjoint(part int, g *engine.Value, _ tape.Kept) *engine.Value {

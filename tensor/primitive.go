@@ -12,14 +12,6 @@ import (
 // Every operation is made of the primitives in the files named like this one. Each has a tape.Rule,
 // whose Redo is the operation itself, so whatever is composed of them is differentiable.
 
-// recorded puts a primitive's result on the tapes, if any is open.
-func recorded[R tape.Rule](rule R, result *engine.Value, inputs ...*engine.Value) *engine.Value {
-	if tape.Open() {
-		tape.Record(result, rule, inputs...)
-	}
-	return result
-}
-
 // application is an entry of the table of operations, on operands of one shape.
 type application struct {
 	op              *op.Op
@@ -27,7 +19,7 @@ type application struct {
 }
 
 func (a application) Redo(operands []*engine.Value) *engine.Value {
-	return recorded(a, engine.Apply(a.op, a.result, operands...), operands...)
+	return tape.Record(a, engine.Apply(a.op, a.result, operands...), operands...)
 }
 
 func (a application) Reads(input int) (reads tape.Set, flows bool) {
@@ -82,7 +74,7 @@ func converted(v *engine.Value, d dtype.DType) *engine.Value {
 	if v.Type() == d {
 		return v
 	}
-	return recorded(conversion{from: v.Type(), to: d}, engine.Convert(v, d), v)
+	return tape.Record(conversion{from: v.Type(), to: d}, engine.Convert(v, d), v)
 }
 
 func (c conversion) Redo(inputs []*engine.Value) *engine.Value { return converted(inputs[0], c.to) }
@@ -100,7 +92,7 @@ func reshaped(v *engine.Value, shape []int) *engine.Value {
 	if slices.Equal(v.Shape(), shape) {
 		return v
 	}
-	return recorded(reshaping{from: v.Shape(), to: shape}, engine.Reshape(v, shape), v)
+	return tape.Record(reshaping{from: v.Shape(), to: shape}, engine.Reshape(v, shape), v)
 }
 
 func (r reshaping) Redo(inputs []*engine.Value) *engine.Value { return reshaped(inputs[0], r.to) }
@@ -113,7 +105,7 @@ func (r reshaping) Adjoint(_ int, g *engine.Value, _ tape.Kept) *engine.Value {
 type detachment struct{ reshaping }
 
 func (d detachment) Redo(inputs []*engine.Value) *engine.Value {
-	return recorded(d, engine.Reshape(inputs[0], inputs[0].Shape()), inputs...)
+	return tape.Record(d, engine.Reshape(inputs[0], inputs[0].Shape()), inputs...)
 }
 
 func (detachment) Reads(int) (tape.Set, bool) { return 0, false }

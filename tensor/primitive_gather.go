@@ -11,7 +11,7 @@ import (
 type gathering struct{ from []int }
 
 func gathered(v, offsets *engine.Value) *engine.Value {
-	return recorded(gathering{v.Shape()}, engine.Gather(v, offsets), v, offsets)
+	return tape.Record(gathering{v.Shape()}, engine.Gather(v, offsets), v, offsets)
 }
 
 func (gathering) Redo(inputs []*engine.Value) *engine.Value { return gathered(inputs[0], inputs[1]) }
@@ -34,7 +34,7 @@ func scattered(v, offsets *engine.Value, shape []int) *engine.Value {
 		return integer(0).spread(v.OnHost(), v.Type().Wide(), shape)
 	}
 	v = converted(v, op.Register(v.Type()))
-	return recorded(scattering{element: v.Type(), to: shape}, engine.Scatter(v, offsets, shape), v, offsets)
+	return tape.Record(scattering{element: v.Type(), to: shape}, engine.Scatter(v, offsets, shape), v, offsets)
 }
 
 func (r scattering) Redo(inputs []*engine.Value) *engine.Value {

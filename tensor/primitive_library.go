@@ -26,7 +26,7 @@ func (f fourier) of(v *engine.Value) *engine.Value {
 	case backend.ComplexToReal:
 		result = spec.Precision
 	}
-	return recorded(f, engine.FFT(v, spec, result, shape), v)
+	return tape.Record(f, engine.FFT(v, spec, result, shape), v)
 }
 
 func (f fourier) as(kind backend.Transform) fourier {
@@ -61,7 +61,7 @@ type product struct {
 func multiplied(a, b *engine.Value) *engine.Value {
 	left, right := a.Shape(), b.Shape()
 	spec := backend.MatMul{Type: a.Type(), Batch: left[0], M: left[1], K: left[2], N: right[2]}
-	return recorded(product{tape.Open() && b.Transposed()}, engine.MatMul(a, b, spec, []int{spec.Batch, spec.M, spec.N}), a, b)
+	return tape.Record(product{tape.Open() && b.Transposed()}, engine.MatMul(a, b, spec, []int{spec.Batch, spec.M, spec.N}), a, b)
 }
 
 func (product) Redo(inputs []*engine.Value) *engine.Value { return multiplied(inputs[0], inputs[1]) }

@@ -16,9 +16,9 @@ type solution struct{}
 func (solution) Redo(inputs []*engine.Value) *engine.Value {
 	a, b := inputs[0], inputs[1]
 	if a.Type().Kind() == dtype.Complex {
-		return recorded(solution{}, solved(a, b, linalg.SolveComplex), a, b)
+		return tape.Record(solution{}, solved(a, b, linalg.SolveComplex), a, b)
 	}
-	return recorded(solution{}, solved(a, b, linalg.Solve), a, b)
+	return tape.Record(solution{}, solved(a, b, linalg.Solve), a, b)
 }
 
 func solved[T float64 | complex128](a, b *engine.Value, solve func(a, b []T, n, k int) error) *engine.Value {
@@ -62,7 +62,7 @@ func factorised(a *engine.Value) (factors [3]*engine.Value) {
 		factors = decomposed(a, linalg.SVD)
 	}
 	for i, v := range factors {
-		recorded(factor(i), v, a)
+		tape.Record(factor(i), v, a)
 	}
 	return factors
 }

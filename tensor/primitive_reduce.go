@@ -21,7 +21,7 @@ func (f fold) of(v *engine.Value) *engine.Value {
 	if f.how.Op != op.Add && tape.Open() && tape.Tracks(v) {
 		engine.ComputeOnce(v)
 	}
-	return recorded(f, engine.Reduce(v, f.how, f.result, f.to), v)
+	return tape.Record(f, engine.Reduce(v, f.how, f.result, f.to), v)
 }
 
 func (f fold) Redo(inputs []*engine.Value) *engine.Value {

@@ -18,7 +18,7 @@ func viewed(v *engine.Value, shape []int, axes []engine.Axis) *engine.Value {
 	if v.Len() == 0 { // so all of it is padding
 		return integer(0).spread(v.OnHost(), v.Type(), shape)
 	}
-	return recorded(view{from: v.Shape(), to: shape, axes: axes}, engine.View(v, shape, axes), v)
+	return tape.Record(view{from: v.Shape(), to: shape, axes: axes}, engine.View(v, shape, axes), v)
 }
 
 // unchangedAxes is the view that shows v as it is.

@@ -21,7 +21,7 @@ type scanning struct {
 func (s scanning) Redo(inputs []*engine.Value) *engine.Value {
 	v, shape := inputs[0], inputs[0].Shape()
 	spec := backend.Scan{Type: v.Type(), Outer: engine.Elements(shape[:s.axis]), Length: shape[s.axis], Inner: engine.Elements(shape[s.axis+1:])}
-	return recorded(s, engine.Scan(v, spec), v)
+	return tape.Record(s, engine.Scan(v, spec), v)
 }
 
 func (s scanning) Adjoint(_ int, g *engine.Value, _ tape.Kept) *engine.Value {

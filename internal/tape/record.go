@@ -41,7 +41,7 @@ var open struct {
 	count atomic.Int32
 }
 
-// Open reports whether anything is being recorded. It spares an operation making its Rule.
+// Open reports whether anything is being recorded.
 func Open() bool { return open.count.Load() > 0 }
 
 func (t *tape) start() {
@@ -67,7 +67,15 @@ func Tracks(v *engine.Value) bool {
 
 // Record notes that a rule has just made result from the inputs, and returns result. Every primitive
 // does so, with or without a gradient, since a Checkpoint must be able to redo it.
-func Record(result *engine.Value, rule Rule, inputs ...*engine.Value) *engine.Value {
+// It is generic so that the rule goes to the heap only while a tape is open.
+func Record[R Rule](rule R, result *engine.Value, inputs ...*engine.Value) *engine.Value {
+	if Open() {
+		recordOnAll(rule, result, inputs)
+	}
+	return result
+}
+
+func recordOnAll(rule Rule, result *engine.Value, inputs []*engine.Value) {
 	open.Lock()
 	defer open.Unlock()
 	for _, t := range open.tapes {
@@ -75,7 +83,6 @@ func Record(result *engine.Value, rule Rule, inputs ...*engine.Value) *engine.Va
 			t.record(result, rule, inputs)
 		}
 	}
-	return result
 }
 
 func (t *tape) record(result *engine.Value, rule Rule, inputs []*engine.Value) {

@@ -52,5 +52,5 @@ func (identity) Adjoint(_ int, g *engine.Value, _ Kept) *engine.Value { return g
 type sum struct{ identity }
 
 func (s sum) Redo(inputs []*engine.Value) *engine.Value {
-	return Record(engine.Apply(op.Add, inputs[0].Type(), inputs...), s, inputs...)
+	return Record(s, engine.Apply(op.Add, inputs[0].Type(), inputs...), inputs...)
 }
