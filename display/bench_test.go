@@ -5,8 +5,8 @@ import (
 	"testing"
 
 	"gokernel/display"
-	"gokernel/internal/engine"
-	"gokernel/internal/screen"
+	"gokernel/internal/compute/engine"
+	"gokernel/internal/frontend/screen"
 	"gokernel/tensor"
 )
 

@@ -3,8 +3,8 @@ package display
 import (
 	"sync/atomic"
 
-	"gokernel/internal/engine"
-	"gokernel/internal/screen"
+	"gokernel/internal/compute/engine"
+	"gokernel/internal/frontend/screen"
 )
 
 // clearings tells a place that its output is gone.

@@ -4,8 +4,8 @@ import (
 	"reflect"
 	"slices"
 
-	"gokernel/internal/engine"
-	"gokernel/internal/figure"
+	"gokernel/internal/compute/engine"
+	"gokernel/internal/frontend/figure"
 	"gokernel/tensor"
 )
 

@@ -3,7 +3,7 @@ package display
 import (
 	"slices"
 
-	"gokernel/internal/figure"
+	"gokernel/internal/frontend/figure"
 	"gokernel/tensor"
 )
 

@@ -14,7 +14,7 @@ import (
 
 	"gokernel/display"
 	"gokernel/gpumem"
-	"gokernel/internal/screen"
+	"gokernel/internal/frontend/screen"
 	"gokernel/tensor"
 )
 

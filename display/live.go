@@ -3,8 +3,8 @@ package display
 import (
 	"slices"
 
-	"gokernel/internal/engine"
-	"gokernel/internal/figure"
+	"gokernel/internal/compute/engine"
+	"gokernel/internal/frontend/figure"
 	"gokernel/tensor"
 )
 

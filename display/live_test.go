@@ -9,8 +9,8 @@ import (
 	"time"
 
 	"gokernel/display"
-	"gokernel/internal/engine"
-	"gokernel/internal/screen"
+	"gokernel/internal/compute/engine"
+	"gokernel/internal/frontend/screen"
 	"gokernel/tensor"
 )
 

@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"gokernel/internal/figure"
+	"gokernel/internal/frontend/figure"
 )
 
 // An Option changes how a picture is shown. Of two of a kind, the later one counts.

@@ -7,8 +7,8 @@ import (
 	"slices"
 	"strings"
 
-	"gokernel/internal/engine"
-	"gokernel/internal/figure"
+	"gokernel/internal/compute/engine"
+	"gokernel/internal/frontend/figure"
 	"gokernel/tensor"
 )
 

@@ -10,9 +10,9 @@ import (
 	"github.com/google/uuid"
 	"github.com/petermattis/goid"
 
-	"gokernel/internal/engine"
-	"gokernel/internal/figure"
-	"gokernel/internal/screen"
+	"gokernel/internal/compute/engine"
+	"gokernel/internal/frontend/figure"
+	"gokernel/internal/frontend/screen"
 )
 
 const (

@@ -5,7 +5,7 @@ import (
 	"reflect"
 	"strings"
 
-	"gokernel/internal/figure"
+	"gokernel/internal/frontend/figure"
 	"gokernel/tensor"
 )
 

@@ -4,8 +4,8 @@ import (
 	"math"
 	"slices"
 
-	"gokernel/internal/engine"
-	"gokernel/internal/screen"
+	"gokernel/internal/compute/engine"
+	"gokernel/internal/frontend/screen"
 	"gokernel/tensor"
 )
 

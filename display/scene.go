@@ -3,9 +3,9 @@ package display
 import (
 	"unsafe"
 
-	"gokernel/internal/engine"
-	"gokernel/internal/figure"
-	"gokernel/internal/screen"
+	"gokernel/internal/compute/engine"
+	"gokernel/internal/frontend/figure"
+	"gokernel/internal/frontend/screen"
 	"gokernel/tensor"
 )
 

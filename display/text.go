@@ -1,8 +1,8 @@
 package display
 
 import (
-	"gokernel/internal/engine"
-	"gokernel/internal/screen"
+	"gokernel/internal/compute/engine"
+	"gokernel/internal/frontend/screen"
 )
 
 // HTML shows source as HTML. It is not escaped.

@@ -5,7 +5,7 @@ import (
 	"testing"
 
 	"gokernel/display"
-	"gokernel/internal/screen"
+	"gokernel/internal/frontend/screen"
 )
 
 func TestFormattedTextIsSentAsItIs(t *testing.T) {

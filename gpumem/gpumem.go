@@ -11,8 +11,8 @@ package gpumem
 import (
 	"fmt"
 
-	"gokernel/internal/alloc"
-	"gokernel/internal/engine"
+	"gokernel/internal/compute/engine"
+	"gokernel/internal/memory/alloc"
 )
 
 // ErrOutOfMemory is wrapped by every error and panic for want of memory.

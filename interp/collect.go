@@ -5,7 +5,7 @@ import (
 	"reflect"
 	"time"
 
-	"gokernel/internal/engine"
+	"gokernel/internal/compute/engine"
 	"gokernel/interp/internal/ledger"
 	"gokernel/interp/internal/rt"
 )

@@ -4,7 +4,7 @@ import (
 	"runtime"
 	"testing"
 
-	"gokernel/internal/engine"
+	"gokernel/internal/compute/engine"
 )
 
 func forcedCollections() uint32 {

@@ -7,8 +7,8 @@ import (
 	"slices"
 	"strings"
 
-	"gokernel/internal/cuda"
-	"gokernel/internal/engine"
+	"gokernel/internal/compute/engine"
+	"gokernel/internal/device/cuda"
 	"gokernel/internal/units"
 	"gokernel/interp/internal/rt"
 	"gokernel/interp/internal/source"

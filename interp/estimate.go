@@ -7,7 +7,7 @@ import (
 	"reflect"
 	"slices"
 
-	"gokernel/internal/engine"
+	"gokernel/internal/compute/engine"
 	"gokernel/interp/internal/ledger"
 	"gokernel/interp/internal/rt"
 )

@@ -4,8 +4,8 @@ import (
 	"sync"
 	"time"
 
-	"gokernel/internal/engine"
-	"gokernel/internal/screen"
+	"gokernel/internal/compute/engine"
+	"gokernel/internal/frontend/screen"
 	"gokernel/interp/internal/check"
 	"gokernel/interp/internal/lower"
 	"gokernel/interp/internal/rt"

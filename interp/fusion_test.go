@@ -7,7 +7,7 @@ import (
 	"strings"
 	"testing"
 
-	"gokernel/internal/engine"
+	"gokernel/internal/compute/engine"
 )
 
 var programCount = flag.Int("loops", 25, "how many random loops the fusion property test runs")

@@ -3,7 +3,7 @@ package interp
 import (
 	"time"
 
-	"gokernel/internal/engine"
+	"gokernel/internal/compute/engine"
 	"gokernel/interp/internal/rt"
 )
 

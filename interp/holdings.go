@@ -6,7 +6,7 @@ import (
 	"go/types"
 	"slices"
 
-	"gokernel/internal/engine"
+	"gokernel/internal/compute/engine"
 	"gokernel/interp/internal/ledger"
 )
 

@@ -11,9 +11,9 @@ import (
 	"slices"
 	"strings"
 
-	"gokernel/internal/engine"
-	"gokernel/internal/figure"
-	"gokernel/internal/screen"
+	"gokernel/internal/compute/engine"
+	"gokernel/internal/frontend/figure"
+	"gokernel/internal/frontend/screen"
 	"gokernel/interp/internal/check"
 	"gokernel/interp/internal/gotype"
 	"gokernel/interp/internal/ledger"

@@ -5,7 +5,7 @@ import (
 	"testing"
 	"time"
 
-	"gokernel/internal/screen"
+	"gokernel/internal/frontend/screen"
 	"gokernel/interp"
 )
 

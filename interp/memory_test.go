@@ -9,7 +9,7 @@ import (
 	"testing"
 
 	"gokernel/gpumem"
-	"gokernel/internal/engine"
+	"gokernel/internal/compute/engine"
 )
 
 // unit is the size of a tensor of shape [64 64].

@@ -7,7 +7,7 @@ import (
 	"strings"
 	"testing"
 
-	"gokernel/internal/engine"
+	"gokernel/internal/compute/engine"
 	"gokernel/interp"
 )
 

@@ -9,7 +9,7 @@ import (
 	"slices"
 	"strings"
 
-	"gokernel/internal/param"
+	"gokernel/internal/frontend/param"
 	"gokernel/interp/internal/check"
 	"gokernel/interp/internal/rt"
 	"gokernel/interp/internal/source"

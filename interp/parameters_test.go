@@ -4,7 +4,7 @@ import (
 	"strings"
 	"testing"
 
-	"gokernel/internal/param"
+	"gokernel/internal/frontend/param"
 	"gokernel/interp"
 )
 

@@ -9,7 +9,7 @@ import (
 	"time"
 
 	"gokernel/gpumem"
-	"gokernel/internal/engine"
+	"gokernel/internal/compute/engine"
 	"gokernel/interp"
 )
 

@@ -7,7 +7,7 @@ import (
 	"os"
 	"path/filepath"
 
-	"gokernel/internal/atomicfile"
+	"gokernel/internal/files/atomicfile"
 )
 
 // ErrNotInstalled is wrapped by Uninstall's error when there is nothing to remove.

@@ -6,11 +6,11 @@ import (
 	"slices"
 	"strings"
 
-	"gokernel/internal/backend"
-	"gokernel/internal/backend/cpu"
-	"gokernel/internal/backend/gpu"
-	"gokernel/internal/cuda"
-	"gokernel/internal/engine"
+	"gokernel/internal/compute/engine"
+	"gokernel/internal/device"
+	"gokernel/internal/device/cpu"
+	"gokernel/internal/device/cuda"
+	"gokernel/internal/device/gpu"
 	"gokernel/internal/units"
 )
 
@@ -114,7 +114,7 @@ func listDevices() error {
 	if err != nil && !errors.Is(err, cuda.ErrNoDevice) {
 		fmt.Printf("The GPU cannot be used: %v\n", err)
 	}
-	var backends []backend.Backend
+	var backends []device.Backend
 	for _, b := range gpus {
 		backends = append(backends, b)
 	}

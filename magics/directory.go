@@ -8,7 +8,7 @@ import (
 	"path/filepath"
 	"strings"
 
-	"gokernel/internal/screen"
+	"gokernel/internal/frontend/screen"
 	"gokernel/interp"
 )
 

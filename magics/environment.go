@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"gokernel/internal/screen"
+	"gokernel/internal/frontend/screen"
 )
 
 var (

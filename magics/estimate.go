@@ -5,8 +5,8 @@ import (
 	"errors"
 	"os"
 
-	"gokernel/internal/engine"
-	"gokernel/internal/screen"
+	"gokernel/internal/compute/engine"
+	"gokernel/internal/frontend/screen"
 	"gokernel/interp"
 )
 

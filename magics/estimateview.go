@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"gokernel/internal/engine"
+	"gokernel/internal/compute/engine"
 	"gokernel/internal/units"
 	"gokernel/interp"
 )

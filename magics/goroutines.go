@@ -6,7 +6,7 @@ import (
 	"strconv"
 	"strings"
 
-	"gokernel/internal/engine"
+	"gokernel/internal/compute/engine"
 	"gokernel/internal/units"
 	"gokernel/interp"
 )

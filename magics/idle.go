@@ -6,7 +6,7 @@ import (
 	"sync"
 	"time"
 
-	"gokernel/internal/engine"
+	"gokernel/internal/compute/engine"
 )
 
 // cacheLifetime lets the cells of a Run All reuse each other's memory, and no longer keeps it from other users.

@@ -4,8 +4,8 @@ import (
 	"encoding/json"
 	"os"
 
-	"gokernel/internal/engine"
-	"gokernel/internal/screen"
+	"gokernel/internal/compute/engine"
+	"gokernel/internal/frontend/screen"
 	"gokernel/interp"
 )
 

@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"strings"
 
-	"gokernel/internal/engine"
+	"gokernel/internal/compute/engine"
 	"gokernel/internal/units"
 	"gokernel/interp"
 )

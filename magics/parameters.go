@@ -1,8 +1,8 @@
 package magics
 
 import (
-	"gokernel/internal/param"
-	"gokernel/internal/screen"
+	"gokernel/internal/frontend/param"
+	"gokernel/internal/frontend/screen"
 	"gokernel/interp"
 )
 

@@ -7,8 +7,8 @@ import (
 	"fmt"
 	"sync"
 
-	"gokernel/internal/engine"
-	"gokernel/internal/screen"
+	"gokernel/internal/compute/engine"
+	"gokernel/internal/frontend/screen"
 	"gokernel/internal/units"
 	"gokernel/interp"
 )

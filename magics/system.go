@@ -9,7 +9,7 @@ import (
 	"syscall"
 	"time"
 
-	"gokernel/internal/screen"
+	"gokernel/internal/frontend/screen"
 )
 
 // commandGrace is how long an interrupted command has to clean up.

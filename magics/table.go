@@ -8,7 +8,7 @@ import (
 	"strings"
 	"text/tabwriter"
 
-	"gokernel/internal/screen"
+	"gokernel/internal/frontend/screen"
 	"gokernel/interp"
 )
 

@@ -5,8 +5,8 @@ import (
 	"syscall"
 	"time"
 
-	"gokernel/internal/engine"
-	"gokernel/internal/screen"
+	"gokernel/internal/compute/engine"
+	"gokernel/internal/frontend/screen"
 )
 
 // timeBody reports on a body that fails or is interrupted too. A cell ends only when the device

@@ -1,7 +1,7 @@
 package nn
 
 import (
-	"gokernel/internal/engine"
+	"gokernel/internal/compute/engine"
 	"gokernel/tensor"
 )
 

@@ -3,9 +3,9 @@ package nn
 import (
 	"slices"
 
-	"gokernel/internal/backend"
+	"gokernel/internal/compute/engine"
+	"gokernel/internal/device"
 	"gokernel/internal/dtype"
-	"gokernel/internal/engine"
 	"gokernel/tensor"
 )
 
@@ -112,21 +112,21 @@ func (l *ConvLayer) plan(x, weight *tensor.Tensor) convolution {
 	if engine.TooLarge(result) {
 		panic(misuse(l.op, "the result of %s, of shape %v, is too large for any memory", l.call, result))
 	}
-	c := convolution{shapes: [3][]int{shape, filter, result}, Convolution: backend.Convolution{
-		Unknown: backend.ConvOutput, Type: dtype.Promote(valueOf(x).Type(), valueOf(weight).Type()), TF32: tf32.Load(),
+	c := convolution{shapes: [3][]int{shape, filter, result}, Convolution: device.Convolution{
+		Unknown: device.ConvOutput, Type: dtype.Promote(valueOf(x).Type(), valueOf(weight).Type()), TF32: tf32.Load(),
 		Batch: x.Size() / in / extent(size, 1).Volume(), In: filter[1] * l.groups, Out: filter[0], Groups: l.groups,
 		Size: extent(size, 1), Kernel: extent(filter[2:], 1),
 		Stride: extent(l.stride, 1), Padding: extent(l.padding, 0), Dilation: extent(l.dilation, 1),
 	}}
 	if l.transposed {
-		c.Unknown, c.Size, c.shapes = backend.ConvInput, extent(result[leading+1:], 1), [3][]int{result, filter, shape}
+		c.Unknown, c.Size, c.shapes = device.ConvInput, extent(result[leading+1:], 1), [3][]int{result, filter, shape}
 	}
 	return c
 }
 
 // extent gives two axes a depth.
-func extent(lengths []int, depth int) backend.Extent {
-	return backend.Extent(append([]int{depth}, lengths...)[len(lengths)-2:])
+func extent(lengths []int, depth int) device.Extent {
+	return device.Extent(append([]int{depth}, lengths...)[len(lengths)-2:])
 }
 
 // String gives the call that made the layer.

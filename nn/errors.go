@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"unsafe"
 
-	"gokernel/internal/engine"
+	"gokernel/internal/compute/engine"
 	"gokernel/tensor"
 )
 

@@ -5,8 +5,8 @@ import (
 	"slices"
 	"strings"
 
-	"gokernel/internal/arrayfile"
-	"gokernel/internal/engine"
+	"gokernel/internal/compute/engine"
+	"gokernel/internal/files/arrayfile"
 	"gokernel/tensor"
 )
 

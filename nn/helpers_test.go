@@ -9,7 +9,7 @@ import (
 	"testing"
 
 	"gokernel/gpumem"
-	"gokernel/internal/engine"
+	"gokernel/internal/compute/engine"
 	"gokernel/nn"
 	"gokernel/tensor"
 )

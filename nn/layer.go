@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"gokernel/internal/engine"
+	"gokernel/internal/compute/engine"
 	"gokernel/tensor"
 )
 

@@ -3,7 +3,7 @@ package nn
 import (
 	"slices"
 
-	"gokernel/internal/engine"
+	"gokernel/internal/compute/engine"
 	"gokernel/tensor"
 )
 

@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"weak"
 
-	"gokernel/internal/engine"
+	"gokernel/internal/compute/engine"
 	"gokernel/tensor"
 )
 

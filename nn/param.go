@@ -4,7 +4,7 @@ import (
 	"slices"
 	"sync"
 
-	"gokernel/internal/engine"
+	"gokernel/internal/compute/engine"
 	"gokernel/tensor"
 )
 

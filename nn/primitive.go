@@ -4,11 +4,11 @@ import (
 	"slices"
 	"sync/atomic"
 
-	"gokernel/internal/backend"
-	"gokernel/internal/engine"
-	"gokernel/internal/fused"
-	"gokernel/internal/op"
-	"gokernel/internal/tape"
+	"gokernel/internal/compute/engine"
+	"gokernel/internal/compute/tape"
+	"gokernel/internal/device"
+	"gokernel/internal/device/fused"
+	"gokernel/internal/device/op"
 	"gokernel/tensor"
 )
 
@@ -26,7 +26,7 @@ func AllowTF32(allow bool) {
 // A convolution gives one of its three arrays from the other two. It is linear in each, so the gradient
 // of either is the same convolution solved for that one, with the result's gradient in place of the result.
 type convolution struct {
-	backend.Convolution
+	device.Convolution
 	shapes [3][]int // as the user sees them
 }
 
@@ -41,7 +41,7 @@ func (c convolution) Adjoint(input int, g *engine.Value, kept tape.Kept) *engine
 	if input >= int(c.Unknown) {
 		input++
 	}
-	c.Unknown = backend.Unknown(input)
+	c.Unknown = device.Unknown(input)
 	return c.Redo(slices.Delete(arrays, input, input+1))
 }
 

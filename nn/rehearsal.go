@@ -4,7 +4,7 @@ import (
 	"math"
 	"weak"
 
-	"gokernel/internal/engine"
+	"gokernel/internal/compute/engine"
 )
 
 // restoreLater precedes a change under mu. In an estimate, it has the place put back at the end,

@@ -5,8 +5,8 @@ import (
 
 	"github.com/petermattis/goid"
 
-	"gokernel/internal/engine"
-	"gokernel/internal/tape"
+	"gokernel/internal/compute/engine"
+	"gokernel/internal/compute/tape"
 	"gokernel/tensor"
 )
 

@@ -1,6 +1,6 @@
 package tensor
 
-import "gokernel/internal/op"
+import "gokernel/internal/device/op"
 
 // Exp returns e to the power of each element.
 func (t *Tensor) Exp() *Tensor { return elementwise(op.Exp, t) }

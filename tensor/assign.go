@@ -1,9 +1,9 @@
 package tensor
 
 import (
+	"gokernel/internal/compute/engine"
+	"gokernel/internal/device/op"
 	"gokernel/internal/dtype"
-	"gokernel/internal/engine"
-	"gokernel/internal/op"
 )
 
 // WithSlice returns t with the elements that Slice would select replaced by a Go number, or by a

@@ -1,8 +1,8 @@
 package tensor
 
 import (
+	"gokernel/internal/device/op"
 	"gokernel/internal/dtype"
-	"gokernel/internal/op"
 )
 
 // Complex returns re + i·im. Each is a real tensor or Go number, and at least one is a tensor.

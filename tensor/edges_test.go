@@ -8,7 +8,7 @@ import (
 	"strings"
 	"testing"
 
-	"gokernel/internal/engine"
+	"gokernel/internal/compute/engine"
 	"gokernel/tensor"
 )
 

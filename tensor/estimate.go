@@ -1,6 +1,6 @@
 package tensor
 
-import "gokernel/internal/engine"
+import "gokernel/internal/compute/engine"
 
 // MemoryEstimate is the memory that some work would take, in bytes.
 type MemoryEstimate struct {

@@ -3,54 +3,54 @@ package tensor
 import (
 	"slices"
 
-	"gokernel/internal/backend"
+	"gokernel/internal/compute/engine"
+	"gokernel/internal/device"
 	"gokernel/internal/dtype"
-	"gokernel/internal/engine"
 )
 
 // FFT returns the discrete Fourier transform along the last axis.
 func (t *Tensor) FFT(options ...FFTOption) *Tensor {
-	return t.transform("FFT", backend.Forward, 1, options)
+	return t.transform("FFT", device.Forward, 1, options)
 }
 
 // IFFT inverts FFT.
 func (t *Tensor) IFFT(options ...FFTOption) *Tensor {
-	return t.transform("IFFT", backend.Inverse, 1, options)
+	return t.transform("IFFT", device.Inverse, 1, options)
 }
 
 // FFT2 returns the discrete Fourier transform over the last two axes.
 func (t *Tensor) FFT2(options ...FFTOption) *Tensor {
-	return t.transform("FFT2", backend.Forward, 2, options)
+	return t.transform("FFT2", device.Forward, 2, options)
 }
 
 // IFFT2 inverts FFT2.
 func (t *Tensor) IFFT2(options ...FFTOption) *Tensor {
-	return t.transform("IFFT2", backend.Inverse, 2, options)
+	return t.transform("IFFT2", device.Inverse, 2, options)
 }
 
 // FFTN returns the discrete Fourier transform over all axes.
 func (t *Tensor) FFTN(options ...FFTOption) *Tensor {
-	return t.transform("FFTN", backend.Forward, anyRank, options)
+	return t.transform("FFTN", device.Forward, anyRank, options)
 }
 
 // IFFTN inverts FFTN.
 func (t *Tensor) IFFTN(options ...FFTOption) *Tensor {
-	return t.transform("IFFTN", backend.Inverse, anyRank, options)
+	return t.transform("IFFTN", device.Inverse, anyRank, options)
 }
 
 // RFFT transforms a real tensor along the last axis, whose length n becomes n/2+1: the rest is its mirror image.
 func (t *Tensor) RFFT(options ...FFTOption) *Tensor {
-	return t.transform("RFFT", backend.RealToComplex, 1, options)
+	return t.transform("RFFT", device.RealToComplex, 1, options)
 }
 
 // RFFT2 transforms a real tensor over the last two axes. The last one's length n becomes n/2+1.
 func (t *Tensor) RFFT2(options ...FFTOption) *Tensor {
-	return t.transform("RFFT2", backend.RealToComplex, 2, options)
+	return t.transform("RFFT2", device.RealToComplex, 2, options)
 }
 
 // RFFTN transforms a real tensor over all axes. The last one's length n becomes n/2+1.
 func (t *Tensor) RFFTN(options ...FFTOption) *Tensor {
-	return t.transform("RFFTN", backend.RealToComplex, anyRank, options)
+	return t.transform("RFFTN", device.RealToComplex, anyRank, options)
 }
 
 // IRFFT inverts RFFT, giving a real signal of length n. The spectrum must be that of a real signal.
@@ -68,11 +68,11 @@ func (t *Tensor) IRFFTN(lengths []int, options ...FFTOption) *Tensor {
 	return t.transformToReal("IRFFTN", lengths, options)
 }
 
-func (t *Tensor) transform(name string, kind backend.Transform, rank int, options []FFTOption) *Tensor {
+func (t *Tensor) transform(name string, kind device.Transform, rank int, options []FFTOption) *Tensor {
 	v := t.value(name)
 	s := checkedSettings(name, v, rank, options)
 	input := v.Type().Complex()
-	if kind == backend.RealToComplex {
+	if kind == device.RealToComplex {
 		if v.Type().Kind() == dtype.Complex {
 			panic(misuse(name, "%s is not real; use %s", describe(v), name[1:]))
 		}
@@ -85,7 +85,7 @@ func (t *Tensor) transform(name string, kind backend.Transform, rank int, option
 	}
 	n := transformedElements(name, signal, signal.Shape(), s.axes)
 	result := wrap(transformedAlong(signal, kind, signal.Shape(), s.axes))
-	if scale := s.scale(n, kind == backend.Inverse); scale != 1 {
+	if scale := s.scale(n, kind == device.Inverse); scale != 1 {
 		return result.Mul(scale)
 	}
 	return result
@@ -107,7 +107,7 @@ func (t *Tensor) transformToReal(name string, lengths []int, options []FFTOption
 	}
 	// Scaling first costs nothing, because this transform needs a copy of its input anyway.
 	scaled := wrap(converted(v, v.Type().Complex())).Mul(s.scale(n, true))
-	return wrap(transformedAlong(&scaled.v, backend.ComplexToReal, signal, s.axes))
+	return wrap(transformedAlong(&scaled.v, device.ComplexToReal, signal, s.axes))
 }
 
 func transformedElements(name string, v *engine.Value, signal, axes []int) int {
@@ -125,13 +125,13 @@ func transformedElements(name string, v *engine.Value, signal, axes []int) int {
 const maxFFTRank = 3
 
 // transformedAlong is the unnormalised transform of a signal with the given shape, or back to one.
-func transformedAlong(v *engine.Value, kind backend.Transform, signal, axes []int) *engine.Value {
+func transformedAlong(v *engine.Value, kind device.Transform, signal, axes []int) *engine.Value {
 	if extra := len(axes) - maxFFTRank; extra > 0 {
-		if kind == backend.ComplexToReal || kind == backend.Inverse {
-			return transformedAlong(transformedAlong(v, backend.Inverse, v.Shape(), axes[:extra]), kind, signal, axes[extra:])
+		if kind == device.ComplexToReal || kind == device.Inverse {
+			return transformedAlong(transformedAlong(v, device.Inverse, v.Shape(), axes[:extra]), kind, signal, axes[extra:])
 		}
 		v = transformedAlong(v, kind, signal, axes[extra:])
-		return transformedAlong(v, backend.Forward, v.Shape(), axes[:extra])
+		return transformedAlong(v, device.Forward, v.Shape(), axes[:extra])
 	}
 	if axes[0] == len(signal)-len(axes) && slices.IsSorted(axes) {
 		return fourier{kind: kind, signal: signal, rank: len(axes)}.of(v)

@@ -5,7 +5,7 @@ import (
 	"math"
 	"slices"
 
-	"gokernel/internal/engine"
+	"gokernel/internal/compute/engine"
 )
 
 // FFTOption changes a Fourier transform. It is an FFTNorm, or comes from FFTAxes or FFTSize.

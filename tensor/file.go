@@ -7,8 +7,8 @@ import (
 	"maps"
 	"slices"
 
-	"gokernel/internal/arrayfile"
-	"gokernel/internal/engine"
+	"gokernel/internal/compute/engine"
+	"gokernel/internal/files/arrayfile"
 )
 
 // Load reads a .npy, .npz, MAT (v4 to v7), TIFF, PNG or JPEG file onto the device. The format is known

@@ -6,8 +6,8 @@ import (
 	"strconv"
 	"strings"
 
+	"gokernel/internal/compute/engine"
 	"gokernel/internal/dtype"
-	"gokernel/internal/engine"
 )
 
 // A tensor of more than fullyShown elements shows only the ends of each long axis, as in NumPy.

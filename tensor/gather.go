@@ -3,8 +3,8 @@ package tensor
 import (
 	"slices"
 
+	"gokernel/internal/compute/engine"
 	"gokernel/internal/dtype"
-	"gokernel/internal/engine"
 )
 
 // IndexSelect picks positions along an axis, as NumPy's take does: the axes of the integer tensor

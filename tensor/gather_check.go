@@ -3,8 +3,8 @@ package tensor
 import (
 	"sync"
 
+	"gokernel/internal/compute/engine"
 	"gokernel/internal/dtype"
-	"gokernel/internal/engine"
 )
 
 // checkedPositions gives an index into an axis of v as Int64 positions that are not negative.

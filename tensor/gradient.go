@@ -4,10 +4,10 @@ import (
 	"slices"
 	"unsafe"
 
+	"gokernel/internal/compute/engine"
+	"gokernel/internal/compute/tape"
+	"gokernel/internal/device/fused"
 	"gokernel/internal/dtype"
-	"gokernel/internal/engine"
-	"gokernel/internal/fused"
-	"gokernel/internal/tape"
 )
 
 // ValueAndGrad calls f with the parameters, and returns its result and the gradient by each of them.

@@ -10,7 +10,7 @@ import (
 	"testing"
 
 	"gokernel/gpumem"
-	"gokernel/internal/engine"
+	"gokernel/internal/compute/engine"
 	"gokernel/tensor"
 )
 

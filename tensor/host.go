@@ -1,8 +1,8 @@
 package tensor
 
 import (
-	"gokernel/internal/engine"
-	"gokernel/internal/tape"
+	"gokernel/internal/compute/engine"
+	"gokernel/internal/compute/tape"
 )
 
 // CPU returns a copy in host memory, which takes no room on the device and survives %reset_gpu.

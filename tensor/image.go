@@ -4,8 +4,8 @@ import (
 	"image"
 	"image/color"
 
+	"gokernel/internal/compute/engine"
 	"gokernel/internal/dtype"
-	"gokernel/internal/engine"
 )
 
 // FromImage copies an image: a grey one as H×W, and any other as H×W×3, or H×W×4 if some of it is

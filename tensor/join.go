@@ -3,10 +3,10 @@ package tensor
 import (
 	"slices"
 
+	"gokernel/internal/compute/engine"
+	"gokernel/internal/compute/tape"
+	"gokernel/internal/device/op"
 	"gokernel/internal/dtype"
-	"gokernel/internal/engine"
-	"gokernel/internal/op"
-	"gokernel/internal/tape"
 )
 
 // Cat joins tensors end to end along an axis. Their other axes must match, and their types are promoted.

@@ -3,8 +3,8 @@ package tensor
 import (
 	"slices"
 
+	"gokernel/internal/compute/engine"
 	"gokernel/internal/dtype"
-	"gokernel/internal/engine"
 )
 
 // Solve returns x such that t.MatMul(x) is b, for square matrices on the last two axes. The others

@@ -3,8 +3,8 @@ package tensor
 import (
 	"math"
 
+	"gokernel/internal/device/op"
 	"gokernel/internal/dtype"
-	"gokernel/internal/op"
 )
 
 // Equal returns a Bool tensor of t == other, where other is a tensor or a Go number.

@@ -3,8 +3,8 @@ package tensor
 import (
 	"slices"
 
+	"gokernel/internal/compute/engine"
 	"gokernel/internal/dtype"
-	"gokernel/internal/engine"
 )
 
 // MatMul returns the matrix product over the last two axes, and broadcasts the others. A vector

@@ -4,9 +4,9 @@ import (
 	"math"
 	"reflect"
 
+	"gokernel/internal/compute/engine"
+	"gokernel/internal/device/fused"
 	"gokernel/internal/dtype"
-	"gokernel/internal/engine"
-	"gokernel/internal/fused"
 )
 
 // A number is a Go scalar on its way into a kernel.

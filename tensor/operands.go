@@ -4,9 +4,9 @@ import (
 	"slices"
 	"strings"
 
+	"gokernel/internal/compute/engine"
+	"gokernel/internal/device/op"
 	"gokernel/internal/dtype"
-	"gokernel/internal/engine"
-	"gokernel/internal/op"
 )
 
 // elementwise applies an operation to tensors and Go numbers, of which at least one is a tensor.

@@ -3,7 +3,7 @@ package tensor
 import (
 	"slices"
 
-	"gokernel/internal/engine"
+	"gokernel/internal/compute/engine"
 )
 
 // PadMode says what padding is filled with.

@@ -3,10 +3,10 @@ package tensor
 import (
 	"slices"
 
+	"gokernel/internal/compute/engine"
+	"gokernel/internal/compute/tape"
+	"gokernel/internal/device/op"
 	"gokernel/internal/dtype"
-	"gokernel/internal/engine"
-	"gokernel/internal/op"
-	"gokernel/internal/tape"
 )
 
 // Every operation is made of the primitives in the files named like this one. Each has a tape.Rule,

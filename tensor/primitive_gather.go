@@ -1,10 +1,10 @@
 package tensor
 
 import (
+	"gokernel/internal/compute/engine"
+	"gokernel/internal/compute/tape"
+	"gokernel/internal/device/op"
 	"gokernel/internal/dtype"
-	"gokernel/internal/engine"
-	"gokernel/internal/op"
-	"gokernel/internal/tape"
 )
 
 // gathering reads a value at Int64 offsets in row-major order.

@@ -3,33 +3,33 @@ package tensor
 import (
 	"slices"
 
-	"gokernel/internal/backend"
-	"gokernel/internal/engine"
-	"gokernel/internal/tape"
+	"gokernel/internal/compute/engine"
+	"gokernel/internal/compute/tape"
+	"gokernel/internal/device"
 )
 
 // fourier is an unnormalised transform of the last axes of a signal.
 type fourier struct {
 	tape.Linear
-	kind   backend.Transform
+	kind   device.Transform
 	signal []int // its shape, of which a real one's spectrum has about half
 	rank   int
 }
 
 func (f fourier) of(v *engine.Value) *engine.Value {
 	batched := len(f.signal) - f.rank
-	spec := backend.FFT{Transform: f.kind, Precision: v.Type().Real(), Batch: engine.Elements(f.signal[:batched]), Lengths: f.signal[batched:]}
+	spec := device.FFT{Transform: f.kind, Precision: v.Type().Real(), Batch: engine.Elements(f.signal[:batched]), Lengths: f.signal[batched:]}
 	result, shape := v.Type().Complex(), f.signal
 	switch f.kind {
-	case backend.RealToComplex:
+	case device.RealToComplex:
 		shape = halved(shape)
-	case backend.ComplexToReal:
+	case device.ComplexToReal:
 		result = spec.Precision
 	}
 	return tape.Record(f, engine.FFT(v, spec, result, shape), v)
 }
 
-func (f fourier) as(kind backend.Transform) fourier {
+func (f fourier) as(kind device.Transform) fourier {
 	f.kind = kind
 	return f
 }
@@ -40,16 +40,16 @@ func (f fourier) Adjoint(_ int, g *engine.Value, _ tape.Kept) *engine.Value {
 	last := len(f.signal) - 1
 	n := f.signal[last]
 	switch f.kind {
-	case backend.Forward:
-		return f.as(backend.Inverse).of(g)
-	case backend.Inverse:
-		return f.as(backend.Forward).of(g)
-	case backend.RealToComplex: // g is no real signal's spectrum, so it needs the full transform
-		return converted(f.as(backend.Inverse).of(placed(g, last, 0, n)), g.Type().Real())
+	case device.Forward:
+		return f.as(device.Inverse).of(g)
+	case device.Inverse:
+		return f.as(device.Forward).of(g)
+	case device.RealToComplex: // g is no real signal's spectrum, so it needs the full transform
+		return converted(f.as(device.Inverse).of(placed(g, last, 0, n)), g.Type().Real())
 	}
 	// A frequency stands for its mirror image too, unless it is its own.
 	frequency := positions(g.OnHost(), n/2+1)
-	spectrum := wrap(f.as(backend.RealToComplex).of(g))
+	spectrum := wrap(f.as(device.RealToComplex).of(g))
 	return &Where(frequency.Equal(0).Or(frequency.Mul(2).Equal(n)), spectrum, spectrum.Mul(2)).v
 }
 
@@ -60,7 +60,7 @@ type product struct {
 
 func multiplied(a, b *engine.Value) *engine.Value {
 	left, right := a.Shape(), b.Shape()
-	spec := backend.MatMul{Type: a.Type(), Batch: left[0], M: left[1], K: left[2], N: right[2]}
+	spec := device.MatMul{Type: a.Type(), Batch: left[0], M: left[1], K: left[2], N: right[2]}
 	return tape.Record(product{tape.Open() && b.Transposed()}, engine.MatMul(a, b, spec, []int{spec.Batch, spec.M, spec.N}), a, b)
 }
 

@@ -4,10 +4,10 @@ import (
 	"iter"
 	"slices"
 
+	"gokernel/internal/compute/engine"
+	"gokernel/internal/compute/tape"
+	"gokernel/internal/device/linalg"
 	"gokernel/internal/dtype"
-	"gokernel/internal/engine"
-	"gokernel/internal/linalg"
-	"gokernel/internal/tape"
 )
 
 // solution solves systems whose sides have one type and the same leading axes.

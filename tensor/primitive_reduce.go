@@ -3,10 +3,10 @@ package tensor
 import (
 	"slices"
 
+	"gokernel/internal/compute/engine"
+	"gokernel/internal/compute/tape"
+	"gokernel/internal/device/op"
 	"gokernel/internal/dtype"
-	"gokernel/internal/engine"
-	"gokernel/internal/op"
-	"gokernel/internal/tape"
 )
 
 // A fold is a sum, maximum or minimum over all but the first few axes.

@@ -3,8 +3,8 @@ package tensor
 import (
 	"slices"
 
-	"gokernel/internal/engine"
-	"gokernel/internal/tape"
+	"gokernel/internal/compute/engine"
+	"gokernel/internal/compute/tape"
 )
 
 // A view rearranges elements, as slices, pads, rolls, permutations and broadcasts do.

@@ -5,9 +5,9 @@ import (
 	"math/rand/v2"
 	"sync"
 
+	"gokernel/internal/compute/engine"
+	"gokernel/internal/device/op"
 	"gokernel/internal/dtype"
-	"gokernel/internal/engine"
-	"gokernel/internal/op"
 )
 
 // keys gives each random tensor the key that its elements are hashed from.

@@ -4,8 +4,8 @@ import (
 	"math"
 	"slices"
 
+	"gokernel/internal/compute/engine"
 	"gokernel/internal/dtype"
-	"gokernel/internal/engine"
 )
 
 // Arange returns evenly spaced numbers that end before stop. It takes a stop; a start and a stop; or

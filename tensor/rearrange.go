@@ -3,7 +3,7 @@ package tensor
 import (
 	"slices"
 
-	"gokernel/internal/engine"
+	"gokernel/internal/compute/engine"
 )
 
 // Permute reorders the axes: axis i of the result is axis axes[i] of t. Permute(1, 0) transposes a matrix.

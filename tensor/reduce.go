@@ -3,8 +3,8 @@ package tensor
 import (
 	"math"
 
+	"gokernel/internal/compute/engine"
 	"gokernel/internal/dtype"
-	"gokernel/internal/engine"
 )
 
 // Sum adds the elements over the given axes, or all of them. Floats are accumulated in double

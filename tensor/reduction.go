@@ -3,10 +3,10 @@ package tensor
 import (
 	"math"
 
+	"gokernel/internal/compute/engine"
+	"gokernel/internal/device/fused"
+	"gokernel/internal/device/op"
 	"gokernel/internal/dtype"
-	"gokernel/internal/engine"
-	"gokernel/internal/fused"
-	"gokernel/internal/op"
 )
 
 // A reduction is a tensor arranged so that each element of the result comes from one run of its elements.

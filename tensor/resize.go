@@ -1,6 +1,6 @@
 package tensor
 
-import "gokernel/internal/engine"
+import "gokernel/internal/compute/engine"
 
 // Resize gives the last axes new lengths by linear interpolation: bilinear for two. Pixels are areas,
 // and shrinking does not blur first, as in PyTorch's interpolate with align_corners=False. Integers give Float32.

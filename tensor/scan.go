@@ -1,10 +1,10 @@
 package tensor
 
 import (
-	"gokernel/internal/backend"
-	"gokernel/internal/engine"
-	"gokernel/internal/op"
-	"gokernel/internal/tape"
+	"gokernel/internal/compute/engine"
+	"gokernel/internal/compute/tape"
+	"gokernel/internal/device"
+	"gokernel/internal/device/op"
 )
 
 // CumSum returns running totals along an axis. Floats are accumulated in double precision, and integers give Int64.
@@ -20,7 +20,7 @@ type scanning struct {
 
 func (s scanning) Redo(inputs []*engine.Value) *engine.Value {
 	v, shape := inputs[0], inputs[0].Shape()
-	spec := backend.Scan{Type: v.Type(), Outer: engine.Elements(shape[:s.axis]), Length: shape[s.axis], Inner: engine.Elements(shape[s.axis+1:])}
+	spec := device.Scan{Type: v.Type(), Outer: engine.Elements(shape[:s.axis]), Length: shape[s.axis], Inner: engine.Elements(shape[s.axis+1:])}
 	return tape.Record(s, engine.Scan(v, spec), v)
 }
 

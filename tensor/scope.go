@@ -3,7 +3,7 @@ package tensor
 import (
 	"unsafe"
 
-	"gokernel/internal/engine"
+	"gokernel/internal/compute/engine"
 )
 
 // Scope runs f, and releases every tensor that this goroutine made inside it except the one that f

@@ -3,7 +3,7 @@ package tensor
 import (
 	"slices"
 
-	"gokernel/internal/engine"
+	"gokernel/internal/compute/engine"
 )
 
 // Reshape returns the same elements, in row-major order, in another shape. One length may be −1, for whatever fits.

@@ -4,7 +4,7 @@ import (
 	"math"
 	"slices"
 
-	"gokernel/internal/engine"
+	"gokernel/internal/compute/engine"
 )
 
 // Index selects along one axis in Slice. It is All or Ellipsis, or comes from At, Span or From.

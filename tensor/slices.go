@@ -6,8 +6,8 @@ import (
 	"slices"
 	"unsafe"
 
+	"gokernel/internal/compute/engine"
 	"gokernel/internal/dtype"
-	"gokernel/internal/engine"
 )
 
 // FromSlice copies a Go slice of numbers, in row-major order, into a tensor of the slice's element

@@ -6,7 +6,7 @@ import (
 	"strconv"
 	"strings"
 
-	"gokernel/internal/engine"
+	"gokernel/internal/compute/engine"
 )
 
 // Tensor is an immutable array. It is always handled by pointer.

@@ -6,9 +6,9 @@ import (
 	"math"
 	"strings"
 
-	"gokernel/internal/backend/gpu"
-	"gokernel/internal/cuda"
-	"gokernel/internal/engine"
+	"gokernel/internal/compute/engine"
+	"gokernel/internal/device/cuda"
+	"gokernel/internal/device/gpu"
 	"gokernel/internal/units"
 	"gokernel/nn"
 	"gokernel/tensor"

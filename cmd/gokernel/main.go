@@ -7,7 +7,7 @@ import (
 	"fmt"
 	"os"
 
-	"gokernel/internal/batch"
+	"gokernel/cmd/gokernel/internal/batch"
 )
 
 const usage = `Usage:

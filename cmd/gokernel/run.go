@@ -6,8 +6,8 @@ import (
 	"fmt"
 	"os"
 
-	"gokernel/internal/batch"
-	"gokernel/internal/param"
+	"gokernel/cmd/gokernel/internal/batch"
+	"gokernel/internal/frontend/param"
 )
 
 func runNotebook(args []string) error {

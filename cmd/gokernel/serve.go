@@ -10,9 +10,9 @@ import (
 	"strings"
 	"sync"
 
-	"gokernel/internal/batch"
-	"gokernel/internal/keyboard"
-	"gokernel/internal/screen"
+	"gokernel/cmd/gokernel/internal/batch"
+	"gokernel/internal/frontend/keyboard"
+	"gokernel/internal/frontend/screen"
 	"gokernel/internal/units"
 	"gokernel/interp"
 	"gokernel/kernel"

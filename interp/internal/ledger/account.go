@@ -3,7 +3,7 @@ package ledger
 import (
 	"reflect"
 
-	"gokernel/internal/engine"
+	"gokernel/internal/compute/engine"
 	"gokernel/interp/internal/rt"
 )
 

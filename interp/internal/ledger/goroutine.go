@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"slices"
 
-	"gokernel/internal/engine"
+	"gokernel/internal/compute/engine"
 	"gokernel/interp/internal/rt"
 )
 

@@ -6,7 +6,7 @@ import (
 	"reflect"
 	"slices"
 
-	"gokernel/internal/engine"
+	"gokernel/internal/compute/engine"
 	"gokernel/interp/internal/rt"
 )
 

@@ -1,7 +1,7 @@
 package ledger
 
 import (
-	"gokernel/internal/engine"
+	"gokernel/internal/compute/engine"
 	"gokernel/interp/internal/rt"
 )
 

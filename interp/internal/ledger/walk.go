@@ -7,7 +7,7 @@ import (
 	"reflect"
 	"unsafe"
 
-	"gokernel/internal/engine"
+	"gokernel/internal/compute/engine"
 	"gokernel/interp/internal/rt"
 )
 

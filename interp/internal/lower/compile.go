@@ -9,7 +9,7 @@ import (
 
 	"golang.org/x/tools/go/ssa"
 
-	"gokernel/internal/engine"
+	"gokernel/internal/compute/engine"
 	"gokernel/interp/internal/check"
 	"gokernel/interp/internal/gotype"
 	"gokernel/interp/internal/rt"

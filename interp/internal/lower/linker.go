@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"gokernel/internal/engine"
+	"gokernel/internal/compute/engine"
 	"gokernel/interp/internal/library"
 	"gokernel/interp/internal/mirror"
 	"gokernel/interp/internal/rt"

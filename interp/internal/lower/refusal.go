@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"go/token"
 
-	"gokernel/internal/engine"
+	"gokernel/internal/compute/engine"
 	"gokernel/interp/internal/check"
 	"gokernel/interp/internal/source"
 )

@@ -4,7 +4,7 @@ import (
 	"reflect"
 	"sync"
 
-	"gokernel/internal/engine"
+	"gokernel/internal/compute/engine"
 	"gokernel/tensor"
 )
 

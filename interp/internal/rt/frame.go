@@ -3,7 +3,7 @@ package rt
 import (
 	"reflect"
 
-	"gokernel/internal/engine"
+	"gokernel/internal/compute/engine"
 	"gokernel/interp/internal/source"
 )
 

@@ -10,7 +10,7 @@ import (
 
 	"github.com/petermattis/goid"
 
-	"gokernel/internal/engine"
+	"gokernel/internal/compute/engine"
 	"gokernel/interp/internal/source"
 )
 

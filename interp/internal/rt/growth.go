@@ -5,9 +5,9 @@ import (
 	"os"
 	"time"
 
-	"gokernel/internal/alloc"
-	"gokernel/internal/engine"
-	"gokernel/internal/tape"
+	"gokernel/internal/compute/engine"
+	"gokernel/internal/compute/tape"
+	"gokernel/internal/memory/alloc"
 	"gokernel/internal/units"
 )
 

@@ -8,7 +8,7 @@ import (
 	"unsafe"
 	"weak"
 
-	"gokernel/internal/engine"
+	"gokernel/internal/compute/engine"
 	"gokernel/interp/internal/mirror"
 )
 

@@ -9,8 +9,8 @@ import (
 	"time"
 	"weak"
 
-	"gokernel/internal/alloc"
-	"gokernel/internal/engine"
+	"gokernel/internal/compute/engine"
+	"gokernel/internal/memory/alloc"
 	"gokernel/interp/internal/source"
 )
 

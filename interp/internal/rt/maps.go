@@ -5,7 +5,7 @@ import (
 	"sync"
 	"unicode/utf8"
 
-	"gokernel/internal/engine"
+	"gokernel/internal/compute/engine"
 )
 
 // Go ends the process when it catches two goroutines in one map, so every operation on a map takes one of these locks.

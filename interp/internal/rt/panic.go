@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"reflect"
 
-	"gokernel/internal/engine"
+	"gokernel/internal/compute/engine"
 )
 
 // Panic is a panic and where it began.

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"time"
 
-	"gokernel/internal/engine"
+	"gokernel/internal/compute/engine"
 )
 
 // This file keeps older goroutines still during a Rehearsal, and its own from outliving it.

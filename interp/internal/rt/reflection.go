@@ -6,7 +6,7 @@ import (
 	"reflect"
 	"sync/atomic"
 
-	"gokernel/internal/engine"
+	"gokernel/internal/compute/engine"
 	"gokernel/interp/internal/mirror"
 )
 

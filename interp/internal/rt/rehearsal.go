@@ -8,7 +8,7 @@ import (
 	"sync"
 	"sync/atomic"
 
-	"gokernel/internal/engine"
+	"gokernel/internal/compute/engine"
 	"gokernel/interp/internal/snapshot"
 	"gokernel/interp/internal/source"
 	"gokernel/interp/internal/stride"

@@ -7,7 +7,7 @@ import (
 	"slices"
 	"sync"
 
-	"gokernel/internal/engine"
+	"gokernel/internal/compute/engine"
 	"gokernel/interp/internal/source"
 )
 

@@ -5,7 +5,7 @@ import (
 	"math"
 	"reflect"
 
-	"gokernel/internal/engine"
+	"gokernel/internal/compute/engine"
 	"gokernel/interp/internal/mirror"
 )
 

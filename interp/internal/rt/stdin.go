@@ -9,7 +9,7 @@ import (
 	"reflect"
 	"slices"
 
-	"gokernel/internal/keyboard"
+	"gokernel/internal/frontend/keyboard"
 )
 
 // os.Stdin stays a real file, which a cell may inspect, replace or hand to a child. It gives way

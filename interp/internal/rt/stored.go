@@ -4,7 +4,7 @@ import (
 	"maps"
 	"weak"
 
-	"gokernel/internal/engine"
+	"gokernel/internal/compute/engine"
 )
 
 // stored remembers the tensors that a goroutine has put in memory. Its own slices and maps cannot be

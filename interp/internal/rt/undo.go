@@ -4,7 +4,7 @@ import (
 	"reflect"
 	"slices"
 
-	"gokernel/internal/engine"
+	"gokernel/internal/compute/engine"
 )
 
 // An undoLog has what a goroutine overwrote since its last flush. If the next one fails, the old

@@ -5,7 +5,7 @@ import (
 	"sync"
 	"time"
 
-	"gokernel/internal/engine"
+	"gokernel/internal/compute/engine"
 )
 
 // MakeChan is make for a channel of the given elements.

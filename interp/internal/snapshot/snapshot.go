@@ -12,7 +12,7 @@ import (
 	"sync"
 	"unsafe"
 
-	"gokernel/internal/engine"
+	"gokernel/internal/compute/engine"
 )
 
 // A Snapshot is saved memory. It is not safe for concurrent use, and nothing may write to that memory while it works.

@@ -4,7 +4,7 @@ import (
 	"math"
 	"time"
 
-	"gokernel/internal/engine"
+	"gokernel/internal/compute/engine"
 )
 
 // A level watches a loop in windows of some iterations. Each level's stride is a multiple of the one below.

@@ -4,7 +4,7 @@ import (
 	"time"
 	"unsafe"
 
-	"gokernel/internal/engine"
+	"gokernel/internal/compute/engine"
 )
 
 // The times trifle, gathering and taped count from now, and the others from the start of the estimate.

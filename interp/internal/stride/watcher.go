@@ -5,8 +5,8 @@ import (
 	"sync"
 	"time"
 
-	"gokernel/internal/engine"
-	"gokernel/internal/tape"
+	"gokernel/internal/compute/engine"
+	"gokernel/internal/compute/tape"
 	"gokernel/interp/internal/source"
 )
 

@@ -1,0 +1,135 @@
+package tape
+
+import (
+	"slices"
+	"sync"
+	"sync/atomic"
+
+	"github.com/petermattis/goid"
+
+	"gokernel/internal/compute/engine"
+	"gokernel/internal/dtype"
+)
+
+// A tape is the record of one call of Differentiate. Any goroutine may add to it while it is open.
+type tape struct {
+	rehearsed bool  // what an estimate makes stays off real tapes
+	owner     int64 // the goroutine
+	entries   []*entry
+	byID      map[uint64]*entry
+	segment   *segment // the Checkpoint that is running
+}
+
+// An entry is a parameter, or an operation that has been recorded.
+type entry struct {
+	rule   Rule
+	made   engine.Moment
+	inputs []*entry // nil for those that are not on the tape
+	flows  []bool   // whether each input gets a gradient
+	wanted bool     // whether it gets one itself
+
+	kept     Kept
+	gradient *engine.Value // held
+
+	segment *segment
+	outside []*engine.Value // the inputs that redoing its segment will not give
+}
+
+var open struct {
+	sync.Mutex
+	tapes []*tape
+	count atomic.Int32
+}
+
+// Open reports whether anything is being recorded.
+func Open() bool { return open.count.Load() > 0 }
+
+func (t *tape) start() {
+	open.Lock()
+	defer open.Unlock()
+	open.tapes = append(open.tapes, t)
+	open.count.Add(1)
+}
+
+func (t *tape) stop() {
+	open.Lock()
+	defer open.Unlock()
+	open.tapes = slices.DeleteFunc(open.tapes, func(other *tape) bool { return other == t })
+	open.count.Store(int32(len(open.tapes)))
+}
+
+// Tracks reports whether any open tape has v.
+func Tracks(v *engine.Value) bool {
+	open.Lock()
+	defer open.Unlock()
+	return slices.ContainsFunc(open.tapes, func(t *tape) bool { return t.byID[v.ID()] != nil })
+}
+
+// Record notes that a rule has just made result from the inputs, and returns result. Every primitive
+// does so, with or without a gradient, since a Checkpoint must be able to redo it.
+// It is generic so that the rule goes to the heap only while a tape is open.
+func Record[R Rule](rule R, result *engine.Value, inputs ...*engine.Value) *engine.Value {
+	if Open() {
+		recordOnAll(rule, result, inputs)
+	}
+	return result
+}
+
+func recordOnAll(rule Rule, result *engine.Value, inputs []*engine.Value) {
+	open.Lock()
+	defer open.Unlock()
+	for _, t := range open.tapes {
+		if t.rehearsed == engine.Rehearsing() {
+			t.record(result, rule, inputs)
+		}
+	}
+}
+
+func (t *tape) record(result *engine.Value, rule Rule, inputs []*engine.Value) {
+	e := &entry{rule: rule, inputs: make([]*entry, len(inputs)), flows: make([]bool, len(inputs)), segment: t.segment}
+	for i, input := range inputs {
+		e.inputs[i] = t.byID[input.ID()]
+		if e.inputs[i] != nil && e.inputs[i].wanted && takesGradient(result) {
+			_, e.flows[i] = rule.Reads(i)
+		}
+	}
+	if e.wanted = slices.Contains(e.flows, true); !e.wanted && (t.segment == nil || goid.Get() != t.owner) {
+		return
+	}
+	if e.made = result.Made(); e.segment == nil {
+		e.keep(result, inputs)
+	} else {
+		e.keepOutside(inputs)
+	}
+	t.entries, t.byID[result.ID()] = append(t.entries, e), e
+}
+
+func takesGradient(v *engine.Value) bool { return v.Type().Kind() >= dtype.Float && v.Len() > 0 }
+
+// keep retains what the adjoints will read.
+func (e *entry) keep(result *engine.Value, inputs []*engine.Value) {
+	var reads Set
+	for i := range inputs {
+		if e.flows[i] {
+			more, _ := e.rule.Reads(i)
+			reads |= more
+		}
+	}
+	e.kept.Inputs = make([]*engine.Value, len(inputs))
+	for i, input := range inputs {
+		if reads&Input(i) != 0 {
+			e.kept.Inputs[i] = input
+		}
+	}
+	if reads&Result != 0 {
+		e.kept.Result = result
+	}
+	engine.Retain(append(slices.Clip(e.kept.Inputs), e.kept.Result)...)
+}
+
+// release lets go of all that the entry has. Its gradient lasts until the pool is drained.
+func (e *entry) release(pool *engine.Pool) {
+	engine.Release(slices.Concat(e.kept.Inputs, e.outside, []*engine.Value{e.kept.Result})...)
+	pool.Exchange(nil, []*engine.Value{e.gradient})
+	*e = entry{}
+}

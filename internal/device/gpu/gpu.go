@@ -1,0 +1,151 @@
+// Package gpu is the CUDA back end: fused kernels compiled by NVRTC, cuFFT, cuBLAS and cuDNN, on one queue.
+package gpu
+
+import (
+	"errors"
+	"fmt"
+
+	"gokernel/internal/device/cuda"
+	"gokernel/internal/memory/alloc"
+	"gokernel/internal/memory/nvml"
+)
+
+// Backend implements backend.Backend. It opens its context at the first use.
+type Backend struct {
+	ordinal int
+	driver  *cuda.Driver
+	device  *cuda.Device
+	monitor *nvml.Device // nil without NVML
+
+	images *imageCache
+	fft    *cuda.FFTLibrary
+	blas   *cuda.BLASLibrary
+	dnn    *cuda.DNNLibrary
+
+	*session // nil while the context is closed
+}
+
+// A session is a context and everything that dies with it.
+type session struct {
+	context *cuda.Context
+	queue   *queue
+	kernels map[string]*compiled
+	plans   []*plan // the least recently used first
+	handle  *cuda.BLAS
+	convolver
+
+	contextBytes, libraryBytes int64
+}
+
+// New returns the back end for a GPU. It returns cuda.ErrNoDevice if there is none.
+func New(ordinal int) (*Backend, error) {
+	driver, err := cuda.LoadDriver()
+	if err != nil {
+		return nil, err
+	}
+	device, err := driver.Device(ordinal)
+	if err != nil {
+		return nil, err
+	}
+	monitor, _ := nvml.Find(device.UUID) // without it, Usage reports less
+	return &Backend{
+		ordinal: ordinal, driver: driver, device: device, monitor: monitor,
+		images: newImageCache(driver.Major, device.Architecture),
+	}, nil
+}
+
+// WarmUp starts what would delay the first result, short of opening a context.
+func (b *Backend) WarmUp() { b.images.warmUp() }
+
+// Name returns "cuda:N".
+func (b *Backend) Name() string { return fmt.Sprintf("cuda:%d", b.ordinal) }
+
+// Model is the GPU's product name.
+func (b *Backend) Model() string { return b.device.Name }
+
+// do runs f in the context, opening it if need be.
+func (b *Backend) do(f func() error) error {
+	var err error
+	if b.session == nil {
+		err = b.open()
+	}
+	if err == nil {
+		err = b.context.Do(f)
+	}
+	if errors.Is(err, cuda.ErrOutOfMemory) {
+		return fmt.Errorf("%w: %w", alloc.ErrExhausted, err)
+	}
+	return err
+}
+
+func (b *Backend) open() error {
+	s := &session{kernels: map[string]*compiled{}}
+	err := b.measure(&s.contextBytes, func() (err error) {
+		s.context, err = b.device.Open()
+		return err
+	})
+	if err != nil {
+		return fmt.Errorf("opening %s: %w", b.Name(), err)
+	}
+	err = s.context.Do(func() (err error) {
+		s.queue, err = newQueue(s.context)
+		return err
+	})
+	if err != nil {
+		return errors.Join(err, s.context.Close())
+	}
+	b.session = s
+	return nil
+}
+
+// Close destroys the context, which takes the process off the GPU.
+func (b *Backend) Close() error {
+	if b.session == nil {
+		return nil
+	}
+	b.ReleaseLibraries() // their state on the host must go while the context is there
+	err := b.context.Close()
+	b.session = nil
+	cuda.TrimHostHeap()
+	return err
+}
+
+// Map gets memory from the driver.
+func (b *Backend) Map(bytes int64) (address alloc.Address, err error) {
+	err = b.do(func() (err error) {
+		address, err = b.context.Alloc(bytes)
+		return err
+	})
+	return address, err
+}
+
+// Unmap gives memory back to the driver. That fails only in a broken context, which the next step reports.
+func (b *Backend) Unmap(address alloc.Address, _ int64) {
+	_ = b.do(func() error { return errors.Join(b.context.Synchronize(), b.context.Free(address)) })
+}
+
+// Upload copies src to the device.
+func (b *Backend) Upload(dst alloc.Address, src []byte) error {
+	return b.do(func() error { return b.context.Upload(dst, src) })
+}
+
+// Download fills dst from the device.
+func (b *Backend) Download(dst []byte, src alloc.Address) error {
+	return b.do(func() error { return b.context.Download(dst, src) })
+}
+
+// Wait returns when all queued work is done.
+func (b *Backend) Wait() error {
+	if b.session == nil {
+		return nil
+	}
+	return b.do(b.context.Synchronize)
+}
+
+// ReleaseLibraries destroys the libraries' plans and handles. That fails only in a broken context,
+// which the next step reports.
+func (b *Backend) ReleaseLibraries() {
+	if b.session != nil {
+		_ = b.do(func() error { return errors.Join(b.dropPlans(0), b.dropHandle(), b.dropConvolver()) })
+	}
+}

@@ -1,0 +1,71 @@
+package gpu
+
+import (
+	"time"
+
+	"gokernel/internal/device/cuda"
+)
+
+// The rates of a modest GPU. A faster one keeps a shorter queue, which is still enough to feed it.
+const (
+	bytesPerNanosecond = 200
+	flopsPerNanosecond = 1000
+	launchTime         = 5 * time.Microsecond
+)
+
+// The queue holds this many batches of work, so that an interrupt waits about 100 ms for it at most.
+const (
+	batches   = 4
+	batchTime = 25 * time.Millisecond
+)
+
+// A queue keeps the host from running far ahead of the device.
+type queue struct {
+	context *cuda.Context
+	ends    [batches]cuda.Event // a ring of the last batches' ends
+	next    int
+	filled  time.Duration // the estimated work in the batch being filled
+}
+
+func newQueue(context *cuda.Context) (q *queue, err error) {
+	q = &queue{context: context}
+	for i := range q.ends {
+		if q.ends[i], err = context.NewEvent(); err != nil {
+			return nil, err
+		}
+	}
+	return q, nil
+}
+
+// enqueue launches a step. The first launch of some code may take device memory, to load it or for
+// its stack, so that is measured.
+func (b *Backend) enqueue(warm *bool, bytes, flops int, launch func() error) error {
+	return b.do(func() (err error) {
+		if *warm {
+			err = launch()
+		} else {
+			err = b.measure(&b.libraryBytes, launch)
+		}
+		if err != nil {
+			return err
+		}
+		*warm = true
+		return b.queue.added(bytes, flops)
+	})
+}
+
+// added accounts for work that has just been queued, and waits while too much is ahead of it.
+func (q *queue) added(bytes, flops int) error {
+	q.filled += launchTime + time.Duration(bytes/bytesPerNanosecond+flops/flopsPerNanosecond)
+	if q.filled < batchTime {
+		return nil
+	}
+	if err := q.context.Record(q.ends[q.next]); err != nil {
+		return err
+	}
+	// A long step counts for several batches, and is itself waited for if it fills the queue.
+	behind := max(batches-int(q.filled/batchTime), 0)
+	awaited := q.ends[(q.next+batches-behind)%batches]
+	q.next, q.filled = (q.next+1)%batches, 0
+	return q.context.Await(awaited)
+}

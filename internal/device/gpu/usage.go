@@ -1,0 +1,46 @@
+package gpu
+
+import (
+	"gokernel/internal/device"
+	"gokernel/internal/memory/nvml"
+)
+
+// Usage reads the device's figures, without opening a context.
+func (b *Backend) Usage() device.Usage {
+	usage := device.Usage{Total: b.device.Memory, Free: b.device.Memory, Open: b.session != nil}
+	if usage.Open {
+		usage.Context, usage.Libraries = b.contextBytes, max(b.libraryBytes, 0)
+	}
+	reading, ok := b.read()
+	switch {
+	case ok:
+		usage.Free = reading.Free
+		usage.Process, usage.ProcessKnown = reading.Process, reading.Listed || !usage.Open
+		usage.Used = reading.Used
+	case usage.Open:
+		_ = b.do(func() (err error) { // a broken context has nothing free
+			usage.Free, err = b.context.FreeMemory()
+			return err
+		})
+		usage.Used = usage.Total - usage.Free
+	}
+	return usage
+}
+
+func (b *Backend) read() (nvml.Reading, bool) {
+	if b.monitor == nil {
+		return nvml.Reading{}, false
+	}
+	reading, err := b.monitor.Read()
+	return reading, err == nil
+}
+
+// measure runs f, and adds to an account the device memory that f took or gave back.
+func (b *Backend) measure(account *int64, f func() error) error {
+	before, knownBefore := b.read()
+	err := f()
+	if after, known := b.read(); known && knownBefore {
+		*account += after.GrowthSince(before)
+	}
+	return err
+}

@@ -1,0 +1,93 @@
+// Package shapes is the back end of an estimate. It stands in for a real one: it has that one's room
+// and asks for that one's work areas, but its memory is only counted, and its steps must never be run.
+package shapes
+
+import (
+	"gokernel/internal/device"
+	"gokernel/internal/device/gpu"
+	"gokernel/internal/memory/alloc"
+)
+
+// firstAddress is beyond the address space, so that the collector takes no address for a pointer of its own.
+const firstAddress = 1 << 56
+
+// Backend implements device.Backend.
+type Backend struct {
+	device.Backend              // the real one
+	gpu            *gpu.Backend // the same, or nil on the CPU
+
+	before    device.Usage
+	room      int64 // for tensors, and for what the context and the libraries add
+	unbounded bool
+	mapped    int64
+	next      alloc.Address
+
+	overhead Overhead
+	used     map[string]bool // libraries, by name
+	restore  func()          // of the GPU's libraries, once one has been asked
+}
+
+// New returns a stand-in for a back end from which tensors have reserved some bytes.
+func New(actual device.Backend, reserved int64) *Backend {
+	b := &Backend{Backend: actual, before: actual.Usage(), next: firstAddress, used: map[string]bool{}}
+	b.gpu, _ = actual.(*gpu.Backend)
+	b.room, b.unbounded = b.before.Free+reserved, true
+	b.overhead.Context, b.overhead.Libraries = b.before.Context, b.before.Libraries
+	return b
+}
+
+// Bound says whether Map refuses what the real device has no room for. At first it does not.
+func (b *Backend) Bound(on bool) { b.unbounded = !on || b.before.Total == 0 }
+
+// Room is the most that tensors could reserve on the real device.
+func (b *Backend) Room() int64 {
+	if b.gpu == nil {
+		return b.room
+	}
+	return max(b.room-(b.overhead.Context-b.before.Context)-(b.overhead.Libraries-b.before.Libraries), 0)
+}
+
+// Usage is what the real device would report.
+func (b *Backend) Usage() device.Usage {
+	usage := b.before
+	usage.Free = max(b.Room()-b.mapped, 0)
+	return usage
+}
+
+// Map counts the bytes, and gives an address at which there is nothing.
+func (b *Backend) Map(bytes int64) (alloc.Address, error) {
+	b.open()
+	if !b.unbounded && b.mapped+bytes > b.Room() {
+		return 0, alloc.ErrExhausted
+	}
+	b.mapped += bytes
+	b.next += alloc.Address(alloc.Footprint(1)) // only a slab has blocks beyond its start
+	return b.next, nil
+}
+
+// Unmap counts the bytes back.
+func (b *Backend) Unmap(_ alloc.Address, bytes int64) { b.mapped -= bytes }
+
+// Upload copies nothing.
+func (*Backend) Upload(alloc.Address, []byte) error { return nil }
+
+// Download copies nothing.
+func (*Backend) Download([]byte, alloc.Address) error { return nil }
+
+// Wait has nothing to wait for.
+func (*Backend) Wait() error { return nil }
+
+// ReleaseLibraries leaves the real ones alone.
+func (*Backend) ReleaseLibraries() {}
+
+// Close leaves the real device alone.
+func (*Backend) Close() error { return nil }
+
+// Restore destroys what the real libraries made in order to answer, and reports whether that opened the context.
+func (b *Backend) Restore() (opened bool) {
+	if b.restore == nil {
+		return false
+	}
+	b.restore()
+	return !b.before.Open
+}
