@@ -1,9 +1,11 @@
 package display
 
 import (
+	"math"
 	"reflect"
 	"slices"
 
+	"gokernel/internal/compute/cast"
 	"gokernel/internal/compute/engine"
 	"gokernel/internal/frontend/figure"
 	"gokernel/tensor"
@@ -17,16 +19,28 @@ const (
 )
 
 // A History is a plot that grows point by point, in place. It appears at its first point.
-type History struct {
-	place  place
+type History struct{ state engine.Local[history] }
+
+type history struct {
+	output output
 	chart  figure.Chart
 	labels []string // of the chart's lines, as they were given
 
 	waiting []*engine.Value // held
 	spots   []spot          // where each of them belongs
 	batch   int             // how many may wait
+}
 
-	understudy *historyUnderstudy // during an estimate
+func (h *History) own() *history {
+	return h.state.Get(func(copied, original *history) {
+		original.output.mu.Lock()
+		defer original.output.mu.Unlock()
+		copied.chart, copied.labels = original.chart, slices.Clone(original.labels)
+		copied.chart.Lines = slices.Clone(original.chart.Lines)
+		for i, line := range copied.chart.Lines {
+			copied.chart.Lines[i].Y = slices.Clone(line.Y)
+		}
+	})
 }
 
 type spot struct{ line, index int }
@@ -43,7 +57,9 @@ func Curves(options ...Option) *History {
 	if s.label != "" {
 		panic(misuse("Curves", "lines get their labels from Add, not from Label"))
 	}
-	return &History{chart: s.chart("Curves")}
+	h := &History{}
+	h.own().chart = s.chart("Curves")
+	return h
 }
 
 // Add gives the line with that label its next point, at x = 1, 2, 3…. The value is a Go number or a
@@ -58,62 +74,61 @@ func (h *History) Add(label string, value any) {
 	} else if !isNumber(number) {
 		panic(misuse("History.Add", "want a real number or a tensor of one element, got %T", value))
 	}
-	if engine.Rehearsing() {
-		h.rehearse(label, t)
+	state := h.own()
+	currentScreen().update(&state.output, state, func() { state.add(label, t, number) })
+}
+
+// add takes a tensor or, if that is nil, a number.
+func (h *history) add(label string, t *tensor.Tensor, number reflect.Value) {
+	line := slices.Index(h.labels, label)
+	if line < 0 {
+		line, h.labels = len(h.labels), append(h.labels, label)
+		h.chart.Lines = append(h.chart.Lines, figure.Line{Label: figure.OneLine(label), First: 1})
 	}
-	h.place.update(h, func() {
-		line := slices.Index(h.labels, label)
-		if line < 0 {
-			line, h.labels = len(h.labels), append(h.labels, label)
-			h.chart.Lines = append(h.chart.Lines, figure.Line{Label: figure.OneLine(label), First: 1})
-		}
-		points := &h.chart.Lines[line].Y
-		if !isTensor {
-			*points = append(*points, numberIn(number))
-			return
-		}
-		if len(h.waiting) >= max(h.batch, fewestWaiting) {
-			h.receive()
-		}
-		if len(h.waiting) >= mostWaiting { // compiled code may never flush by itself
-			flush()
-			h.receive()
-		}
-		engine.Hold(valueOf(t))
-		h.waiting, h.spots = append(h.waiting, valueOf(t)), append(h.spots, spot{line, len(*points)})
-		*points = append(*points, 0)
-	})
+	points := &h.chart.Lines[line].Y
+	if t == nil {
+		*points = append(*points, numberIn(number))
+		return
+	}
+	if len(h.waiting) >= max(h.batch, fewestWaiting) {
+		h.receive()
+	}
+	if len(h.waiting) >= mostWaiting { // compiled code may never flush by itself
+		flush()
+		h.receive()
+	}
+	engine.Hold(cast.Value(t))
+	h.waiting, h.spots = append(h.waiting, cast.Value(t)), append(h.spots, spot{line, len(*points)})
+	*points = append(*points, math.NaN())
 }
 
 // Values returns the points of the line with that label, or nil if there is none. It waits for the device.
 func (h *History) Values(label string) []float64 {
 	flush()
-	h.place.mu.Lock()
-	defer h.place.mu.Unlock()
-	if engine.Rehearsing() {
-		return h.rehearsedValues(label)
-	}
-	if line := slices.Index(h.labels, label); line >= 0 {
-		h.receive()
-		return slices.Clone(h.known()[line].Y)
+	state := h.own()
+	state.output.mu.Lock()
+	defer state.output.mu.Unlock()
+	if line := slices.Index(state.labels, label); line >= 0 {
+		state.receive()
+		return slices.Clone(state.known()[line].Y)
 	}
 	return nil
 }
 
 // receive reads the scalars that have been computed. One that failed is NaN, and its cell says why.
-func (h *History) receive() {
-	elements, _ := engine.TakeScalars(h.waiting)
+func (h *history) receive() {
+	elements := engine.TakeScalars(h.waiting)
 	for i, element := range elements {
 		at := h.spots[i]
 		h.chart.Lines[at.line].Y[at.index] = decode(tensorOf(h.waiting[i]).DType(), element)
 	}
 	h.waiting, h.spots = slices.Delete(h.waiting, 0, len(elements)), slices.Delete(h.spots, 0, len(elements))
-	_, allocated := engine.MainDevice()
+	_, allocated := engine.Current().MainDevice()
 	h.batch = int(min(allocated/bytesPerWaiting, mostWaiting))
 }
 
 // known returns the lines up to their first points that still wait. Those before them never change.
-func (h *History) known() []figure.Line {
+func (h *history) known() []figure.Line {
 	lines := slices.Clone(h.chart.Lines)
 	for _, at := range slices.Backward(h.spots) {
 		lines[at.line].Y = lines[at.line].Y[:at.index]
@@ -121,11 +136,11 @@ func (h *History) known() []figure.Line {
 	return lines
 }
 
-func (h *History) onDevice() bool { return len(h.waiting) > 0 }
+func (h *history) onDevice() bool { return len(h.waiting) > 0 }
 
-func (h *History) read() figure.Figure {
+func (h *history) read() figure.Figure {
 	h.receive()
-	h.place.changed = len(h.waiting) > 0 // a goroutine is in mid-iteration, so come back for those
+	h.output.changed = len(h.waiting) > 0 // a goroutine is in mid-iteration, so come back for those
 	chart := h.chart
 	chart.Lines = h.known()
 	return chart

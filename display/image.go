@@ -2,8 +2,11 @@ package display
 
 import (
 	"slices"
+	"sync"
 
+	"gokernel/internal/compute/cast"
 	"gokernel/internal/frontend/figure"
+	"gokernel/internal/frontend/screen"
 	"gokernel/tensor"
 )
 
@@ -88,11 +91,11 @@ func (g *gallery) add(common settings, tensors ...*tensor.Tensor) int {
 
 // check finds the picture's layout.
 func (p *picture) check(caller string) {
-	if !valueOf(p.tensor).Valid() {
+	if !cast.Value(p.tensor).Valid() {
 		panic(misuse(caller, "the tensor is nil"))
 	}
 	p.checkForImage(caller)
-	shape := valueOf(p.tensor).Shape()
+	shape := cast.Value(p.tensor).Shape()
 	axes := shape
 	for len(axes) > 2 && axes[0] == 1 && (len(axes) > 3 || axes[2] != 3) {
 		axes = axes[1:]
@@ -122,12 +125,24 @@ func (g *gallery) sources() (sources []*source) {
 }
 
 func (g *gallery) read() figure.Figure {
-	result := figure.Gallery{Title: g.title}
-	for _, p := range g.images {
+	readings := make([]reading, len(g.images))
+	for i, p := range g.images {
 		tensor.Scope(func() *tensor.Tensor {
-			result.Panels = append(result.Panels, p.panels()...)
+			readings[i] = p.read()
 			return nil
 		})
 	}
-	return result
+	title := g.title
+	return unpainted(sync.OnceValue(func() figure.Figure {
+		result := figure.Gallery{Title: title}
+		for _, r := range readings {
+			result.Panels = append(result.Panels, r.panels()...)
+		}
+		return result
+	}))
 }
+
+// An unpainted figure is painted only if some screen asks for it.
+type unpainted func() figure.Figure
+
+func (paint unpainted) Bundle(draft bool) screen.Bundle { return paint().Bundle(draft) }

@@ -3,6 +3,7 @@ package display
 import (
 	"slices"
 
+	"gokernel/internal/compute/cast"
 	"gokernel/internal/compute/engine"
 	"gokernel/internal/frontend/figure"
 	"gokernel/tensor"
@@ -13,13 +14,15 @@ import (
 // It keeps its latest arguments until they have been drawn or replaced, but computes them only to draw
 // them. So an argument such as x.Sub(truth).Abs() costs no arithmetic in the iterations that are skipped.
 type View struct {
-	place   place
-	common  settings
-	scene   scene       // nil once it has been read
-	sources []*source   // its
-	copies  [][]float64 // of its Go slices, reused from call to call
+	common settings
+	state  engine.Local[viewState]
+}
 
-	understudy *viewUnderstudy // during an estimate
+type viewState struct {
+	output  output
+	scene   scene // nil once it has been read
+	sources []*source
+	copies  [][]float64 // of the scene's Go slices, reused from call to call
 }
 
 // liveSide makes a large image four times as quick to draw as Image does, and so redrawn four times as often.
@@ -55,20 +58,17 @@ func (v *View) show(s scene) {
 			checkUsable(source.tensor)
 		}
 	}
-	if engine.Rehearsing() {
-		v.rehearse(s)
-		return
-	}
-	v.place.update(v, func() { v.keep(s, sources) })
+	state := v.state.Get(func(_, _ *viewState) {}) // each picture replaces the last, so there is nothing to copy
+	currentScreen().update(&state.output, state, func() { state.keep(s, sources) })
 }
 
-func (v *View) keep(s scene, sources []*source) {
+func (v *viewState) keep(s scene, sources []*source) {
 	v.release()
 	v.scene, v.sources = s, sources
 	copied := 0
 	for _, source := range sources {
 		if source.tensor != nil {
-			source.tensor = tensorOf(engine.Watch(valueOf(source.tensor)))
+			source.tensor = tensorOf(engine.Watch(cast.Value(source.tensor)))
 		} else if source.numbers != nil {
 			v.copies = slices.Grow(v.copies, 1)[:max(len(v.copies), copied+1)]
 			v.copies[copied] = append(v.copies[copied][:0], source.numbers...)
@@ -79,24 +79,26 @@ func (v *View) keep(s scene, sources []*source) {
 }
 
 func checkUsable(t *tensor.Tensor) {
-	if err := valueOf(t).Status().Err; err != nil {
+	if err := cast.Value(t).Status().Err; err != nil {
 		panic(err)
 	}
 }
 
-func (v *View) onDevice() bool {
+func (v *viewState) onDevice() bool {
 	return slices.ContainsFunc(v.sources, func(s *source) bool { return s.tensor != nil })
 }
 
-func (v *View) read() figure.Figure {
+func (*viewState) receive() {}
+
+func (v *viewState) read() figure.Figure {
 	defer v.release()
 	return v.scene.read()
 }
 
-func (v *View) release() {
+func (v *viewState) release() {
 	for _, source := range v.sources {
 		if source.tensor != nil {
-			engine.Release(valueOf(source.tensor))
+			engine.Release(cast.Value(source.tensor))
 		}
 	}
 	v.scene, v.sources = nil, nil

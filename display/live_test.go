@@ -97,20 +97,20 @@ func TestDrawingKeepsToItsBudget(t *testing.T) {
 
 func TestSkippedPicturesComputeNothingAndTheLastStays(t *testing.T) {
 	watch(t, func(t *testing.T, f *frontEnd) {
-		before := engine.LiveBytes()
+		before := engine.Current().LiveBytes()
 		cell(func() {
 			view, x := display.Live(), row(0, 1)
 			view.Image(x)
-			engine.ResetPeak()
+			engine.Current().ResetPeak()
 			for i := range 100 {
 				scoped(func() { view.Image(x.Add(i)) })
 			}
-			if stats, _ := engine.Stats(); stats.Peak != stats.Allocated || len(f.outputs[0]) != 1 {
+			if stats, _ := engine.Current().Stats(); stats.Peak != stats.Allocated || len(f.outputs[0]) != 1 {
 				t.Errorf("skipped calls took %d bytes, and showed %q", stats.Peak-stats.Allocated, f.outputs)
 			}
 		})
 		f.expect(t, "range 99 to 100")
-		if kept := engine.LiveBytes() - before; kept > 0 {
+		if kept := engine.Current().LiveBytes() - before; kept > 0 {
 			t.Errorf("%d bytes were kept", kept)
 		}
 	})
@@ -166,7 +166,7 @@ func TestAClearedDisplayComesBack(t *testing.T) {
 func TestCurvesKeepEveryPointInOrder(t *testing.T) {
 	watch(t, func(t *testing.T, f *frontEnd) {
 		types := []tensor.DType{tensor.Float32, tensor.Float64, tensor.Int64, tensor.Int32, tensor.Int16}
-		curves, before := display.Curves(), engine.LiveBytes()
+		curves, before := display.Curves(), engine.Current().LiveBytes()
 		var want []float64
 		cell(func() {
 			for i := range 1500 {
@@ -181,7 +181,7 @@ func TestCurvesKeepEveryPointInOrder(t *testing.T) {
 			}
 		})
 		f.expect(t, "a (1500 points, first -700, last 799), b (1500 points, first 40000, last 40000)")
-		if kept := engine.LiveBytes() - before; kept > 0 || !slices.Equal(curves.Values("a"), want) {
+		if kept := engine.Current().LiveBytes() - before; kept > 0 || !slices.Equal(curves.Values("a"), want) {
 			t.Errorf("kept %d bytes, and got %v", kept, curves.Values("a"))
 		}
 	})

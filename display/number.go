@@ -5,11 +5,12 @@ import (
 	"math"
 	"reflect"
 
+	"gokernel/internal/compute/cast"
 	"gokernel/tensor"
 )
 
 func checkReal(caller string, t *tensor.Tensor) {
-	if !valueOf(t).Valid() {
+	if !cast.Value(t).Valid() {
 		panic(misuse(caller, "the tensor is nil"))
 	}
 	if t.DType().IsComplex() {

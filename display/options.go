@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"gokernel/internal/compute/engine"
 	"gokernel/internal/frontend/figure"
 )
 
@@ -83,9 +84,8 @@ func Colorbar() Option { return func(s *settings) { s.colorbar = true } }
 // Range sets the values that get an image's first and last colour. Those beyond them get the same.
 // For a plot, it sets the ends of the y axis.
 func Range(lo, hi float64) Option {
-	if unknown(lo) || unknown(hi) {
-		return func(*settings) {}
-	}
+	hi = engine.Assume(hi, max(engine.Assume(lo, 1), 1))
+	lo = engine.Assume(lo, hi)
 	if !figure.Finite(lo) || !figure.Finite(hi) || lo > hi {
 		panic(misuse("Range", "want finite limits with the lower first, got %v and %v", lo, hi))
 	}

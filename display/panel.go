@@ -7,22 +7,45 @@ import (
 	"slices"
 	"strings"
 
-	"gokernel/internal/compute/engine"
 	"gokernel/internal/frontend/figure"
 	"gokernel/tensor"
 )
 
-// panels reads the picture's tensor and paints it.
-func (p picture) panels() []figure.Panel {
-	if !p.tensor.DType().IsComplex() {
-		return []figure.Panel{p.panel(p.title, p.fetch(p.tensor))}
+// A reading is what has been fetched of a picture's tensor. Painting it needs no device.
+type reading struct {
+	picture
+	shape  []int
+	dtype  tensor.DType
+	values figure.Raster // the magnitudes, if it is complex
+	// real and imaginary are empty unless it has a phase to show.
+	real, imaginary figure.Raster
+}
+
+func (p picture) read() reading {
+	t := p.tensor
+	r := reading{picture: p, shape: t.Shape(), dtype: t.DType()}
+	r.tensor = nil
+	if !r.dtype.IsComplex() {
+		r.values = p.fetch(t)
+		return r
 	}
-	magnitude := p.panel(qualified(p.title, "magnitude"), p.fetch(p.tensor.Abs()))
-	if p.channels > 1 || engine.Rehearsing() { // three phases make no picture
+	r.values = p.fetch(t.Abs())
+	if p.channels == 1 { // three phases make no picture
+		r.real, r.imaginary = p.fetch(t.Real()), p.fetch(t.Imag())
+	}
+	return r
+}
+
+func (p reading) panels() []figure.Panel {
+	if !p.dtype.IsComplex() {
+		return []figure.Panel{p.panel(p.title, p.values)}
+	}
+	magnitude := p.panel(qualified(p.title, "magnitude"), p.values)
+	if p.real.Values == nil {
 		return []figure.Panel{magnitude}
 	}
 	// A block's phase is that of its mean, since the mean of angles near ±π is wrong.
-	angles, imaginary := p.fetch(p.tensor.Real()), p.fetch(p.tensor.Imag())
+	angles, imaginary := p.real, p.imaginary
 	for i, re := range angles.Values {
 		angles.Values[i] = math.Atan2(imaginary.Values[i]+0, re+0) // which makes −0 +0, or a dark field would be speckled
 	}
@@ -36,21 +59,18 @@ func (p picture) panels() []figure.Panel {
 
 func qualified(title, part string) string { return strings.TrimPrefix(title+", "+part, ", ") }
 
-func (p picture) panel(caption string, r figure.Raster) figure.Panel {
-	if engine.Rehearsing() {
-		return figure.Panel{}
-	}
+func (p reading) panel(caption string, r figure.Raster) figure.Panel {
 	span, notFinite := figure.Extent(r.Values)
 	scale := figure.Scale{Limits: span, Colormap: figure.Colormaps[cmp.Or(p.colormap, "gray")]}
 	if p.limits != nil {
 		scale.Limits = *p.limits
-	} else if p.channels > 1 && p.tensor.DType() == tensor.Uint8 {
+	} else if p.channels > 1 && p.dtype == tensor.Uint8 {
 		scale.Limits = figure.Interval{Hi: 255}
-	} else if p.tensor.DType().IsComplex() && isFlat(span) { // or a phase mask would show its rounding errors
+	} else if p.dtype.IsComplex() && isFlat(span) { // or a phase mask would show its rounding errors
 		scale.Limits.Lo = 0
 	}
 
-	notes := []string{fmt.Sprintf("%v %v image", p.tensor.Shape(), p.tensor.DType())}
+	notes := []string{fmt.Sprintf("%v %v image", p.shape, p.dtype)}
 	if p.block() > 1 {
 		notes = append(notes, fmt.Sprintf("averaged down to [%d %d]", r.Height, r.Width))
 	}

@@ -13,9 +13,11 @@ const rateMemory = 3 * time.Second
 
 // A Bar shows how far a loop has come, its rate, the time left, and the memory that tensors take.
 // It never waits for the device, which may be up to 100 ms of work behind it.
-type Bar struct {
-	place place
-	shown figure.Progress
+type Bar struct{ state engine.Local[bar] }
+
+type bar struct {
+	output output
+	shown  figure.Progress
 
 	start, drawn, latest tally
 	completed            bool
@@ -42,42 +44,53 @@ func Progress(total int, options ...Option) *Bar {
 	if s != (settings{title: s.title}) {
 		panic(misuse("Progress", "the only option of a progress bar is Title"))
 	}
-	b := &Bar{shown: figure.Progress{Title: s.title, Total: total}}
+	b := &Bar{}
+	b.own().shown = figure.Progress{Title: s.title, Total: total}
 	b.Set(0)
 	return b
 }
 
 // Step counts one more step as done.
-func (b *Bar) Step() { b.place.update(b, func() { b.reach(b.latest.done + 1) }) }
+func (b *Bar) Step() {
+	state := b.own()
+	currentScreen().update(&state.output, state, func() { state.reach(state.latest.done + 1) })
+}
 
 // Set says how many steps are done. Going back starts the clock again, so one bar can serve an inner loop.
 func (b *Bar) Set(done int) {
 	if done < 0 {
 		panic(misuse("Bar.Set", "want 0 or more steps, got %d", done))
 	}
-	b.place.update(b, func() { b.reach(done) })
+	state := b.own()
+	currentScreen().update(&state.output, state, func() { state.reach(done) })
 }
 
-func (b *Bar) reach(done int) {
+// own has nothing to copy, since no method tells a bar's state.
+func (b *Bar) own() *bar { return b.state.Get(func(_, _ *bar) {}) }
+
+func (b *bar) reach(done int) {
 	now := tally{done, time.Now()}
-	if done < b.latest.done || b.place.id == "" { // or it is new in this cell
+	if done < b.latest.done || b.output.id == "" { // or it is new in this cell
 		b.start, b.drawn, b.shown.Rate = now, now, 0
 	}
-	if b.latest = now; done == b.shown.Total && !b.completed { // a compiled program may end straight after
-		b.completed, b.place.throttle.due = true, time.Time{}
+	b.latest = now
+	if done == b.shown.Total && !b.completed { // a compiled program may end straight after
+		b.completed, b.output.throttle.due = true, time.Time{}
 	}
 }
 
-func (b *Bar) onDevice() bool { return false }
+func (b *bar) onDevice() bool { return false }
 
-func (b *Bar) read() figure.Figure {
+func (*bar) receive() {}
+
+func (b *bar) read() figure.Figure {
 	p := &b.shown
 	p.Done, p.Elapsed, p.MeanRate = b.latest.done, b.latest.at.Sub(b.start.at), b.latest.rateSince(b.start)
 	if lately := b.latest.rateSince(b.drawn); lately > 0 {
 		weight := min(b.latest.at.Sub(b.drawn.at).Seconds()/min(p.Elapsed, rateMemory).Seconds(), 1)
 		p.Rate, b.drawn = p.Rate+(lately-p.Rate)*weight, b.latest
 	}
-	if device, allocated := engine.MainDevice(); device == "cpu" {
+	if device, allocated := engine.Current().MainDevice(); device == "cpu" {
 		p.Memory = "tensor memory " + units.Format(allocated)
 	} else if device != "" {
 		p.Memory = "GPU memory " + units.Format(allocated)

@@ -1,8 +1,7 @@
 package display
 
 import (
-	"unsafe"
-
+	"gokernel/internal/compute/cast"
 	"gokernel/internal/compute/engine"
 	"gokernel/internal/frontend/figure"
 	"gokernel/internal/frontend/screen"
@@ -28,9 +27,7 @@ func show(s scene) {
 	if err != nil {
 		panic(err)
 	}
-	if !engine.Rehearsing() {
-		screen.Show(f.Bundle(false))
-	}
+	currentScreen().show(func() screen.Bundle { return f.Bundle(false) })
 }
 
 // flush computes what the caller has pending, in the kernels that it would have had without us.
@@ -40,38 +37,24 @@ func flush() {
 	}
 }
 
-// aside reads tensors on a goroutine of its own. The engine counts a failure against the goroutine that
-// met it, and one of ours must not undo the caller's assignments.
+// aside reads tensors so that a failure of ours does not undo the caller's assignments.
 func aside(read func() figure.Figure) (f figure.Figure, failure any) {
-	done := make(chan struct{})
-	go func() {
-		defer close(done)
-		defer func() { failure = recover() }()
-		tensor.Scope(func() *tensor.Tensor {
-			pool, _ := engine.OpenPool(nil) // the Scope's
-			defer pool.Showing()()
-			f = read()
-			return nil
-		})
-	}()
-	<-done
+	failure = engine.Aside(func() { f = read() })
 	return f, failure
 }
 
-func valueOf(t *tensor.Tensor) *engine.Value  { return (*engine.Value)(unsafe.Pointer(t)) }
-func tensorOf(v *engine.Value) *tensor.Tensor { return (*tensor.Tensor)(unsafe.Pointer(v)) }
+var tensorOf = cast.Tensor[tensor.Tensor]
 
 // Show shows a gonum *plot.Plot or an image.Image, as it would be shown at the end of a cell.
 func Show(picture any) {
-	if engine.Rehearsing() {
-		return
-	}
-	b, err := figure.Of(picture)
-	if err != nil {
-		panic(misuse("Show", "%v", err))
-	}
-	if b == nil {
-		panic(misuse("Show", "want a *plot.Plot or an image.Image with pixels, got %T; Image and Plot show tensors", picture))
-	}
-	screen.Show(b)
+	currentScreen().show(func() screen.Bundle {
+		b, err := figure.Of(picture)
+		if err != nil {
+			panic(misuse("Show", "%v", err))
+		}
+		if b == nil {
+			panic(misuse("Show", "want a *plot.Plot or an image.Image with pixels, got %T; Image and Plot show tensors", picture))
+		}
+		return b
+	})
 }

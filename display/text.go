@@ -1,7 +1,6 @@
 package display
 
 import (
-	"gokernel/internal/compute/engine"
 	"gokernel/internal/frontend/screen"
 )
 
@@ -16,7 +15,5 @@ func Markdown(source string) {
 }
 
 func showText(mediaType, source string) {
-	if !engine.Rehearsing() {
-		screen.Show(screen.Bundle{mediaType: source, "text/plain": source})
-	}
+	currentScreen().show(func() screen.Bundle { return screen.Bundle{mediaType: source, "text/plain": source} })
 }

@@ -19,24 +19,24 @@ import (
 var ErrOutOfMemory = alloc.ErrExhausted
 
 // Total returns the size of the device's memory.
-func Total() int64 { return read(engine.Describe).Total }
+func Total() int64 { return read((*engine.Engine).Describe).Total }
 
 // Available returns how much more tensors could take: what is free on the device or in the cache, within the limit.
-func Available() int64 { return read(engine.Describe).Available() }
+func Available() int64 { return read((*engine.Engine).Describe).Available() }
 
 // Allocated returns what live tensors take.
-func Allocated() int64 { return read(engine.Stats).Allocated }
+func Allocated() int64 { return read((*engine.Engine).Stats).Allocated }
 
 // Reserved returns what is held from the driver for tensors.
-func Reserved() int64 { return read(engine.Stats).Reserved }
+func Reserved() int64 { return read((*engine.Engine).Stats).Reserved }
 
 // Peak returns the most that has been allocated since ResetPeak, work areas of libraries included.
-func Peak() int64 { return read(engine.Stats).Peak }
+func Peak() int64 { return read((*engine.Engine).Stats).Peak }
 
 // ResetPeak starts a new peak from what is allocated now.
 func ResetPeak() {
 	flush()
-	engine.ResetPeak()
+	engine.Current().ResetPeak()
 }
 
 // SetLimit puts a hard cap on Reserved; 0 lifts it. A limit below what live tensors need is refused.
@@ -45,18 +45,18 @@ func SetLimit(bytes int64) error {
 		return fmt.Errorf("a memory limit cannot be negative, and got %d", bytes)
 	}
 	flush()
-	return engine.SetLimit(bytes)
+	return engine.Current().SetLimit(bytes)
 }
 
 // EmptyCache gives back all memory that no reachable tensor needs, FFT plans and cuBLAS's included.
 func EmptyCache() {
 	flush()
-	engine.ReleaseUnused()
+	engine.Current().ReleaseUnused()
 }
 
-func read[T any](figures func() (T, error)) T {
+func read[T any](figures func(*engine.Engine) (T, error)) T {
 	flush()
-	result, err := figures()
+	result, err := figures(engine.Current())
 	if err != nil {
 		panic(err)
 	}

@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"gokernel/internal/compute/engine"
+	"gokernel/internal/memory"
 	"gokernel/internal/units"
 	"gokernel/interp/internal/ledger"
 	"gokernel/interp/internal/rt"
@@ -16,7 +16,7 @@ import (
 const mostHoldersShown = 5
 
 // adviseOn says who held the memory when it ran out, and what would make room.
-func (n *Notebook) adviseOn(shortage *engine.OutOfMemoryError, locals []rt.Local) string {
+func (n *Notebook) adviseOn(shortage *memory.OutOfMemoryError, locals []rt.Local) string {
 	if shortage.OnHost {
 		return ""
 	}
@@ -46,10 +46,10 @@ type holder struct {
 }
 
 // largestHolders puts what the cell's frames and its unfinished work held beside the notebook's variables.
-func largestHolders(l ledger.Ledger, locals []rt.Local, shortage *engine.OutOfMemoryError) (holders []holder) {
+func largestHolders(l ledger.Ledger, locals []rt.Local, shortage *memory.OutOfMemoryError) (holders []holder) {
 	unnamed := maps.Clone(shortage.ByOrigin)
 	for _, h := range holdings(l) {
-		if h.Memory == engine.OnDevice {
+		if h.Memory == memory.OnDevice {
 			holders = append(holders, holder{fmt.Sprintf("%s, from In[%d]:%d", h.Name, h.Cell, h.Line), h.Bytes})
 		}
 	}

@@ -29,7 +29,7 @@ func TestACellEndsWithACollectionOnlyIfATensorIsUnaccountedFor(t *testing.T) {
 	s.run("state = nil")
 	s.expectAllocated(1)
 	s.run("saved = nil")
-	if report, err := engine.Describe(); err != nil || report.Host != 0 {
+	if report, err := engine.Current().Describe(); err != nil || report.Host != 0 {
 		t.Errorf("%d bytes are left on the host: %v", report.Host, err)
 	}
 }

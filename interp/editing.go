@@ -7,7 +7,8 @@ import (
 	"slices"
 	"strings"
 
-	"gokernel/internal/compute/engine"
+	"gokernel/internal/compute/cast"
+	"gokernel/internal/memory"
 	"gokernel/internal/units"
 	"gokernel/interp/internal/assist"
 	"gokernel/interp/internal/check"
@@ -45,7 +46,7 @@ func (n *Notebook) Describe(code string, cursor int) string {
 	return strings.Join(slices.DeleteFunc(paragraphs, func(text string) bool { return text == "" }), "\n\n")
 }
 
-var whereKept = map[engine.Memory]string{engine.OnHost: " on the host", engine.Parked: " parked on the host"}
+var whereKept = map[memory.Location]string{memory.OnHost: " on the host", memory.Parked: " parked on the host"}
 
 // tensorSummary describes the tensor in a variable without computing or moving it. For any other variable it is "".
 func (n *Notebook) tensorSummary(variable *types.Var) string {
@@ -61,7 +62,7 @@ func (n *Notebook) tensorSummary(variable *types.Var) string {
 	if pointer.IsNil() {
 		return ""
 	}
-	tensor := (*engine.Value)(pointer.UnsafePointer())
+	tensor := cast.Reflected(pointer)
 	status := tensor.Status()
 	if status.Err != nil {
 		return fmt.Sprintf("%v %v, unusable: %v", tensor.Type(), tensor.Shape(), status.Err)

@@ -9,6 +9,7 @@ import (
 
 	"gokernel/internal/compute/engine"
 	"gokernel/internal/device/cuda"
+	"gokernel/internal/memory"
 	"gokernel/internal/units"
 	"gokernel/interp/internal/rt"
 	"gokernel/interp/internal/source"
@@ -74,7 +75,7 @@ func (n *Notebook) panicError(p *rt.Panic, cell *source.Cell) *Error {
 		failure.Name = "RuntimeError"
 	}
 	if err, ok := p.Value.(error); ok {
-		var outOfMemory *engine.OutOfMemoryError
+		var outOfMemory *memory.OutOfMemoryError
 		var missing *cuda.MissingLibraryError
 		switch {
 		case errors.As(err, &outOfMemory):
@@ -82,7 +83,7 @@ func (n *Notebook) panicError(p *rt.Panic, cell *source.Cell) *Error {
 			failure.Message += n.adviseOn(outOfMemory, p.Locals)
 		case errors.As(err, &missing):
 			failure.Name = "MissingLibrary"
-		case errors.Is(err, engine.ErrDropped), errors.Is(err, engine.ErrRehearsed):
+		case errors.Is(err, engine.ErrDropped), errors.Is(err, engine.ErrEstimated):
 			failure.Name = "TensorError"
 		}
 	}
@@ -90,7 +91,7 @@ func (n *Notebook) panicError(p *rt.Panic, cell *source.Cell) *Error {
 	return failure
 }
 
-func (n *Notebook) placeOfOrigin(origin engine.Origin, running *source.Cell) Place {
+func (n *Notebook) placeOfOrigin(origin memory.Origin, running *source.Cell) Place {
 	cell := n.cells[origin.Cell]
 	if cell == nil || origin.Cell == running.Number {
 		cell = running
@@ -141,7 +142,7 @@ func interruptError(stop *rt.Stopped) *Error {
 	if stop.Unfinished != nil {
 		fmt.Fprintf(&text, " The enclosing loop at %v was mid-iteration, so its variables may not all be from one iteration.", stop.Unfinished)
 	}
-	now, _ := engine.StatsIfOpen()
+	now := engine.Current().MainHeap().Stats()
 	fmt.Fprintf(&text, "\nReleased %s: %s of the cell's tensors, and the cache. The notebook's variables hold %s.",
 		units.Format(max(stop.Reserved-now.Reserved, 0)), units.Format(max(stop.Allocated-now.Allocated, 0)), units.Format(now.Allocated))
 	return &Error{Name: "Interrupted", Message: text.String(), Places: placesOf(stop.Trace)}

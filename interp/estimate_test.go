@@ -1,6 +1,7 @@
 package interp_test
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"strconv"
@@ -8,6 +9,7 @@ import (
 	"testing"
 
 	"gokernel/internal/compute/engine"
+	"gokernel/internal/memory"
 	"gokernel/internal/units"
 	"gokernel/interp"
 )
@@ -26,12 +28,12 @@ func (s *session) tryEstimate(code string, interrupts <-chan struct{}) (*interp.
 // estimate checks that the notes have each of the wanted parts, and that the device has not noticed.
 func (s *session) estimate(code string, wants ...string) *interp.Estimate {
 	s.t.Helper()
-	before, _ := engine.Stats()
+	before, _ := engine.Current().Stats()
 	e, failure := s.tryEstimate(code, nil)
 	if failure != nil {
 		s.t.Fatalf("%s\nfailed: %v", code, failure)
 	}
-	if after, _ := engine.Stats(); after != before {
+	if after, _ := engine.Current().Stats(); after != before {
 		s.t.Errorf("%s\nchanged the device's figures from %+v to %+v", code, before, after)
 	}
 	for _, want := range wants {
@@ -103,7 +105,7 @@ func TestTheEstimatedPeakIsTheMeasuredOne(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			s := newSession(t)
 			if s.run(c.setup); name == "parked tensors" {
-				_, _ = engine.Park(0)
+				_, _ = engine.Current().Park(context.Background(), 0)
 			}
 			d := s.estimate(c.cell).Device
 			if peak := s.measure(c.cell); d.Peak != peak {
@@ -130,8 +132,8 @@ func TestThePeakByKind(t *testing.T) {
 		opt, x := nn.Adam(net, 0.01), tensor.Rand(64, 8192)
 		for range 1000 { opt.Step(func() *tensor.Tensor { return nn.MSE(net.Forward(x), x) }) }`).Device.ByKind
 	const weights = 4 * 8192 * 8193
-	if kinds[engine.Parameter] != weights || kinds[engine.OptimiserState] != 2*weights ||
-		kinds[engine.Gradient] < weights-4*8192 || kinds[engine.Gradient] > weights+8*units.MiB || kinds[engine.Activation] > 8*units.MiB {
+	if kinds[memory.Parameter] != weights || kinds[memory.OptimiserState] != 2*weights ||
+		kinds[memory.Gradient] < weights-4*8192 || kinds[memory.Gradient] > weights+8*units.MiB || kinds[memory.Activation] > 8*units.MiB {
 		t.Errorf("weights of %d bytes gave %v", weights, kinds)
 	}
 }

@@ -6,7 +6,9 @@ import (
 
 	"gokernel/internal/compute/engine"
 	"gokernel/internal/frontend/screen"
+	"gokernel/internal/memory"
 	"gokernel/interp/internal/check"
+	"gokernel/interp/internal/ledger"
 	"gokernel/interp/internal/lower"
 	"gokernel/interp/internal/rt"
 	"gokernel/interp/internal/source"
@@ -61,11 +63,11 @@ func (n *Notebook) execute(program *lower.Program, cell *check.Cell, interrupts 
 func (n *Notebook) conclude(run *rt.Run, outcome rt.Outcome, cell *source.Cell) (failure *Error) {
 	if outcome.Stopped != nil {
 		run.AwaitChildren(childPatience)
-	} else if engine.LiveBytes() > 0 || rt.OnFailure != nil { // one that panics runs its deferred Done first
+	} else if engine.Current().LiveBytes() > 0 || rt.OnFailure != nil { // one that panics runs its deferred Done first
 		run.AwaitChildren(lastSteps)
 	}
 	screen.EndCell()
-	if err := engine.Wait(); err != nil && outcome == (rt.Outcome{}) {
+	if err := engine.Current().Wait(); err != nil && outcome == (rt.Outcome{}) {
 		outcome.Panic = &rt.Panic{Value: err}
 	}
 	if outcome.Panic != nil {
@@ -74,10 +76,11 @@ func (n *Notebook) conclude(run *rt.Run, outcome rt.Outcome, cell *source.Cell) 
 	} else if outcome.Exit != nil {
 		failure = exitError(outcome.Exit)
 	}
-	n.collect(run)
-	if failure != nil || outcome.Stopped != nil {
-		engine.EmptyCache()
-	}
+	memory.AfterCell(engine.Current(), memory.EndedCell{
+		Failed:    failure != nil || outcome.Stopped != nil,
+		Accounts:  func(bytes int64) bool { return ledger.AccountsFor(bytes, n.variables()) },
+		Lingering: run.Lingering,
+	})
 	if outcome.Stopped != nil {
 		return interruptError(outcome.Stopped)
 	}

@@ -50,7 +50,7 @@ func randomExpression(r *rand.Rand, depth int) string {
 
 // The loops overwrite their variables while other results read them shifted, which is when writing in place could go wrong.
 func TestFusedLoopsMatchUnfusedOnesAndTheCPU(t *testing.T) {
-	defer engine.PoisonFreedMemory()()
+	defer engine.Current().PoisonFreedMemory()()
 	s := newSession(t)
 	s.run(`
 		type T = *tensor.Tensor

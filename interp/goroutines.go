@@ -26,7 +26,7 @@ func OnGoroutineFailure(report func(text string)) { rt.OnFailure = report }
 
 // Goroutines lists the goroutines that cells have left, the oldest first.
 func (n *Notebook) Goroutines() (all []Goroutine) {
-	engine.Collect() // or what they have dropped would count
+	engine.Current().Collect() // or what they have dropped would count
 	for _, running := range n.ledger().Goroutines {
 		g := Goroutine{Number: running.Number, Started: placeOf(running.Started, "")}
 		if len(running.Trace) > 0 {
@@ -51,7 +51,7 @@ func (*Notebook) StopGoroutines(numbers []int) (left []int) {
 			time.Sleep(time.Millisecond) // also lets the last to end drop its stack before the collection
 		}
 	}
-	engine.Collect()
-	engine.EmptyCache()
+	engine.Current().Collect()
+	engine.Current().EmptyCache()
 	return left
 }

@@ -4,9 +4,11 @@ import (
 	"cmp"
 	"go/token"
 	"go/types"
+	"reflect"
 	"slices"
 
 	"gokernel/internal/compute/engine"
+	"gokernel/internal/memory"
 	"gokernel/interp/internal/ledger"
 )
 
@@ -15,7 +17,7 @@ type Holding struct {
 	// Name is a variable, a path from one such as solver.x or history[0:200], or a goroutine.
 	Name    string
 	Sharers []string // other names for some of the same tensors
-	Memory  engine.Memory
+	Memory  memory.Location
 	Tensors int
 	Bytes   int64
 	// The type, shape and origin of the largest tensor.
@@ -46,13 +48,24 @@ func (n *Notebook) roots() (roots []ledger.Root) {
 	return roots
 }
 
+func (n *Notebook) variables() (memories []reflect.Value) {
+	for object := range n.names.Unordered() {
+		if variable, ok := object.(*types.Var); ok {
+			if memory, err := n.linker.Variable(variable); err == nil {
+				memories = append(memories, memory)
+			}
+		}
+	}
+	return memories
+}
+
 func holdings(l ledger.Ledger) (all []Holding) {
 	for _, entry := range l.Entries {
-		for _, memory := range []engine.Memory{engine.OnDevice, engine.OnHost, engine.Parked} {
-			h, largest := Holding{Name: entry.Path, Sharers: entry.Sharers, Memory: memory}, int64(0)
+		for _, location := range []memory.Location{memory.OnDevice, memory.OnHost, memory.Parked} {
+			h, largest := Holding{Name: entry.Path, Sharers: entry.Sharers, Memory: location}, int64(0)
 			for _, v := range entry.Tensors {
 				status := v.Status()
-				if status.Bytes == 0 || status.Memory != memory {
+				if status.Bytes == 0 || status.Memory != location {
 					continue
 				}
 				h.Tensors, h.Bytes = h.Tensors+1, h.Bytes+status.Bytes
@@ -112,7 +125,7 @@ func (n *Notebook) Names() (names []Name) {
 }
 
 func deviceBytes(v *engine.Value) int64 {
-	if status := v.Status(); status.Memory == engine.OnDevice {
+	if status := v.Status(); status.Memory == memory.OnDevice {
 		return status.Bytes
 	}
 	return 0

@@ -148,7 +148,7 @@ func (n *Notebook) Delete(names ...string) error {
 		n.forget(n.names.Lookup(name))
 		n.names.Delete(name)
 	}
-	engine.Collect()
+	engine.Current().Collect()
 	return nil
 }
 

@@ -1,6 +1,7 @@
 package interp_test
 
 import (
+	"context"
 	"fmt"
 	"os"
 	"runtime/metrics"
@@ -315,7 +316,7 @@ func TestAFailureReachesTheGoroutineThatCausedIt(t *testing.T) {
 func TestAResetDoesNotReachLaterCellsThroughAWaitingGoroutine(t *testing.T) {
 	s := newSession(t)
 	s.run("x, results := tensor.Ones(4), make(chan *tensor.Tensor)\ngo func() { results <- x.Add(1) }()\ntime.Sleep(20 * time.Millisecond)")
-	if err := engine.Reset(); err != nil {
+	if err := engine.Current().Reset(context.Background()); err != nil {
 		t.Fatal(err)
 	}
 	s.expect("tensor.Ones(3).Sum().Item()", "3")

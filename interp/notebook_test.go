@@ -1,6 +1,7 @@
 package interp_test
 
 import (
+	"context"
 	"errors"
 	"os"
 	"path/filepath"
@@ -25,10 +26,10 @@ func newSession(t testing.TB) *session {
 		t.Fatal(err)
 	}
 	// Earlier tests' tensors would count towards this one's figures.
-	if err := engine.Reset(); err != nil {
+	if err := engine.Current().Reset(context.Background()); err != nil {
 		t.Fatal(err)
 	}
-	t.Cleanup(func() { _ = engine.SetLimit(0) })
+	t.Cleanup(func() { _ = engine.Current().SetLimit(0) })
 	return &session{Notebook: notebook, t: t}
 }
 

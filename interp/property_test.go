@@ -94,7 +94,7 @@ func randomStatements(r *rand.Rand) string {
 }
 
 func TestRandomCellsHoldExactlyWhatTheyReach(t *testing.T) {
-	defer engine.PoisonFreedMemory()()
+	defer engine.Current().PoisonFreedMemory()()
 	s, r := newSession(t), rand.New(rand.NewPCG(2, 0))
 	s.run(propertyPrelude)
 	if err := gpumem.SetLimit(8 << 20); err != nil {

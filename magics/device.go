@@ -1,6 +1,7 @@
 package magics
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"slices"
@@ -11,6 +12,7 @@ import (
 	"gokernel/internal/device/cpu"
 	"gokernel/internal/device/cuda"
 	"gokernel/internal/device/gpu"
+	"gokernel/internal/memory"
 	"gokernel/internal/units"
 )
 
@@ -18,12 +20,12 @@ func (s *Shell) emptyCache(args []string) error {
 	if len(args) > 0 {
 		return errUsage
 	}
-	engine.ReleaseUnused()
+	engine.Current().ReleaseUnused()
 	return nil
 }
 
 func (s *Shell) memlimit(args []string) error {
-	report, err := engine.Describe()
+	report, err := engine.Current().Describe()
 	if err != nil {
 		return err
 	}
@@ -32,7 +34,7 @@ func (s *Shell) memlimit(args []string) error {
 		if limit, err = units.ParseLimit(strings.Join(args, " "), report.Total); err != nil {
 			return err
 		}
-		if err := engine.SetLimit(limit); err != nil {
+		if err := engine.Current().SetLimit(limit); err != nil {
 			return err
 		}
 	}
@@ -44,20 +46,20 @@ func (s *Shell) memlimit(args []string) error {
 	return nil
 }
 
-func (s *Shell) resetGPU(args []string) error {
+func (s *Shell) resetGPU(ctx context.Context, args []string) error {
 	keep, err := hasFlag(args, "--keep")
 	if err != nil {
 		return err
 	}
-	engine.Collect()
-	before, err := engine.Describe()
+	engine.Current().Collect()
+	before, err := engine.Current().Describe()
 	if err != nil {
 		return err
 	}
 	var names []string
 	unnamed := before.Allocated + before.Parked
 	for _, h := range s.notebook.Holdings() {
-		if h.Memory != engine.OnHost {
+		if h.Memory != memory.OnHost {
 			names, unnamed = append(append(names, h.Name), h.Sharers...), unnamed-h.Bytes
 		}
 	}
@@ -69,9 +71,9 @@ func (s *Shell) resetGPU(args []string) error {
 	outcome := "Dropped " + held + "."
 	if keep {
 		outcome = "Parked " + held + " on the host; each tensor comes back when it is used."
-		_, err = engine.Park(0)
+		_, err = engine.Current().Park(ctx, 0)
 	} else {
-		err = engine.Reset()
+		err = engine.Current().Reset(ctx)
 	}
 	if err != nil {
 		return err
@@ -87,17 +89,17 @@ func (s *Shell) resetGPU(args []string) error {
 	return nil
 }
 
-func (s *Shell) device(args []string) error {
+func (s *Shell) device(ctx context.Context, args []string) error {
 	if len(args) > 1 {
 		return errUsage
 	}
 	if len(args) == 0 {
 		return listDevices()
 	}
-	if err := engine.Select(args[0]); err != nil {
+	if err := engine.Current().Select(ctx, args[0]); err != nil {
 		return err
 	}
-	report, err := engine.Describe()
+	report, err := engine.Current().Describe()
 	if err != nil {
 		return err
 	}
@@ -109,7 +111,7 @@ func (s *Shell) device(args []string) error {
 }
 
 func listDevices() error {
-	current, _ := engine.Describe() // with no usable device, none is marked
+	current, _ := engine.Current().Describe() // with no usable device, none is marked
 	gpus, err := gpu.List()
 	if err != nil && !errors.Is(err, cuda.ErrNoDevice) {
 		fmt.Printf("The GPU cannot be used: %v\n", err)
@@ -120,11 +122,11 @@ func listDevices() error {
 	}
 	columns := newColumns()
 	for _, b := range append(backends, cpu.Backend{}) {
-		usage, mark := b.Usage(), ""
-		if b.Name() == current.Device {
+		traits, usage, mark := b.Traits(), b.Usage(), ""
+		if traits.Name == current.Device {
 			mark = "  (in use)"
 		}
-		fmt.Fprintf(columns, "%s\t%s\t%s free of %s%s\n", b.Name(), b.Model(), units.Format(usage.Free), units.Format(usage.Total), mark)
+		fmt.Fprintf(columns, "%s\t%s\t%s free of %s%s\n", traits.Name, traits.Model, units.Format(usage.Free), units.Format(usage.Total), mark)
 	}
 	return columns.Flush()
 }

@@ -5,8 +5,8 @@ import (
 	"errors"
 	"os"
 
-	"gokernel/internal/compute/engine"
 	"gokernel/internal/frontend/screen"
+	"gokernel/internal/memory"
 	"gokernel/interp"
 )
 
@@ -51,8 +51,8 @@ func (s *Shell) printEstimate(body interp.Cell) error {
 	d := &e.Device
 	return json.NewEncoder(os.Stdout).Encode(estimateJSON{
 		Peak: d.Peak, Total: d.Total(), Fits: e.Fits(), Partial: e.Partial, Device: d.Device, Cell: d.Line.Cell, Line: d.Line.Line,
-		Parameters: d.ByKind[engine.Parameter], Activations: d.ByKind[engine.Activation], Gradients: d.ByKind[engine.Gradient],
-		Optimizer: d.ByKind[engine.OptimiserState], Work: d.ByKind[engine.WorkArea],
+		Parameters: d.ByKind[memory.Parameter], Activations: d.ByKind[memory.Activation], Gradients: d.ByKind[memory.Gradient],
+		Optimizer: d.ByKind[memory.OptimiserState], Work: d.ByKind[memory.WorkArea],
 		Libraries: d.Libraries, Context: d.Context, Host: e.Host.Peak, Notes: append([]string{}, e.Notes...),
 	})
 }

@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"gokernel/internal/compute/engine"
+	"gokernel/internal/memory"
 	"gokernel/internal/units"
 	"gokernel/interp"
 )
@@ -15,14 +15,14 @@ import (
 const mostLinesAtPeak = 5
 
 var kindNames = []struct {
-	kind         engine.Kind
+	kind         memory.Kind
 	name, detail string
 }{
-	{engine.Parameter, "parameters", ""},
-	{engine.Activation, "activations", "and all other tensors"},
-	{engine.Gradient, "gradients", ""},
-	{engine.OptimiserState, "optimiser state", ""},
-	{engine.WorkArea, "work areas", ""},
+	{memory.Parameter, "parameters", ""},
+	{memory.Activation, "activations", "and all other tensors"},
+	{memory.Gradient, "gradients", ""},
+	{memory.OptimiserState, "optimiser state", ""},
+	{memory.WorkArea, "work areas", ""},
 }
 
 func (s *Shell) estimateView(e *interp.Estimate) memoryView {
@@ -49,18 +49,16 @@ func (s *Shell) estimateView(e *interp.Estimate) memoryView {
 		}
 	}
 	v.Total = []row{newRow("total", d.Total(), total)}
-	origins := slices.SortedFunc(maps.Keys(d.ByOrigin), func(a, b engine.Origin) int {
+	origins := slices.SortedFunc(maps.Keys(d.ByOrigin), func(a, b memory.Origin) int {
 		return cmp.Or(cmp.Compare(d.ByOrigin[b], d.ByOrigin[a]), a.Cell-b.Cell, a.Line-b.Line)
 	})
 	for _, at := range origins[:min(len(origins), mostLinesAtPeak)] {
-		v.Elsewhere = append(v.Elsewhere, newRow("made at "+placeOf(at), d.ByOrigin[at], shortened(s.lineAt(at))))
+		v.Elsewhere = append(v.Elsewhere, newRow("made at "+at.String(), d.ByOrigin[at], shortened(s.lineAt(at))))
 	}
 	return v
 }
 
-func placeOf(at engine.Origin) string { return fmt.Sprintf("In[%d]:%d", at.Cell, at.Line) }
-
-func (s *Shell) lineAt(at engine.Origin) string {
+func (s *Shell) lineAt(at memory.Origin) string {
 	return strings.TrimSpace(s.notebook.Line(at.Cell, at.Line))
 }
 
@@ -79,14 +77,14 @@ func verdict(e *interp.Estimate) string {
 	case e.Fits():
 		return "It fits: " + needs
 	case d.Overflowed:
-		return fmt.Sprintf("It does not fit: %s It would run out at %s.", needs, placeOf(d.OverflowLine))
+		return fmt.Sprintf("It does not fit: %s It would run out at %s.", needs, d.OverflowLine)
 	case !e.HostFits():
 		return fmt.Sprintf("It does not fit: the host has no room for %s of copies.", units.Format(e.Host.Peak))
 	}
 	return "It does not fit: " + needs
 }
 
-func (s *Shell) peakSentence(d *engine.Demand) string {
+func (s *Shell) peakSentence(d *memory.Demand) string {
 	if d.Peak == d.Before {
 		return fmt.Sprintf("The peak is the %s that the notebook holds already.", units.Format(d.Peak))
 	}
@@ -94,5 +92,5 @@ func (s *Shell) peakSentence(d *engine.Demand) string {
 	if d.Before > 0 {
 		peak += fmt.Sprintf(", up from %s now", units.Format(d.Before))
 	}
-	return fmt.Sprintf("%s, at %s: %s", peak, placeOf(d.Line), shortened(s.lineAt(d.Line)))
+	return fmt.Sprintf("%s, at %s: %s", peak, d.Line, shortened(s.lineAt(d.Line)))
 }

@@ -26,9 +26,9 @@ func (s *Shell) goroutines(args []string) error {
 	if err != nil {
 		return err
 	}
-	before, _ := engine.StatsIfOpen()
+	before := engine.Current().MainHeap().Stats()
 	left := s.notebook.StopGoroutines(numbers)
-	after, _ := engine.StatsIfOpen()
+	after := engine.Current().MainHeap().Stats()
 	fmt.Printf("Stopped %d of %d, which freed %s.\n", len(numbers)-len(left), len(running), units.Format(max(before.Allocated-after.Allocated, 0)))
 	for _, number := range left {
 		fmt.Printf("Goroutine %d is waiting in compiled code. It will stop when that returns.\n", number)

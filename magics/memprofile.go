@@ -19,6 +19,7 @@ import (
 
 	"gokernel/internal/compute/engine"
 	"gokernel/internal/frontend/screen"
+	"gokernel/internal/memory"
 	"gokernel/internal/units"
 )
 
@@ -27,7 +28,11 @@ func (s *Shell) memprofile(c call) (screen.Bundle, error) {
 	if len(c.args) > 0 {
 		return nil, errUsage
 	}
-	stop, err := engine.StartProfile()
+	heap, err := engine.Current().Heap()
+	if err != nil {
+		return nil, err
+	}
+	stop, err := heap.StartProfile()
 	if err != nil {
 		return nil, err
 	}
@@ -42,22 +47,22 @@ func (s *Shell) memprofile(c call) (screen.Bundle, error) {
 	return result, failure
 }
 
-func (s *Shell) peakReport(p *engine.Profile) string {
+func (s *Shell) peakReport(p *memory.Profile) string {
 	var text strings.Builder
 	first, last := p.Samples[0], p.Samples[len(p.Samples)-1]
 	fmt.Fprintf(&text, "Allocated %s at the start and %s at the end. The peak was %s, after %v:\n",
 		units.Format(first.Bytes), units.Format(last.Bytes), units.Format(p.Peak.Bytes), p.Peak.Time.Round(100*time.Microsecond))
-	origins := slices.SortedFunc(maps.Keys(p.AtPeak), func(a, b engine.Origin) int {
+	origins := slices.SortedFunc(maps.Keys(p.AtPeak), func(a, b memory.Origin) int {
 		return cmp.Or(cmp.Compare(p.AtPeak[b], p.AtPeak[a]), a.Cell-b.Cell, a.Line-b.Line)
 	})
 	for _, at := range origins[:min(len(origins), mostRows)] {
-		fmt.Fprintf(&text, "%12s  %-10s  %s\n", units.Format(p.AtPeak[at]), fmt.Sprintf("In[%d]:%d", at.Cell, at.Line),
+		fmt.Fprintf(&text, "%12s  %-10s  %s\n", units.Format(p.AtPeak[at]), at,
 			strings.TrimSpace(s.notebook.Line(at.Cell, at.Line)))
 	}
 	return text.String()
 }
 
-func plotProfile(p *engine.Profile) ([]byte, error) {
+func plotProfile(p *memory.Profile) ([]byte, error) {
 	unit, unitName := float64(units.MiB), "MiB"
 	if p.Peak.Bytes >= 2*units.GiB {
 		unit, unitName = units.GiB, "GiB"

@@ -6,12 +6,13 @@ import (
 
 	"gokernel/internal/compute/engine"
 	"gokernel/internal/frontend/screen"
+	"gokernel/internal/memory"
 	"gokernel/interp"
 )
 
 // memoryState is what %memstat reports on.
 type memoryState struct {
-	engine.Report
+	memory.Report
 	holdings []interp.Holding
 }
 
@@ -20,9 +21,9 @@ func (s *Shell) memstat(c call) (screen.Bundle, error) {
 	if err != nil {
 		return nil, err
 	}
-	engine.Collect()
+	engine.Current().Collect()
 	state := memoryState{holdings: s.notebook.Holdings()}
-	if state.Report, err = engine.Describe(); err != nil {
+	if state.Report, err = engine.Current().Describe(); err != nil {
 		return nil, err
 	}
 	if asJSON {
@@ -35,17 +36,6 @@ func (s *Shell) memstat(c call) (screen.Bundle, error) {
 	}
 	screen.Show(screen.Bundle{"text/plain": view.text(), "text/html": html})
 	return nil, nil
-}
-
-// own is what this process is known to hold on the device.
-func (m memoryState) own() int64 { return m.Reserved + m.Libraries + m.Context }
-
-// others is what other processes hold on a GPU.
-func (m memoryState) others() int64 {
-	if m.ProcessKnown {
-		return max(m.Used-m.Process, 0)
-	}
-	return max(m.Used-m.own(), 0)
 }
 
 // The keys of these types are promised to programs that read them.
@@ -77,13 +67,13 @@ func (m memoryState) asJSON() stateJSON {
 	state := stateJSON{
 		Device: m.Device, Total: m.Total, Allocated: m.Allocated, Reserved: m.Reserved, Peak: m.Peak, Limit: m.Limit,
 		Host: m.Host, Parked: m.Parked, Libraries: m.Libraries, Context: m.Context,
-		Variables: []variableJSON{}, Others: m.others(),
+		Variables: []variableJSON{}, Others: m.Others(),
 	}
 	if m.ProcessKnown {
 		state.Process = &m.Process
 	}
 	for _, h := range m.holdings {
-		if h.Memory == engine.OnDevice {
+		if h.Memory == memory.OnDevice {
 			state.Variables = append(state.Variables, variableJSON{h.Name, h.Bytes, h.Cell, h.Line})
 		}
 	}

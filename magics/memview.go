@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"strings"
 
-	"gokernel/internal/compute/engine"
+	"gokernel/internal/memory"
 	"gokernel/internal/units"
 	"gokernel/interp"
 )
@@ -37,7 +37,7 @@ func newRow(name string, bytes int64, detail string) row {
 }
 
 func (m memoryState) view() memoryView {
-	v := memoryView{Device: deviceSentence(m.Report), Figures: m.figures(), Parts: m.holdingRows(engine.OnDevice, m.Allocated)}
+	v := memoryView{Device: deviceSentence(m.Report), Figures: m.figures(), Parts: m.holdingRows(memory.OnDevice, m.Allocated)}
 	for i := range v.Parts {
 		v.Parts[i].Colour = tensorColours[i%len(tensorColours)]
 	}
@@ -51,13 +51,13 @@ func (m memoryState) view() memoryView {
 			v.Parts = append(v.Parts, r)
 		}
 	}
-	v.Total = []row{newRow("this kernel", m.own(), m.nvmlNote())}
+	v.Total = []row{newRow("this kernel", m.Own(), m.nvmlNote())}
 	if m.Device != "cpu" {
-		v.Elsewhere = append(v.Elsewhere, newRow("other processes", m.others(), ""))
+		v.Elsewhere = append(v.Elsewhere, newRow("other processes", m.Others(), ""))
 	}
 	v.Elsewhere = append(v.Elsewhere, newRow("free", m.Free, ""))
-	v.Elsewhere = append(v.Elsewhere, labelled("host copy", m.holdingRows(engine.OnHost, m.Host))...)
-	v.Elsewhere = append(v.Elsewhere, labelled("parked on the host", m.holdingRows(engine.Parked, m.Parked))...)
+	v.Elsewhere = append(v.Elsewhere, labelled("host copy", m.holdingRows(memory.OnHost, m.Host))...)
+	v.Elsewhere = append(v.Elsewhere, labelled("parked on the host", m.holdingRows(memory.Parked, m.Parked))...)
 	return v
 }
 
@@ -83,7 +83,7 @@ func (m memoryState) nvmlNote() string {
 }
 
 // holdingRows accounts for all the bytes in one kind of memory.
-func (m memoryState) holdingRows(memory engine.Memory, total int64) (rows []row) {
+func (m memoryState) holdingRows(memory memory.Location, total int64) (rows []row) {
 	var smaller, smallerBytes int64
 	for _, h := range m.holdings {
 		if h.Memory != memory {

@@ -5,10 +5,12 @@ package magics
 
 import (
 	"fmt"
+	"os"
 	"sync"
 
 	"gokernel/internal/compute/engine"
 	"gokernel/internal/frontend/screen"
+	"gokernel/internal/memory"
 	"gokernel/internal/units"
 	"gokernel/interp"
 )
@@ -21,8 +23,8 @@ type Shell struct {
 	notebook          *interp.Notebook
 	previousDirectory string
 
-	mu   sync.Mutex // held while a cell, or idle work, runs
-	idle idleWork
+	mu   sync.Mutex // held while a cell runs
+	idle memory.Idle
 }
 
 // New returns a shell with an empty notebook. GOKERNEL_AUTOPARK sets the default for %autopark.
@@ -32,15 +34,16 @@ func New() (*Shell, error) {
 		return nil, err
 	}
 	s := &Shell{notebook: notebook}
-	return s, s.idle.configure()
+	s.idle.ParkAfter, err = defaultIdleTime()
+	return s, err
 }
 
 // Run runs a cell, and returns its result or nil. The error is an *interp.Error.
 func (s *Shell) Run(cell interp.Cell) (screen.Bundle, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.idle.cancel()
-	defer s.idle.schedule(&s.mu)
+	s.idle.End()
+	defer s.idle.Begin(engine.Current(), func(err error) { fmt.Fprintf(os.Stderr, "%%autopark: %v\n", err) })
 	return s.run(cell)
 }
 
@@ -67,14 +70,14 @@ func (s *Shell) run(cell interp.Cell) (result screen.Bundle, err error) {
 
 // Banner says which device is in use. It may be called while a cell runs.
 func (s *Shell) Banner() string {
-	report, err := engine.Describe()
+	report, err := engine.Current().Describe()
 	if err != nil {
 		return fmt.Sprintf("Tensors will not work: %v", err)
 	}
 	return fmt.Sprintf("%s\n%%help lists the magics.\n", deviceSentence(report))
 }
 
-func deviceSentence(r engine.Report) string {
+func deviceSentence(r memory.Report) string {
 	if r.Device == "cpu" {
 		return fmt.Sprintf("No GPU is in use: tensors run on the %s, with %s of memory.", r.Model, units.Format(r.Total))
 	}

@@ -1,11 +1,13 @@
 package magics
 
 import (
+	"context"
 	"fmt"
 	"os"
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 	"text/tabwriter"
 
 	"gokernel/internal/frontend/screen"
@@ -35,9 +37,10 @@ func table() []magic {
 		{"%goroutines", "[stop NUMBER...|stop all]", "List the goroutines that cells have left running, or stop them.", command((*Shell).goroutines)},
 		{"%empty_cache", "", "Give back the memory that no tensor uses.", command((*Shell).emptyCache)},
 		{"%memlimit", "[8GiB|25%|off]", "Cap the memory reserved for tensors.", command((*Shell).memlimit)},
-		{"%reset_gpu", "[--keep]", "Give the GPU back. Tensors are dropped or, with --keep, wait on the host.", command((*Shell).resetGPU)},
+		{"%reset_gpu", "[--keep]", "Give the GPU back. Tensors are dropped or, with --keep, wait on the host.", interruptible((*Shell).resetGPU)},
 		{"%autopark", "[30m|off]", "Do %reset_gpu --keep after that long idle.", command((*Shell).autopark)},
-		{"%device", "[cuda:N|cpu]", "List the devices, or move to another.", command((*Shell).device)},
+		{"%device", "[cuda:N|cpu]", "List the devices, or move to another.", interruptible((*Shell).device)},
+		{"%%explain", "[--source [NUMBER...]] [--json]", "Run the cell, and list its kernels and library calls by line, with their time and the bytes that they move.", (*Shell).explainBody},
 		{"%%time", "", "Time the cell, until the device has finished its work.", (*Shell).timeBody},
 		{"%env", "[NAME[=VALUE]]", "List, show or set environment variables.", (*Shell).env},
 		{"%cd", "[DIR]", "Change the working directory: to ~ with no argument, and back with -.", (*Shell).cd},
@@ -50,6 +53,28 @@ func table() []magic {
 // command adapts a magic that only prints.
 func command(run func(*Shell, []string) error) func(*Shell, call) (screen.Bundle, error) {
 	return func(s *Shell, c call) (screen.Bundle, error) { return nil, run(s, c.args) }
+}
+
+// interruptible is command for a magic that may take long. Its context ends at an interrupt.
+func interruptible(run func(*Shell, context.Context, []string) error) func(*Shell, call) (screen.Bundle, error) {
+	return func(s *Shell, c call) (screen.Bundle, error) {
+		ctx, cancel := context.WithCancel(context.Background())
+		var watching sync.WaitGroup
+		defer watching.Wait()
+		defer cancel()
+		watching.Go(func() {
+			select {
+			case <-c.body.Interrupts:
+				cancel()
+			case <-ctx.Done():
+			}
+		})
+		err := run(s, ctx, c.args)
+		if ctx.Err() != nil {
+			err = &interp.Error{Name: "Interrupted", Message: "stopped. %memstat shows where the tensors are."}
+		}
+		return nil, err
+	}
 }
 
 func (m *magic) takesBody() bool     { return strings.HasPrefix(m.name, "%%") }

@@ -15,7 +15,7 @@ func (s *Shell) timeBody(c call) (screen.Bundle, error) {
 	if len(c.args) > 0 {
 		return nil, errUsage
 	}
-	if err := engine.Wait(); err != nil { // for what goroutines queued earlier
+	if err := engine.Current().Wait(); err != nil { // for what goroutines queued earlier
 		return nil, err
 	}
 	start := time.Now()

@@ -3,6 +3,7 @@ package nn
 import (
 	"math"
 
+	"gokernel/internal/compute/cast"
 	"gokernel/tensor"
 )
 
@@ -27,7 +28,7 @@ func (r rectifier) of(x *tensor.Tensor) *tensor.Tensor {
 	if r.slope < 0 || r.slope > 1 {
 		return tensor.Where(x.Greater(0), x, x.Mul(r.slope))
 	}
-	return tensorOf(r.Redo(valuesOf(x)))
+	return tensorOf(r.Redo(cast.Values(x)))
 }
 
 // ELU returns the layer that is x above zero, and eˣ − 1 elsewhere.

@@ -1,7 +1,9 @@
 package nn
 
 import (
+	"gokernel/internal/compute/cast"
 	"gokernel/internal/compute/engine"
+	"gokernel/internal/memory"
 	"gokernel/tensor"
 )
 
@@ -11,9 +13,9 @@ type change struct {
 	next   []*tensor.Tensor // retained
 }
 
-func (c *change) set(place **tensor.Tensor, next *tensor.Tensor, kind engine.Kind) {
-	engine.Tag(kind, valueOf(next))
-	engine.Retain(valueOf(next))
+func (c *change) set(place **tensor.Tensor, next *tensor.Tensor, kind memory.Kind) {
+	engine.Tag(kind, cast.Value(next))
+	engine.Retain(cast.Value(next))
 	c.places, c.next = append(c.places, place), append(c.next, next)
 }
 
@@ -24,20 +26,20 @@ func (c *change) commit() error {
 	}
 	previous := make([]*engine.Value, len(c.places))
 	for i, place := range c.places {
-		previous[i] = valueOf(*place)
+		previous[i] = cast.Value(*place)
 	}
-	if err := engine.Replace(previous, valuesOf(c.next...)); err != nil {
+	if err := engine.Replace(previous, cast.Values(c.next...)); err != nil {
 		return err
 	}
 	for i, place := range c.places {
-		restoreLater(place)
+		engine.Journal(place, &mu)
 		*place = c.next[i]
 	}
 	return nil
 }
 
 // discard ends a change, whether or not it was committed.
-func (c *change) discard() { engine.Release(valuesOf(c.next...)...) }
+func (c *change) discard() { engine.Release(cast.Values(c.next...)...) }
 
 // temporarily runs f, and releases the tensors that it makes unless something has kept them.
 func temporarily(f func()) {

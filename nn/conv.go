@@ -3,6 +3,7 @@ package nn
 import (
 	"slices"
 
+	"gokernel/internal/compute/cast"
 	"gokernel/internal/compute/engine"
 	"gokernel/internal/device"
 	"gokernel/internal/dtype"
@@ -75,7 +76,7 @@ func (l *ConvLayer) Forward(x *tensor.Tensor) *tensor.Tensor {
 	checkReal(l.op, x)
 	return tensor.Scope(func() *tensor.Tensor {
 		weight := floats(l.op, l.Weight.shaped(l.op, "Weight", l.filter...))
-		if valueOf(x).OnHost() != valueOf(weight).OnHost() {
+		if cast.Value(x).OnHost() != cast.Value(weight).OnHost() {
 			panic(misuse(l.op, "of the input and the weight, one is a host copy; bring it back with GPU()"))
 		}
 		c := l.plan(x, weight)
@@ -83,7 +84,7 @@ func (l *ConvLayer) Forward(x *tensor.Tensor) *tensor.Tensor {
 		if l.transposed {
 			a, b = b, a
 		}
-		return biased(l.op, tensorOf(c.Redo(valuesOf(a, b))), l.Bias, len(l.stride))
+		return biased(l.op, tensorOf(c.Redo(cast.Values(a, b))), l.Bias, len(l.stride))
 	})
 }
 
@@ -113,7 +114,7 @@ func (l *ConvLayer) plan(x, weight *tensor.Tensor) convolution {
 		panic(misuse(l.op, "the result of %s, of shape %v, is too large for any memory", l.call, result))
 	}
 	c := convolution{shapes: [3][]int{shape, filter, result}, Convolution: device.Convolution{
-		Unknown: device.ConvOutput, Type: dtype.Promote(valueOf(x).Type(), valueOf(weight).Type()), TF32: tf32.Load(),
+		Unknown: device.ConvOutput, Type: dtype.Promote(cast.Value(x).Type(), cast.Value(weight).Type()), TF32: tf32().Load(),
 		Batch: x.Size() / in / extent(size, 1).Volume(), In: filter[1] * l.groups, Out: filter[0], Groups: l.groups,
 		Size: extent(size, 1), Kernel: extent(filter[2:], 1),
 		Stride: extent(l.stride, 1), Padding: extent(l.padding, 0), Dilation: extent(l.dilation, 1),

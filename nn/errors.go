@@ -2,8 +2,9 @@ package nn
 
 import (
 	"fmt"
-	"unsafe"
+	"math"
 
+	"gokernel/internal/compute/cast"
 	"gokernel/internal/compute/engine"
 	"gokernel/tensor"
 )
@@ -28,7 +29,7 @@ func check(err error) {
 
 // given returns the shape of a tensor that a user passed.
 func given(op string, t *tensor.Tensor) []int {
-	if !valueOf(t).Valid() {
+	if !cast.Value(t).Valid() {
 		panic(misuse(op, "the tensor is nil"))
 	}
 	return t.Shape()
@@ -57,10 +58,7 @@ func checkReal(op string, t *tensor.Tensor) {
 
 func describe(t *tensor.Tensor) string { return fmt.Sprintf("%v%v", t.DType(), t.Shape()) }
 
-// A Tensor's only field is the engine's value.
-func valueOf(t *tensor.Tensor) *engine.Value  { return (*engine.Value)(unsafe.Pointer(t)) }
-func tensorOf(v *engine.Value) *tensor.Tensor { return (*tensor.Tensor)(unsafe.Pointer(v)) }
+var tensorOf = cast.Tensor[tensor.Tensor]
 
-func valuesOf(tensors ...*tensor.Tensor) []*engine.Value {
-	return unsafe.Slice((**engine.Value)(unsafe.Pointer(unsafe.SliceData(tensors))), len(tensors))
-}
+// isSetting reports whether x is finite and not negative.
+func isSetting(x float64) bool { return engine.Assume(x, 0) >= 0 && !math.IsInf(x, 1) }

@@ -1,6 +1,7 @@
 package nn_test
 
 import (
+	"context"
 	"fmt"
 	"maps"
 	"math"
@@ -19,10 +20,10 @@ type T = *tensor.Tensor
 // scoped runs a test in a Scope, on an empty device whose freed memory is poisoned.
 func scoped(t *testing.T, f func()) {
 	t.Helper()
-	if err := engine.Reset(); err != nil {
+	if err := engine.Current().Reset(context.Background()); err != nil {
 		t.Fatal(err)
 	}
-	defer engine.PoisonFreedMemory()()
+	defer engine.Current().PoisonFreedMemory()()
 	tensor.Seed(1)
 	tensor.Scope(func() T {
 		f()

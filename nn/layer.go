@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"gokernel/internal/compute/cast"
 	"gokernel/internal/compute/engine"
 	"gokernel/tensor"
 )
@@ -41,7 +42,7 @@ func (s Sequence) Forward(x *tensor.Tensor) *tensor.Tensor {
 			if x = layer.Forward(x); x == nil {
 				panic(misuse("Sequential", "layer %d, of type %T, returned nil", i, layer))
 			}
-			pool.Drain(mark, valueOf(x))
+			pool.Drain(mark, cast.Value(x))
 		}
 		return x
 	})

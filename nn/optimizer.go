@@ -5,7 +5,9 @@ import (
 	"fmt"
 	"weak"
 
+	"gokernel/internal/compute/cast"
 	"gokernel/internal/compute/engine"
+	"gokernel/internal/memory"
 	"gokernel/tensor"
 )
 
@@ -79,31 +81,31 @@ func (o *Optimizer) update(s *step, rate float64) {
 	defer c.discard()
 	temporarily(func() {
 		for _, p := range s.changed {
-			c.set(&p.value, s.staged[p], engine.Parameter)
+			c.set(&p.value, s.staged[p], memory.Parameter)
 		}
 		for _, t := range s.trainees {
 			t.state.checkKept()
 			weight, next := o.rule(t.param.value, t.gradient, t.state.averages, rate, t.state.steps+1)
-			c.set(&t.param.value, like(t.param.value, weight), engine.Parameter)
+			c.set(&t.param.value, like(t.param.value, weight), memory.Parameter)
 			for i, average := range next {
 				if average != nil {
-					c.set(&t.state.averages[i], like(t.param.value, average), engine.OptimiserState)
+					c.set(&t.state.averages[i], like(t.param.value, average), memory.OptimiserState)
 				}
 			}
-			s.pool.Exchange(nil, valuesOf(t.gradient)) // so that a new average can take its memory
+			s.pool.Exchange(nil, cast.Values(t.gradient)) // so that a new average can take its memory
 			t.gradient = nil
 		}
 	})
 	check(c.commit())
 	for _, t := range s.trainees {
-		restoreLater(&t.state.steps)
+		engine.Journal(&t.state.steps, &mu)
 		t.state.steps++
 	}
 }
 
 // checkKept is for a model that has been loaded again after a reset.
 func (s *state) checkKept() {
-	if first := valueOf(s.averages[0]); first != nil && errors.Is(first.Status().Err, engine.ErrDropped) {
+	if first := cast.Value(s.averages[0]); first != nil && errors.Is(first.Status().Err, engine.ErrDropped) {
 		panic(misuse("Step", "the optimiser's state was dropped by %%reset_gpu; make the optimiser again"))
 	}
 }

@@ -4,7 +4,9 @@ import (
 	"slices"
 	"sync"
 
+	"gokernel/internal/compute/cast"
 	"gokernel/internal/compute/engine"
+	"gokernel/internal/memory"
 	"gokernel/tensor"
 )
 
@@ -33,8 +35,8 @@ func NewBuffer(t *tensor.Tensor) *Param {
 }
 
 func newParam(t *tensor.Tensor, buffer bool) *Param {
-	engine.Tag(engine.Parameter, valueOf(t))
-	check(engine.Replace(nil, valuesOf(t)))
+	engine.Tag(memory.Parameter, cast.Value(t))
+	check(engine.Replace(nil, cast.Values(t)))
 	return &Param{value: t, buffer: buffer}
 }
 
@@ -113,7 +115,7 @@ func fits(old *tensor.Tensor, shape []int, d tensor.DType) bool {
 
 // like brings t to the type and the device of a model tensor.
 func like(model, t *tensor.Tensor) *tensor.Tensor {
-	if t = t.To(model.DType()); valueOf(model).OnHost() {
+	if t = t.To(model.DType()); cast.Value(model).OnHost() {
 		return t.CPU()
 	}
 	return t.GPU()
@@ -131,7 +133,7 @@ func assign(op string, params []named, next func(i int, old *tensor.Tensor) *ten
 			if s != nil {
 				s.stage(op, p.Param, next(i, s.read(p.Param)))
 			} else {
-				c.set(&p.value, next(i, p.value), engine.Parameter)
+				c.set(&p.value, next(i, p.value), memory.Parameter)
 			}
 		})
 	}

@@ -4,6 +4,7 @@ import (
 	"slices"
 	"sync/atomic"
 
+	"gokernel/internal/compute/cast"
 	"gokernel/internal/compute/engine"
 	"gokernel/internal/compute/tape"
 	"gokernel/internal/device"
@@ -14,14 +15,15 @@ import (
 
 // The operations in this file are tape.Rules. All other layers are composed of tensor operations.
 
-var tf32 atomic.Bool
+var tf32Setting engine.Local[atomic.Bool]
+
+func tf32() *atomic.Bool {
+	return tf32Setting.Get(func(copied, original *atomic.Bool) { copied.Store(original.Load()) })
+}
 
 // AllowTF32 lets later Float32 convolutions round their factors to 11 bits, which about doubles their
 // speed on a GPU with tensor cores. It is off at the start.
-func AllowTF32(allow bool) {
-	before := tf32.Swap(allow)
-	engine.Undo(func() { tf32.Store(before) })
-}
+func AllowTF32(allow bool) { tf32().Store(allow) }
 
 // A convolution gives one of its three arrays from the other two. It is linear in each, so the gradient
 // of either is the same convolution solved for that one, with the result's gradient in place of the result.
@@ -31,7 +33,7 @@ type convolution struct {
 }
 
 func (c convolution) Redo(known []*engine.Value) *engine.Value {
-	return tape.Record(c, engine.Convolve(known[0], known[1], c.Convolution, c.shapes[c.Unknown]), known...)
+	return tape.Record(c, engine.Call(c.Convolution, c.shapes[c.Unknown], known...), known...)
 }
 
 func (convolution) Reads(input int) (tape.Set, bool) { return tape.Input(1 - input), true }
@@ -65,5 +67,5 @@ func (r rectifier) Adjoint(_ int, g *engine.Value, kept tape.Kept) *engine.Value
 	if r.slope != 0 {
 		below = tensorOf(g).Mul(r.slope)
 	}
-	return valueOf(tensor.Where(tensorOf(kept.Result).LessEqual(0), below, tensorOf(g)))
+	return cast.Value(tensor.Where(tensorOf(kept.Result).LessEqual(0), below, tensorOf(g)))
 }

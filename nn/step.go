@@ -5,6 +5,7 @@ import (
 
 	"github.com/petermattis/goid"
 
+	"gokernel/internal/compute/cast"
 	"gokernel/internal/compute/engine"
 	"gokernel/internal/compute/tape"
 	"gokernel/tensor"
@@ -77,10 +78,10 @@ func (s *step) end() {
 	defer mu.Unlock()
 	delete(steps, goid.Get())
 	for _, t := range s.staged {
-		s.pool.Exchange(nil, valuesOf(t))
+		s.pool.Exchange(nil, cast.Values(t))
 	}
 	for _, t := range s.trainees {
-		s.pool.Exchange(nil, valuesOf(t.gradient))
+		s.pool.Exchange(nil, cast.Values(t.gradient))
 	}
 }
 
@@ -103,7 +104,7 @@ func (s *step) stage(op string, p *Param, t *tensor.Tensor) {
 		s.changed = append(s.changed, p)
 	}
 	t = t.Detach()
-	s.pool.Exchange(valuesOf(t), valuesOf(s.staged[p]))
+	s.pool.Exchange(cast.Values(t), cast.Values(s.staged[p]))
 	s.staged[p] = t
 }
 
@@ -113,13 +114,13 @@ func (s *step) differentiate(loss func() *tensor.Tensor) *tensor.Tensor {
 	mark := s.pool.Mark()
 	weights := make([]*engine.Value, len(s.trainees))
 	for i, t := range s.trainees {
-		weights[i] = valueOf(t.param.Value())
+		weights[i] = cast.Value(t.param.Value())
 	}
 	result, gradients := tape.Differentiate(func(leaves []*engine.Value) *engine.Value {
 		for i, t := range s.trainees {
 			t.leaf = tensorOf(leaves[i])
 		}
-		return valueOf(checkedLoss(loss()))
+		return cast.Value(checkedLoss(loss()))
 	}, weights)
 
 	engine.Hold(gradients...)

@@ -2,6 +2,7 @@ package tensor
 
 import (
 	"gokernel/internal/compute/engine"
+	"gokernel/internal/compute/planner"
 	"gokernel/internal/device/op"
 	"gokernel/internal/dtype"
 )
@@ -32,10 +33,10 @@ func (w view) replaced(t *Tensor, part *engine.Value) *Tensor {
 func (w view) isBox() bool {
 	next := 0
 	for _, axis := range w.axes {
-		if axis.From == engine.Fixed {
+		if axis.From == planner.Fixed {
 			continue
 		}
-		if axis.From != next || axis.Step != 1 || axis.Edge != engine.Inside {
+		if axis.From != next || axis.Step != 1 || axis.Edge != planner.Inside {
 			return false
 		}
 		next++
@@ -45,7 +46,7 @@ func (w view) isBox() bool {
 
 // AddAdjoint spares a loop over the windows of a large parameter a pass over all of it for each.
 func (w view) AddAdjoint(total, g *engine.Value) *engine.Value {
-	if !w.isBox() || !engine.IsPatch(g.Len(), total.Len()) {
+	if !w.isBox() || !planner.IsPatch(g.Len(), total.Len()) {
 		return nil
 	}
 	return &w.replaced(wrap(total), &wrap(viewed(total, w.to, w.axes)).Add(wrap(g)).v).v
@@ -57,7 +58,7 @@ func (w view) surrounded(part *engine.Value) *engine.Value {
 	axes := unchangedAxes(part)
 	for i, length := range part.Shape() {
 		if length < w.from[i] {
-			axes[i].Start, axes[i].Edge = -w.axes[i].Start, engine.Zero
+			axes[i].Start, axes[i].Edge = -w.axes[i].Start, planner.Zero
 		}
 	}
 	return viewed(part, w.from, axes)

@@ -1,6 +1,9 @@
 package tensor
 
-import "gokernel/internal/compute/engine"
+import (
+	"gokernel/internal/compute/engine"
+	"gokernel/internal/memory"
+)
 
 // MemoryEstimate is the memory that some work would take, in bytes.
 type MemoryEstimate struct {
@@ -35,30 +38,15 @@ func Estimate(f func() *Tensor) (estimate MemoryEstimate) {
 	findings, notes := engine.Estimate(func() {
 		Scope(func() *Tensor {
 			if result := Scope(f); result != nil {
-				must(engine.Withhold("", result.value("Estimate")))
+				must(result, engine.Compute(result.value("Estimate")))
 			}
 			return nil
 		})
 	})
 	d := &findings.Device
 	return MemoryEstimate{
-		Peak: d.Peak, Parameters: d.ByKind[engine.Parameter], Activations: d.ByKind[engine.Activation],
-		Gradients: d.ByKind[engine.Gradient], OptimizerState: d.ByKind[engine.OptimiserState], WorkAreas: d.ByKind[engine.WorkArea],
+		Peak: d.Peak, Parameters: d.ByKind[memory.Parameter], Activations: d.ByKind[memory.Activation],
+		Gradients: d.ByKind[memory.Gradient], OptimizerState: d.ByKind[memory.OptimiserState], WorkAreas: d.ByKind[memory.WorkArea],
 		Total: d.Total(), Libraries: d.Libraries, Context: d.Context, Fits: findings.Fits(), Partial: findings.Partial, Notes: notes,
 	}
-}
-
-// sentToHost reports whether the caller is in an estimate, and so must skip its work on the host. If so, the
-// device has done its part.
-func sentToHost(values ...*engine.Value) bool {
-	if !engine.Rehearsing() {
-		return false
-	}
-	for _, v := range values {
-		Scope(func() *Tensor {
-			must(engine.Withhold("", converted(v, v.Type().Wide())))
-			return nil
-		})
-	}
-	return true
 }

@@ -41,7 +41,7 @@ func TestEstimateAgreesWithARunAndLeavesTensorsAlone(t *testing.T) {
 	}
 	func() {
 		defer func() {
-			if err, _ := recover().(error); !errors.Is(err, engine.ErrRehearsed) {
+			if err, _ := recover().(error); !errors.Is(err, engine.ErrEstimated) {
 				t.Errorf("using a tensor of the estimate gave %v", err)
 			}
 		}()

@@ -42,10 +42,7 @@ func Load(path string, name ...string) (*Tensor, error) {
 // extension. Values are not rescaled, so PNG takes only Uint8, Uint16 and Bool. In an image, a last
 // axis of 3 or 4 is colour. The file is replaced whole or not at all.
 func Save(path string, t *Tensor) error {
-	if withheld, err := engine.Withhold(path, t.value("Save")); withheld {
-		return err
-	}
-	return arrayfile.Write(path, t.array("Save"))
+	return engine.Export(path, []*engine.Value{t.value("Save")}, func() error { return arrayfile.Write(path, t.array("Save")) })
 }
 
 // Savez writes several tensors to a .npz file, from which Load and NumPy read them by name.
@@ -57,10 +54,7 @@ func Savez(path string, tensors map[string]*Tensor) error {
 		arrays = append(arrays, arrayfile.Named{Name: name, Array: tensors[name].array("Savez")})
 		values = append(values, tensors[name].value("Savez"))
 	}
-	if withheld, err := engine.Withhold(path, values...); withheld {
-		return err
-	}
-	return arrayfile.WriteArchive(path, arrays)
+	return engine.Export(path, values, func() error { return arrayfile.WriteArchive(path, arrays) })
 }
 
 func (t *Tensor) array(op string) arrayfile.Array {

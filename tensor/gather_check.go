@@ -1,8 +1,6 @@
 package tensor
 
 import (
-	"sync"
-
 	"gokernel/internal/compute/engine"
 	"gokernel/internal/dtype"
 )
@@ -25,34 +23,15 @@ func checkedPositions(name string, v *engine.Value, axis int, index *Tensor) *Te
 	return Where(at.Less(0), at.Add(length), at)
 }
 
-// knownRanges has the least and the greatest element of recent indices, by their IDs. Tensors never
-// change, so a loop that reuses an index waits for the device only once.
-var knownRanges = struct {
-	sync.Mutex
-	byID map[uint64][]float64
-}{byID: map[uint64][]float64{}}
-
-const maxKnownRanges = 4096
-
-func rangeOf(index *Tensor) []float64 {
-	knownRanges.Lock()
-	ends, known := knownRanges.byID[index.v.ID()]
-	known = known && (len(ends) == 2 || engine.Rehearsing())
-	knownRanges.Unlock()
-	if known {
+// rangeOf waits for the device only the first time, so a loop that reuses an index does not.
+func rangeOf(index *Tensor) [2]float64 {
+	return index.v.Bounds(func() (ends [2]float64) {
+		Scope(func() *Tensor {
+			pool, _ := engine.OpenPool(nil) // the Scope's
+			defer pool.Showing()()
+			ends = [2]float64(Scope(func() *Tensor { return Stack(0, index.Min(), index.Max()).To(Float64) }).Float64s())
+			return nil
+		})
 		return ends
-	}
-	extremes := Scope(func() *Tensor { return Stack(0, index.Min(), index.Max()).To(Float64) })
-	if must(engine.Withhold("", &extremes.v)) {
-		ends = []float64{0} // good only in an estimate, where a loop must not flush more often than a real one
-	} else {
-		ends = extremes.Float64s()
-	}
-	knownRanges.Lock()
-	defer knownRanges.Unlock()
-	if len(knownRanges.byID) == maxKnownRanges {
-		clear(knownRanges.byID)
-	}
-	knownRanges.byID[index.v.ID()] = ends
-	return ends
+	})
 }

@@ -2,8 +2,8 @@ package tensor
 
 import (
 	"slices"
-	"unsafe"
 
+	"gokernel/internal/compute/cast"
 	"gokernel/internal/compute/engine"
 	"gokernel/internal/compute/tape"
 	"gokernel/internal/device/fused"
@@ -36,8 +36,8 @@ func ValueAndGrad(f func(parameters ...*Tensor) *Tensor, parameters ...*Tensor) 
 			panic(misuse(name, "the function gave %s, and must give one real float; reduce it, as with Abs().Sum()", describe(v)))
 		}
 		return v
-	}, valuesOf(parameters))
-	for i, v := range valuesOf(parameters) {
+	}, cast.Values(parameters...))
+	for i, v := range cast.Values(parameters...) {
 		if grads[i] == nil {
 			grads[i] = engine.Constant(v.OnHost(), v.Type(), v.Shape(), fused.Scalar{})
 		}
@@ -58,7 +58,7 @@ func lend(values []*engine.Value, f func(...*Tensor) *Tensor) *Tensor {
 		}
 		clear(lent)
 	}()
-	return f(tensorsOf(lent)...)
+	return f(cast.Tensors[Tensor](lent)...)
 }
 
 // Detach returns t's elements as a constant: no gradient passes back through it.
@@ -82,13 +82,8 @@ func Checkpoint(f func() *Tensor) (result *Tensor) {
 	return result
 }
 
-func valuesOf(tensors []*Tensor) []*engine.Value {
-	return *(*[]*engine.Value)(unsafe.Pointer(&tensors))
-}
-func tensorsOf(values []*engine.Value) []*Tensor { return *(*[]*Tensor)(unsafe.Pointer(&values)) }
-
 // returned is for a new slice that is a function's result.
 func returned(values []*engine.Value) []*Tensor {
 	engine.HoldForCell(values)
-	return tensorsOf(values)
+	return cast.Tensors[Tensor](values)
 }

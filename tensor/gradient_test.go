@@ -334,7 +334,7 @@ func TestABackwardPassLooksForInterruptsAsItGoes(t *testing.T) {
 		var allocated []int64
 		defer pool.OnPoll(nil)
 		pool.OnPoll(func() {
-			stats, _ := engine.Stats()
+			stats, _ := engine.Current().Stats()
 			if allocated = append(allocated, stats.Allocated); len(allocated) == 200 {
 				panic(errors.New("interrupted"))
 			}

@@ -6,6 +6,7 @@ import (
 
 	"gokernel/internal/compute/engine"
 	"gokernel/internal/dtype"
+	"gokernel/internal/memory"
 )
 
 // FromImage copies an image: a grey one as H×W, and any other as H×W×3, or H×W×4 if some of it is
@@ -16,7 +17,7 @@ func FromImage(m image.Image) *Tensor {
 	}
 	bounds, channels := m.Bounds(), 3
 	shape := checkedShape("FromImage", []int{bounds.Dy(), bounds.Dx()})
-	if err := engine.CheckHeapRoom(8 * int64(engine.Elements(shape))); err != nil {
+	if err := memory.CheckHeapRoom(8 * int64(engine.Elements(shape))); err != nil {
 		panic(err)
 	}
 	samples := make([]uint16, 0, 4*engine.Elements(shape))

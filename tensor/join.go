@@ -5,6 +5,7 @@ import (
 
 	"gokernel/internal/compute/engine"
 	"gokernel/internal/compute/tape"
+	"gokernel/internal/device"
 	"gokernel/internal/device/op"
 	"gokernel/internal/dtype"
 )
@@ -76,7 +77,14 @@ type joining struct {
 }
 
 func (j joining) Redo(parts []*engine.Value) *engine.Value {
-	return tape.Record(j, engine.Join(parts, j.axis, withLengths(parts[0].Shape(), j.axis, j.seams[len(parts)])), parts...)
+	shape := withLengths(parts[0].Shape(), j.axis, j.seams[len(parts)])
+	spec, corner := device.Paste{Type: parts[0].Type(), Length: engine.Elements(shape)}, make([]int, len(shape))
+	for i, part := range parts {
+		corner[j.axis] = j.seams[i]
+		box, _ := device.BoxIn(shape, corner, part.Shape(), spec.Type.Size()) // it has one stride
+		spec.Boxes = append(spec.Boxes, box)
+	}
+	return tape.Record(j, engine.Call(spec, shape, parts...), parts...)
 }
 
 func (j joining) Adjoint(part int, g *engine.Value, _ tape.Kept) *engine.Value {

@@ -13,7 +13,7 @@ import (
 
 func requireGPU(t *testing.T, bytes int64) {
 	t.Helper()
-	report, err := engine.Describe()
+	report, err := engine.Current().Describe()
 	if err == nil && report.Device != "cpu" && gpumem.Available() >= bytes {
 		return
 	}

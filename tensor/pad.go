@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"gokernel/internal/compute/engine"
+	"gokernel/internal/compute/planner"
 )
 
 // PadMode says what padding is filled with.
@@ -17,8 +18,8 @@ const (
 	PadReplicate                // 1 1 1 2 3
 )
 
-var padEdges = map[PadMode]engine.Edge{
-	PadZero: engine.Zero, PadCircular: engine.Wrap, PadReflect: engine.Reflect, PadReplicate: engine.Clamp,
+var padEdges = map[PadMode]planner.Edge{
+	PadZero: planner.Zero, PadCircular: planner.Wrap, PadReflect: planner.Reflect, PadReplicate: planner.Clamp,
 }
 
 // PadAxis adds elements before and after one axis: zeros, unless a mode is given.
@@ -64,7 +65,7 @@ func padded(name string, v *engine.Value, mode PadMode, first int, widths []int)
 			panic(misuse(name, "cannot pad by %d and %d", before, after))
 		case before+after == 0:
 			continue
-		case edge != engine.Zero && length == 0, edge == engine.Reflect && max(before, after) >= length:
+		case edge != planner.Zero && length == 0, edge == planner.Reflect && max(before, after) >= length:
 			panic(misuse(name, "axis %d of %s is too short to pad by %d and %d in this mode", axis, describe(v), before, after))
 		}
 		shape[axis] += before + after
@@ -83,7 +84,7 @@ func (t *Tensor) PadTo(lengths ...int) *Tensor {
 			panic(misuse("PadTo", "%s is larger than %v; CropTo makes it smaller", describe(v), lengths))
 		}
 		if shape[i] > length {
-			axes[i].Start, axes[i].Edge = length/2-shape[i]/2, engine.Zero
+			axes[i].Start, axes[i].Edge = length/2-shape[i]/2, planner.Zero
 		}
 	}
 	return wrap(viewed(v, shape, axes))

@@ -42,7 +42,7 @@ func drawWindow(r *rand.Rand, shape []int) (window []tensor.Index, has func(at [
 }
 
 func TestWindowsOfLargeTensorsAreReplaced(t *testing.T) {
-	defer engine.PoisonFreedMemory()()
+	defer engine.Current().PoisonFreedMemory()()
 	r := rand.New(rand.NewPCG(1, 0))
 	shapes := [][]int{{1 << 14}, {128, 128}, {131, 129}, {12, 40, 36}, {9, 1, 11, 13, 15}}
 	for trial := range 100 {
@@ -88,7 +88,7 @@ func TestGradientsPassThroughTheWindowsOfALargeTensor(t *testing.T) {
 }
 
 func TestTheGradientsOfOverlappingWindowsAddUp(t *testing.T) {
-	defer engine.PoisonFreedMemory()()
+	defer engine.Current().PoisonFreedMemory()()
 	r, shape := rand.New(rand.NewPCG(2, 0)), []int{12, 40, 36}
 	x := counting(tensor.Float64, shape...)
 	var tests []func([]int) bool
@@ -112,7 +112,7 @@ func TestTheGradientsOfOverlappingWindowsAddUp(t *testing.T) {
 }
 
 func TestManyPartsComeBackOutOfTheirJoin(t *testing.T) {
-	defer engine.PoisonFreedMemory()()
+	defer engine.Current().PoisonFreedMemory()()
 	for _, d := range typesOfEachSize {
 		for axis := range 3 {
 			var parts []T

@@ -3,6 +3,7 @@ package tensor
 import (
 	"gokernel/internal/compute/engine"
 	"gokernel/internal/compute/tape"
+	"gokernel/internal/device"
 	"gokernel/internal/device/op"
 	"gokernel/internal/dtype"
 )
@@ -34,7 +35,8 @@ func scattered(v, offsets *engine.Value, shape []int) *engine.Value {
 		return integer(0).spread(v.OnHost(), v.Type().Wide(), shape)
 	}
 	v = converted(v, op.Register(v.Type()))
-	return tape.Record(scattering{element: v.Type(), to: shape}, engine.Scatter(v, offsets, shape), v, offsets)
+	spec := device.Scatter{Type: v.Type(), Count: v.Len(), Length: engine.Elements(shape)}
+	return tape.Record(scattering{element: v.Type(), to: shape}, engine.Call(spec, shape, v, offsets), v, offsets)
 }
 
 func (r scattering) Redo(inputs []*engine.Value) *engine.Value {

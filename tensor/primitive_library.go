@@ -19,14 +19,11 @@ type fourier struct {
 func (f fourier) of(v *engine.Value) *engine.Value {
 	batched := len(f.signal) - f.rank
 	spec := device.FFT{Transform: f.kind, Precision: v.Type().Real(), Batch: engine.Elements(f.signal[:batched]), Lengths: f.signal[batched:]}
-	result, shape := v.Type().Complex(), f.signal
-	switch f.kind {
-	case device.RealToComplex:
+	shape := f.signal
+	if f.kind == device.RealToComplex {
 		shape = halved(shape)
-	case device.ComplexToReal:
-		result = spec.Precision
 	}
-	return tape.Record(f, engine.FFT(v, spec, result, shape), v)
+	return tape.Record(f, engine.Call(spec, shape, v), v)
 }
 
 func (f fourier) as(kind device.Transform) fourier {
@@ -61,7 +58,7 @@ type product struct {
 func multiplied(a, b *engine.Value) *engine.Value {
 	left, right := a.Shape(), b.Shape()
 	spec := device.MatMul{Type: a.Type(), Batch: left[0], M: left[1], K: left[2], N: right[2]}
-	return tape.Record(product{tape.Open() && b.Transposed()}, engine.MatMul(a, b, spec, []int{spec.Batch, spec.M, spec.N}), a, b)
+	return tape.Record(product{tape.Open() && b.Transposed()}, engine.Call(spec, []int{spec.Batch, spec.M, spec.N}, a, b), a, b)
 }
 
 func (product) Redo(inputs []*engine.Value) *engine.Value { return multiplied(inputs[0], inputs[1]) }

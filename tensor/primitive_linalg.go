@@ -1,8 +1,8 @@
 package tensor
 
 import (
-	"iter"
 	"slices"
+	"unsafe"
 
 	"gokernel/internal/compute/engine"
 	"gokernel/internal/compute/tape"
@@ -22,18 +22,21 @@ func (solution) Redo(inputs []*engine.Value) *engine.Value {
 }
 
 func solved[T float64 | complex128](a, b *engine.Value, solve func(a, b []T, n, k int) error) *engine.Value {
-	if sentToHost(a, b) {
-		return uploaded[T](nil, b.OnHost(), b.Type(), b.Shape())
-	}
-	_, rows, columns := splitMatrix(b.Shape())
+	batch, rows, columns := splitMatrix(b.Shape())
 	n, k := rows[0], columns[0]
-	matrices, sides := downloaded[T](a, a.Type().Wide()), downloaded[T](b, b.Type().Wide())
-	for i := range interruptible(len(sides) / max(n*k, 1)) {
-		if err := solve(part(matrices, i, n*n), part(sides, i, n*k), n, k); err != nil {
-			panic(misuse("Solve", "%v", err))
-		}
+	call := engine.HostCall{Results: []engine.Array{{Type: b.Type(), Shape: b.Shape()}}, Flops: 8 * float64(n*n) * float64(n+k)}
+	if b.Len() > 0 {
+		call.Items = engine.Elements(batch)
 	}
-	return uploaded(sides, b.OnHost(), b.Type(), b.Shape())
+	call.Run = func(i int, in, out [][]byte) error {
+		x := item[T](out[0], i, n*k)
+		copy(x, item[T](in[1], i, n*k))
+		if err := solve(item[T](in[0], i, n*n), x, n, k); err != nil {
+			return misuse("Solve", "%v", err)
+		}
+		return nil
+	}
+	return must(engine.CallHost(call, a, b))[0]
 }
 
 func (solution) Reads(int) (tape.Set, bool) { return tape.Input(0) | tape.Result, true }
@@ -69,42 +72,26 @@ func factorised(a *engine.Value) (factors [3]*engine.Value) {
 
 func decomposed[T float64 | complex128](a *engine.Value, svd func(a []T, m, n int, u []T, s []float64, v []T)) [3]*engine.Value {
 	batch, rows, columns := splitMatrix(a.Shape())
-	count, m, n := engine.Elements(batch), rows[0], columns[0]
-	var matrices, u, v []T
-	var s []float64
-	if !sentToHost(a) {
-		matrices = downloaded[T](a, a.Type().Wide())
-		if err := engine.CheckHeapRoom(int64(count * (m + n) * n * a.Type().Wide().Size())); err != nil {
-			panic(err)
-		}
-		u, s, v = make([]T, count*m*n), make([]float64, count*n), make([]T, count*n*n)
+	m, n := rows[0], columns[0]
+	call := engine.HostCall{Flops: 30 * float64(m*n) * float64(n), Results: []engine.Array{
+		{Type: a.Type(), Shape: a.Shape()},
+		{Type: a.Type().Real(), Shape: slices.Concat(batch, columns)},
+		{Type: a.Type(), Shape: slices.Concat(batch, columns, columns)},
+	}}
+	if a.Len() > 0 {
+		call.Items = engine.Elements(batch)
 	}
-	for i := range interruptible(len(s) / max(n, 1)) {
-		svd(part(matrices, i, m*n), m, n, part(u, i, m*n), part(s, i, n), part(v, i, n*n))
+	call.Run = func(i int, in, out [][]byte) error {
+		svd(item[T](in[0], i, m*n), m, n, item[T](out[0], i, m*n), item[float64](out[1], i, n), item[T](out[2], i, n*n))
+		return nil
 	}
-	return [3]*engine.Value{
-		uploaded(u, a.OnHost(), a.Type(), a.Shape()),
-		uploaded(s, a.OnHost(), a.Type().Real(), slices.Concat(batch, columns)),
-		uploaded(v, a.OnHost(), a.Type(), slices.Concat(batch, columns, columns)),
-	}
+	return [3]*engine.Value(must(engine.CallHost(call, a)))
 }
 
-// interruptible counts to n, and looks for an interrupt before each number.
-func interruptible(n int) iter.Seq[int] {
-	return func(yield func(int) bool) {
-		pool, made := engine.OpenPool(nil)
-		if made {
-			defer pool.Close()
-		}
-		for i := range n {
-			if pool.Poll(); !yield(i) {
-				return
-			}
-		}
-	}
+// item is one of a batch of arrays of some length.
+func item[T float64 | complex128](batch []byte, i, length int) []T {
+	return unsafe.Slice((*T)(unsafe.Pointer(unsafe.SliceData(batch))), (i+1)*length)[i*length:]
 }
-
-func part[T any](all []T, i, length int) []T { return all[i*length : (i+1)*length] }
 
 func (f factor) Redo(inputs []*engine.Value) *engine.Value { return factorised(inputs[0])[f] }
 

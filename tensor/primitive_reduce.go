@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"gokernel/internal/compute/engine"
+	"gokernel/internal/compute/planner"
 	"gokernel/internal/compute/tape"
 	"gokernel/internal/device/op"
 	"gokernel/internal/dtype"
@@ -11,7 +12,7 @@ import (
 
 // A fold is a sum, maximum or minimum over all but the first few axes.
 type fold struct {
-	how           engine.Reduction
+	how           planner.Reduction
 	input, result dtype.DType
 	from, to      []int
 	kept          int
@@ -47,7 +48,7 @@ func (f fold) Adjoint(_ int, g *engine.Value, kept tape.Kept) *engine.Value {
 	}
 	reached := &wrap(kept.Inputs[0]).Equal(wrap(reshaped(kept.Result, shape))).v
 	count := f
-	count.how, count.input = engine.Reduction{Op: op.Add, In: dtype.Int64, Interleaved: f.how.Interleaved}, dtype.Bool
+	count.how, count.input = planner.Reduction{Op: op.Add, In: dtype.Int64, Interleaved: f.how.Interleaved}, dtype.Bool
 	return &wrap(g).Div(wrap(reshaped(count.of(reached), shape))).Mul(wrap(reached)).v
 }
 

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"gokernel/internal/compute/engine"
+	"gokernel/internal/compute/planner"
 	"gokernel/internal/compute/tape"
 )
 
@@ -11,10 +12,10 @@ import (
 type view struct {
 	tape.Linear
 	from, to []int
-	axes     []engine.Axis // one for each of from
+	axes     []planner.Axis // one for each of from
 }
 
-func viewed(v *engine.Value, shape []int, axes []engine.Axis) *engine.Value {
+func viewed(v *engine.Value, shape []int, axes []planner.Axis) *engine.Value {
 	if v.Len() == 0 { // so all of it is padding
 		return integer(0).spread(v.OnHost(), v.Type(), shape)
 	}
@@ -22,16 +23,16 @@ func viewed(v *engine.Value, shape []int, axes []engine.Axis) *engine.Value {
 }
 
 // unchangedAxes is the view that shows v as it is.
-func unchangedAxes(v *engine.Value) []engine.Axis {
-	axes := make([]engine.Axis, len(v.Shape()))
+func unchangedAxes(v *engine.Value) []planner.Axis {
+	axes := make([]planner.Axis, len(v.Shape()))
 	for i := range axes {
-		axes[i] = engine.Axis{From: i, Step: 1}
+		axes[i] = planner.Axis{From: i, Step: 1}
 	}
 	return axes
 }
 
 // viewedAlong changes one axis, whose From is filled in.
-func viewedAlong(v *engine.Value, axis, length int, how engine.Axis) *engine.Value {
+func viewedAlong(v *engine.Value, axis, length int, how planner.Axis) *engine.Value {
 	if how.Start == 0 && how.Step == 1 && length == v.Shape()[axis] {
 		return v
 	}
@@ -43,12 +44,12 @@ func viewedAlong(v *engine.Value, axis, length int, how engine.Axis) *engine.Val
 
 // narrowed keeps length positions of an axis.
 func narrowed(v *engine.Value, axis, start, length int) *engine.Value {
-	return viewedAlong(v, axis, length, engine.Axis{Start: start, Step: 1})
+	return viewedAlong(v, axis, length, planner.Axis{Start: start, Step: 1})
 }
 
 // placed puts v at a position on an axis of zeros, cutting off what does not fit.
 func placed(v *engine.Value, axis, start, length int) *engine.Value {
-	return viewedAlong(v, axis, length, engine.Axis{Start: -start, Step: 1, Edge: engine.Zero})
+	return viewedAlong(v, axis, length, planner.Axis{Start: -start, Step: 1, Edge: planner.Zero})
 }
 
 // withLengths is a shape with other lengths in place of one axis.
@@ -75,7 +76,7 @@ func (w view) aligned(g *engine.Value) *engine.Value {
 	var order, added []int
 	lengths := slices.Repeat([]int{1}, len(w.axes))
 	for i, axis := range w.axes {
-		if axis.From != engine.Fixed {
+		if axis.From != planner.Fixed {
 			order, lengths[i] = append(order, axis.From), w.to[axis.From]
 		}
 	}
@@ -94,19 +95,19 @@ func (w view) aligned(g *engine.Value) *engine.Value {
 }
 
 // sentBack undoes a view along one axis, whose input had the given length.
-func sentBack(g *engine.Value, axis int, how engine.Axis, length int) *engine.Value {
+func sentBack(g *engine.Value, axis int, how planner.Axis, length int) *engine.Value {
 	count, before := g.Shape()[axis], -how.Start
 	switch how.Edge {
-	case engine.Wrap:
+	case planner.Wrap:
 		if laps := (count + length - 1) / length; laps > 1 {
 			g = reshaped(placed(g, axis, 0, laps*length), withLengths(g.Shape(), axis, laps, length))
 			g = &wrap(g).Sum(axis).v
 		}
 		return viewedAlong(placed(g, axis, 0, length), axis, length, rolled(axis, how.Start, length))
-	case engine.Clamp, engine.Reflect:
+	case planner.Clamp, planner.Reflect:
 		first, last := narrowed(g, axis, 0, before), narrowed(g, axis, before+length, count-before-length)
 		middle := wrap(narrowed(g, axis, before, length))
-		if how.Edge == engine.Clamp {
+		if how.Edge == planner.Clamp {
 			first, last = placed(&wrap(first).SumKeep(axis).v, axis, 0, length), placed(&wrap(last).SumKeep(axis).v, axis, length-1, length)
 		} else {
 			first, last = mirrored(first, axis, before, length), mirrored(last, axis, length-2, length)
@@ -125,5 +126,5 @@ func sentBack(g *engine.Value, axis int, how engine.Axis, length int) *engine.Va
 
 // mirrored is placed, with v running backwards from start.
 func mirrored(v *engine.Value, axis, start, length int) *engine.Value {
-	return viewedAlong(v, axis, length, engine.Axis{Start: start, Step: -1, Edge: engine.Zero})
+	return viewedAlong(v, axis, length, planner.Axis{Start: start, Step: -1, Edge: planner.Zero})
 }

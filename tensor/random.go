@@ -2,39 +2,15 @@ package tensor
 
 import (
 	"math"
-	"math/rand/v2"
-	"sync"
 
 	"gokernel/internal/compute/engine"
 	"gokernel/internal/device/op"
 	"gokernel/internal/dtype"
 )
 
-// keys gives each random tensor the key that its elements are hashed from.
-var keys = struct {
-	sync.Mutex
-	*rand.PCG
-}{PCG: rand.NewPCG(rand.Uint64(), 0)}
-
 // Seed makes the following random tensors repeatable. Rand gives the same numbers on every device,
 // and Randn and Poisson the same to rounding.
-func Seed(seed int) {
-	if engine.Rehearsing() {
-		return
-	}
-	keys.Lock()
-	defer keys.Unlock()
-	keys.Seed(uint64(seed), 0)
-}
-
-func nextKey() int64 {
-	if engine.Rehearsing() {
-		return 0
-	}
-	keys.Lock()
-	defer keys.Unlock()
-	return int64(keys.Uint64())
-}
+func Seed(seed int) { engine.Current().Seed(uint64(seed)) }
 
 // Rand returns Float32 numbers that are uniform in [0, 1).
 func Rand(shape ...int) *Tensor { return Float32.Rand(shape...) }
@@ -105,7 +81,7 @@ func (d DType) Poisson(mean any, shape ...int) *Tensor {
 		v = checkedBroadcast(name, v, checkedShape(name, shape))
 	}
 	g := gridOf(v)
-	counts := application{op.Poisson, dtype.Float64, dtype.Float64}.Redo([]*engine.Value{converted(v, dtype.Float64), g.spread(nextKey()), g.positions()})
+	counts := application{op.Poisson, dtype.Float64, dtype.Float64}.Redo([]*engine.Value{converted(v, dtype.Float64), g.spread(engine.Current().NextKey()), g.positions()})
 	return wrap(converted(counts, d.checked(name)))
 }
 
@@ -136,7 +112,7 @@ func (g grid) spread(n int64) *engine.Value { return integer(n).spread(g.host, d
 func (g grid) positions() *engine.Value     { return engine.Positions(g.host, g.shape) }
 
 func (g grid) bits(count int64) *Tensor {
-	return wrap(engine.Apply(op.RandomBits, dtype.Int64, g.spread(nextKey()), g.positions(), g.spread(count)))
+	return wrap(engine.Apply(op.RandomBits, dtype.Int64, g.spread(engine.Current().NextKey()), g.positions(), g.spread(count)))
 }
 
 func (g grid) uniform(d dtype.DType) *Tensor {

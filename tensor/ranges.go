@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"gokernel/internal/compute/engine"
+	"gokernel/internal/compute/planner"
 	"gokernel/internal/dtype"
 )
 
@@ -97,7 +98,7 @@ func meshgrid(name string, vectors []*Tensor, swapped bool) []*Tensor {
 		shape[axisOf(i)] = v.Len()
 	}
 	for i, vector := range vectors {
-		grids[i] = viewed(reshaped(&vector.v, []int{vector.Size()}), checkedShape(name, shape), []engine.Axis{{From: axisOf(i), Step: 1}})
+		grids[i] = viewed(reshaped(&vector.v, []int{vector.Size()}), checkedShape(name, shape), []planner.Axis{{From: axisOf(i), Step: 1}})
 	}
 	return returned(grids)
 }

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"gokernel/internal/compute/engine"
+	"gokernel/internal/compute/planner"
 )
 
 // Permute reorders the axes: axis i of the result is axis axes[i] of t. Permute(1, 0) transposes a matrix.
@@ -36,9 +37,9 @@ func permuted(v *engine.Value, order []int) *engine.Value {
 	if slices.IsSorted(order) {
 		return v
 	}
-	shape, axes := make([]int, len(order)), make([]engine.Axis, len(order))
+	shape, axes := make([]int, len(order)), make([]planner.Axis, len(order))
 	for i, from := range order {
-		shape[i], axes[from] = v.Shape()[from], engine.Axis{From: i, Step: 1}
+		shape[i], axes[from] = v.Shape()[from], planner.Axis{From: i, Step: 1}
 	}
 	return viewed(v, shape, axes)
 }
@@ -52,8 +53,8 @@ func (t *Tensor) Roll(shift, axis int) *Tensor {
 	return wrap(viewed(v, v.Shape(), axes))
 }
 
-func rolled(axis, shift, length int) engine.Axis {
-	return engine.Axis{From: axis, Start: -(shift % max(length, 1)), Step: 1, Edge: engine.Wrap}
+func rolled(axis, shift, length int) planner.Axis {
+	return planner.Axis{From: axis, Start: -(shift % max(length, 1)), Step: 1, Edge: planner.Wrap}
 }
 
 // Flip reverses the given axes, or all of them.
@@ -118,7 +119,7 @@ func broadcast(v *engine.Value, shape []int) *engine.Value {
 	for i, length := range v.Shape() {
 		axes[i].From += len(shape) - len(axes)
 		if length == 1 {
-			axes[i].From = engine.Fixed
+			axes[i].From = planner.Fixed
 		}
 	}
 	return viewed(v, shape, axes)

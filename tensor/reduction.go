@@ -4,6 +4,7 @@ import (
 	"math"
 
 	"gokernel/internal/compute/engine"
+	"gokernel/internal/compute/planner"
 	"gokernel/internal/device/fused"
 	"gokernel/internal/device/op"
 	"gokernel/internal/dtype"
@@ -46,7 +47,7 @@ func (r reduction) of(t *Tensor) reduction {
 	return r
 }
 
-func (r reduction) fold(how engine.Reduction, result dtype.DType) *Tensor {
+func (r reduction) fold(how planner.Reduction, result dtype.DType) *Tensor {
 	how.Interleaved = r.interleaved
 	rule := fold{how: how, input: r.input.Type(), result: result, from: r.input.Shape(), to: r.shape, kept: r.kept}
 	return wrap(rule.of(r.input))
@@ -56,7 +57,7 @@ func (r reduction) add(result dtype.DType) *Tensor {
 	if r.run == 0 {
 		return wrap(integer(0).spread(r.input.OnHost(), result, r.shape))
 	}
-	return r.fold(engine.Reduction{Op: op.Add, In: result.Wide()}, result)
+	return r.fold(planner.Reduction{Op: op.Add, In: result.Wide()}, result)
 }
 
 func (r reduction) sum() *Tensor { return r.add(op.Register(r.input.Type())) }
@@ -103,7 +104,7 @@ func (r reduction) extreme(o *op.Op, initialInteger int64, initialFloat float64)
 	case d.Kind() == dtype.Float:
 		initial = fused.Inexact(complex(initialFloat, 0), d)
 	}
-	return r.fold(engine.Reduction{Op: o, In: op.Register(d), Initial: initial}, d)
+	return r.fold(planner.Reduction{Op: o, In: op.Register(d), Initial: initial}, d)
 }
 
 // locate finds the first position in each run that has the run's extreme.

@@ -21,7 +21,7 @@ type scanning struct {
 func (s scanning) Redo(inputs []*engine.Value) *engine.Value {
 	v, shape := inputs[0], inputs[0].Shape()
 	spec := device.Scan{Type: v.Type(), Outer: engine.Elements(shape[:s.axis]), Length: shape[s.axis], Inner: engine.Elements(shape[s.axis+1:])}
-	return tape.Record(s, engine.Scan(v, spec), v)
+	return tape.Record(s, engine.Call(spec, shape, v), v)
 }
 
 func (s scanning) Adjoint(_ int, g *engine.Value, _ tape.Kept) *engine.Value {

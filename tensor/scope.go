@@ -1,8 +1,7 @@
 package tensor
 
 import (
-	"unsafe"
-
+	"gokernel/internal/compute/cast"
 	"gokernel/internal/compute/engine"
 )
 
@@ -15,8 +14,6 @@ func Scope(f func() *Tensor) (result *Tensor) {
 		defer pool.Close()
 	}
 	mark := pool.Mark()
-	defer func() { pool.Drain(mark, (*engine.Value)(unsafe.Pointer(result))) }()
+	defer func() { pool.Drain(mark, cast.Value(result)) }()
 	return f()
 }
-
-func wrap(v *engine.Value) *Tensor { return (*Tensor)(unsafe.Pointer(v)) }

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"gokernel/internal/compute/engine"
+	"gokernel/internal/compute/planner"
 )
 
 // Index selects along one axis in Slice. It is All or Ellipsis, or comes from At, Span or From.
@@ -56,7 +57,7 @@ func selection(name string, v *engine.Value, indices []Index) view {
 		panic(misuse(name, "%d indices are too many for %s", len(indices), describe(v)))
 	}
 	var shape []int
-	axes := make([]engine.Axis, len(v.Shape()))
+	axes := make([]planner.Axis, len(v.Shape()))
 	for axis, length := range v.Shape() {
 		index := All
 		if axis < len(indices) {
@@ -66,11 +67,11 @@ func selection(name string, v *engine.Value, indices []Index) view {
 			if index.start < -length || index.start >= length {
 				panic(misuse(name, "index %d is outside axis %d of %s", index.start, axis, describe(v)))
 			}
-			axes[axis] = engine.Axis{From: engine.Fixed, Start: (index.start + length) % length}
+			axes[axis] = planner.Axis{From: planner.Fixed, Start: (index.start + length) % length}
 			continue
 		}
 		start, count := index.resolve(name, length)
-		axes[axis] = engine.Axis{From: len(shape), Start: start, Step: index.step}
+		axes[axis] = planner.Axis{From: len(shape), Start: start, Step: index.step}
 		shape = append(shape, count)
 	}
 	return view{from: v.Shape(), to: shape, axes: axes}

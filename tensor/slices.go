@@ -1,9 +1,7 @@
 package tensor
 
 import (
-	"math"
 	"reflect"
-	"slices"
 	"unsafe"
 
 	"gokernel/internal/compute/engine"
@@ -27,7 +25,7 @@ func FromSlice(data any, shape ...int) *Tensor {
 		shape = nesting
 	}
 	shape = fittedShape("FromSlice", shape, slice.Len(), "the slice")
-	return wrap(must(engine.Upload(d, shape, unsafe.Slice((*byte)(slice.UnsafePointer()), slice.Len()*d.Size()))))
+	return wrap(must(engine.Upload(false, d, shape, unsafe.Slice((*byte)(slice.UnsafePointer()), slice.Len()*d.Size()))))
 }
 
 // FromSlice copies a Go slice of numbers, in row-major order, into a tensor of type d.
@@ -105,55 +103,22 @@ func downloaded[T any](v *engine.Value, d dtype.DType) (elements []T) {
 	return elements
 }
 
-// uploaded is the opposite of downloaded, from d's Wide type. It is on no tape.
-func uploaded[T float64 | complex128](elements []T, host bool, d dtype.DType, shape []int) *engine.Value {
-	bytes := unsafe.Slice((*byte)(unsafe.Pointer(unsafe.SliceData(elements))), len(elements)*d.Wide().Size())
-	v := must(engine.UploadTo(host, d.Wide(), shape, bytes))
-	if d == d.Wide() {
-		return v
-	}
-	return engine.Convert(v, d)
-}
-
-type realElement interface {
-	uint8 | int16 | uint16 | int32 | int64 | int | float32 | float64
-}
-
-// reals converts on the host, which needs no kernel and no room on the device.
-func reals[To realElement](name string, v *engine.Value) []To {
+func reals[To engine.Real](name string, v *engine.Value) []To {
 	switch v.Type() {
 	case dtype.Bool, dtype.Uint8:
-		return recast[uint8, To](v)
+		return must(engine.DownloadAs[uint8, To](v))
 	case dtype.Int16:
-		return recast[int16, To](v)
+		return must(engine.DownloadAs[int16, To](v))
 	case dtype.Uint16:
-		return recast[uint16, To](v)
+		return must(engine.DownloadAs[uint16, To](v))
 	case dtype.Int32:
-		return recast[int32, To](v)
+		return must(engine.DownloadAs[int32, To](v))
 	case dtype.Int64:
-		return recast[int64, To](v)
+		return must(engine.DownloadAs[int64, To](v))
 	case dtype.Float32:
-		return recast[float32, To](v)
+		return must(engine.DownloadAs[float32, To](v))
 	case dtype.Float64:
-		return recast[float64, To](v)
+		return must(engine.DownloadAs[float64, To](v))
 	}
 	panic(misuse(name, "%s is not real; take Real(), Imag() or Abs() first, or use Complex128s", describe(v)))
-}
-
-func recast[From, To realElement](v *engine.Value) []To {
-	elements := must(engine.Download[From](v))
-	if same, ok := any(elements).([]To); ok {
-		return same
-	}
-	if err := engine.CheckHeapRoom(int64(unsafe.Sizeof(To(0))) * int64(v.Len())); err != nil {
-		panic(err)
-	}
-	if half := 0.5; To(half) != 0 && engine.Rehearsing() { // an integer too reads as NaN, where it can
-		return slices.Repeat([]To{To(math.NaN())}, len(elements))
-	}
-	results := make([]To, len(elements))
-	for i, x := range elements {
-		results[i] = To(x)
-	}
-	return results
 }

@@ -6,13 +6,20 @@ import (
 	"strconv"
 	"strings"
 
+	"gokernel/internal/compute/cast"
 	"gokernel/internal/compute/engine"
 )
 
 // Tensor is an immutable array. It is always handled by pointer.
 type Tensor struct {
-	v engine.Value // the only field, so that the kernel can count references through a *Tensor
+	castable
+	v engine.Value // the only field with a size; see package cast
 }
+
+// castable is an alias so that the embedded field is not exported.
+type castable = cast.Marker
+
+func wrap(v *engine.Value) *Tensor { return cast.Tensor[Tensor](v) }
 
 // Shape returns the length of each axis.
 func (t *Tensor) Shape() []int { return append([]int{}, t.value("Shape").Shape()...) }

@@ -56,7 +56,7 @@ func (c *checkup) gpus() {
 	c.note("driver", "runs CUDA %d", gpus[0].CUDAVersion())
 	for _, b := range gpus {
 		usage := b.Usage()
-		c.note(b.Name(), "%s, %s free of %s", b.Model(), units.Format(usage.Free), units.Format(usage.Total))
+		c.note(b.Name(), "%s, %s free of %s", b.Traits().Model, units.Format(usage.Free), units.Format(usage.Total))
 		if !b.Monitored() {
 			c.note("NVML", "does not know %s, so %%memstat will show less. It comes with the driver, as libnvidia-ml.so.1.", b.Name())
 		}
@@ -85,7 +85,7 @@ func (c *checkup) computation() {
 	if got := x.MatMul(x).Mean().Item(); got != 32 {
 		panic(fmt.Sprintf("a product that is 32 came out as %v", got))
 	}
-	report, _ := engine.Describe() // it has just worked
+	report, _ := engine.Current().Describe() // it has just worked
 	c.note("test", "a kernel, an FFT and a matrix product ran on %s", report.Device)
 	if !c.lacksCuDNN {
 		c.convolution()

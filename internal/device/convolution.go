@@ -1,6 +1,10 @@
 package device
 
-import "gokernel/internal/dtype"
+import (
+	"fmt"
+
+	"gokernel/internal/dtype"
+)
 
 // Unknown is the array of a convolution that a step computes. Its inputs are the other two, in this order.
 type Unknown uint8
@@ -9,7 +13,7 @@ type Unknown uint8
 const (
 	ConvInput  Unknown = iota // Batch × In × Size
 	ConvFilter                // Out × In/Groups × Kernel
-	ConvOutput                // Batch × Out × Result()
+	ConvOutput                // Batch × Out × OutputSize()
 )
 
 // Extent has one number for each spatial axis: depth, height and width.
@@ -26,10 +30,38 @@ type Convolution struct {
 	Batch, In, Out, Groups int
 
 	Size, Kernel, Stride, Padding, Dilation Extent
+
+	// MaxWork bounds the work area. A back end takes its fastest method within that, or else the one that needs least.
+	MaxWork int64
 }
 
-// Result is the spatial size of the output.
-func (c Convolution) Result() (result Extent) {
+func (c Convolution) prepare(b Preparer) (Step, error) { return b.Convolve(c) }
+
+// Result implements Call.
+func (c Convolution) Result() (dtype.DType, []int) { return c.Type, c.Shape(c.Unknown) }
+
+// WithMaxWork implements Shrinkable.
+func (c Convolution) WithMaxWork(bytes int64) Call {
+	c.MaxWork = bytes
+	return c
+}
+
+// Cost counts a multiplication and its addition once, since convolutions come near to a GPU's best rate.
+func (c Convolution) Cost() Cost {
+	size := c.Type.Size()
+	return Cost{
+		Bytes: float64(c.Elements(ConvInput)+c.Elements(ConvFilter)+c.Elements(ConvOutput)) * float64(size),
+		Flops: float64(c.Elements(ConvFilter)) * float64(c.Batch*c.OutputSize().Volume()*size/4),
+	}
+}
+
+func (c Convolution) String() string {
+	name := [...]string{ConvInput: "convolution's input gradient", ConvFilter: "convolution's filter gradient", ConvOutput: "convolution"}[c.Unknown]
+	return fmt.Sprintf("%s, %v %v by %v", name, c.Type, c.Shape(ConvInput), c.Shape(ConvFilter))
+}
+
+// OutputSize is the spatial size of the output.
+func (c Convolution) OutputSize() (result Extent) {
 	for i := range result {
 		result[i] = (c.Size[i]+2*c.Padding[i]-c.Dilation[i]*(c.Kernel[i]-1)-1)/c.Stride[i] + 1
 	}
@@ -44,7 +76,7 @@ func (c Convolution) Shape(array Unknown) []int {
 	case ConvFilter:
 		return append([]int{c.Out, c.In / c.Groups}, c.Kernel[:]...)
 	}
-	result := c.Result()
+	result := c.OutputSize()
 	return append([]int{c.Batch, c.Out}, result[:]...)
 }
 

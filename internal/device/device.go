@@ -1,103 +1,106 @@
 // Package device is the interface between the tensor engine and the hardware that runs its work.
+//
+// A step of work is described by a Spec, which is plain data. A Backend prepares a Spec once, which
+// gives a Step, and runs that any number of times, each with a Launch that says where its arrays are.
+//
+// To add a kind of step, write its Spec, and add a method to Preparer. The CPU, CUDA and shapes-only
+// back ends then do not compile until they have it. All of a Spec's fields are in a plan's key by themselves.
 package device
 
 import (
+	"context"
+	"time"
+
 	"gokernel/internal/device/fused"
 	"gokernel/internal/dtype"
+	"gokernel/internal/memory"
 	"gokernel/internal/memory/alloc"
 )
 
-// Backend runs work in the order in which it is given. It is not safe for concurrent use.
-// An error that more free memory could cure wraps alloc.ErrExhausted.
+// Backend runs work in the order in which it is given. An error that more free memory could cure wraps alloc.ErrExhausted.
 type Backend interface {
-	alloc.Source
+	// Source maps memory, and reads the device's figures without opening it.
+	memory.Source
+	Preparer
 
-	// Name is how users choose the back end: "cpu" or "cuda:N".
-	Name() string
-	// Model names the hardware.
-	Model() string
-	// Usage reads the device's figures, without opening it.
-	Usage() Usage
-
+	Traits() Traits
 	Upload(dst alloc.Address, src []byte) error
 	Download(dst []byte, src alloc.Address) error
+	// Time calls run, which launches steps, and returns how long the device took over them.
+	Time(run func() error) (time.Duration, error)
+	// Wait returns when all queued work is done.
+	Wait() error
+	// ReleaseLibraries gives back the memory that libraries keep between steps. Steps take it again when they next run.
+	ReleaseLibraries()
+	// Close gives the device back, and ends all its Steps. All memory has been unmapped first. The next use opens it again.
+	Close() error
+}
 
-	// These compile or plan a step, which can be run any number of times until
-	// ReleaseLibraries or Close.
-	Fused(*fused.Kernel) (Step, error)
+// A Preparer compiles or plans each kind of step. It allocates no tensor memory.
+type Preparer interface {
+	Kernel(Kernel) (Step, error)
 	FFT(FFT) (Step, error)
 	MatMul(MatMul) (Step, error)
 	Scatter(Scatter) (Step, error)
 	Scan(Scan) (Step, error)
 	Paste(Paste) (Step, error)
-	// Convolve is like them. It takes the fastest method whose work area has at most maxWork bytes,
-	// or else the one with the smallest. It allocates nothing, so it also tells what a step would need.
-	Convolve(spec Convolution, maxWork int64) (Step, error)
-
-	// Wait returns when all queued work is done.
-	Wait() error
-	// ReleaseLibraries gives back the memory that libraries keep between steps.
-	ReleaseLibraries()
-	// Close gives the device back. All memory has been unmapped first. The next use opens it again.
-	Close() error
+	Convolve(Convolution) (Step, error)
 }
 
-// Step is work that is ready to run.
+// Traits are what never changes about a back end.
+type Traits struct {
+	// Name is how users choose it: "cpu" or "cuda:N". Model names the hardware.
+	Name, Model string
+	// OnHost says that its addresses are the host's, that its steps are finished when they return, and that it is safe for concurrent use.
+	OnHost bool
+	Rates  Rates
+}
+
+// A Spec describes one step.
+type Spec interface {
+	Cost() Cost
+	// String is the step's name in a report.
+	String() string
+	prepare(Preparer) (Step, error)
+}
+
+// A Call is the Spec of a step that is not fused: it reads whole arrays from memory, and writes one.
+type Call interface {
+	Spec
+	// Result is the type and the shape of what it writes.
+	Result() (dtype.DType, []int)
+}
+
+// A Shrinkable call has a choice of methods, which trade a work area for speed.
+type Shrinkable interface {
+	WithMaxWork(bytes int64) Call
+}
+
+// Cost is the memory traffic and the arithmetic of a step.
+type Cost struct{ Bytes, Flops float64 }
+
+// Rates are about what a device does in a nanosecond. They are fixed, so that plans do not depend on the machine's load.
+type Rates Cost
+
+// Time is about how long some work takes.
+func (r Rates) Time(c Cost) time.Duration {
+	const ages = float64(1000 * time.Hour) // keeps the sums in an estimate of terabytes from overflowing
+	return time.Duration(min(c.Bytes/r.Bytes+c.Flops/r.Flops, ages))
+}
+
+// A Step is a Spec that is ready to run. It owns no scratch memory.
 type Step struct {
-	// WorkBytes is the size of the work area that Run needs.
+	// WorkBytes is the size of the work area that a launch must bring.
 	WorkBytes int64
-	// Run queues the work. The buffers are the inputs, then the outputs.
-	Run func(buffers []alloc.Address, work alloc.Address) error
+	// Run queues the work. If the context ends it may stop early, with its outputs half written.
+	Run func(context.Context, *Launch) error
+	// Source is the code that was compiled, or empty if the step is a library's.
+	Source string
 }
 
-// Transform is a kind of Fourier transform.
-type Transform uint8
-
-// The transforms. None is normalised.
-const (
-	Forward Transform = iota
-	Inverse
-	RealToComplex
-	ComplexToReal // may overwrite its input
-)
-
-// FFT transforms Batch contiguous arrays.
-type FFT struct {
-	Transform Transform
-	Precision dtype.DType // Float32 or Float64
-	Batch     int
-	Lengths   []int // of the signal, so the complex side of a real transform has about half the last
-}
-
-// MatMul multiplies Batch contiguous row-major matrices, M×K by K×N, of a float or complex type.
-type MatMul struct {
-	Type           dtype.DType
-	Batch, M, K, N int
-	// A transposed side is stored as K×M, or as N×K.
-	TransposeA, TransposeB bool
-}
-
-// Scatter reads Count elements of a register type and as many Int64 offsets. It zeroes Length elements
-// of Type.Wide(), and adds each element at its offset, or at the nearest end.
-type Scatter struct {
-	Type          dtype.DType
-	Count, Length int
-}
-
-// Scan gives running totals along the middle axis of an Outer×Length×Inner array of a register type. It adds in Type.Wide().
-type Scan struct {
-	Type                 dtype.DType
-	Outer, Length, Inner int
-}
-
-// Usage is what a device reports of its memory, in bytes.
-type Usage struct {
-	Total, Free int64
-	Open        bool  // whether a context is open
-	Context     int64 // as measured when it opened
-	Libraries   int64 // compiled kernels, FFT plans and cuBLAS, as measured when each was made
-	Process     int64 // NVML's figure for this process, if ProcessKnown
-	// ProcessKnown is false without NVML, and where it hides process ids, as in some containers.
-	ProcessKnown bool
-	Used         int64 // what all processes hold on a GPU
+// A Launch is all that changes between two runs of a Step.
+type Launch struct {
+	Buffers []alloc.Address // the inputs, then the outputs
+	Work    alloc.Address
+	Params  []fused.Scalar
 }

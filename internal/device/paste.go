@@ -1,8 +1,55 @@
 package device
 
-// Paste copies each input, in order, into its box of the output. An input that has the output's
-// address is there already.
-type Paste []Box
+import (
+	"fmt"
+	"iter"
+
+	"gokernel/internal/dtype"
+)
+
+// Paste copies each input, in order, into its box of the output.
+type Paste struct {
+	Type   dtype.DType
+	Length int // of the output
+	Boxes  []Box
+	// Patch says that there are two boxes, of which the first is the whole output, and may be there already.
+	// The second starts where the launch's one parameter says, which is a multiple of its Start.
+	Patch bool
+}
+
+func (p Paste) prepare(b Preparer) (Step, error) { return b.Paste(p) }
+
+// Result implements Call.
+func (p Paste) Result() (dtype.DType, []int) { return p.Type, []int{p.Length} }
+
+// Cost takes a patch to be made in place.
+func (p Paste) Cost() Cost {
+	if p.Patch {
+		return Cost{Bytes: 2 * float64(p.Boxes[1].Bytes())}
+	}
+	return Cost{Bytes: 2 * float64(p.Length*p.Type.Size())}
+}
+
+func (p Paste) String() string {
+	if p.Patch {
+		return fmt.Sprintf("patch of %d in %d %v", p.Boxes[1].Bytes()/p.Type.Size(), p.Length, p.Type)
+	}
+	return fmt.Sprintf("join of %d parts, %d %v", len(p.Boxes), p.Length, p.Type)
+}
+
+// Copies yields the number and the box of each input that a launch has to copy.
+func (p Paste) Copies(l *Launch) iter.Seq2[int, Box] {
+	return func(yield func(int, Box) bool) {
+		for i, box := range p.Boxes {
+			if p.Patch && i == 1 {
+				box.Start = int(l.Params[0].Int())
+			}
+			if l.Buffers[i] != l.Buffers[len(p.Boxes)] && !yield(i, box) {
+				return
+			}
+		}
+	}
+}
 
 // A Box is where contiguous bytes go in an array: Planes × Rows pieces of Run bytes. The other fields are in bytes too.
 type Box struct {

@@ -2,79 +2,82 @@ package engine
 
 import (
 	"runtime"
+	"slices"
 
-	"gokernel/internal/units"
+	"gokernel/internal/memory"
 )
 
 // Collect frees the values that are unreachable although their counts never reached zero.
-func Collect() {
-	mu.Lock()
-	defer mu.Unlock()
-	collect()
-	startAfresh()
-}
-
-func collect() {
-	if staged != nil {
-		defer staged.countCollection(levels())
-		staged.setAsideUnreached()
-	}
-	devices, live := allDevices(), 0
-	for _, d := range devices {
-		live += len(d.live)
-	}
-	if live > 0 {
-		runtime.GC()
-	}
-	for _, d := range devices {
-		for s := range d.live {
-			if s.owner.Value() == nil {
-				s.free()
-			}
-		}
-		d.floor = d.level()
-		d.needed = max(d.needed, d.floor.bytes)
-	}
+func (e *Engine) Collect() {
+	e.collect()
+	e.SkipCollection()
 }
 
 // SkipCollection is for a caller that has found all live values reachable by other means. Growth is measured from here.
-func SkipCollection() {
-	mu.Lock()
-	defer mu.Unlock()
-	startAfresh()
-}
-
-func startAfresh() {
-	for _, d := range allDevices() {
-		d.floor, d.needed = d.level(), 0
+func (e *Engine) SkipCollection() {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	for _, d := range e.devices() {
+		d.pacer.Collected(d.level())
+		d.pacer.ForgetNeeds()
 	}
 }
 
-// A level is how much is live on a device.
-type level struct {
-	values int
-	bytes  int64
+// collect is called without the lock.
+func (e *Engine) collect() {
+	var unreached []*Value
+	if f := e.fork; f != nil && f.Unreached != nil {
+		unreached = f.Unreached()
+	}
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	if f := e.fork; f != nil {
+		defer f.countCollection(f.levels())
+		f.setAside(unreached)
+	}
+	if slices.ContainsFunc(e.devices(), func(d *deviceState) bool { return len(d.live) > 0 }) {
+		e.unlocked(runtime.GC)
+	}
+	for _, d := range e.devices() {
+		for s := range d.live {
+			if s.owner.Value() == nil {
+				s.release()
+			}
+		}
+		d.pacer.Collected(d.level())
+	}
 }
 
-func (d *device) level() level { return level{len(d.live), d.allocator.Stats().Allocated} }
-
-// A collection takes milliseconds, so it waits for growth that is worth it: several values that add a
-// noticeable share to what was live, or fewer that are large and double it. A flat loop never gets there.
-// Nor does one that only climbs back to what it has been seen to need, as each step of training does.
-const (
-	severalValues   = 16
-	noticeableShare = 8
-	largeGrowth     = 64 * units.MiB
-)
-
-func (d *device) collectIfGrown() {
-	now := d.level()
-	d.floor = level{min(d.floor.values, now.values), min(d.floor.bytes, now.bytes)}
-	values, bytes := now.values-d.floor.values, now.bytes-d.floor.bytes
-	if now.bytes < d.needed+d.needed/noticeableShare {
-		return
+// collectIfDue may unlock the engine meanwhile.
+func (e *Engine) collectIfDue() {
+	for _, d := range e.devices() {
+		if d.pacer.Due(d.level()) {
+			e.unlocked(e.collect)
+		}
 	}
-	if values >= severalValues && bytes >= d.floor.bytes/noticeableShare || bytes >= max(d.floor.bytes, largeGrowth) {
-		collect()
+}
+
+// reclaim is what a heap does before it lets a request fail.
+func (e *Engine) reclaim() {
+	e.collect()
+	e.emptyCaches()
+}
+
+func (d *deviceState) level() memory.Level {
+	if len(d.live) == 0 {
+		return memory.Level{}
 	}
+	return memory.Level{Values: len(d.live), Bytes: d.heap.Stats().Allocated}
+}
+
+// values lists what is live on a device, and frees what has been collected.
+func (d *deviceState) values() (values []*Value) {
+	for s := range d.live {
+		if v := s.owner.Value(); v != nil {
+			values = append(values, v)
+		} else {
+			s.release()
+		}
+	}
+	return values
 }

@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"context"
 	"errors"
 	"math"
 	"math/rand/v2"
@@ -8,15 +9,15 @@ import (
 	"testing"
 	"unsafe"
 
-	backend "gokernel/internal/device"
+	"gokernel/internal/device"
 	"gokernel/internal/dtype"
 	"gokernel/internal/memory/alloc"
 	"gokernel/internal/units"
 )
 
-func randomConvolution(random *rand.Rand) backend.Convolution {
+func randomConvolution(random *rand.Rand) device.Convolution {
 	groups := 1 + random.IntN(3)
-	c := backend.Convolution{
+	c := device.Convolution{
 		Type: dtype.Float32 + dtype.DType(random.IntN(2)), Batch: 1 + random.IntN(2),
 		Groups: groups, In: groups * (1 + random.IntN(9)), Out: groups * (1 + random.IntN(3)),
 	}
@@ -32,12 +33,12 @@ func randomConvolution(random *rand.Rand) backend.Convolution {
 }
 
 // byDefinition gives each of the three arrays from the other two, one product at a time.
-func byDefinition(c backend.Convolution, given [3][]float64) (want [3][]float64) {
+func byDefinition(c device.Convolution, given [3][]float64) (want [3][]float64) {
 	for i := range want {
 		want[i] = make([]float64, len(given[i]))
 	}
-	result, channels, taps := c.Result(), c.In/c.Groups, c.Kernel.Volume()
-	for y := range given[backend.ConvOutput] {
+	result, channels, taps := c.OutputSize(), c.In/c.Groups, c.Kernel.Volume()
+	for y := range given[device.ConvOutput] {
 		sample, out := y/result.Volume()/c.Out, y/result.Volume()%c.Out
 		for k := range channels * taps {
 			x, inside := sample*c.In+out/(c.Out/c.Groups)*channels+k/taps, true
@@ -62,7 +63,7 @@ func normalArray(t *testing.T, random *rand.Rand, d dtype.DType, shape []int) (*
 	for i := range elements {
 		elements[i] = float64(float32(random.NormFloat64()))
 	}
-	v, err := Upload(dtype.Float64, shape, unsafe.Slice((*byte)(unsafe.Pointer(&elements[0])), 8*len(elements)))
+	v, err := Upload(false, dtype.Float64, shape, unsafe.Slice((*byte)(unsafe.Pointer(&elements[0])), 8*len(elements)))
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -82,17 +83,17 @@ func relativeError(t *testing.T, v *Value, want []float64) float64 {
 	return math.Sqrt(difference / norm)
 }
 
-func checkConvolution(t *testing.T, random *rand.Rand, c backend.Convolution, tolerance float64) {
+func checkConvolution(t *testing.T, random *rand.Rand, c device.Convolution, tolerance float64) {
 	t.Helper()
 	var arrays [3]*Value
 	var given [3][]float64
 	for i := range arrays {
-		arrays[i], given[i] = normalArray(t, random, c.Type, c.Shape(backend.Unknown(i)))
+		arrays[i], given[i] = normalArray(t, random, c.Type, c.Shape(device.Unknown(i)))
 	}
 	for i, want := range byDefinition(c, given) {
-		c.Unknown = backend.Unknown(i)
+		c.Unknown = device.Unknown(i)
 		known := slices.Delete(slices.Clone(arrays[:]), i, i+1)
-		if e := relativeError(t, Convolve(known[0], known[1], c, c.Shape(c.Unknown)), want); !(e < tolerance) {
+		if e := relativeError(t, Call(c, c.Shape(c.Unknown), known[0], known[1]), want); !(e < tolerance) {
 			t.Errorf("%+v is off by %.2g", c, e)
 		}
 	}
@@ -100,7 +101,7 @@ func checkConvolution(t *testing.T, random *rand.Rand, c backend.Convolution, to
 
 func TestConvolutionsFollowTheirDefinition(t *testing.T) {
 	_, pool := start(t)
-	defer PoisonFreedMemory()()
+	defer Current().PoisonFreedMemory()()
 	random := rand.New(rand.NewPCG(1, 2))
 	for range 60 {
 		c := randomConvolution(random)
@@ -110,9 +111,9 @@ func TestConvolutionsFollowTheirDefinition(t *testing.T) {
 }
 
 // wide is a convolution that tensor cores would take, and whose fastest methods have work areas.
-var wide = backend.Convolution{
-	Unknown: backend.ConvOutput, Type: dtype.Float32, Batch: 2, In: 32, Out: 32, Groups: 1, Size: backend.Extent{1, 16, 16},
-	Kernel: backend.Extent{1, 3, 3}, Stride: backend.Extent{1, 1, 1}, Padding: backend.Extent{0, 1, 1}, Dilation: backend.Extent{1, 1, 1},
+var wide = device.Convolution{
+	Unknown: device.ConvOutput, Type: dtype.Float32, Batch: 2, In: 32, Out: 32, Groups: 1, Size: device.Extent{1, 16, 16},
+	Kernel: device.Extent{1, 3, 3}, Stride: device.Extent{1, 1, 1}, Padding: device.Extent{0, 1, 1}, Dilation: device.Extent{1, 1, 1},
 }
 
 func TestTF32IsOffUnlessAskedFor(t *testing.T) {
@@ -125,22 +126,22 @@ func TestTF32IsOffUnlessAskedFor(t *testing.T) {
 
 // greedy makes the fastest method of every convolution need a large work area.
 type greedy struct {
-	backend.Backend
+	device.Backend
 	lastWork int64
 }
 
-func (g *greedy) Convolve(spec backend.Convolution, maxWork int64) (backend.Step, error) {
-	step, err := g.Backend.Convolve(spec, 0)
+func (g *greedy) Convolve(spec device.Convolution) (device.Step, error) {
+	step, err := g.Backend.Convolve(spec.WithMaxWork(0).(device.Convolution))
 	for _, work := range []int64{64 * units.MiB, 8 * units.MiB} {
-		if work <= maxWork {
+		if work <= spec.MaxWork {
 			step.WorkBytes = work
 			break
 		}
 	}
 	run := step.Run
-	step.Run = func(buffers []alloc.Address, work alloc.Address) error {
+	step.Run = func(ctx context.Context, l *device.Launch) error {
 		g.lastWork = step.WorkBytes
-		return run(buffers, work)
+		return run(ctx, l)
 	}
 	return step, err
 }
@@ -149,10 +150,9 @@ func TestTheWorkAreaFollowsTheLimit(t *testing.T) {
 	s, pool := start(t)
 	g := &greedy{Backend: s.Backend}
 	s.Backend = g
-	t.Cleanup(func() { s.Backend, _ = g.Backend, SetLimit(0) })
 	random := rand.New(rand.NewPCG(5, 6))
 	for _, c := range []struct{ limit, least, most int64 }{{0, 64, 64}, {32, 8, 8}, {6, 0, 1}, {32, 8, 8}, {0, 64, 64}} {
-		if err := SetLimit(c.limit * units.MiB); err != nil {
+		if err := Current().SetLimit(c.limit * units.MiB); err != nil {
 			t.Fatal(err)
 		}
 		checkConvolution(t, random, wide, 1e-5)
@@ -162,41 +162,39 @@ func TestTheWorkAreaFollowsTheLimit(t *testing.T) {
 		pool.Drain(0)
 	}
 
-	if err := SetLimit(6 * units.MiB); err != nil {
+	if err := Current().SetLimit(6 * units.MiB); err != nil {
 		t.Fatal(err)
 	}
 	large := wide
 	large.Batch = 128 // its input fits, and its output does not
-	x, w := Constant(false, large.Type, large.Shape(backend.ConvInput), [16]byte{}), Constant(false, large.Type, large.Shape(backend.ConvFilter), [16]byte{})
-	_, err := Download[float32](Convolve(x, w, large, large.Shape(backend.ConvOutput)))
-	if stats, _ := Stats(); !errors.Is(err, alloc.ErrExhausted) || stats.Allocated != 0 {
+	x, w := Constant(false, large.Type, large.Shape(device.ConvInput), [16]byte{}), Constant(false, large.Type, large.Shape(device.ConvFilter), [16]byte{})
+	_, err := Download[float32](Call(large, large.Shape(device.ConvOutput), x, w))
+	if stats, _ := Current().Stats(); !errors.Is(err, alloc.ErrExhausted) || stats.Allocated != 0 {
 		t.Errorf("got %v, with %d bytes left allocated", err, stats.Allocated)
 	}
 }
 
 // byFilter gives each convolution a work area of a MiB for each of its filters.
-type byFilter struct{ backend.Backend }
+type byFilter struct{ device.Backend }
 
-func (b byFilter) Convolve(spec backend.Convolution, _ int64) (backend.Step, error) {
-	step, err := b.Backend.Convolve(spec, 0)
+func (b byFilter) Convolve(spec device.Convolution) (device.Step, error) {
+	step, err := b.Backend.Convolve(spec.WithMaxWork(0).(device.Convolution))
 	step.WorkBytes = int64(spec.Out) * units.MiB
 	return step, err
 }
 
 func TestGrowingWorkAreasShareOneBlock(t *testing.T) {
 	s, pool := start(t)
-	inner := s.Backend
-	s.Backend = byFilter{inner}
-	t.Cleanup(func() { s.Backend = inner })
+	s.Backend = byFilter{s.Backend}
 	c := wide
-	x := Constant(false, c.Type, c.Shape(backend.ConvInput), [16]byte{})
+	x := Constant(false, c.Type, c.Shape(device.ConvInput), [16]byte{})
 	for _, c.Out = range []int{4, 8, 16} {
-		x = Convolve(x, Constant(false, c.Type, c.Shape(backend.ConvFilter), [16]byte{}), c, c.Shape(backend.ConvOutput))
+		x = Call(c, c.Shape(device.ConvOutput), x, Constant(false, c.Type, c.Shape(device.ConvFilter), [16]byte{}))
 		c.In = c.Out
 	}
 	pool.Drain(0, x)
 	_, err := Download[float32](x)
-	if stats, _ := Stats(); err != nil || stats.Peak > 17*units.MiB {
+	if stats, _ := Current().Stats(); err != nil || stats.Peak > 17*units.MiB {
 		t.Errorf("the peak is %d, with error %v", stats.Peak, err)
 	}
 }

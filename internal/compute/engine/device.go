@@ -8,75 +8,69 @@ import (
 	"strings"
 	"time"
 
-	backend "gokernel/internal/device"
+	"gokernel/internal/device"
 	"gokernel/internal/device/cpu"
 	"gokernel/internal/device/cuda"
 	"gokernel/internal/device/gpu"
-	"gokernel/internal/memory/alloc"
+	"gokernel/internal/memory"
 	"gokernel/internal/units"
 )
 
-// A device is a back end and the memory that values hold on it.
-type device struct {
-	name      string
-	memory    Memory
-	backend   backend.Backend
-	allocator *alloc.Allocator
-	live      map[*storage]struct{}
-	byOrigin  map[Origin]int64 // all allocated bytes
-	floor     level            // the least that was live since the last collection
-	needed    int64            // the most bytes that a collection has left, in this cell
-	lastUsed  time.Time
-	profile   *Profile
-	tally     *tally // nil unless it is a rehearsal's stand-in
+// A deviceState is a device and the memory that an engine's values hold on it.
+type deviceState struct {
+	*device.Executor
+	engine *Engine
+	heap   *memory.Heap
+	tally  *memory.Tally // nil outside an estimate
+
+	// The engine's lock guards these.
+	live     map[*storage]struct{}
+	pacer    memory.Pacer
+	lastUsed time.Time
 }
 
-func newDevice(name string, memory Memory, b backend.Backend) *device {
-	return &device{
-		name: name, memory: memory, backend: b, allocator: alloc.New(b),
-		live: map[*storage]struct{}{}, byOrigin: map[Origin]int64{},
+func (e *Engine) newDevice(name string, location memory.Location, b device.Backend) *deviceState {
+	d := &deviceState{Executor: device.NewExecutor(b), engine: e, live: map[*storage]struct{}{}}
+	d.heap = memory.NewHeap(name, location, d.Executor, e.reclaim)
+	return d
+}
+
+// mainDevice chooses the device if none has been. That may start the driver, so it unlocks the engine meanwhile.
+func (e *Engine) mainDevice() (*deviceState, error) {
+	if e.main == nil && e.mainError == nil {
+		e.unlocked(func() { e.choose.Do(e.chooseDevice) })
+	}
+	return e.main, e.mainError
+}
+
+func (e *Engine) chooseDevice() {
+	d, err := e.openDevice(os.Getenv("GOKERNEL_DEVICE"))
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	if e.main == nil { // or Select has been quicker
+		e.main, e.mainError = d, err
 	}
 }
 
-var (
-	// hostDevice holds the copies that Tensor.CPU makes, apart from the main device even if that is the CPU too.
-	hostDevice = newDevice("host", OnHost, cpu.Backend{})
-	// parking holds the main device's values while that is given back.
-	parking = newDevice("host", Parked, cpu.Backend{})
-
-	// The main device is chosen when it is first needed.
-	mainDevice *device
-	mainError  error
-)
-
-func deviceFor(host bool) (*device, error) {
-	if host {
-		return hostDevice, nil
+// devices lists those that may hold memory.
+func (e *Engine) devices() []*deviceState {
+	all := [...]*deviceState{e.host, e.parking, e.main}
+	if e.main == nil {
+		return all[:2]
 	}
-	if mainDevice == nil && mainError == nil {
-		mainDevice, mainError = openDevice(os.Getenv("GOKERNEL_DEVICE"))
-	}
-	return mainDevice, mainError
+	return all[:]
 }
 
-// allDevices lists the devices that may hold memory.
-func allDevices() []*device {
-	if mainDevice == nil {
-		return []*device{hostDevice, parking}
-	}
-	return []*device{hostDevice, parking, mainDevice}
-}
-
-func openDevice(name string) (*device, error) {
+func (e *Engine) openDevice(name string) (*deviceState, error) {
 	b, err := chooseBackend(name)
 	if err != nil {
 		return nil, err
 	}
-	d := newDevice(b.Name(), OnDevice, b)
+	d := e.newDevice(b.Traits().Name, memory.OnDevice, b)
 	if text := os.Getenv("GOKERNEL_MEMLIMIT"); text != "" {
-		limit, err := units.ParseLimit(text, b.Usage().Total)
+		limit, err := units.ParseLimit(text, d.Usage().Total)
 		if err == nil {
-			err = d.allocator.SetLimit(limit)
+			err = d.heap.SetLimit(limit)
 		}
 		if err != nil {
 			return nil, fmt.Errorf("GOKERNEL_MEMLIMIT: %w", err)
@@ -86,7 +80,7 @@ func openDevice(name string) (*device, error) {
 }
 
 // chooseBackend takes the CPU unasked only if there is no GPU at all. One that is there but unusable is an error.
-func chooseBackend(name string) (backend.Backend, error) {
+func chooseBackend(name string) (device.Backend, error) {
 	if name == "cpu" {
 		return cpu.Backend{}, nil
 	}

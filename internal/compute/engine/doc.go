@@ -1,12 +1,12 @@
 // Package engine computes tensors lazily and decides how long their memory lives.
 //
+// An Engine owns its devices, plans and figures. The package's functions act on the calling goroutine's
+// engine, which is the process's default unless Enter or Run has said otherwise.
+//
 // # Values
 //
 // A Value starts as a recipe over other values and has no memory. Flush computes the values that are
 // held, in as few kernels as it can, and a temporary that is fused away never gets memory at all.
-// Results are written over inputs that nothing else needs, but only once every step has been compiled
-// and has its memory. So a flush that fails leaves every computed value as it was; the values that it
-// was asked for keep its error. Each iteration of a loop gives a graph of the same form, whose plan is cached.
 //
 // # Lifetime
 //
@@ -18,12 +18,22 @@
 // A count that is never given back only delays that. The engine knows computed values through weak
 // pointers alone, so Collect frees those that the program can no longer reach.
 //
-// # Estimates
+// # Flushes
 //
-// A Rehearsal runs all this on stand-ins for the devices, which only count. Whatever can change in a
-// value belongs in its state, and a function that changes a value that it is given calls remember first.
+// A flush is a transaction. It prepares every step and gets all its memory before it launches anything,
+// so running out of memory leaves every computed value as it was. The values that it was asked for keep its error.
+//
+// An interrupt abandons a flush in the same way, at any time before it first writes over a value that
+// may be wanted again. After that, the flush goes on to its end, and the caller does not wait for it.
 //
 // # Concurrency
 //
-// One lock guards the engine, and all its exported functions are safe for concurrent use.
+// All exported functions are safe for concurrent use. One short lock guards an engine's values and counts.
+// Whatever compiles, computes, copies or waits is a job, which runs without it. A job pins the memory
+// that it reads, and a flush claims the values that it will change: another goroutine waits only if it needs one of those.
+//
+// # Estimates
+//
+// An estimate is a Fork: a second engine, whose devices only count. It has its own copy of each older
+// value that it meets, so the first engine notices nothing.
 package engine

@@ -1,11 +1,14 @@
 package engine
 
 import (
+	"context"
 	"errors"
+	"os"
 	"slices"
 	"testing"
 
-	backend "gokernel/internal/device"
+	"gokernel/internal/compute/planner"
+	"gokernel/internal/device"
 	"gokernel/internal/device/fused"
 	"gokernel/internal/device/op"
 	"gokernel/internal/dtype"
@@ -15,49 +18,60 @@ import (
 
 // A spy counts what a real back end is asked to do, and can make a launch fail.
 type spy struct {
-	backend.Backend
+	device.Backend
 	prepared, launched, failAt int
 }
 
 var errLaunch = errors.New("launch failed")
 
-func (s *spy) Fused(kernel *fused.Kernel) (backend.Step, error) {
+func (s *spy) Kernel(spec device.Kernel) (device.Step, error) {
 	s.prepared++
-	step, err := s.Backend.Fused(kernel)
+	step, err := s.Backend.Kernel(spec)
 	run := step.Run
-	step.Run = func(buffers []alloc.Address, work alloc.Address) error {
-		if s.launched++; s.launched == s.failAt {
+	step.Run = func(ctx context.Context, l *device.Launch) error {
+		s.launched++
+		if s.launched == s.failAt {
 			return errLaunch
 		}
-		return run(buffers, work)
+		return run(ctx, l)
 	}
 	return step, err
 }
 
-// start gives a test an empty device, a spy on it, and a pool.
+// start gives a test an engine of its own on the device that GOKERNEL_DEVICE chooses, a spy on that, and a pool.
 func start(t *testing.T) (*spy, *Pool) {
 	t.Helper()
-	if _, err := Stats(); err != nil {
+	t.Parallel()
+	b, err := chooseBackend(os.Getenv("GOKERNEL_DEVICE"))
+	if err != nil {
 		t.Fatal(err)
 	}
-	s := &spy{Backend: mainDevice.backend}
+	s := &spy{Backend: b}
+	return s, enter(t, s)
+}
+
+// enter makes a new engine the test's, and gives it a pool.
+func enter(t *testing.T, b device.Backend) *Pool {
+	e := New(b)
+	leave := e.Enter()
 	pool, _ := OpenPool(nil)
-	mainDevice.backend = s
 	t.Cleanup(func() {
 		pool.Close()
-		mainDevice.backend = s.Backend
-		if err := Reset(); err != nil {
+		leave()
+		if err := e.Reset(context.Background()); err != nil {
 			t.Error(err)
 		}
 	})
-	return s, pool
+	return pool
 }
 
 func filled(n int, value int64) *Value {
 	return Constant(false, dtype.Int64, []int{n}, fused.Int(value))
 }
 func add(a, b *Value) *Value { return Apply(op.Add, dtype.Int64, a, b) }
-func roll(v *Value) *Value   { return View(v, v.shape, []Axis{{Start: 1, Step: 1, Edge: Wrap}}) }
+func roll(v *Value) *Value {
+	return View(v, v.shape, []planner.Axis{{Start: 1, Step: 1, Edge: planner.Wrap}})
+}
 
 // assign makes a variable hold a new value, and flushes as a loop's back edge does.
 func assign(pool *Pool, variable **Value, v *Value) error {
@@ -114,15 +128,15 @@ func TestParkingWithNoRoomOnTheHostLosesNothing(t *testing.T) {
 	_, pool := start(t)
 	var a, b *Value
 	_ = errors.Join(assign(pool, &a, filled(units.MiB, 1)), assign(pool, &b, filled(units.MiB, 2)))
-	if err := parking.allocator.SetLimit(12 * units.MiB); err != nil {
+	if err := pool.engine.parking.heap.SetLimit(12 * units.MiB); err != nil {
 		t.Fatal(err)
 	}
-	defer func() { _ = parking.allocator.SetLimit(0) }()
+	defer func() { _ = pool.engine.parking.heap.SetLimit(0) }()
 
-	if _, err := Park(0); !errors.Is(err, alloc.ErrExhausted) {
+	if _, err := pool.engine.Park(t.Context(), 0); !errors.Is(err, alloc.ErrExhausted) {
 		t.Errorf("got %v", err)
 	}
-	if report, _ := Describe(); report.Parked != 0 || report.Allocated != 16*units.MiB {
+	if report, _ := Current().Describe(); report.Parked != 0 || report.Allocated != 16*units.MiB {
 		t.Errorf("got %+v", report)
 	}
 	assertAll(t, add(a, b), 3)

@@ -1,29 +1,30 @@
 package engine
 
-// An Estimator rehearses f, and returns the findings and all the notes on them. It panics if f does.
+// An Estimator runs f in a Fork, and returns the findings and all the notes on them. It panics if f does.
 type Estimator func(f func()) (Findings, []string)
 
-// Estimate is the Estimator of the calling goroutine's pool, or else one that only rehearses.
+// Estimate is the Estimator of the calling goroutine's pool, or else one that only forks.
 func Estimate(f func()) (findings Findings, notes []string) {
-	mu.Lock()
-	estimator := currentPool().Estimator
-	mu.Unlock()
-	if estimator != nil {
-		return estimator(f)
+	p := currentPool()
+	if p.Estimator != nil {
+		return p.Estimator(f)
 	}
-	r, err := Rehearse()
+	fork, err := p.engine.Fork()
 	if err != nil {
 		panic(err)
 	}
 	defer func() {
-		findings = r.End()
-		if notes = findings.Notes(); len(findings.Reads) > 0 {
+		findings = fork.End()
+		notes = findings.Notes()
+		if len(findings.Reads) > 0 {
 			notes = append(notes, "Tensor values were read as NaN, so a branch that depends on them may go another way.")
 		}
 	}()
-	f()
-	if err := Flush(); err != nil {
-		panic(err)
-	}
+	fork.Run(func() {
+		f()
+		if err := Flush(); err != nil {
+			panic(err)
+		}
+	})
 	return findings, notes
 }

@@ -4,44 +4,28 @@ import (
 	"fmt"
 	"slices"
 
-	"gokernel/internal/device/shapes"
 	"gokernel/internal/dtype"
+	"gokernel/internal/memory"
 	"gokernel/internal/units"
 )
 
-// Findings are what a rehearsal has shown.
+// Findings are what an estimate has shown.
 type Findings struct {
-	Device, Host Demand
+	Device, Host memory.Demand
 	// Unusable is why the CPU stood in for a GPU that is there, or nil.
 	Unusable error
 	// Reads are the lines that read a tensor's values, and Unsaved the files that were not written.
-	Reads   []Origin
+	Reads   []memory.Origin
 	Unsaved []string
 	// ReadExtrapolated says that a value was read that stands for those of skipped iterations too.
 	ReadExtrapolated bool
 	// Emptied is the first line that made an empty tensor after values had been read, perhaps for its size.
-	Emptied Origin
+	Emptied memory.Origin
 	Made    uint64 // see Mark
+	// Untraced says that a goroutine computed for real, and that it could not be told whether the estimate had started it.
+	Untraced bool
 	// Partial says that work which may add to the peak was neither run nor extrapolated.
 	Partial bool
-}
-
-// Demand is what a rehearsal asked of one device.
-type Demand struct {
-	Device string
-	OnGPU  bool
-
-	Before, Peak int64  // allocated, the first being part of the second
-	Line         Origin // whose allocation reached the peak; zero if none went beyond Before
-	ByKind       [kinds]int64
-	ByOrigin     map[Origin]int64
-	// Needed and Reserved are the most that was reserved, without and with the cache.
-	Needed, Reserved int64
-	shapes.Overhead
-
-	Room, Limit  int64 // for what is reserved; the limit is 0 if there is none
-	Overflowed   bool
-	OverflowLine Origin
 }
 
 // Fits reports whether the same work could be done now, on the device that is in use.
@@ -56,17 +40,6 @@ func (f *Findings) HostFits() bool {
 	}
 	return f.Host.Peak-f.Host.Before+min(f.Device.Needed, f.Device.Room) <= f.Device.Room
 }
-
-// Slack is what is reserved beyond the peak: rounding, and the cache unless there is no room for one.
-func (d *Demand) Slack() int64 {
-	if d.Overflowed {
-		return d.Needed - d.Peak
-	}
-	return d.Reserved - d.Peak
-}
-
-// Total is the most that the process would hold on a GPU.
-func (d *Demand) Total() int64 { return d.Peak + d.Slack() + d.Work + d.Libraries + d.Context }
 
 // Notes says which figures are defaults, and what has not been done.
 func (f *Findings) Notes() (notes []string) {
@@ -89,6 +62,9 @@ func (f *Findings) Omissions() (notes []string) {
 	if at := f.Emptied; at.Line > 0 {
 		notes = append(notes, fmt.Sprintf("A tensor at In[%d]:%d is empty. If its size came from a tensor's values, which read as 0, the peak may be higher.", at.Cell, at.Line))
 	}
+	if f.Untraced {
+		notes = append(notes, "A goroutine that may have been started in the estimate had changed its profiler labels and lost its parent, so it computed for real.")
+	}
 	switch n := len(f.Unsaved); {
 	case n == 1:
 		notes = append(notes, fmt.Sprintf("%s was not saved.", f.Unsaved[0]))
@@ -99,14 +75,9 @@ func (f *Findings) Omissions() (notes []string) {
 }
 
 // read takes the place of a download: it notes the line, and gives NaNs, or zeros for a type that has none.
-func (r *Rehearsal) read(v *Value, dst []byte) {
-	var at Origin
-	pool := currentPool()
-	if pool.origin != nil {
-		at = pool.origin()
-	}
-	if !pool.showing && !slices.Contains(r.findings.Reads, at) {
-		r.findings.Reads = append(r.findings.Reads, at)
+func (f *Fork) read(p *Pool, v *Value, dst []byte) {
+	if at := p.here(); !p.showing && !slices.Contains(f.findings.Reads, at) {
+		f.findings.Reads = append(f.findings.Reads, at)
 	}
 	if v.dtype.Kind() >= dtype.Float {
 		dst[0] = 0xff
@@ -116,18 +87,34 @@ func (r *Rehearsal) read(v *Value, dst []byte) {
 	}
 }
 
-// Withhold reports whether the caller is in a rehearsal, and so must not show or save values. If so, it
-// computes them as that would. The path is that of the file that is not written, or empty.
-func Withhold(path string, values ...*Value) (withheld bool, err error) {
-	inRehearsal(func(r *Rehearsal) {
-		if withheld = true; path != "" && !slices.Contains(r.findings.Unsaved, path) {
-			r.findings.Unsaved = append(r.findings.Unsaved, path)
+// HasRead reports whether any tensor's values have been read.
+func (f *Fork) HasRead() bool {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	return len(f.findings.Reads) > 0
+}
+
+func (f *Fork) noteNew(v *Value) {
+	f.made, f.values = f.made+uint64(v.bytes())+1, f.values+1
+	if v.bytes() == 0 && len(f.findings.Reads) > 0 && f.findings.Emptied.Line == 0 {
+		f.findings.Emptied = v.origin
+	}
+}
+
+// noteInputs looks for a value that stands for those of skipped iterations too.
+func (f *Fork) noteInputs(sources []source) {
+	for _, source := range sources {
+		if s := source.storage; s != nil {
+			_, extra := s.device.tally.Of(s.block)
+			f.findings.ReadExtrapolated = f.findings.ReadExtrapolated || extra > 0
 		}
-		for _, v := range values {
-			if err == nil {
-				err = v.ensureComputed()
-			}
-		}
-	})
-	return withheld, err
+	}
+}
+
+func (f *Fork) noteUnsaved(path string) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	if !slices.Contains(f.findings.Unsaved, path) {
+		f.findings.Unsaved = append(f.findings.Unsaved, path)
+	}
 }

@@ -1,113 +1,158 @@
 package engine
 
-import "slices"
+import (
+	"context"
+	"errors"
+	"slices"
+)
 
 // Flush queues the work for every pending value that the goroutine has held. If that fails, none of them is
 // ever computed, and the error is a *ComputeError.
-func Flush() error {
-	mu.Lock()
-	defer mu.Unlock()
-	return flush(nil)
+func Flush() error { return currentPool().Flush() }
+
+// Flush is the package's Flush, for a caller that has its pool at hand.
+func (p *Pool) Flush() error {
+	return p.do(func() error { return p.flush(request{}) })
 }
 
-// flush also computes wanted, unless that is nil.
-func flush(wanted *Value) error { return flushReleasing(wanted, nil) }
-
-// flushReleasing is flush for a caller that gives up a use of some values if it succeeds.
-func flushReleasing(wanted *Value, released []*Value) (err error) {
-	pool := currentPool()
-	defer func() { pool.noteFlush(err != nil) }()
-	targets := pool.takeTargets(wanted)
-	if len(targets) == 0 {
-		return nil
-	}
-	failure := compute(targets, slices.Concat(pool.expendable(), released))
-	if failure != nil && makeRoom(failure, failure.Origin) {
-		failure = compute(targets, slices.Concat(pool.expendable(), released))
-	}
-	if failure == nil {
-		return nil
-	}
-	for _, v := range targets {
-		v.fail(&UncomputedError{failure})
-	}
-	return failure
+// Finish is Flush for work that is better done late than given up, such as the rest of an iteration.
+// After an interrupt it goes on in the background, unless it would take many seconds.
+func (p *Pool) Finish() error {
+	return p.do(func() error { return p.flush(request{finish: true}) })
 }
 
-func (p *Pool) takeTargets(wanted *Value) (targets []*Value) {
+// Compute is Flush that computes v too.
+func Compute(v *Value) error {
+	p := currentPool()
+	return p.do(func() error { return p.ready(p.engine.own(v)) })
+}
+
+// ready computes v, and waits until a job may read it.
+func (p *Pool) ready(v *Value) error {
+	interrupt := p.context()
+	for v.err == nil {
+		if interrupt.Err() != nil {
+			return ErrInterrupted
+		}
+		if err := p.flush(request{wanted: v}); err != nil {
+			return err
+		}
+		if v.claim == nil && !p.engine.exclusive {
+			break
+		}
+		if err := p.engine.sleep(interrupt); err != nil {
+			return err
+		}
+	}
+	return v.err
+}
+
+// A request is what a flush is asked for.
+type request struct {
+	held   []*Value // the pool's pending values
+	wanted *Value   // another to compute, or nil
+	// expendable are values of which a use ends if the flush succeeds: the pool's saved ones, and those that the caller replaces.
+	expendable [2][]*Value
+	finish     bool
+}
+
+func (p *Pool) flush(req request) error {
+	var room [16]*Value
+	req.held, req.expendable[0] = p.takeTargets(room[:0]), p.expendable()
+	if len(req.held) == 0 && (req.wanted == nil || req.wanted.recipe == nil) {
+		p.noteFlush(false)
+		return nil
+	}
+	e, interrupt := p.engine, p.context()
+	err := e.compute(interrupt, &req)
+	failure, failed := err.(*ComputeError) //nolint:errorlint // compute does not wrap one
+	if failed && e.makeRoom(failure, failure.Origin) {
+		err = e.compute(interrupt, &req)
+		failure, failed = errors.AsType[*ComputeError](err)
+	}
+	if failed {
+		for _, v := range append(req.held, req.wanted) {
+			if v != nil && v.recipe != nil && v.claim == nil {
+				v.fail(&UncomputedError{failure})
+			}
+		}
+	} else if err != nil {
+		failInterrupted(req.held)
+	}
+	p.noteFlush(err != nil)
+	return err
+}
+
+// takeTargets appends the pending values that the goroutine has held since its last flush, and that are still held.
+func (p *Pool) takeTargets(targets []*Value) []*Value {
 	for _, v := range p.awaited {
 		v.awaitedBy = nil
-		if v.recipe != nil && v.holds > 0 && v != wanted {
+		if v.recipe != nil && v.holds > 0 {
 			targets = append(targets, v)
 		}
 	}
 	clear(p.awaited)
 	p.awaited = p.awaited[:0]
-	if wanted != nil && wanted.recipe != nil {
-		targets = append(targets, wanted)
-	}
 	return targets
 }
 
-// compute is a transaction: it compiles, and gets all its memory, before it overwrites anything.
-func compute(targets, expendable []*Value) *ComputeError {
-	for _, d := range allDevices() {
-		d.collectIfGrown()
+// compute returns a *ComputeError, ErrInterrupted or nil.
+func (e *Engine) compute(interrupt context.Context, req *request) error {
+	e.collectIfDue()
+	r := e.spare
+	if r == nil {
+		r = &run{engine: e}
 	}
-	g, failure := gather(targets, expendable)
-	if failure != nil {
-		return failure
+	e.spare = nil
+	if err := r.begin(interrupt, req); err != nil || len(r.values) == 0 {
+		return err
 	}
-	defer g.recycle()
-	p, failure := planFor(g)
-	if failure != nil {
-		return failure
+	price := unpriced
+	if r.layout = e.plans.Find(&r.graph); r.layout != nil {
+		price = r.layout.Price
 	}
-	r := run{plan: p, values: g.values, blocks: make([]block, len(p.slots))}
-	defer r.freeUnclaimed()
-	if failure = r.reserveOrShrink(g); failure == nil {
-		failure = r.launch()
+	err := e.perform(interrupt, r, price)
+	if !r.abandoned && !r.detached {
+		e.spare = r
 	}
-	if failure == nil {
-		r.commit()
-	}
-	return failure
+	return err
 }
 
-// maxPlans has room for an unrolled solver whose iterations all differ, and bounds a program whose graphs never repeat.
-const maxPlans = 1024
-
-// plans are by the key of a graph. Their steps belong to the back ends' open contexts and libraries.
-var plans = map[string]*plan{}
-
-func planFor(g *graph) (p *plan, failure *ComputeError) {
-	if p = plans[string(g.key)]; p != nil {
-		return p, nil
+// begin gathers and claims the request's values, once no other flush has any of them and none is parked.
+func (r *run) begin(interrupt context.Context, req *request) error {
+	e := r.engine
+	for {
+		busy, failure := r.gather(req)
+		var err error
+		switch {
+		case failure != nil:
+			return failure
+		case busy || e.exclusive:
+			err = e.sleep(interrupt)
+		case slices.ContainsFunc(r.values, (*Value).isParked):
+			err = r.unparkInputs(interrupt)
+		default:
+			r.claim()
+			r.progress = progress{finish: req.finish}
+			return nil
+		}
+		if err != nil {
+			return err
+		}
 	}
-	if p, failure = newPlan(g, anyWork); failure != nil {
-		return nil, failure
-	}
-	if len(plans) == maxPlans {
-		clear(plans)
-	}
-	plans[string(g.key)] = p
-	return p, nil
 }
 
-// device is where v lives. A value cannot be made before its device has been chosen.
-func (v *Value) device() *device {
-	if v.host {
-		return hostDevice
+func (r *run) unparkInputs(interrupt context.Context) error {
+	for _, reader := range r.values {
+		for _, input := range reader.inputs {
+			err := r.engine.unpark(interrupt, input)
+			if errors.Is(err, ErrInterrupted) {
+				return ErrInterrupted
+			}
+			if err != nil {
+				return &ComputeError{reader.origin, err}
+			}
+		}
 	}
-	return mainDevice
-}
-
-// Wait returns when the device has finished the work that has been queued.
-func Wait() error {
-	mu.Lock()
-	defer mu.Unlock()
-	if mainDevice == nil {
-		return nil
-	}
-	return mainDevice.backend.Wait()
+	return nil
 }

@@ -1,110 +1,130 @@
 package engine
 
 import (
+	"context"
 	"fmt"
 	"time"
+
+	"gokernel/internal/device"
+	"gokernel/internal/memory"
 )
 
+// exclusively does some work once all jobs have ended, and has new ones wait for it. The work runs without the lock.
+func (e *Engine) exclusively(interrupt context.Context, work func(context.Context) error) error {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	if err := e.admit(interrupt); err != nil {
+		return err
+	}
+	e.exclusive = true
+	for e.jobs > 0 {
+		if err := e.sleep(interrupt); err != nil {
+			e.exclusive = false
+			e.wake()
+			return err
+		}
+	}
+	return e.perform(interrupt, &task{run: work, done: func(error) { e.exclusive = false }}, unpriced)
+}
+
 // Reset drops every value of the main device, parked or not, and gives the device back. Host copies stay.
-func Reset() error {
-	mu.Lock()
-	defer mu.Unlock()
-	if mainDevice == nil {
+func (e *Engine) Reset(interrupt context.Context) error {
+	if e.MainHeap() == nil {
 		return nil
 	}
-	for _, d := range []*device{mainDevice, parking} {
-		for _, v := range d.values() {
+	return e.exclusively(interrupt, func(context.Context) error {
+		e.mu.Lock()
+		for _, v := range append(e.main.values(), e.parking.values()...) {
 			v.fail(ErrDropped)
 		}
-	}
-	mainDevice.allocator.ResetPeak()
-	return closeMainDevice()
+		e.mu.Unlock()
+		e.main.heap.ResetPeak()
+		return e.closeMainDevice()
+	})
 }
 
-// values lists what is live on a device, and frees what has been collected.
-func (d *device) values() (values []*Value) {
-	for s := range d.live {
-		if v := s.owner.Value(); v != nil {
-			values = append(values, v)
-		} else {
-			s.free()
-		}
-	}
-	return values
-}
-
-func closeMainDevice() error {
-	emptyCaches()
-	clear(plans)
-	return mainDevice.backend.Close()
+func (e *Engine) closeMainDevice() error {
+	e.emptyCaches()
+	e.plans.ForgetLayouts()
+	return e.main.Do(device.Backend.Close)
 }
 
 // Park moves the main device's values to the host and gives the device back, unless it was used
 // within the last idle. Each value returns when it is next needed. If the host lacks room, none moves.
-func Park(idle time.Duration) (parked bool, err error) {
-	mu.Lock()
-	defer mu.Unlock()
-	if mainDevice != nil && time.Since(mainDevice.lastUsed) < idle {
+func (e *Engine) Park(interrupt context.Context, idle time.Duration) (parked bool, err error) {
+	e.mu.Lock()
+	inUse := idle > 0 && (e.jobs > 0 || e.main != nil && time.Since(e.main.lastUsed) < idle)
+	e.mu.Unlock()
+	if inUse {
 		return false, nil
 	}
-	err = park()
+	err = e.exclusively(interrupt, e.park)
 	return err == nil, err
 }
 
-func park() error {
-	if mainDevice == nil {
+func (e *Engine) park(ctx context.Context) error {
+	if e.MainHeap() == nil {
 		return nil
 	}
-	collect()
-	values := mainDevice.values()
-	copies := make([]block, len(values))
+	e.collect()
+	if err := e.locked(func() error { return e.moveToParking(ctx) }); err != nil {
+		e.emptyCaches()
+		return fmt.Errorf("the tensors stay on %s, because they could not all be moved: %w", e.main.Name, err)
+	}
+	return e.closeMainDevice()
+}
+
+func (e *Engine) moveToParking(ctx context.Context) (err error) {
+	values := e.main.values()
+	copies := make([]memory.Block, len(values))
 	for i, v := range values {
-		var err error
-		if copies[i], err = parking.filledBlock(v, v.copyTo); err != nil {
-			for _, b := range copies {
-				parking.free(b)
-			}
-			emptyCaches()
-			return fmt.Errorf("the tensors stay on %s, because they could not all be moved: %w", mainDevice.name, err)
+		if from, label := v.storage, v.label(); from != nil && err == nil {
+			from.pin()
+			e.unlocked(func() { copies[i], err = e.parking.filled(ctx, v.bytes(), label, from.copier(v.bytes())) })
+			from.unpin()
 		}
 	}
 	for i, v := range values {
-		parking.give(v, copies[i])
+		if err == nil && v.storage != nil { // a goroutine may have released it meanwhile
+			e.parking.give(v, copies[i])
+		} else {
+			e.parking.free(copies[i])
+		}
 	}
-	return closeMainDevice()
+	return err
 }
 
 // unpark brings v back to the main device if it is parked. If there is no room it stays parked.
-func (v *Value) unpark() error {
-	if v.storage == nil || v.storage.device != parking {
-		return nil
+func (e *Engine) unpark(interrupt context.Context, v *Value) error {
+	if err := e.admit(interrupt); err != nil || !v.isParked() {
+		return err
 	}
-	b, err := mainDevice.filledBlock(v, v.copyTo)
-	if err != nil {
+	if err := e.fill(interrupt, v, v.storage, v.storage.copier(v.bytes())); err != nil {
 		return fmt.Errorf("a parked tensor could not come back, and is still safe on the host: %w", err)
 	}
-	mainDevice.give(v, b)
-	parking.allocator.EmptyCache()
+	e.unlocked(e.parking.heap.EmptyCache)
 	return nil
 }
 
 // Select makes "cpu", "cuda" or "cuda:N" the main device. Values are parked, and return on the new one.
-func Select(name string) error {
-	mu.Lock()
-	defer mu.Unlock()
-	next, err := openDevice(name)
+func (e *Engine) Select(interrupt context.Context, name string) error {
+	next, err := e.openDevice(name)
 	if err != nil {
 		return err
 	}
-	if mainDevice != nil {
-		if mainDevice.name == next.name {
+	return e.exclusively(interrupt, func(ctx context.Context) error {
+		if current, _ := e.MainDevice(); current == next.Name {
 			return nil
 		}
-		if err := park(); err != nil {
+		if err := e.park(ctx); err != nil {
 			return err
 		}
-		_ = next.allocator.SetLimit(mainDevice.allocator.Stats().Limit) // it holds nothing yet
-	}
-	mainDevice, mainError = next, nil
-	return nil
+		if old := e.MainHeap(); old != nil {
+			_ = next.heap.SetLimit(old.Stats().Limit) // it holds nothing yet
+		}
+		e.mu.Lock()
+		defer e.mu.Unlock()
+		e.main, e.mainError = next, nil
+		return nil
+	})
 }

@@ -1,128 +1,138 @@
 package engine
 
 import (
-	"maps"
+	"slices"
 
-	backend "gokernel/internal/device"
+	"gokernel/internal/device"
+	"gokernel/internal/memory"
 	"gokernel/internal/memory/alloc"
 )
 
-// withDevice runs f on the main device, or returns why there is none.
-func withDevice[T any](f func(*device) T) (result T, err error) {
-	mu.Lock()
-	defer mu.Unlock()
-	d, err := deviceFor(false)
+// chosenDevice is mainDevice for a caller without the lock.
+func (e *Engine) chosenDevice() (*deviceState, error) {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	return e.mainDevice()
+}
+
+// openDevices is devices for a caller without the lock.
+func (e *Engine) openDevices() []*deviceState {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	return slices.Clone(e.devices())
+}
+
+// Heap is the main device's heap, or else why there is no such device.
+func (e *Engine) Heap() (*memory.Heap, error) {
+	d, err := e.chosenDevice()
 	if err != nil {
-		return result, err
+		return nil, err
 	}
-	return f(d), nil
+	return d.heap, nil
+}
+
+// MainHeap is Heap for callers that should not be the ones to start the driver. It is nil if nothing has.
+func (e *Engine) MainHeap() *memory.Heap {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	if e.main == nil {
+		return nil
+	}
+	return e.main.heap
 }
 
 // Stats gives the main device's allocator figures.
-func Stats() (alloc.Stats, error) {
-	return withDevice(func(d *device) alloc.Stats { return d.allocator.Stats() })
+func (e *Engine) Stats() (alloc.Stats, error) {
+	heap, err := e.Heap()
+	return heap.Stats(), err
 }
 
-// StatsIfOpen is Stats for callers that should not be the ones to start the driver. It reports false, with zero figures, if nothing has.
-func StatsIfOpen() (alloc.Stats, bool) {
-	mu.Lock()
-	defer mu.Unlock()
-	if mainDevice == nil {
-		return alloc.Stats{}, false
+// MainDevice names the main device and gives its allocated bytes. It is quick, and reports "" if nothing has chosen one.
+func (e *Engine) MainDevice() (name string, allocated int64) {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	if e.main == nil {
+		return "", 0
 	}
-	return mainDevice.allocator.Stats(), true
+	return e.main.Name, e.main.heap.Stats().Allocated
 }
 
 // LiveBytes is what all values take, wherever they are.
-func LiveBytes() (bytes int64) {
-	mu.Lock()
-	defer mu.Unlock()
-	for _, d := range allDevices() {
-		bytes += d.level().bytes
+func (e *Engine) LiveBytes() (bytes int64) {
+	for _, d := range e.openDevices() {
+		bytes += d.heap.Stats().Allocated
 	}
 	return bytes
 }
 
-// Report is everything that is known of the main device's memory at one moment.
-type Report struct {
-	Device, Model string
-	alloc.Stats
-	backend.Usage
-	Host, Parked int64 // allocated to host copies, and to values that wait on the host
-}
-
 // Describe reports on the main device, without opening it.
-func Describe() (Report, error) {
-	return withDevice(func(d *device) Report {
-		return Report{
-			Device: d.name, Model: d.backend.Model(),
-			Stats: d.allocator.Stats(), Usage: d.backend.Usage(),
-			Host: hostDevice.level().bytes, Parked: parking.level().bytes,
-		}
-	})
+func (e *Engine) Describe() (memory.Report, error) {
+	d, err := e.chosenDevice()
+	if err != nil {
+		return memory.Report{}, err
+	}
+	return memory.Report{
+		Device: d.Name, Model: d.Model, Usage: d.Usage(), Stats: d.heap.Stats(),
+		Host: e.host.heap.Stats().Allocated, Parked: e.parking.heap.Stats().Allocated,
+	}, nil
 }
 
 // ResetPeak starts a new peak from what is allocated now.
-func ResetPeak() {
-	mu.Lock()
-	defer mu.Unlock()
-	for _, d := range allDevices() {
-		d.allocator.ResetPeak()
-		d.needed = 0
+func (e *Engine) ResetPeak() {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	for _, d := range e.devices() {
+		d.heap.ResetPeak()
+		d.pacer.ForgetNeeds()
 	}
 }
 
 // SetLimit caps the main device's reserved bytes; 0 lifts the cap.
-func SetLimit(bytes int64) error {
-	mu.Lock()
-	defer mu.Unlock()
-	d, err := deviceFor(false)
+func (e *Engine) SetLimit(bytes int64) error {
+	heap, err := e.Heap()
 	if err != nil {
 		return err
 	}
-	collect()
-	forgetShrunkPlans()
-	return d.allocator.SetLimit(bytes)
+	e.collect()
+	e.plans.ForgetFrugal()
+	return heap.SetLimit(bytes)
 }
 
 // EmptyCache gives back the memory that no value uses.
-func EmptyCache() {
-	mu.Lock()
-	defer mu.Unlock()
-	emptyCaches()
-	forgetShrunkPlans()
+func (e *Engine) EmptyCache() {
+	e.emptyCaches()
+	e.plans.ForgetFrugal()
 }
 
-func emptyCaches() {
-	for _, d := range allDevices() {
-		d.allocator.EmptyCache()
+func (e *Engine) emptyCaches() {
+	for _, d := range e.openDevices() {
+		d.heap.EmptyCache()
 	}
 }
 
 // ReleaseUnused gives back all that no reachable value needs: garbage, the cache, and also FFT plans
 // and cuBLAS's memory, which are slow to make again.
-func ReleaseUnused() {
-	mu.Lock()
-	defer mu.Unlock()
-	collect()
-	emptyCaches()
-	clear(plans)
-	for _, d := range allDevices() {
-		d.backend.ReleaseLibraries()
+func (e *Engine) ReleaseUnused() {
+	e.reclaim()
+	e.plans.ForgetLayouts()
+	for _, d := range e.openDevices() {
+		d.With(device.Backend.ReleaseLibraries)
 	}
 }
 
-// ByOrigin gives the main device's allocated bytes by the line that made them.
-func ByOrigin() map[Origin]int64 {
-	byOrigin, _ := withDevice(func(d *device) map[Origin]int64 { return maps.Clone(d.byOrigin) })
-	return byOrigin
+// Wait returns when the main device has finished the work that has been queued.
+func (e *Engine) Wait() error {
+	for _, d := range e.openDevices() {
+		if err := d.Wait(); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
-// Available is how much more tensors could take: what is free on the device or cached, within the limit.
-func (r Report) Available() int64 {
-	available := r.Free + r.Cached
-	if r.Limit > 0 {
-		available = min(available, r.Limit-r.Reserved+r.Cached)
-	}
-	return available
+// Busy reports whether some goroutine's work, or work that an interrupt has left behind, is under way.
+func (e *Engine) Busy() bool {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	return e.jobs > 0
 }

@@ -3,7 +3,7 @@ package engine
 import (
 	"slices"
 
-	"github.com/petermattis/goid"
+	"gokernel/internal/memory"
 )
 
 // A Pool owns the values that one goroutine makes, until it is drained. Where a goroutine has no
@@ -14,59 +14,26 @@ type Pool struct {
 	// Estimator, if not nil, makes the goroutine's estimates.
 	Estimator Estimator
 
-	goroutine int64
-	origin    func() Origin
-	poll      func()
-	values    []*Value
-	awaited   []*Value // the pending values that it has held since its last flush
+	engine *Engine
+	unbind func()
+	origin func() memory.Origin
+	interruption
+
+	values  []*Value
+	awaited []*Value // the pending values that it has held since its last flush
 
 	saved           []*Value
 	flushed, failed bool
-	making          Kind
+	making          memory.Kind
 	showing         bool
-}
-
-var (
-	pools = map[int64]*Pool{}
-	// unpooled stands in for the pool of every goroutine that has none. It owns nothing.
-	unpooled = &Pool{}
-)
-
-func currentPool() *Pool {
-	if pool := pools[goid.Get()]; pool != nil {
-		return pool
-	}
-	return unpooled
-}
-
-func (p *Pool) hold(values []*Value) {
-	for _, v := range values {
-		if v == nil {
-			continue
-		}
-		v.remember()
-		if v.holds++; v.recipe != nil && v.awaitedBy != p && !v.isAlias() {
-			p.await(v)
-		}
-	}
-}
-
-func (p *Pool) await(v *Value) {
-	if len(p.awaited) == cap(p.awaited) { // so that code that never flushes does not grow it for ever
-		p.awaited = slices.DeleteFunc(p.awaited, func(v *Value) bool { return v.recipe == nil })
-	}
-	v.awaitedBy, p.awaited = p, append(p.awaited, v)
 }
 
 // OpenPool returns the calling goroutine's pool, and whether it had to make one, which the caller must Close.
 // If origin is not nil, it tells the pool from now on where new values come from.
-func OpenPool(origin func() Origin) (pool *Pool, made bool) {
-	mu.Lock()
-	defer mu.Unlock()
-	id := goid.Get()
-	if pool = pools[id]; pool == nil {
-		pool, made = &Pool{goroutine: id}, true
-		pools[id] = pool
+func OpenPool(origin func() memory.Origin) (pool *Pool, made bool) {
+	pool = currentPool()
+	if e := pool.engine; pool == e.unpooled {
+		pool, made = e.openPool(), true
 	}
 	if origin != nil {
 		pool.origin = origin
@@ -74,21 +41,21 @@ func OpenPool(origin func() Origin) (pool *Pool, made bool) {
 	return pool, made
 }
 
-// Close ends a pool. What is still in it is on its way to code that does not count, so it is left to Collect.
-func (p *Pool) Close() {
-	mu.Lock()
-	defer mu.Unlock()
-	delete(pools, p.goroutine)
+func (e *Engine) openPool() *Pool {
+	p := &Pool{engine: e}
+	p.unbind = bind(p)
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	e.pools++
+	return p
 }
 
-// OnPoll says how the goroutine looks for an interrupt.
-func (p *Pool) OnPoll(poll func()) { p.poll = poll }
-
-// Poll is for a long loop in compiled code. It may end the goroutine.
-func (p *Pool) Poll() {
-	if p.poll != nil {
-		p.poll()
-	}
+// Close ends a pool. What is still in it is on its way to code that does not count, so it is left to Collect.
+func (p *Pool) Close() {
+	p.unbind()
+	p.engine.mu.Lock()
+	defer p.engine.mu.Unlock()
+	p.engine.pools--
 }
 
 // Mark is a level that the pool can be drained to.
@@ -100,11 +67,17 @@ func (p *Pool) Exchange(kept, dropped []*Value) {
 	if len(kept)+len(dropped) == 0 {
 		return
 	}
-	mu.Lock()
-	defer mu.Unlock()
-	p.hold(kept)
+	e := p.engine
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	for _, v := range kept {
+		if v != nil {
+			p.hold(e.own(v))
+		}
+	}
 	for _, v := range dropped {
 		if v != nil {
+			v = e.own(v)
 			v.unhold()
 			p.values = append(p.values, v)
 		}
@@ -116,46 +89,70 @@ func (p *Pool) Drain(mark int, survivors ...*Value) {
 	if len(p.values) == mark && len(survivors) == 0 {
 		return
 	}
-	mu.Lock()
-	defer mu.Unlock()
+	e, end := p.engine, len(p.values)
+	e.mu.Lock()
+	defer e.mu.Unlock()
 	for _, v := range survivors {
 		if v != nil {
-			v.remember()
+			v = e.own(v)
 			v.uses++
-		}
-	}
-	for _, v := range p.values[mark:] {
-		v.unuse()
-	}
-	clear(p.values[mark:])
-	p.values = p.values[:mark]
-	for _, v := range survivors {
-		if v != nil {
 			p.values = append(p.values, v)
 		}
 	}
+	for _, v := range p.values[mark:end] {
+		v.unuse()
+	}
+	p.values = slices.Delete(p.values, mark, end)
 }
 
-var lastSerial uint64
-
-// adopt gives a new value its identity and its first use, which belongs to the goroutine's pool.
-func adopt(v *Value) (pooled bool) {
-	pool := currentPool()
-	identify(v, pool)
-	if v.uses++; pool == unpooled {
-		return false
+func (p *Pool) hold(v *Value) {
+	v.holds++
+	if v.recipe != nil && v.awaitedBy != p && !v.isAlias() {
+		p.await(v)
 	}
-	pool.values = append(pool.values, v)
-	return true
 }
 
-func identify(v *Value, pool *Pool) {
-	lastSerial++
-	v.serial = lastSerial
-	if pool.origin != nil {
-		v.origin = pool.origin()
+func (p *Pool) await(v *Value) {
+	if len(p.awaited) == cap(p.awaited) { // so that code that never flushes does not grow it for ever
+		p.awaited = slices.DeleteFunc(p.awaited, func(v *Value) bool { return v.recipe == nil })
 	}
-	if staged != nil {
-		staged.addNew(v, pool)
+	v.awaitedBy, p.awaited = p, append(p.awaited, v)
+}
+
+// adopt gives a new value its identity and its first use, which belongs to the pool.
+func (p *Pool) adopt(v *Value) {
+	p.identify(v)
+	v.uses++
+	if p != p.engine.unpooled {
+		p.values = append(p.values, v)
 	}
+}
+
+func (p *Pool) identify(v *Value) {
+	v.engine, v.serial, v.origin, v.kind = p.engine, lastSerial.Add(1), p.here(), p.making
+	if f := p.engine.fork; f != nil {
+		f.noteNew(v)
+	}
+}
+
+// here is the line that the goroutine is running.
+func (p *Pool) here() memory.Origin {
+	if p.origin == nil {
+		return memory.Origin{}
+	}
+	return p.origin()
+}
+
+// Making gives a kind to the values that the goroutine makes, until done is called.
+func (p *Pool) Making(kind memory.Kind) (done func()) {
+	before := p.making
+	p.making = kind
+	return func() { p.making = before }
+}
+
+// Showing says that the values that the goroutine reads until done is called decide nothing, so an estimate need not mention them.
+func (p *Pool) Showing() (done func()) {
+	before := p.showing
+	p.showing = true
+	return func() { p.showing = before }
 }

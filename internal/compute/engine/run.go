@@ -1,107 +1,253 @@
 package engine
 
 import (
+	"context"
+	"errors"
+	"slices"
 	"time"
 
+	"gokernel/internal/compute/planner"
+	"gokernel/internal/device"
+	"gokernel/internal/memory"
 	"gokernel/internal/memory/alloc"
 )
 
-// A run is a plan applied to one graph.
+// longestFinish is the price of the longest flush that Finish lets go on after an interrupt.
+const longestFinish = 5 * time.Second
+
+// A run is the job of one flush: a layout, applied to one graph.
 type run struct {
-	*plan
-	values []*Value
-	blocks []block // by slot
+	engine *Engine
+
+	// These do not change while it works, and are all that it reads of its values but their origins.
+	values  []*Value
+	sources []source
+	graph   planner.Graph
+	edges   []int // that the nodes' Inputs are parts of
+
+	layout *planner.Layout
+	blocks []memory.Block // by slot
+	launch device.Launch
+	progress
+}
+
+// A source is what a value had when the run claimed it.
+type source struct {
+	storage *storage // pinned, or nil
+	kind    memory.Kind
+}
+
+type progress struct {
+	finish   bool
+	launched int // steps
+
+	// The engine's lock guards these.
+	committed bool // it is past the point of no return
+	abandoned bool
+	detached  bool // it was interrupted too late, and goes on alone
+}
+
+func (r *run) work(ctx context.Context) error {
+	if err := r.reserveOrShrink(ctx); err != nil {
+		return err
+	}
+	noReturn := r.layout.NoReturn
+	if r.finish && r.layout.Price <= longestFinish {
+		noReturn = 0
+	}
+	for i := range r.layout.Steps {
+		if ctx.Err() != nil || i == noReturn && !r.commit() {
+			return ErrInterrupted
+		}
+		if err := r.launchStep(ctx, &r.layout.Steps[i]); err != nil {
+			return r.failure(r.layout.Steps[i].Result, err)
+		}
+		r.launched++
+	}
+	return nil
+}
+
+func (r *run) failure(value int, err error) error { return &ComputeError{r.values[value].origin, err} }
+
+// reserveOrShrink gets the run a layout and its memory. While there is too little, it tries more frugal
+// layouts. One of those is cached only if it fits, and until there may be more room.
+func (r *run) reserveOrShrink(ctx context.Context) (err error) {
+	plans, isNew := r.engine.plans, r.layout == nil
+	for options := planner.Usual; ; isNew = true {
+		if isNew {
+			if r.layout, err = plans.Lay(&r.graph, preparer{ctx, r}, options); err != nil {
+				return err
+			}
+		}
+		err = r.reserve()
+		if frugal := r.layout.Options != planner.Usual; frugal && err != nil {
+			plans.Forget(&r.graph)
+		} else if isNew {
+			plans.Keep(&r.graph, r.layout)
+		}
+		if !errors.Is(err, alloc.ErrExhausted) {
+			return err
+		}
+		var more bool
+		if options, more = r.layout.Frugal(); !more || !r.layout.Spared && r.hopeless() {
+			return err
+		}
+		r.freeUnclaimed()
+	}
+}
+
+// preparer implements planner.Devices.
+type preparer struct {
+	ctx context.Context
+	*run
+}
+
+func (p preparer) Rates(value int) device.Rates { return p.values[value].device().Rates }
+
+func (p preparer) Prepare(result int, spec device.Spec) (step device.Step, err error) {
+	if p.ctx.Err() != nil {
+		return step, ErrInterrupted
+	}
+	d := p.values[result].device()
+	err = d.heap.WithRoom(0, func() (err error) {
+		step, err = d.Prepare(spec)
+		return err
+	})
+	if err != nil {
+		return step, p.failure(result, err)
+	}
+	return step, nil
 }
 
 // reserve gets every slot its memory.
-func (r *run) reserve() *ComputeError {
-	for i, s := range r.slots {
-		v := r.values[s.first]
-		if s.existing {
-			if err := v.unpark(); err != nil {
-				return &ComputeError{r.values[r.steps[0].result].origin, err}
-			}
-			r.blocks[i] = v.storage.block
+func (r *run) reserve() (err error) {
+	r.blocks = slices.Grow(r.blocks, len(r.layout.Slots))[:len(r.layout.Slots)]
+	for i, s := range r.layout.Slots {
+		v, source := r.values[s.First], r.sources[s.First]
+		if s.Existing {
+			r.blocks[i] = source.storage.block
 			continue
 		}
-		var err error
-		if r.blocks[i], err = v.device().allocate(s.bytes, v.origin); err != nil {
-			return &ComputeError{v.origin, err}
+		if s.IsWork {
+			source.kind = memory.WorkArea
+		}
+		if r.blocks[i], err = v.device().heap.Allocate(s.Bytes, memory.Label{Origin: v.origin, Kind: source.kind}); err != nil {
+			return r.failure(s.First, err)
 		}
 	}
 	return nil
-}
-
-func (r *run) launch() *ComputeError {
-	if staged != nil {
-		r.rehearse()
-		return nil
-	}
-	addresses := make([]alloc.Address, 0, 16)
-	for i := range r.steps {
-		s := &r.steps[i]
-		for _, c := range s.constants {
-			s.params[c.slot] = r.values[c.node].recipe.(constant).value
-		}
-		addresses = addresses[:0]
-		for _, slot := range s.buffers {
-			addresses = append(addresses, r.blocks[slot].Address)
-		}
-		var work alloc.Address
-		if s.work != none {
-			work = r.blocks[s.work].Address
-		}
-		result := r.values[s.result]
-		d := result.device()
-		d.lastUsed = time.Now()
-		if err := d.withRoom(0, func() error { return s.Run(addresses, work) }); err != nil {
-			failure := &ComputeError{result.origin, err}
-			r.disownOverwritten(r.steps[:i], failure)
-			return failure
-		}
-	}
-	return nil
-}
-
-// disownOverwritten is for a step that fails although it was prepared. What earlier steps wrote over cannot be restored.
-func (r *run) disownOverwritten(launched []step, failure *ComputeError) {
-	for _, s := range launched {
-		for _, i := range append([]int{s.work}, s.buffers[s.inputs:]...) {
-			if i != none && r.slots[i].existing {
-				r.values[r.slots[i].first].fail(&UncomputedError{failure})
-			}
-		}
-	}
-}
-
-// commit turns the values that are still referenced into computed ones, which lets go of their inputs.
-func (r *run) commit() {
-	for i, s := range r.slots {
-		if s.result == none {
-			continue
-		}
-		v, b := r.values[s.result], r.blocks[i]
-		d := v.device()
-		if s.existing {
-			old := r.values[s.first]
-			delete(d.live, old.storage)
-			old.storage = nil
-		}
-		d.give(v, d.recharge(b, v.origin))
-		r.blocks[i] = block{}
-	}
-	for _, s := range r.slots {
-		if s.result != none {
-			r.values[s.result].dropRecipe()
-		}
-	}
 }
 
 // freeUnclaimed frees the slots that were reserved and that no value has kept.
 func (r *run) freeUnclaimed() {
-	for i, s := range r.slots {
-		if !s.existing {
-			r.values[s.first].device().free(r.blocks[i])
+	for i, b := range r.blocks {
+		if s := &r.layout.Slots[i]; !s.Existing {
+			r.values[s.First].device().free(b)
+		}
+	}
+	clear(r.blocks)
+	r.blocks = r.blocks[:0]
+}
+
+func (r *run) launchStep(ctx context.Context, s *planner.Step) error {
+	l := &r.launch
+	l.Buffers, l.Work, l.Params = l.Buffers[:0], 0, s.Params(l.Params[:0], &r.graph)
+	for _, slot := range s.Buffers {
+		l.Buffers = append(l.Buffers, r.blocks[slot].Address)
+	}
+	if s.Work != planner.None {
+		l.Work = r.blocks[s.Work].Address
+	}
+	d := r.values[s.Result].device()
+	return d.heap.WithRoom(0, func() error {
+		if trace := r.engine.trace.Load(); trace != nil {
+			return trace.step(ctx, r, s)
+		}
+		return d.Run(ctx, &s.Step, l)
+	})
+}
+
+// commit passes the point of no return, unless the run has been abandoned.
+func (r *run) commit() bool {
+	r.engine.mu.Lock()
+	defer r.engine.mu.Unlock()
+	r.committed = !r.abandoned
+	return r.committed
+}
+
+// abandon fails the held targets at once: what only they needed may have been written over already.
+func (r *run) abandon() bool {
+	if r.committed {
+		r.detached = true
+		return false
+	}
+	r.abandoned = true
+	r.unclaim()
+	for i, v := range r.values {
+		if r.graph.Nodes[i].Role == planner.Target && !v.restorable {
+			failInterrupted(r.values[i : i+1])
+		}
+	}
+	r.engine.wake()
+	return true
+}
+
+func (r *run) end(err error) {
+	r.unclaim()
+	switch {
+	case r.abandoned:
+	case err == nil:
+		r.keepResults()
+	default:
+		r.failOverwritten(err)
+	}
+	r.freeUnclaimed()
+	for _, s := range r.sources {
+		s.storage.unpin()
+	}
+	r.forget()
+}
+
+// keepResults turns the values that are still referenced into computed ones, which lets go of their inputs.
+func (r *run) keepResults() {
+	if f := r.engine.fork; f != nil {
+		f.noteInputs(r.sources)
+	}
+	for i, s := range r.layout.Slots {
+		if s.Result == planner.None || r.values[s.Result].err != nil { // another goroutine may have released it meanwhile
+			continue
+		}
+		if s.Existing {
+			r.sources[s.First].storage.block = memory.Block{} // it changes hands
+		}
+		v := r.values[s.Result]
+		v.device().give(v, r.blocks[i])
+		r.blocks[i] = memory.Block{}
+	}
+	for _, s := range r.layout.Slots {
+		if s.Existing && s.FirstWrite < r.launched {
+			r.values[s.First].fail(errReleased)
+		}
+		if s.Result != planner.None {
+			r.values[s.Result].dropRecipe()
+		}
+	}
+}
+
+// failOverwritten is for a step that fails although it was prepared. What earlier steps wrote over cannot be restored.
+func (r *run) failOverwritten(err error) {
+	failure, ok := errors.AsType[*ComputeError](err)
+	if !ok {
+		failure = &ComputeError{Err: err}
+	}
+	for i := range r.blocks {
+		if s := r.layout.Slots[i]; s.Existing && s.FirstWrite < r.launched {
+			r.values[s.First].fail(&UncomputedError{failure})
+		}
+	}
+	for i, v := range r.values {
+		if r.detached && r.graph.Nodes[i].Role == planner.Target { // nobody else is left to tell them
+			v.fail(&UncomputedError{failure})
 		}
 	}
 }

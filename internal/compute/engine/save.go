@@ -1,18 +1,15 @@
 package engine
 
 // Save keeps values that the goroutine has just replaced until its next flush, so that they can be put
-// back if that fails. The flush may write over them only once it can no longer run out of memory.
+// back if that fails. The flush may write over them only once it can no longer run out of memory, and as late as it can.
 func (p *Pool) Save(values []*Value) {
 	if len(values) == 0 {
 		return
 	}
-	mu.Lock()
-	defer mu.Unlock()
-	for _, v := range values {
-		v.remember()
+	p.engine.each(values, func(v *Value) {
 		v.uses++
-	}
-	p.saved = append(p.saved, values...)
+		p.saved = append(p.saved, v)
+	})
 }
 
 // Flushed reports whether the goroutine has flushed since ForgetSaved, and whether that failed.
@@ -21,15 +18,16 @@ func (p *Pool) Flushed() (flushed, failed bool) { return p.flushed, p.failed }
 // ForgetSaved lets go of what a failed flush left saved, and starts afresh.
 func (p *Pool) ForgetSaved() {
 	if len(p.saved) > 0 {
-		mu.Lock()
-		defer mu.Unlock()
+		p.engine.mu.Lock()
+		defer p.engine.mu.Unlock()
 		p.releaseSaved()
 	}
 	p.flushed, p.failed = false, false
 }
 
 func (p *Pool) noteFlush(failed bool) {
-	if p.flushed, p.failed = true, p.failed || failed; !p.failed {
+	p.flushed, p.failed = true, p.failed || failed
+	if !p.failed {
 		p.releaseSaved()
 	}
 }

@@ -1,102 +1,73 @@
 package engine
 
 import (
-	"errors"
-	"maps"
+	"bytes"
+	"context"
+	"time"
 	"weak"
 
-	"gokernel/internal/memory/alloc"
+	"gokernel/internal/memory"
 )
-
-// A block is memory, and the line that it is charged to.
-type block struct {
-	alloc.Block
-	origin Origin
-}
 
 // storage is a computed value's memory. It does not keep the value reachable.
 type storage struct {
-	device *device
-	block  block
+	device *deviceState
+	block  memory.Block
 	owner  weak.Pointer[Value]
+	// pins counts the jobs that are using it. It is freed once it is released and has none.
+	pins     int
+	released bool
 }
 
 // give makes b the value's memory, in place of any that it had.
-func (d *device) give(v *Value, b block) {
+func (d *deviceState) give(v *Value, b memory.Block) {
 	if v.storage != nil {
-		v.storage.free()
+		v.storage.release()
 	}
-	v.storage = &storage{device: d, block: b, owner: weak.Make(v)}
-	d.live[v.storage] = struct{}{}
-	d.tally.given(v, b)
+	v.storage = &storage{device: d, block: d.heap.Assign(b, v.label(), v.serial), owner: weak.Make(v)}
+	d.live[v.storage], d.lastUsed = struct{}{}, time.Now()
 }
 
-func (s *storage) free() {
+func (s *storage) release() {
 	delete(s.device.live, s)
-	s.device.free(s.block)
-}
-
-// allocate gets a block, or an *OutOfMemoryError once nothing more can be reclaimed.
-func (d *device) allocate(bytes int64, origin Origin) (b block, err error) {
-	err = d.withRoom(bytes, func() (err error) {
-		b.Block, err = d.allocator.Allocate(bytes)
-		return err
-	})
-	b.origin = origin
-	d.charge(origin, b.Bytes)
-	d.tally.allocated(b)
-	return b, err
-}
-
-func (d *device) free(b block) {
-	d.poison(b)
-	d.allocator.Free(b.Block)
-	d.charge(b.origin, -b.Bytes)
-	d.tally.freed(b)
-}
-
-// recharge charges a block to another line.
-func (d *device) recharge(b block, origin Origin) block {
-	if b.origin != origin {
-		d.charge(b.origin, -b.Bytes)
-		d.charge(origin, b.Bytes)
+	s.released = true
+	if s.pins == 0 {
+		s.device.free(s.block)
 	}
-	return block{b.Block, origin}
 }
 
-func (d *device) charge(origin Origin, bytes int64) {
-	if bytes == 0 {
+// pin and unpin ignore nil.
+func (s *storage) pin() {
+	if s != nil {
+		s.pins++
+	}
+}
+
+func (s *storage) unpin() {
+	if s == nil {
 		return
 	}
-	if d.byOrigin[origin] += bytes; d.byOrigin[origin] == 0 {
-		delete(d.byOrigin, origin)
-	}
-	if d.profile != nil {
-		d.profile.record(d)
+	s.pins--
+	if s.pins == 0 && s.released {
+		s.device.free(s.block)
 	}
 }
 
-// withRoom runs attempt, and again after reclaiming memory if that was what it lacked.
-func (d *device) withRoom(requested int64, attempt func() error) error {
-	err := attempt()
-	if errors.Is(err, alloc.ErrExhausted) {
-		collect()
-		emptyCaches()
-		err = attempt()
+func (v *Value) isParked() bool { return v.storage != nil && v.storage.device == v.engine.parking }
+
+func (d *deviceState) free(b memory.Block) {
+	if b.Bytes == 0 {
+		return
 	}
-	if !errors.Is(err, alloc.ErrExhausted) {
-		return err
+	if d.engine.poisoning.Load() {
+		_ = d.Upload(context.Background(), b.Address, bytes.Repeat([]byte{0xff}, int(b.Bytes))) // a broken device fails the next step too
 	}
-	stats := d.allocator.Stats()
-	failure := &OutOfMemoryError{
-		Device: d.name, OnHost: d.memory != OnDevice,
-		Requested: alloc.Rounded(requested), Allocated: stats.Allocated, Rounding: stats.Reserved - stats.Allocated,
-		ByOrigin: maps.Clone(d.byOrigin),
-	}
-	if errors.Is(err, alloc.ErrLimit) {
-		failure.Limit, failure.Free = stats.Limit, stats.Limit-stats.Reserved
-	} else {
-		failure.Free = d.backend.Usage().Free
-	}
-	return failure
+	d.heap.Free(b)
+}
+
+// PoisonFreedMemory fills each block with NaNs as it is freed, until stop is called, so that a use
+// after free gives a wrong answer at once. It is for finding bugs in the engine and in the counting of references.
+func (e *Engine) PoisonFreedMemory() (stop func()) {
+	e.poisoning.Store(true)
+	return func() { e.poisoning.Store(false) }
 }

@@ -6,7 +6,7 @@ import (
 	"io"
 	"testing"
 
-	backend "gokernel/internal/device"
+	"gokernel/internal/device"
 	"gokernel/internal/device/cpu"
 	"gokernel/internal/dtype"
 )
@@ -14,24 +14,26 @@ import (
 // remoteBackend is, like a GPU, not known to have memory that the host can write.
 type remoteBackend struct{ cpu.Backend }
 
+func (remoteBackend) Traits() device.Traits {
+	return device.Traits{Name: "remote", Rates: cpu.Backend{}.Traits().Rates}
+}
+
 func TestProduceHoldsOnlyTheValue(t *testing.T) {
-	previous := mainDevice
-	defer func() { mainDevice = previous }()
 	want := bytes.Repeat([]byte{1, 2, 3}, 1<<20)
 	failure := errors.New("truncated")
 
-	for _, b := range []backend.Backend{cpu.Backend{}, remoteBackend{}} {
-		mainDevice = newDevice("test", OnDevice, b)
-		parked := parking.allocator.Stats().Reserved
+	for _, b := range []device.Backend{cpu.Backend{}, remoteBackend{}} {
+		e := enter(t, b).engine
+		parked := e.parking.heap.Stats().Reserved
 		if _, err := Produce(dtype.Uint8, []int{len(want)}, func([]byte) error { return failure }); !errors.Is(err, failure) {
 			t.Errorf("%T: got error %v", b, err)
 		}
-		if held := mainDevice.allocator.Stats().Allocated; held != 0 {
+		if held := e.main.heap.Stats().Allocated; held != 0 {
 			t.Errorf("%T: a failure holds %d bytes", b, held)
 		}
 
 		v, err := Produce(dtype.Uint8, []int{len(want)}, func(dst []byte) error {
-			Collect() // the engine is not locked, and leaves dst alone
+			Current().Collect() // the engine is not locked, and leaves dst alone
 			copy(dst, want)
 			return nil
 		})
@@ -41,7 +43,7 @@ func TestProduceHoldsOnlyTheValue(t *testing.T) {
 		if got, err := io.ReadAll(NewReader(v)); err != nil || !bytes.Equal(got, want) {
 			t.Errorf("%T: read back %d other bytes, with error %v", b, len(got), err)
 		}
-		if peak, staged := mainDevice.allocator.Stats().Peak, parking.allocator.Stats().Reserved-parked; peak != int64(len(want)) || staged > 0 {
+		if peak, staged := e.main.heap.Stats().Peak, e.parking.heap.Stats().Reserved-parked; peak != int64(len(want)) || staged > 0 {
 			t.Errorf("%T: the peak is %d for %d bytes, and %d are still staged", b, peak, len(want), staged)
 		}
 	}

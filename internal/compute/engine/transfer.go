@@ -1,119 +1,185 @@
 package engine
 
 import (
+	"context"
+	"math"
+	"slices"
 	"time"
 	"unsafe"
 
 	"gokernel/internal/dtype"
+	"gokernel/internal/memory"
 	"gokernel/internal/memory/alloc"
-	"gokernel/internal/memory/hostmem"
 )
 
-// Upload makes a computed value on the device from row-major bytes.
-func Upload(d dtype.DType, shape []int, data []byte) (*Value, error) {
-	return UploadTo(false, d, shape, data)
-}
+// A writer fills new memory on a device.
+type writer func(ctx context.Context, to *deviceState, address alloc.Address) error
 
-// UploadTo is Upload, to the device or as a host copy.
-func UploadTo(host bool, d dtype.DType, shape []int, data []byte) (*Value, error) {
-	mu.Lock()
-	defer mu.Unlock()
-	v := &Value{host: host, dtype: d, shape: shape}
-	return v, v.fill(func(target *device, address alloc.Address) error { return target.backend.Upload(address, data) })
+// copyPrice takes a byte a nanosecond, since new host memory has to be mapped too.
+func copyPrice(bytes int64) time.Duration { return time.Duration(bytes) }
+
+// Upload makes a computed value from row-major bytes, on the device or as a host copy.
+func Upload(host bool, d dtype.DType, shape []int, data []byte) (*Value, error) {
+	p, v := currentPool(), &Value{host: host, dtype: d, shape: shape}
+	return v, p.do(func() error {
+		p.engine.collectIfDue()
+		return p.complete(v, nil, func(ctx context.Context, to *deviceState, address alloc.Address) error {
+			return to.Upload(ctx, address, data)
+		})
+	})
 }
 
 // Move copies a value from the device to the host, or the other way.
 func Move(v *Value) (*Value, error) {
-	mu.Lock()
-	defer mu.Unlock()
-	if err := v.ensureComputed(); err != nil {
-		return nil, err
-	}
-	moved := &Value{host: !v.host, dtype: v.dtype, shape: v.shape}
-	return moved, moved.fill(v.copyTo)
+	p, moved := currentPool(), &Value{host: !v.host, dtype: v.dtype, shape: v.shape}
+	return moved, p.do(func() error {
+		v := p.engine.own(v)
+		if _, err := p.engine.mainDevice(); err != nil {
+			return err
+		}
+		if err := p.ready(v); err != nil {
+			return err
+		}
+		p.engine.collectIfDue()
+		if err := p.ready(v); err != nil { // again, since the engine may have been unlocked
+			return err
+		}
+		return p.complete(moved, v.storage, v.storage.copier(v.bytes()))
+	})
 }
 
-// copyTo copies v's elements between the main device and host memory, or within host memory.
-func (v *Value) copyTo(target *device, address alloc.Address) error {
-	from := v.storage
-	if target.memory == OnDevice {
-		return target.backend.Upload(address, hostBytes(from.block.Address, v.bytes()))
+// copier copies between the main device and host memory, or within host memory.
+func (s *storage) copier(bytes int64) writer {
+	return func(ctx context.Context, to *deviceState, address alloc.Address) error {
+		if to.heap.Location() == memory.OnDevice {
+			return to.Upload(ctx, address, hostBytes(s.block.Address, bytes))
+		}
+		return s.device.Download(ctx, hostBytes(address, bytes), s.block.Address)
 	}
-	return from.device.backend.Download(hostBytes(address, v.bytes()), from.block.Address)
 }
 
-// Download returns a value's elements on Go's heap. T must have the size of one element, or be byte.
-func Download[T any](v *Value) ([]T, error) {
-	mu.Lock()
-	defer mu.Unlock()
-	if err := v.ensureComputed(); err != nil {
-		return nil, err
+// complete finishes a new value whose elements are copied from somewhere. That may be a storage, which is then ready.
+func (p *Pool) complete(v *Value, from *storage, write writer) error {
+	e, interrupt := p.engine, p.context()
+	if !v.host {
+		if _, err := e.mainDevice(); err != nil {
+			return err
+		}
 	}
-	if v.storage == nil {
-		return []T{}, nil
-	}
-	if err := CheckHeapRoom(v.bytes()); err != nil {
-		return nil, err
-	}
-	var element T
-	elements := make([]T, v.bytes()/int64(unsafe.Sizeof(element)))
-	bytes := unsafe.Slice((*byte)(unsafe.Pointer(&elements[0])), v.bytes())
-	if staged != nil {
-		staged.read(v, bytes)
-		return elements, nil
-	}
-	return elements, v.storage.device.backend.Download(bytes, v.storage.block.Address)
-}
-
-// CheckHeapRoom returns an *OutOfMemoryError for a size that Go's heap could only take by killing the process.
-func CheckHeapRoom(bytes int64) error {
-	if hostmem.HasRoom(bytes) {
-		return nil
-	}
-	_, free := hostmem.Read()
-	return &OutOfMemoryError{Device: "host", OnHost: true, Requested: bytes, Free: free}
-}
-
-func (v *Value) ensureComputed() error {
-	if v.remember(); v.err != nil {
-		return v.err
-	}
-	return flush(v)
-}
-
-// fill completes a new value whose elements are copied from somewhere.
-func (v *Value) fill(write func(*device, alloc.Address) error) error {
-	d, err := deviceFor(v.host)
-	if err != nil {
+	if err := e.admit(interrupt); err != nil {
 		return err
 	}
-	if adopt(v); v.Len() == 0 {
+	p.adopt(v)
+	if v.Len() == 0 {
 		return nil
 	}
-	d.collectIfGrown()
-	b, err := d.filledBlock(v, write)
+	err := e.fill(interrupt, v, from, write)
 	if err != nil {
 		v.fail(err)
-		return err
 	}
-	d.give(v, b)
-	return nil
+	return err
 }
 
-func (d *device) filledBlock(v *Value, write func(*device, alloc.Address) error) (block, error) {
-	d.lastUsed = time.Now()
-	b, err := d.allocate(v.bytes(), v.origin)
-	if err != nil && makeRoom(err, v.origin) {
-		b, err = d.allocate(v.bytes(), v.origin)
+// fill is the job that gives v new memory on its device.
+func (e *Engine) fill(interrupt context.Context, v *Value, from *storage, write writer) error {
+	d, label, old := v.device(), v.label(), v.storage
+	var b memory.Block
+	from.pin()
+	return e.perform(interrupt, &task{
+		run: func(ctx context.Context) (err error) {
+			b, err = d.filled(ctx, v.bytes(), label, write)
+			return err
+		},
+		done: func(err error) {
+			from.unpin()
+			if err == nil && v.err == nil && v.storage == old { // two goroutines may bring back one parked value
+				d.give(v, b)
+			} else {
+				d.free(b)
+			}
+		},
+	}, copyPrice(v.bytes()))
+}
+
+// filled is called without the lock. In an estimate it only allocates.
+func (d *deviceState) filled(ctx context.Context, bytes int64, label memory.Label, write writer) (memory.Block, error) {
+	e := d.engine
+	b, err := d.heap.Allocate(bytes, label)
+	if err != nil && e.makeRoom(err, label.Origin) {
+		b, err = d.heap.Allocate(bytes, label)
 	}
-	if err == nil {
-		err = write(d, b.Address)
+	if err == nil && write != nil && e.fork == nil {
+		err = e.trace.Load().copy(label.Origin, d.heap.Location(), bytes, func() error { return write(ctx, d, b.Address) })
 	}
 	if err != nil {
 		d.free(b)
-		return block{}, err
+		return memory.Block{}, err
 	}
 	return b, nil
+}
+
+// Download returns a value's elements on Go's heap. T must have the size of one element, or be byte.
+// In an estimate they are NaN, or zero for a type that has none.
+func Download[T any](v *Value) (elements []T, err error) {
+	if err := Compute(v); err != nil {
+		return nil, err
+	}
+	if err := memory.CheckHeapRoom(v.bytes()); err != nil {
+		return nil, err
+	}
+	var element T
+	elements = make([]T, v.bytes()/int64(unsafe.Sizeof(element)))
+	return elements, currentPool().read(v, unsafe.Slice((*byte)(unsafe.Pointer(unsafe.SliceData(elements))), v.bytes()), 0)
+}
+
+// A Real is a Go type that real elements are read as.
+type Real interface {
+	uint8 | int16 | uint16 | int32 | int64 | int | float32 | float64
+}
+
+// DownloadAs is Download, converted on the host, which needs no kernel and no room on the device.
+// In an estimate a float is NaN even if it comes from an integer.
+func DownloadAs[From, To Real](v *Value) ([]To, error) {
+	elements, err := Download[From](v)
+	if same, ok := any(elements).([]To); ok || err != nil {
+		return same, err
+	}
+	if err := memory.CheckHeapRoom(int64(unsafe.Sizeof(To(0))) * int64(v.Len())); err != nil {
+		return nil, err
+	}
+	if half := 0.5; To(half) != 0 && Current().fork != nil {
+		return slices.Repeat([]To{To(math.NaN())}, len(elements)), nil
+	}
+	results := make([]To, len(elements))
+	for i, x := range elements {
+		results[i] = To(x)
+	}
+	return results, nil
+}
+
+// read fills dst with v's bytes from an offset.
+func (p *Pool) read(v *Value, dst []byte, offset int64) error {
+	e := p.engine
+	return p.do(func() error {
+		v := e.own(v)
+		if err := p.ready(v); err != nil || len(dst) == 0 {
+			return err
+		}
+		if e.fork != nil {
+			e.fork.read(p, v, dst)
+			return nil
+		}
+		from, at, bytes := v.storage, p.here(), int64(len(dst))
+		from.pin()
+		return e.perform(p.context(), &task{
+			run: func(ctx context.Context) error {
+				return e.trace.Load().copy(at, memory.OnHost, bytes, func() error {
+					return from.device.Download(ctx, dst, from.block.Address+alloc.Address(offset))
+				})
+			},
+			done: func(error) { from.unpin() },
+		}, copyPrice(bytes))
+	})
 }
 
 func hostBytes(address alloc.Address, n int64) []byte {

@@ -6,6 +6,7 @@ import (
 	"github.com/petermattis/goid"
 
 	"gokernel/internal/compute/engine"
+	"gokernel/internal/memory"
 )
 
 // A segment is the entries of one Checkpoint.
@@ -45,7 +46,7 @@ func (e *entry) keepOutside(inputs []*engine.Value) {
 // redo computes the entries of a segment again, and has them keep what they would have kept outside one.
 // It holds each value from its making to its last reader, so each flush computes what the first time's did.
 func (p *pass) redo(entries []*entry) {
-	defer p.pool.Making(engine.Activation)()
+	defer p.pool.Making(memory.Activation)()
 	lastReaders := lastReadersIn(entries)
 	values := map[*entry]*engine.Value{}
 	defer func() {

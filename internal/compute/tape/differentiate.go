@@ -7,6 +7,7 @@ import (
 
 	"gokernel/internal/compute/engine"
 	"gokernel/internal/device/fused"
+	"gokernel/internal/memory"
 )
 
 // Differentiate calls f with an alias of each parameter, and returns its result, which must be a real
@@ -21,7 +22,7 @@ func Differentiate(f func(aliases []*engine.Value) *engine.Value, parameters []*
 	mark := pool.Mark()
 	defer func() { pool.Drain(mark, results...) }()
 
-	t := &tape{owner: goid.Get(), rehearsed: engine.Rehearsing(), byID: map[uint64]*entry{}}
+	t := &tape{owner: goid.Get(), engine: engine.Current(), byID: map[uint64]*entry{}}
 	defer func() {
 		for _, e := range t.entries {
 			e.release(pool)
@@ -46,7 +47,7 @@ func Differentiate(f func(aliases []*engine.Value) *engine.Value, parameters []*
 
 // forward records a call of f. Aliases tell a parameter from the same tensor reached in another way.
 func (t *tape) forward(f func([]*engine.Value) *engine.Value, parameters []*engine.Value) *engine.Value {
-	engine.Tag(engine.Parameter, parameters...)
+	engine.Tag(memory.Parameter, parameters...)
 	aliases := make([]*engine.Value, len(parameters))
 	for i, parameter := range parameters {
 		aliases[i] = Record(identity{}, engine.Alias(parameter), parameter)
@@ -68,7 +69,7 @@ type pass struct {
 
 // backward passes over all entries but the first few, which are the parameters.
 func (p *pass) backward(parameters int) {
-	defer p.pool.Making(engine.Gradient)()
+	defer p.pool.Making(memory.Gradient)()
 	flushes := p.entries[len(p.entries)-1].made.Flushes
 	for last := len(p.entries) - 1; last >= parameters; last-- {
 		e := p.entries[last]
@@ -76,7 +77,8 @@ func (p *pass) backward(parameters int) {
 			if e.made.Flushes != flushes || e.made.Library || e.segment != nil {
 				p.flush()
 			}
-			if flushes = e.made.Flushes; e.segment != nil {
+			flushes = e.made.Flushes
+			if e.segment != nil {
 				p.redo(p.entries[e.segment.first : last+1])
 			}
 			for i, input := range e.inputs {
@@ -111,7 +113,7 @@ func (p *pass) setGradient(e *entry, gradient *engine.Value) {
 
 // flush is to the backward pass what a back edge is to a loop.
 func (p *pass) flush() {
-	if err := engine.Flush(); err != nil {
+	if err := p.pool.Flush(); err != nil {
 		panic(err)
 	}
 	p.pool.Poll()

@@ -13,11 +13,11 @@ import (
 
 // A tape is the record of one call of Differentiate. Any goroutine may add to it while it is open.
 type tape struct {
-	rehearsed bool  // what an estimate makes stays off real tapes
-	owner     int64 // the goroutine
-	entries   []*entry
-	byID      map[uint64]*entry
-	segment   *segment // the Checkpoint that is running
+	engine  *engine.Engine // whose values it records
+	owner   int64          // the goroutine
+	entries []*entry
+	byID    map[uint64]*entry
+	segment *segment // the Checkpoint that is running
 }
 
 // An entry is a parameter, or an operation that has been recorded.
@@ -76,10 +76,11 @@ func Record[R Rule](rule R, result *engine.Value, inputs ...*engine.Value) *engi
 }
 
 func recordOnAll(rule Rule, result *engine.Value, inputs []*engine.Value) {
+	current := engine.Current()
 	open.Lock()
 	defer open.Unlock()
 	for _, t := range open.tapes {
-		if t.rehearsed == engine.Rehearsing() {
+		if t.engine == current {
 			t.record(result, rule, inputs)
 		}
 	}
@@ -93,10 +94,12 @@ func (t *tape) record(result *engine.Value, rule Rule, inputs []*engine.Value) {
 			_, e.flows[i] = rule.Reads(i)
 		}
 	}
-	if e.wanted = slices.Contains(e.flows, true); !e.wanted && (t.segment == nil || goid.Get() != t.owner) {
+	e.wanted = slices.Contains(e.flows, true)
+	if !e.wanted && (t.segment == nil || goid.Get() != t.owner) {
 		return
 	}
-	if e.made = result.Made(); e.segment == nil {
+	e.made = result.Made()
+	if e.segment == nil {
 		e.keep(result, inputs)
 	} else {
 		e.keepOutside(inputs)

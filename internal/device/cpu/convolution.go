@@ -1,6 +1,7 @@
 package cpu
 
 import (
+	"context"
 	"runtime"
 	"sync"
 	"sync/atomic"
@@ -10,7 +11,6 @@ import (
 
 	"gokernel/internal/device"
 	"gokernel/internal/dtype"
-	"gokernel/internal/memory/alloc"
 )
 
 // A convolution is a product of the filter with the matrix of the input's patches, which has a row
@@ -22,12 +22,12 @@ const (
 )
 
 // Convolve prepares a convolution. A smaller work area means fewer threads.
-func (Backend) Convolve(spec device.Convolution, maxWork int64) (device.Step, error) {
+func (Backend) Convolve(spec device.Convolution) (device.Step, error) {
 	var impl gonum.Implementation
 	if spec.Type == dtype.Float32 {
-		return convolve(spec, maxWork, impl.Sgemm), nil
+		return convolve(spec, impl.Sgemm), nil
 	}
-	return convolve(spec, maxWork, impl.Dgemm), nil
+	return convolve(spec, impl.Dgemm), nil
 }
 
 // A convolver has the lengths of one group's matrices.
@@ -39,22 +39,26 @@ type convolver[T float32 | float64] struct {
 	// What a task takes of the rows or of the columns.
 	share int
 
+	// Of one launch.
+	ctx                   context.Context
 	input, filter, output []T
 }
 
-func convolve[T float32 | float64](spec device.Convolution, maxWork int64, product gemm[T]) device.Step {
+func convolve[T float32 | float64](spec device.Convolution, product gemm[T]) device.Step {
 	c := convolver[T]{
-		patches: patches[T]{spec, spec.Result()}, product: product,
-		filters: spec.Out / spec.Groups, rows: spec.In / spec.Groups * spec.Kernel.Volume(), columns: spec.Result().Volume(),
+		patches: patches[T]{spec, spec.OutputSize()}, product: product,
+		filters: spec.Out / spec.Groups, rows: spec.In / spec.Groups * spec.Kernel.Volume(), columns: spec.OutputSize().Volume(),
 	}
 	task, matrices, shared := c.divide()
 	parts := divideUp(shared, c.share)
 	tasks := matrices * parts
 	block := min(c.rows, blockRows) * min(c.columns, blockColumns)
 	blockBytes := int64(block * spec.Type.Size())
-	threads := max(min(runtime.GOMAXPROCS(0), tasks, int(maxWork/blockBytes)), 1)
-	return device.Step{WorkBytes: int64(threads) * blockBytes, Run: func(buffers []alloc.Address, work alloc.Address) error {
-		input, filter, output := spec.Arrange(buffers)
+	threads := max(min(runtime.GOMAXPROCS(0), tasks, int(spec.MaxWork/blockBytes)), 1)
+	return device.Step{WorkBytes: int64(threads) * blockBytes, Run: func(ctx context.Context, l *device.Launch) error {
+		c := c // so that launches do not share their arrays
+		c.ctx = ctx
+		input, filter, output := spec.Arrange(l.Buffers)
 		c.input = array[T](input, spec.Elements(device.ConvInput))
 		c.filter = array[T](filter, spec.Elements(device.ConvFilter))
 		c.output = array[T](output, spec.Elements(device.ConvOutput))
@@ -62,30 +66,30 @@ func convolve[T float32 | float64](spec device.Convolution, maxWork int64, produ
 		var running sync.WaitGroup
 		for thread := range threads {
 			running.Go(func() {
-				scratch := array[T](work, threads*block)[thread*block:]
-				for i := int(next.Add(1)) - 1; i < tasks; i = int(next.Add(1)) - 1 {
-					task(i/parts, span{0, shared}.part(i%parts*c.share, c.share), scratch)
+				scratch := array[T](l.Work, threads*block)[thread*block:]
+				for i := int(next.Add(1)) - 1; i < tasks && ctx.Err() == nil; i = int(next.Add(1)) - 1 {
+					task(&c, i/parts, span{0, shared}.part(i%parts*c.share, c.share), scratch)
 				}
 			})
 		}
 		running.Wait()
-		return nil
+		return ctx.Err()
 	}}
 }
 
 // divide cuts the work into tasks that write to different places: a part of the rows or columns of one of several matrices.
-func (c *convolver[T]) divide() (task func(matrix int, part span, block []T), matrices, shared int) {
+func (c *convolver[T]) divide() (task func(c *convolver[T], matrix int, part span, block []T), matrices, shared int) {
 	const enoughTasks = 16
 	switch taps := c.Kernel.Volume(); c.Unknown {
 	case device.ConvInput:
 		c.share = max(blockRows/taps, 1) * taps
-		return c.computeInput, c.Batch * c.Groups, c.rows
+		return (*convolver[T]).computeInput, c.Batch * c.Groups, c.rows
 	case device.ConvFilter:
 		c.share = min(divideUp(c.rows*c.Groups, enoughTasks), blockRows)
-		return c.computeFilter, c.Groups, c.rows
+		return (*convolver[T]).computeFilter, c.Groups, c.rows
 	}
 	c.share = blockColumns
-	return c.computeOutput, c.Batch * c.Groups, c.columns
+	return (*convolver[T]).computeOutput, c.Batch * c.Groups, c.columns
 }
 
 // of gives the matrices of one group of one sample, numbered through the batch.
@@ -108,6 +112,9 @@ func (c *convolver[T]) computeInput(matrix int, share span, block []T) {
 	taps, plane := c.Kernel.Volume(), c.Size.Volume()
 	clear(input[share.start/taps*plane:][:share.length/taps*plane])
 	for columns := range (span{0, c.columns}).parts(blockColumns) {
+		if c.ctx.Err() != nil {
+			return
+		}
 		for rows := range share.parts(blockRows) {
 			c.product(blas.Trans, blas.NoTrans, rows.length, columns.length, c.filters, 1, filter[rows.start:], c.rows,
 				output[columns.start:], c.columns, 0, block, columns.length)
@@ -120,6 +127,9 @@ func (c *convolver[T]) computeFilter(group int, rows span, block []T) {
 	for sample := range c.Batch {
 		input, filter, output := c.of(sample*c.Groups + group)
 		for columns := range (span{0, c.columns}).parts(blockColumns) {
+			if c.ctx.Err() != nil {
+				return
+			}
 			c.gather(block, input, rows, columns)
 			c.product(blas.NoTrans, blas.Trans, c.filters, rows.length, columns.length, 1, output[columns.start:], c.columns,
 				block, columns.length, T(min(sample+columns.start, 1)), filter[rows.start:], c.rows)

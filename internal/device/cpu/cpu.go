@@ -1,16 +1,19 @@
 // Package cpu is the back end that runs on the host's cores, in memory outside Go's heap.
-// Each step is finished when its Run returns.
+// Each step is finished when its Run returns, and a long one looks at its context every few milliseconds.
 package cpu
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"runtime"
+	"time"
 	"unsafe"
 
 	"golang.org/x/sys/unix"
 
 	"gokernel/internal/device"
+	"gokernel/internal/memory"
 	"gokernel/internal/memory/alloc"
 	"gokernel/internal/memory/hostmem"
 )
@@ -18,16 +21,18 @@ import (
 // Backend implements device.Backend.
 type Backend struct{}
 
-// Name returns "cpu".
-func (Backend) Name() string { return "cpu" }
-
-// Model says how many cores are in use.
-func (Backend) Model() string { return fmt.Sprintf("CPU, %d threads", runtime.GOMAXPROCS(0)) }
+// Traits gives the same rates on every machine, so that a plan's memory is the same too. They are those of two cores.
+func (Backend) Traits() device.Traits {
+	return device.Traits{
+		Name: "cpu", Model: fmt.Sprintf("CPU, %d threads", runtime.GOMAXPROCS(0)),
+		OnHost: true, Rates: device.Rates{Bytes: 8, Flops: 4},
+	}
+}
 
 // Usage reports the host's memory.
-func (Backend) Usage() device.Usage {
+func (Backend) Usage() memory.Usage {
 	total, free := hostmem.Read()
-	return device.Usage{Total: total, Free: free}
+	return memory.Usage{Total: total, Free: free}
 }
 
 // Map refuses what the host has no room for, since Linux would grant it and later kill the process.
@@ -42,9 +47,9 @@ func (Backend) Map(bytes int64) (alloc.Address, error) {
 		return 0, fmt.Errorf("mapping host memory: %w", err)
 	}
 	// Both are hints. Populating makes the memory count against the next request's room.
-	memory := unsafe.Slice((*byte)(p), bytes)
-	_ = unix.Madvise(memory, unix.MADV_HUGEPAGE)
-	_ = unix.Madvise(memory, unix.MADV_POPULATE_WRITE)
+	pages := unsafe.Slice((*byte)(p), bytes)
+	_ = unix.Madvise(pages, unix.MADV_HUGEPAGE)
+	_ = unix.Madvise(pages, unix.MADV_POPULATE_WRITE)
 	return alloc.Address(p), nil
 }
 
@@ -65,6 +70,13 @@ func (Backend) Download(dst []byte, src alloc.Address) error {
 	return nil
 }
 
+// Time times run.
+func (Backend) Time(run func() error) (time.Duration, error) {
+	start := time.Now()
+	err := run()
+	return time.Since(start), err
+}
+
 // Wait has nothing to wait for.
 func (Backend) Wait() error { return nil }
 
@@ -78,10 +90,10 @@ func pointer(address alloc.Address) unsafe.Pointer { return unsafe.Add(nil, addr
 
 func array[T any](address alloc.Address, n int) []T { return unsafe.Slice((*T)(pointer(address)), n) }
 
-// step wraps work that needs no work area and cannot fail.
-func step(run func(buffers []alloc.Address)) (device.Step, error) {
-	return device.Step{Run: func(buffers []alloc.Address, _ alloc.Address) error {
-		run(buffers)
-		return nil
+// step wraps work that needs no work area, and that returns early if the context ends.
+func step(run func(context.Context, *device.Launch)) (device.Step, error) {
+	return device.Step{Run: func(ctx context.Context, l *device.Launch) error {
+		run(ctx, l)
+		return ctx.Err()
 	}}, nil
 }

@@ -1,93 +1,113 @@
 package cpu
 
 import (
+	"context"
 	"runtime"
+	"slices"
 	"sync"
 	"sync/atomic"
 	"unsafe"
 
 	"gokernel/internal/device"
 	"gokernel/internal/device/fused"
-	"gokernel/internal/memory/alloc"
+	"gokernel/internal/device/op"
 )
 
 // taskLength is how many positions a thread takes at a time. It does not depend on the number of
 // cores, so a reduction gives the same bits on every machine.
 const taskLength = 32 * 1024
 
-// Fused prepares a kernel, which is interpreted a block of positions at a time.
-func (Backend) Fused(kernel *fused.Kernel) (device.Step, error) {
-	return step(newLaunch(kernel).run)
+// Kernel prepares a fused kernel, which is interpreted a block of positions at a time.
+func (Backend) Kernel(spec device.Kernel) (device.Step, error) {
+	return device.Step{Run: newProgram(spec.Kernel).run, Source: spec.Kernel.String()}, nil
 }
 
-// A launch is a kernel cut into tasks. Each of its tasks is either some whole rows or a chunk of one row.
-type launch struct {
+// A program is a kernel cut into tasks. Each task is either some whole rows or a chunk of one row.
+type program struct {
 	*fused.Kernel
-	buffers      []alloc.Address
+	apply        []op.Func
+	uniform      []bool // whether an instruction has one value at all positions, and is evaluated once
 	rowsPerTask  int
 	chunksPerRow int
 	tasks        int
-	partials     [][]complex128 // by output and task, for reductions of rows that have several chunks
-	idle         sync.Pool      // of threads
 }
 
-func newLaunch(kernel *fused.Kernel) *launch {
-	l := &launch{
+func newProgram(kernel *fused.Kernel) *program {
+	p := &program{
 		Kernel:       kernel,
+		apply:        make([]op.Func, len(kernel.Code)),
+		uniform:      make([]bool, len(kernel.Code)),
 		rowsPerTask:  max(taskLength/kernel.Columns, 1),
-		chunksPerRow: (kernel.Columns + taskLength - 1) / taskLength,
-		partials:     make([][]complex128, len(kernel.Outputs)),
+		chunksPerRow: divideUp(kernel.Columns, taskLength),
 	}
-	l.tasks = (l.Rows + l.rowsPerTask - 1) / l.rowsPerTask * l.chunksPerRow
-	for i, out := range l.Outputs {
-		if out.Reduce != nil && l.chunksPerRow > 1 {
-			l.partials[i] = make([]complex128, l.tasks) // wide enough for any register type
+	p.tasks = divideUp(p.Rows, p.rowsPerTask) * p.chunksPerRow
+	varies := func(r fused.Register) bool { return r != fused.None && !p.uniform[r] }
+	for i, in := range p.Code {
+		p.uniform[i] = in.Kind == fused.Param || !in.Index && !slices.ContainsFunc(in.Args[:], varies)
+		if in.Kind == fused.Apply {
+			p.apply[i] = in.Op.CPU[p.TypeOf(in.Args[0])]
 		}
 	}
-	return l
+	return p
 }
 
-func (l *launch) run(buffers []alloc.Address) {
-	l.buffers = buffers
+// A launch is one run of a program.
+type launch struct {
+	*program
+	args     *device.Launch
+	partials [][]complex128 // by output and task, for reductions of rows that have several chunks
+}
+
+func (p *program) run(ctx context.Context, args *device.Launch) error {
+	l := launch{program: p, args: args}
+	if p.chunksPerRow > 1 && p.Reduces() {
+		l.partials = make([][]complex128, len(p.Outputs))
+		for i, out := range p.Outputs {
+			if out.Reduce != nil {
+				l.partials[i] = make([]complex128, p.tasks) // wide enough for any register type
+			}
+		}
+	}
+	first := newThread(l)
+	defer first.release()
+	if p.tasks == 1 {
+		first.runTask(0)
+		return nil
+	}
+	shareTasks(ctx, first)
+	first.combinePartials()
+	return ctx.Err()
+}
+
+// shareTasks has all cores take tasks until there are no more, or the context ends.
+func shareTasks(ctx context.Context, first *thread) {
 	var next atomic.Int64
 	work := func(t *thread) {
-		for task := int(next.Add(1)) - 1; task < l.tasks; task = int(next.Add(1)) - 1 {
+		for task := int(next.Add(1)) - 1; task < t.tasks && ctx.Err() == nil; task = int(next.Add(1)) - 1 {
 			t.runTask(task)
 		}
 	}
 	var others sync.WaitGroup
-	for range min(runtime.GOMAXPROCS(0), l.tasks) - 1 {
+	for range min(runtime.GOMAXPROCS(0), first.tasks) - 1 {
 		others.Go(func() {
-			t := l.thread()
-			defer l.idle.Put(t)
+			t := newThread(first.launch)
+			defer t.release()
 			work(t)
 		})
 	}
-	first := l.thread()
-	defer l.idle.Put(first)
 	work(first)
 	others.Wait()
-	first.combinePartials()
-}
-
-func (l *launch) thread() *thread {
-	t, ok := l.idle.Get().(*thread)
-	if !ok {
-		t = newThread(l)
-	}
-	t.loadUniforms()
-	return t
 }
 
 // bounds gives the positions of a task.
-func (l *launch) bounds(task int) (start, end int) {
-	row, chunk := task/l.chunksPerRow*l.rowsPerTask, task%l.chunksPerRow
-	start = row*l.Columns + chunk*taskLength
-	end = min(row+l.rowsPerTask, l.Rows) * l.Columns
+func (p *program) bounds(task int) (start, end int) {
+	row, chunk := task/p.chunksPerRow*p.rowsPerTask, task%p.chunksPerRow
+	start = row*p.Columns + chunk*taskLength
+	end = min(row+p.rowsPerTask, p.Rows) * p.Columns
 	return start, min(end, start+taskLength)
 }
 
 // outputAt points to an element of an output's buffer.
 func (l *launch) outputAt(output, offset int) unsafe.Pointer {
-	return unsafe.Add(pointer(l.buffers[l.Inputs+output]), offset*l.Outputs[output].Type.Size())
+	return unsafe.Add(pointer(l.args.Buffers[l.Inputs+output]), offset*l.Outputs[output].Type.Size())
 }

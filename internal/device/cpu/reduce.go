@@ -39,7 +39,7 @@ func (t *thread) finishRow(output, row int) {
 
 func (t *thread) resetTotal(output int) {
 	if out := t.Outputs[output]; out.Reduce != nil {
-		initial := t.Params[t.Code[out.Initial].Slot]
+		initial := t.args.Params[t.Code[out.Initial].Slot]
 		copy(bytesAt(unsafe.Pointer(&t.totals[output]), len(initial)), initial[:])
 	}
 }

@@ -1,9 +1,10 @@
 package cpu
 
 import (
+	"context"
+
 	"gokernel/internal/device"
 	"gokernel/internal/dtype"
-	"gokernel/internal/memory/alloc"
 )
 
 // Scan prepares running totals.
@@ -24,12 +25,12 @@ func (Backend) Scan(spec device.Scan) (device.Step, error) {
 }
 
 func scan[T, Sum int64 | float32 | float64](spec device.Scan) (device.Step, error) {
-	return step(func(buffers []alloc.Address) {
+	return step(func(ctx context.Context, l *device.Launch) {
 		size := spec.Length * spec.Inner
-		elements, totals := array[T](buffers[0], spec.Outer*size), array[T](buffers[1], spec.Outer*size)
+		elements, totals := array[T](l.Buffers[0], spec.Outer*size), array[T](l.Buffers[1], spec.Outer*size)
 		var sums [512]Sum // of that many neighbouring lines
 		for start := 0; start < len(elements); start += size {
-			for line := 0; line < spec.Inner; line += len(sums) {
+			for line := 0; line < spec.Inner && ctx.Err() == nil; line += len(sums) {
 				running := sums[:min(len(sums), spec.Inner-line)]
 				clear(running)
 				for at := start + line; at < start+size; at += spec.Inner {

@@ -1,9 +1,10 @@
 package cpu
 
 import (
+	"context"
+
 	"gokernel/internal/device"
 	"gokernel/internal/dtype"
-	"gokernel/internal/memory/alloc"
 )
 
 // Scatter prepares a sum by offset. It runs on one core, which makes it repeatable.
@@ -22,10 +23,13 @@ func (Backend) Scatter(spec device.Scatter) (device.Step, error) {
 }
 
 func scatter[T any, Sum int64 | float64 | complex128](spec device.Scatter, widen func(T) Sum) (device.Step, error) {
-	return step(func(buffers []alloc.Address) {
-		elements, sums := array[T](buffers[0], spec.Count), array[Sum](buffers[2], spec.Length)
+	return step(func(ctx context.Context, l *device.Launch) {
+		elements, sums := array[T](l.Buffers[0], spec.Count), array[Sum](l.Buffers[2], spec.Length)
 		clear(sums)
-		for i, offset := range array[int64](buffers[1], spec.Count) {
+		for i, offset := range array[int64](l.Buffers[1], spec.Count) {
+			if i%taskLength == 0 && ctx.Err() != nil {
+				return
+			}
 			sums[min(max(int(offset), 0), spec.Length-1)] += widen(elements[i])
 		}
 	})

@@ -2,6 +2,7 @@ package cpu
 
 import (
 	"slices"
+	"sync"
 	"unsafe"
 
 	"gokernel/internal/device/fused"
@@ -14,56 +15,58 @@ const blockLength = 1024
 
 // A thread evaluates a kernel's instructions for a block of positions at a time.
 type thread struct {
-	*launch
+	launch
+	memory    []complex128     // that storage and scratch point into
 	storage   []unsafe.Pointer // a block for each instruction
 	registers []unsafe.Pointer // each instruction's values: its storage, or a part of an input
 	lines     []line           // each index instruction's values
-	apply     []op.Func
-	uniform   []bool // whether an instruction has one value at all positions, and is evaluated once
-	length    int    // of a block
+	length    int              // of a block
 	scratch   unsafe.Pointer
 	points    [4][2]int64  // three operands and a result, for extend
 	totals    []complex128 // each reduction's total for the row so far, in its register type
 }
 
-func newThread(l *launch) *thread {
-	length := min(blockLength, l.Rows*l.Columns)
-	block := func(d dtype.DType) unsafe.Pointer {
-		return unsafe.Pointer(unsafe.SliceData(make([]uint64, (length*d.Size()+7)/8)))
-	}
-	t := &thread{
-		launch:    l,
-		storage:   make([]unsafe.Pointer, len(l.Code)),
-		registers: make([]unsafe.Pointer, len(l.Code)),
-		lines:     make([]line, len(l.Code)),
-		length:    length,
-		apply:     make([]op.Func, len(l.Code)),
-		uniform:   make([]bool, len(l.Code)),
-		scratch:   block(dtype.Complex128),
-		totals:    make([]complex128, len(l.Outputs)),
-	}
+// idleThreads are shared by all kernels, so that a prepared one keeps no scratch memory.
+var idleThreads = sync.Pool{New: func() any { return new(thread) }}
+
+func newThread(l launch) *thread {
+	t := idleThreads.Get().(*thread)
+	t.launch, t.length = l, min(blockLength, l.Rows*l.Columns)
+	t.storage, t.registers = resized(t.storage, len(l.Code)), resized(t.registers, len(l.Code))
+	t.lines, t.totals = resized(t.lines, len(l.Code)), resized(t.totals, len(l.Outputs))
+	t.memory = resized(t.memory, (len(l.Code)+1)*t.length)
+	t.scratch = unsafe.Pointer(&t.memory[0])
+	used := t.length
 	for i, in := range l.Code {
-		t.storage[i] = block(op.Register(in.Type))
+		t.storage[i] = unsafe.Pointer(&t.memory[used])
 		t.registers[i] = t.storage[i]
-		t.uniform[i] = in.Kind == fused.Param || !in.Index &&
-			!slices.ContainsFunc(in.Args[:], func(r fused.Register) bool { return r != fused.None && !t.uniform[r] })
-		if in.Kind == fused.Apply {
-			t.apply[i] = in.Op.CPU[l.TypeOf(in.Args[0])]
-		}
+		used += divideUp(t.length*op.Register(in.Type).Size(), dtype.Complex128.Size())
 	}
+	t.loadUniforms()
 	return t
+}
+
+// resized gives n elements with any contents.
+func resized[T any](list []T, n int) []T { return slices.Grow(list[:0], n)[:n] }
+
+func (t *thread) release() {
+	clear(t.registers) // they may point into memory that is about to be unmapped
+	t.launch = launch{}
+	idleThreads.Put(t)
 }
 
 func (t *thread) loadUniforms() {
 	for i, in := range t.Code {
-		if in.Kind == fused.Param {
-			size := op.Register(in.Type).Size()
-			fill(bytesAt(t.storage[i], t.length*size), t.Params[in.Slot][:size])
-		} else if t.uniform[i] {
-			t.evaluate(i, t.length)
+		if in.Kind != fused.Param {
+			if t.uniform[i] {
+				t.evaluate(i, t.length)
+			}
+			continue
 		}
-		if value, ok := t.IndexValue(fused.Register(i)); ok {
-			t.lines[i] = line{first: value, straight: true, written: true}
+		value, size := &t.args.Params[in.Slot], op.Register(in.Type).Size()
+		fill(bytesAt(t.storage[i], t.length*size), value[:size])
+		if in.Index {
+			t.lines[i] = line{first: value.Int(), straight: true, written: true}
 		}
 	}
 }
@@ -101,7 +104,7 @@ func (t *thread) evaluate(i, n int) {
 		t.registers[i] = t.widen(n, out, t.load(in, out, n), in.Type)
 	case fused.Gather:
 		target, offsets := t.narrowTarget(out, in.Type), unsafe.Slice((*int64)(t.operand(in.Args[0], n)), n)
-		gatherers[in.Type.Size()](target, pointer(t.buffers[in.Slot]), offsets)
+		gatherers[in.Type.Size()](target, pointer(t.args.Buffers[in.Slot]), offsets)
 		t.widen(n, out, target, in.Type)
 	case fused.Convert:
 		target := t.narrowTarget(out, in.Type)
@@ -134,7 +137,7 @@ func (t *thread) detachOutputs(n int) {
 
 // load returns the elements that an instruction reads, copied only if they are not contiguous.
 func (t *thread) load(in *fused.Instruction, out unsafe.Pointer, n int) unsafe.Pointer {
-	buffer, size, at := pointer(t.buffers[in.Slot]), in.Type.Size(), &t.lines[in.Args[0]]
+	buffer, size, at := pointer(t.args.Buffers[in.Slot]), in.Type.Size(), &t.lines[in.Args[0]]
 	target := t.narrowTarget(out, in.Type)
 	switch first := unsafe.Add(buffer, int(at.first)*size); {
 	case at.straight && at.step == 1:

@@ -3,6 +3,8 @@ package cuda
 import (
 	"errors"
 	"runtime"
+	"sync"
+	"time"
 	"unsafe"
 )
 
@@ -18,12 +20,22 @@ type Context struct {
 	device, handle uintptr
 }
 
+// users counts the open Contexts of each device, which all share its one primary context.
+var users = struct {
+	sync.Mutex
+	byDevice map[uintptr]int
+}{byDevice: map[uintptr]int{}}
+
 // Open retains the primary context, with no stack: the default one doubles the context's size,
 // and the driver grows it again for a kernel that needs it.
 func (d *Device) Open() (*Context, error) {
 	c := &Context{lib: d.driver.lib, device: d.handle}
-	if err := c.lib.call("cuDevicePrimaryCtxRetain", uintptr(unsafe.Pointer(&c.handle)), c.device); err != nil {
+	first, err := c.retain()
+	if err != nil {
 		return nil, err
+	}
+	if !first {
+		return c, nil
 	}
 	if err := c.Do(func() error { return c.lib.call("cuCtxSetLimit", limitStackSize, 0) }); err != nil {
 		return nil, errors.Join(err, c.Close())
@@ -31,12 +43,26 @@ func (d *Device) Open() (*Context, error) {
 	return c, nil
 }
 
-// Close destroys the context. The reset is needed because the libraries retain it too.
+func (c *Context) retain() (first bool, err error) {
+	users.Lock()
+	defer users.Unlock()
+	if err := c.lib.call("cuDevicePrimaryCtxRetain", uintptr(unsafe.Pointer(&c.handle)), c.device); err != nil {
+		return false, err
+	}
+	users.byDevice[c.device]++
+	return users.byDevice[c.device] == 1, nil
+}
+
+// Close destroys the context, unless another Context shares it. The reset is needed because the libraries retain it too.
 func (c *Context) Close() error {
-	return errors.Join(
-		c.lib.call("cuDevicePrimaryCtxRelease_v2", c.device),
-		c.lib.call("cuDevicePrimaryCtxReset_v2", c.device),
-	)
+	users.Lock()
+	defer users.Unlock()
+	users.byDevice[c.device]--
+	err := c.lib.call("cuDevicePrimaryCtxRelease_v2", c.device)
+	if users.byDevice[c.device] > 0 {
+		return err
+	}
+	return errors.Join(err, c.lib.call("cuDevicePrimaryCtxReset_v2", c.device))
 }
 
 // Do runs f with the context current. That is a property of the thread, so the goroutine stays on it.
@@ -82,10 +108,25 @@ func (c *Context) Download(dst []byte, src uintptr) error {
 type Event uintptr
 
 // NewEvent returns an event that counts as reached until it is recorded.
-func (c *Context) NewEvent() (e Event, err error) {
-	err = c.lib.call("cuEventCreate", uintptr(unsafe.Pointer(&e)), eventDisableTiming)
+// One that is not timed is quicker.
+func (c *Context) NewEvent(timed bool) (e Event, err error) {
+	flags := uintptr(eventDisableTiming)
+	if timed {
+		flags = 0
+	}
+	err = c.lib.call("cuEventCreate", uintptr(unsafe.Pointer(&e)), flags)
 	return e, err
 }
+
+// Elapsed is the device's time between two timed events that have been reached.
+func (c *Context) Elapsed(from, to Event) (time.Duration, error) {
+	var milliseconds float32
+	err := c.lib.call("cuEventElapsedTime", uintptr(unsafe.Pointer(&milliseconds)), uintptr(from), uintptr(to))
+	return time.Duration(float64(milliseconds) * float64(time.Millisecond)), err
+}
+
+// DestroyEvent ends an event before its context does.
+func (c *Context) DestroyEvent(e Event) error { return c.lib.call("cuEventDestroy_v2", uintptr(e)) }
 
 // Record moves e to the end of the queue.
 func (c *Context) Record(e Event) error { return c.lib.call("cuEventRecord", uintptr(e), 0) }

@@ -1,8 +1,10 @@
 package fft
 
+import "context"
+
 // transformAxes transforms the axes dims of an array whose later axes hold inner elements in all.
 // The two slices may be the same.
-func transformAxes[F float](dst, src []cx[F], dims []int, inner int, inverse bool) {
+func transformAxes[F float](ctx context.Context, dst, src []cx[F], dims []int, inner int, inverse bool) {
 	// The inverse is the conjugate of the forward transform of the conjugate.
 	imagSign := F(1)
 	if inverse {
@@ -10,9 +12,9 @@ func transformAxes[F float](dst, src []cx[F], dims []int, inner int, inverse boo
 	}
 	for axis := len(dims) - 1; axis >= 0; axis-- {
 		if inner == 1 {
-			transformRows(dst, src, dims[axis], imagSign)
+			transformRows(ctx, dst, src, dims[axis], imagSign)
 		} else {
-			transformColumns(dst, src, dims[axis], inner, imagSign)
+			transformColumns(ctx, dst, src, dims[axis], inner, imagSign)
 		}
 		src = dst
 		inner *= dims[axis]
@@ -20,8 +22,8 @@ func transformAxes[F float](dst, src []cx[F], dims []int, inner int, inverse boo
 }
 
 // transformRows transforms each run of n adjacent elements.
-func transformRows[F float](dst, src []cx[F], n int, imagSign F) {
-	eachTile(n, 1, len(src)/n, func(t *tile[F], _, first int) {
+func transformRows[F float](ctx context.Context, dst, src []cx[F], n int, imagSign F) {
+	eachTile(ctx, n, 1, len(src)/n, func(t *tile[F], _, first int) {
 		t.loadRows(src[first*n:], imagSign)
 		t.transform()
 		t.storeRows(dst[first*n:], imagSign)
@@ -29,8 +31,8 @@ func transformRows[F float](dst, src []cx[F], n int, imagSign F) {
 }
 
 // transformColumns transforms the columns of a stack of n×width matrices.
-func transformColumns[F float](dst, src []cx[F], n, width int, imagSign F) {
-	eachTile(n, len(src)/(n*width), width, func(t *tile[F], matrix, first int) {
+func transformColumns[F float](ctx context.Context, dst, src []cx[F], n, width int, imagSign F) {
+	eachTile(ctx, n, len(src)/(n*width), width, func(t *tile[F], matrix, first int) {
 		corner := matrix*n*width + first
 		copyMatrix(t.data, t.lanes, src[corner:], width, n, t.lanes, imagSign)
 		t.transform()

@@ -14,7 +14,7 @@ func BenchmarkComplex(b *testing.B) {
 		b.Run(fmt.Sprint(dims), func(b *testing.B) {
 			src, dst := noise[complex64, float32](product(dims)), make([]complex64, product(dims))
 			for b.Loop() {
-				Complex(dst, src, dims, false)
+				Complex(b.Context(), dst, src, dims, false)
 			}
 		})
 	}
@@ -26,8 +26,8 @@ func BenchmarkRealThereAndBack(b *testing.B) {
 			src, dst := noise[float32, float32](product(dims)), make([]float32, product(dims))
 			spectrum := make([]complex64, product(halved(dims)))
 			for b.Loop() {
-				RealToComplex(spectrum, src, dims)
-				ComplexToReal(dst, spectrum, dims)
+				RealToComplex(b.Context(), spectrum, src, dims)
+				ComplexToReal(b.Context(), dst, spectrum, dims)
 			}
 		})
 	}
@@ -40,7 +40,7 @@ func BenchmarkAgainstGonum(b *testing.B) {
 		src, dst := noise[complex128, float64](64*n), make([]complex128, 64*n)
 		b.Run(fmt.Sprint(n, "/ours"), func(b *testing.B) {
 			for b.Loop() {
-				Complex(dst, src, []int{n}, false)
+				Complex(b.Context(), dst, src, []int{n}, false)
 			}
 		})
 		b.Run(fmt.Sprint(n, "/gonum"), func(b *testing.B) {

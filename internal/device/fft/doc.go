@@ -19,4 +19,6 @@
 // Its dsp/fourier has only double precision, transforms one contiguous line at a time, and takes
 // O(n²) time on primes. On its own ground it is three to four times slower than this package:
 // see BenchmarkAgainstGonum.
+//
+// A transform whose context ends returns early, and leaves its result half written.
 package fft

@@ -1,6 +1,7 @@
 package fft
 
 import (
+	"context"
 	"fmt"
 	"slices"
 	"unsafe"
@@ -8,39 +9,39 @@ import (
 
 // Complex writes the transform of src to dst, which has the same length.
 // It leaves src unchanged.
-func Complex[C complex64 | complex128](dst, src []C, dims []int, inverse bool) {
+func Complex[C complex64 | complex128](ctx context.Context, dst, src []C, dims []int, inverse bool) {
 	if !checkShapes(len(dst), dims, len(src), dims) {
 		return
 	}
 	if unsafe.Sizeof(src[0]) == unsafe.Sizeof(complex64(0)) {
-		transformAxes(view[cx[float32]](dst), view[cx[float32]](src), dims, 1, inverse)
+		transformAxes(ctx, view[cx[float32]](dst), view[cx[float32]](src), dims, 1, inverse)
 	} else {
-		transformAxes(view[cx[float64]](dst), view[cx[float64]](src), dims, 1, inverse)
+		transformAxes(ctx, view[cx[float64]](dst), view[cx[float64]](src), dims, 1, inverse)
 	}
 }
 
 // RealToComplex writes the forward transform of src to dst, leaving out the half that mirrors
 // the other: where the last axis of src has length n, that of dst has n/2+1.
 // It leaves src unchanged. F and C must have the same precision.
-func RealToComplex[F float32 | float64, C complex64 | complex128](dst []C, src []F, dims []int) {
+func RealToComplex[F float32 | float64, C complex64 | complex128](ctx context.Context, dst []C, src []F, dims []int) {
 	if !checkShapes(len(src), dims, len(dst), halved(dims)) {
 		return
 	}
 	spectrum, last := parts[F](dst), len(dims)-1
-	forwardRealRows(spectrum, src, dims[last])
-	transformAxes(spectrum, spectrum, dims[:last], dims[last]/2+1, false)
+	forwardRealRows(ctx, spectrum, src, dims[last])
+	transformAxes(ctx, spectrum, spectrum, dims[:last], dims[last]/2+1, false)
 }
 
 // ComplexToReal undoes RealToComplex, up to a factor of the product of dims, which are those of dst.
 // Like NumPy, it ignores the imaginary parts that a real signal's spectrum cannot have.
 // It may overwrite src. F and C must have the same precision.
-func ComplexToReal[F float32 | float64, C complex64 | complex128](dst []F, src []C, dims []int) {
+func ComplexToReal[F float32 | float64, C complex64 | complex128](ctx context.Context, dst []F, src []C, dims []int) {
 	if !checkShapes(len(dst), dims, len(src), halved(dims)) {
 		return
 	}
 	spectrum, last := parts[F](src), len(dims)-1
-	transformAxes(spectrum, spectrum, dims[:last], dims[last]/2+1, true)
-	inverseRealRows(dst, spectrum, dims[last])
+	transformAxes(ctx, spectrum, spectrum, dims[:last], dims[last]/2+1, true)
+	inverseRealRows(ctx, dst, spectrum, dims[last])
 }
 
 // halved gives the axes of the spectrum of a real signal with axes dims.

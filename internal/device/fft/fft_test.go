@@ -93,7 +93,7 @@ func checkAll[F float, C complex64 | complex128](t *testing.T, batch int, dims [
 
 	for _, inverse := range []bool{false, true} {
 		src, dst := noise[C, F](count), make([]C, count)
-		Complex(dst, src, dims, inverse)
+		Complex(t.Context(), dst, src, dims, inverse)
 		assertClose(t, fmt.Sprint(name, " Complex, inverse ", inverse), widen(dst), naive(widen(src), dims, inverse), tolerance)
 		if !slices.Equal(src, noise[C, F](count)) {
 			t.Errorf("%s: Complex changed its input", name)
@@ -101,7 +101,7 @@ func checkAll[F float, C complex64 | complex128](t *testing.T, batch int, dims [
 	}
 
 	signal, spectrum := noise[F, F](count), make([]C, count/n*(n/2+1))
-	RealToComplex(spectrum, signal, dims)
+	RealToComplex(t.Context(), spectrum, signal, dims)
 	var want []complex128
 	for row := range slices.Chunk(naive(widen(signal), dims, false), n) {
 		want = append(want, row[:n/2+1]...)
@@ -114,7 +114,7 @@ func checkAll[F float, C complex64 | complex128](t *testing.T, batch int, dims [
 	// Noise is no real signal's spectrum, so this also checks which parts are ignored.
 	spectrum = noise[C, F](len(spectrum))
 	want = naiveComplexToReal(widen(spectrum), dims)
-	ComplexToReal(signal, spectrum, dims)
+	ComplexToReal(t.Context(), signal, spectrum, dims)
 	assertClose(t, name+" ComplexToReal", widen(signal), want, tolerance)
 }
 
@@ -170,7 +170,7 @@ func TestLongLines(t *testing.T) {
 	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(3))
 	for _, n := range []int{1 << 18, 1 << 19, 2 * 3 * 5 * 7 * 11 * 13 * 8, 65521, 100003, 2 * 100003} {
 		signal, spectrum := noise[float64, float64](n), make([]complex128, n/2+1)
-		RealToComplex(spectrum, signal, []int{n})
+		RealToComplex(t.Context(), spectrum, signal, []int{n})
 		wide, roots := widen(signal), naiveRoots(n, false)
 		var got, want []complex128
 		for _, k := range []int{0, 1, 12345, n / 3, n / 2} {
@@ -178,7 +178,7 @@ func TestLongLines(t *testing.T) {
 		}
 		assertClose(t, fmt.Sprint("bins of ", n), got, want, 1e-12)
 
-		ComplexToReal(signal, spectrum, []int{n})
+		ComplexToReal(t.Context(), signal, spectrum, []int{n})
 		for i := range signal {
 			signal[i] /= float64(n)
 		}
@@ -192,7 +192,7 @@ func TestScratchOnTheHeapIsSmall(t *testing.T) {
 		src, dst := make([]complex128, product(dims)), make([]complex128, product(dims))
 		var before, after runtime.MemStats
 		runtime.ReadMemStats(&before)
-		Complex(dst, src, dims, false)
+		Complex(t.Context(), dst, src, dims, false)
 		runtime.ReadMemStats(&after)
 		if got, array := after.TotalAlloc-before.TotalAlloc, uint64(16*len(src)); got > array/4 {
 			t.Errorf("%v: allocated %d bytes for an array of %d", dims, got, array)
@@ -204,7 +204,7 @@ func TestNaNStaysInItsRow(t *testing.T) {
 	for _, n := range []int{8, 9, 67} {
 		signal, spectrum := noise[float64, float64](2*n), make([]complex128, 2*(n/2+1))
 		signal[0] = math.NaN()
-		RealToComplex(spectrum, signal, []int{n})
+		RealToComplex(t.Context(), spectrum, signal, []int{n})
 		assertClose(t, fmt.Sprint("length ", n), spectrum[n/2+1:], naive(widen(signal[n:]), []int{n}, false)[:n/2+1], 1e-14)
 	}
 }
@@ -227,11 +227,11 @@ func TestConcurrentCallsShareABoundedCache(t *testing.T) {
 func TestMisuse(t *testing.T) {
 	c, f := make([]complex64, 8), make([]float32, 8)
 	for want, call := range map[string]func(){
-		"":                              func() { Complex(c[:0], c[:0], []int{4}, false) },
-		"cannot transform axes []":      func() { Complex(c, c, nil, false) },
-		"8 and 8 elements":              func() { Complex(c, c, []int{3}, false) },
-		"not equal batches of [4] and":  func() { RealToComplex(c, f, []int{4}) },
-		"float64 and complex64 differ ": func() { ComplexToReal(make([]float64, 8), c[:5], []int{8}) },
+		"":                              func() { Complex(t.Context(), c[:0], c[:0], []int{4}, false) },
+		"cannot transform axes []":      func() { Complex(t.Context(), c, c, nil, false) },
+		"8 and 8 elements":              func() { Complex(t.Context(), c, c, []int{3}, false) },
+		"not equal batches of [4] and":  func() { RealToComplex(t.Context(), c, f, []int{4}) },
+		"float64 and complex64 differ ": func() { ComplexToReal(t.Context(), make([]float64, 8), c[:5], []int{8}) },
 	} {
 		if got := panicText(call); !strings.Contains(got, want) || (got == "") != (want == "") {
 			t.Errorf("got panic %q, want %q", got, want)

@@ -1,17 +1,19 @@
 package fft
 
+import "context"
+
 // A real row of even length 2h is transformed as h complex numbers, whose real and imaginary parts
 // are its even and odd samples. Packing two rows into one would serve odd lengths too, but lets
 // one row's NaN or rounding error into another's result.
 
 // forwardRealRows transforms each run of n reals to n/2+1 complex numbers.
-func forwardRealRows[F float](dst []cx[F], src []F, n int) {
+func forwardRealRows[F float](ctx context.Context, dst []cx[F], src []F, n int) {
 	if n%2 == 1 {
-		forwardOddRows(dst, src, n)
+		forwardOddRows(ctx, dst, src, n)
 		return
 	}
 	h, pairs := n/2, view[cx[F]](src)
-	eachTile(h, 1, len(src)/n, func(t *tile[F], _, first int) {
+	eachTile(ctx, h, 1, len(src)/n, func(t *tile[F], _, first int) {
 		t.loadRows(pairs[first*h:], 1)
 		t.transform()
 		for lane := range t.lanes {
@@ -21,13 +23,13 @@ func forwardRealRows[F float](dst []cx[F], src []F, n int) {
 }
 
 // inverseRealRows transforms each run of n/2+1 complex numbers back to n reals.
-func inverseRealRows[F float](dst []F, src []cx[F], n int) {
+func inverseRealRows[F float](ctx context.Context, dst []F, src []cx[F], n int) {
 	if n%2 == 1 {
-		inverseOddRows(dst, src, n)
+		inverseOddRows(ctx, dst, src, n)
 		return
 	}
 	h, pairs := n/2, view[cx[F]](dst)
-	eachTile(h, 1, len(dst)/n, func(t *tile[F], _, first int) {
+	eachTile(ctx, h, 1, len(dst)/n, func(t *tile[F], _, first int) {
 		for lane := range t.lanes {
 			tangle(t.data[lane:], t.lanes, src[(first+lane)*(h+1):][:h+1], t.plan.halfSteps)
 		}
@@ -58,9 +60,9 @@ func tangle[F float](z []cx[F], stride int, spectrum, halfSteps []cx[F]) {
 	}
 }
 
-func forwardOddRows[F float](dst []cx[F], src []F, n int) {
+func forwardOddRows[F float](ctx context.Context, dst []cx[F], src []F, n int) {
 	bins := n/2 + 1
-	eachTile(n, 1, len(src)/n, func(t *tile[F], _, first int) {
+	eachTile(ctx, n, 1, len(src)/n, func(t *tile[F], _, first int) {
 		for lane := range t.lanes {
 			for i, x := range src[(first+lane)*n:][:n] {
 				t.data[i*t.lanes+lane] = cx[F]{re: x}
@@ -77,9 +79,9 @@ func forwardOddRows[F float](dst []cx[F], src []F, n int) {
 	})
 }
 
-func inverseOddRows[F float](dst []F, src []cx[F], n int) {
+func inverseOddRows[F float](ctx context.Context, dst []F, src []cx[F], n int) {
 	bins := n/2 + 1
-	eachTile(n, 1, len(dst)/n, func(t *tile[F], _, first int) {
+	eachTile(ctx, n, 1, len(dst)/n, func(t *tile[F], _, first int) {
 		for lane := range t.lanes {
 			spectrum := src[(first+lane)*bins:][:bins]
 			t.data[lane] = cx[F]{re: spectrum[0].re}

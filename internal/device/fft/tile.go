@@ -1,5 +1,7 @@
 package fft
 
+import "context"
+
 const (
 	// A tile has at least this many lanes, so that a column's neighbours on the same cache line
 	// are used, and each twiddle factor serves many butterflies.
@@ -21,8 +23,11 @@ type tile[F float] struct {
 
 // eachTile divides groups of lines of length n into tiles, none of which spans two groups,
 // and calls visit with each tile, its group and its first line in that group. The calls are
-// concurrent. A tile arrives with arbitrary data.
-func eachTile[F float](n, groups, linesPerGroup int, visit func(t *tile[F], group, first int)) {
+// concurrent. A tile arrives with arbitrary data. Once the context ends, the other tiles are left out.
+func eachTile[F float](ctx context.Context, n, groups, linesPerGroup int, visit func(t *tile[F], group, first int)) {
+	if ctx.Err() != nil {
+		return
+	}
 	mem := &arena{offHeap: n > longLine}
 	defer mem.release()
 	p := planFor[F](n, mem)
@@ -39,6 +44,9 @@ func eachTile[F float](n, groups, linesPerGroup int, visit func(t *tile[F], grou
 		tiles[w] = tile[F]{plan: p, data: scratch[F](mem, size), spare: scratch[F](mem, size), cores: cores / len(tiles)}
 	}
 	share(len(tiles), count, func(worker, i int) {
+		if ctx.Err() != nil {
+			return
+		}
 		t, first := &tiles[worker], i%tilesPerGroup*lanes
 		t.lanes = min(lanes, linesPerGroup-first)
 		visit(t, i/tilesPerGroup, first)

@@ -12,7 +12,10 @@ import (
 	"gokernel/internal/dtype"
 )
 
-// Kernel is a program over Rows × Columns positions. Between runs, only the Params that are not indices change.
+// Kernel is a program over Rows × Columns positions.
+//
+// Each launch brings its own Params. An index among them is a multiple of the one here, so that code
+// can rely on its alignment: a size is the same, and an offset stands here as 1, 2 or 4.
 //
 // An output may share its buffer with an input that is loaded at Position alone.
 type Kernel struct {
@@ -78,6 +81,9 @@ func Int(n int64) (s Scalar) {
 	return s
 }
 
+// Int reads a Scalar that Int has made.
+func (s *Scalar) Int() int64 { return int64(binary.NativeEndian.Uint64(s[:])) }
+
 // Inexact makes the Scalar for a float or complex type.
 func Inexact(z complex128, d dtype.DType) (s Scalar) {
 	if d.Real() == dtype.Float32 {
@@ -106,7 +112,7 @@ func (k *Kernel) Reduces() bool {
 // IndexValue gives the value of a register that is an index parameter.
 func (k *Kernel) IndexValue(r Register) (value int64, ok bool) {
 	if in := k.Code[r]; in.Kind == Param && in.Index {
-		return int64(binary.NativeEndian.Uint64(k.Params[in.Slot][:])), true
+		return k.Params[in.Slot].Int(), true
 	}
 	return 0, false
 }

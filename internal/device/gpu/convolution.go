@@ -1,6 +1,7 @@
 package gpu
 
 import (
+	"context"
 	"math"
 
 	"gokernel/internal/device"
@@ -19,8 +20,7 @@ type convolver struct {
 
 type convolutionKey struct {
 	device.Convolution
-	maxWork int64
-	adds    bool // to what is there
+	adds bool // to what is there
 }
 
 type convolution struct {
@@ -29,10 +29,10 @@ type convolution struct {
 }
 
 // Convolve plans a convolution, in parts of the batch if it is large.
-func (b *Backend) Convolve(spec device.Convolution, maxWork int64) (step device.Step, err error) {
+func (b *Backend) Convolve(spec device.Convolution) (step device.Step, err error) {
 	var parts []convolutionKey
 	for first, most := 0, samplesAtOnce(spec); first < spec.Batch; first += most {
-		part := convolutionKey{spec, maxWork, spec.Unknown == device.ConvFilter && first > 0}
+		part := convolutionKey{spec, spec.Unknown == device.ConvFilter && first > 0}
 		part.Batch = min(most, spec.Batch-first)
 		c, err := b.convolutionFor(part)
 		if err != nil {
@@ -40,8 +40,8 @@ func (b *Backend) Convolve(spec device.Convolution, maxWork int64) (step device.
 		}
 		parts, step.WorkBytes = append(parts, part), max(step.WorkBytes, c.WorkBytes)
 	}
-	step.Run = func(buffers []alloc.Address, work alloc.Address) error {
-		input, filter, output := spec.Arrange(buffers)
+	step.Run = func(_ context.Context, l *device.Launch) error {
+		input, filter, output := spec.Arrange(l.Buffers)
 		for _, part := range parts {
 			c, err := b.convolutionFor(part) // again, since newer plans may have displaced it
 			if err != nil {
@@ -52,9 +52,7 @@ func (b *Backend) Convolve(spec device.Convolution, maxWork int64) (step device.
 			}
 			size := spec.Type.Size()
 			inputBytes, outputBytes := part.Elements(device.ConvInput)*size, part.Elements(device.ConvOutput)*size
-			// Convolutions come near to a GPU's best rate, so a multiplication and its addition count once.
-			flops := part.Elements(device.ConvFilter) * part.Batch * part.Result().Volume() * size / 4
-			if err := b.enqueue(&c.warm, inputBytes+outputBytes, flops, func() error { return c.Execute(input, filter, output, work) }); err != nil {
+			if err := b.enqueue(&c.warm, part.Cost(), func() error { return c.Execute(input, filter, output, l.Work) }); err != nil {
 				return err
 			}
 			input, output = input+alloc.Address(inputBytes), output+alloc.Address(outputBytes)
@@ -99,7 +97,7 @@ func (b *Backend) convolutionFor(key convolutionKey) (c *convolution, err error)
 				}
 				b.convolutions = map[convolutionKey]*convolution{}
 			}
-			c.ConvolutionPlan, err = b.dnnHandle.Plan(key.Convolution, key.maxWork, key.adds)
+			c.ConvolutionPlan, err = b.dnnHandle.Plan(key.Convolution, key.MaxWork, key.adds)
 			return err
 		})
 	})

@@ -1,12 +1,12 @@
 package gpu
 
 import (
+	"context"
 	"slices"
 
 	"gokernel/internal/device"
 	"gokernel/internal/device/cuda"
 	"gokernel/internal/dtype"
-	"gokernel/internal/memory/alloc"
 )
 
 // maxPlans is more than a solver uses, and keeps a sweep over sizes from piling plans up.
@@ -32,18 +32,14 @@ func (b *Backend) FFT(spec device.FFT) (device.Step, error) {
 	if err != nil {
 		return device.Step{}, err
 	}
-	// Each axis is about one pass that reads and writes the whole array.
-	traffic := spec.Batch * spec.Precision.Complex().Size() * 2 * len(spec.Lengths)
-	for _, n := range spec.Lengths {
-		traffic *= n
-	}
-	return device.Step{WorkBytes: p.WorkBytes, Run: func(buffers []alloc.Address, work alloc.Address) error {
+	cost := spec.Cost()
+	return device.Step{WorkBytes: p.WorkBytes, Run: func(_ context.Context, l *device.Launch) error {
 		p, err := b.planFor(kind, spec.Lengths, spec.Batch) // again, since newer plans may have displaced it
 		if err != nil {
 			return err
 		}
-		return b.enqueue(&p.warm, traffic, 0, func() error {
-			return p.Execute(buffers[1], buffers[0], work, spec.Transform == device.Inverse)
+		return b.enqueue(&p.warm, cost, func() error {
+			return p.Execute(l.Buffers[1], l.Buffers[0], l.Work, spec.Transform == device.Inverse)
 		})
 	}}, nil
 }

@@ -1,6 +1,7 @@
 package gpu
 
 import (
+	"context"
 	"math/bits"
 	"unsafe"
 
@@ -23,38 +24,37 @@ const (
 // compiled is a kernel's code in the open context.
 type compiled struct {
 	main, finish cuda.Function
+	source       string
 	warm         bool
 }
 
-// Fused compiles a kernel, unless one with the same code has been.
-func (b *Backend) Fused(kernel *fused.Kernel) (device.Step, error) {
-	code, err := b.compile(source(kernel), kernel.Reduces())
+// Kernel compiles a fused kernel, unless one with the same code has been.
+func (b *Backend) Kernel(spec device.Kernel) (device.Step, error) {
+	code, err := b.compile(source(spec.Kernel), spec.Reduces())
 	if err != nil {
 		return device.Step{}, err
 	}
-	g := newGrid(kernel, b.device.Multiprocessors*blocksPerMultiprocessor)
-	addresses, args := arguments(kernel, g)
-	bytes, flops := traffic(kernel), kernel.Rows*kernel.Columns*len(kernel.Code)
+	g, cost := b.newGrid(spec.Kernel), spec.Cost()
+	addresses, params, args := arguments(spec.Kernel, g)
 	launch := func() error {
 		err := b.context.Launch(code.main, g.blocks, blockThreads, args)
-		if err == nil && g.chunks > 1 && kernel.Rows > 1 {
-			err = b.context.Launch(code.finish, kernel.Rows, blockThreads, args)
+		if err == nil && g.chunks > 1 && spec.Rows > 1 {
+			err = b.context.Launch(code.finish, spec.Rows, blockThreads, args)
 		}
 		return err
 	}
-	step := device.Step{Run: func(buffers []alloc.Address, work alloc.Address) error {
-		addresses[0] = work
-		copy(addresses[1:], buffers)
-		return b.enqueue(&code.warm, bytes, flops, launch)
-	}}
-	step.WorkBytes = b.FusedWork(kernel)
-	return step, nil
+	return device.Step{WorkBytes: b.KernelWork(spec), Source: code.source, Run: func(_ context.Context, l *device.Launch) error {
+		addresses[0] = l.Work
+		copy(addresses[1:], l.Buffers)
+		copy(params, l.Params)
+		return b.enqueue(&code.warm, cost, launch)
+	}}, nil
 }
 
-// FusedWork is the size of the work area that Fused asks for. It compiles nothing and opens no context.
-func (b *Backend) FusedWork(kernel *fused.Kernel) int64 {
-	if g := newGrid(kernel, b.device.Multiprocessors*blocksPerMultiprocessor); g.chunks > 1 {
-		return int64(len(kernel.Outputs) * kernel.Rows * g.chunks * partialBytes)
+// KernelWork is the size of the work area that Kernel asks for. It compiles nothing and opens no context.
+func (b *Backend) KernelWork(spec device.Kernel) int64 {
+	if g := b.newGrid(spec.Kernel); g.chunks > 1 {
+		return int64(len(spec.Outputs) * spec.Rows * g.chunks * partialBytes)
 	}
 	return 0
 }
@@ -68,7 +68,7 @@ func (b *Backend) compile(key string, finishes bool) (*compiled, error) {
 	if err != nil {
 		return nil, err
 	}
-	code := &compiled{}
+	code := &compiled{source: key}
 	err = b.do(func() error {
 		return b.measure(&b.libraryBytes, func() error {
 			module, err := b.context.LoadModule(image)
@@ -92,7 +92,8 @@ func (b *Backend) compile(key string, finishes bool) (*compiled, error) {
 // neighbouring threads works on each chunk. Where there are several rows, a second kernel combines their chunks.
 type grid struct{ blocks, chunks, group int }
 
-func newGrid(kernel *fused.Kernel, maxBlocks int) grid {
+func (b *Backend) newGrid(kernel *fused.Kernel) grid {
+	maxBlocks := b.device.Multiprocessors * blocksPerMultiprocessor
 	if !kernel.Reduces() {
 		return grid{blocks: divideUp(kernel.Columns, blockThreads*laneCount(kernel)), chunks: 1, group: 1}
 	}
@@ -114,29 +115,15 @@ func isInterleaved(kernel *fused.Kernel) bool {
 func divideUp(n, d int) int { return (n + d - 1) / d }
 
 // arguments lays out the values for the parameter list that source writes. The addresses, of the work
-// area and then the buffers, are left to fill in. A 32-bit Index reads the low half of its word.
-func arguments(kernel *fused.Kernel, g grid) (addresses []alloc.Address, args []unsafe.Pointer) {
+// area and then the buffers, and the params are left for each launch to fill in. A 32-bit Index reads the low half of its word.
+func arguments(kernel *fused.Kernel, g grid) (addresses []alloc.Address, params []fused.Scalar, args []unsafe.Pointer) {
 	sizes := []uintptr{uintptr(kernel.Rows), uintptr(kernel.Columns), uintptr(g.chunks), uintptr(g.group)}
 	words := append(sizes, make([]uintptr, 1+kernel.Inputs+len(kernel.Outputs))...)
-	args = pointersTo(words)
+	params, args = make([]fused.Scalar, len(kernel.Params)), pointersTo(words)
 	for _, in := range kernel.Code {
 		if in.Kind == fused.Param {
-			args = append(args, unsafe.Pointer(&kernel.Params[in.Slot]))
+			args = append(args, unsafe.Pointer(&params[in.Slot]))
 		}
 	}
-	return words[len(sizes):], args
-}
-
-// traffic is the number of bytes that a kernel reads and writes, at most.
-func traffic(kernel *fused.Kernel) int {
-	bytes := 0
-	for _, in := range kernel.Code {
-		if in.Reads() {
-			bytes += in.Type.Size()
-		}
-	}
-	for _, out := range kernel.Outputs {
-		bytes += out.Type.Size()
-	}
-	return bytes * kernel.Rows * kernel.Columns
+	return words[len(sizes):], params, args
 }

@@ -5,12 +5,13 @@ import (
 	"errors"
 	"fmt"
 
+	"gokernel/internal/device"
 	"gokernel/internal/device/cuda"
 	"gokernel/internal/memory/alloc"
 	"gokernel/internal/memory/nvml"
 )
 
-// Backend implements backend.Backend. It opens its context at the first use.
+// Backend implements backend.Backend. It opens its context at the first use, and is not safe for concurrent use.
 type Backend struct {
 	ordinal int
 	driver  *cuda.Driver
@@ -32,6 +33,7 @@ type session struct {
 	kernels map[string]*compiled
 	plans   []*plan // the least recently used first
 	handle  *cuda.BLAS
+	timer   *timer
 	convolver
 
 	contextBytes, libraryBytes int64
@@ -43,14 +45,14 @@ func New(ordinal int) (*Backend, error) {
 	if err != nil {
 		return nil, err
 	}
-	device, err := driver.Device(ordinal)
+	card, err := driver.Device(ordinal)
 	if err != nil {
 		return nil, err
 	}
-	monitor, _ := nvml.Find(device.UUID) // without it, Usage reports less
+	monitor, _ := nvml.Find(card.UUID) // without it, Usage reports less
 	return &Backend{
-		ordinal: ordinal, driver: driver, device: device, monitor: monitor,
-		images: newImageCache(driver.Major, device.Architecture),
+		ordinal: ordinal, driver: driver, device: card, monitor: monitor,
+		images: newImageCache(driver.Major, card.Architecture),
 	}, nil
 }
 
@@ -60,8 +62,14 @@ func (b *Backend) WarmUp() { b.images.warmUp() }
 // Name returns "cuda:N".
 func (b *Backend) Name() string { return fmt.Sprintf("cuda:%d", b.ordinal) }
 
-// Model is the GPU's product name.
-func (b *Backend) Model() string { return b.device.Name }
+// Traits gives rates that the card is sure to beat. Bandwidth goes with its size. Arithmetic does not, in double precision.
+func (b *Backend) Traits() device.Traits {
+	return device.Traits{Name: b.Name(), Model: b.device.Name, Rates: b.rates()}
+}
+
+func (b *Backend) rates() device.Rates {
+	return device.Rates{Bytes: float64(max(200, 8*b.device.Multiprocessors)), Flops: 1000}
+}
 
 // do runs f in the context, opening it if need be.
 func (b *Backend) do(f func() error) error {

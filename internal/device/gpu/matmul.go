@@ -1,16 +1,17 @@
 package gpu
 
 import (
+	"context"
+
 	"gokernel/internal/device"
 	"gokernel/internal/device/cuda"
-	"gokernel/internal/memory/alloc"
 	"gokernel/internal/units"
 )
 
 // NVIDIA recommends a work area of 32 MiB for Hopper. Small products get a small one, so that they fit under a small limit.
 const (
 	smallestWorkspace = 128 * units.KiB
-	largestWorkspace  = 32 * units.MiB
+	LargestWorkspace  = 32 * units.MiB
 )
 
 // MatMul prepares a matrix product.
@@ -18,19 +19,20 @@ func (b *Backend) MatMul(spec device.MatMul) (device.Step, error) {
 	if err := b.openHandle(); err != nil {
 		return device.Step{}, err
 	}
-	m, k, n := spec.M, spec.K, spec.N
-	traffic := spec.Batch * (m*k + k*n + m*n) * spec.Type.Size()
-	flops := spec.Batch * m * k * n * spec.Type.Size() / 2
-	workBytes := int64(min(max(traffic, smallestWorkspace), largestWorkspace))
+	cost := spec.Cost()
+	workBytes := int64(min(max(cost.Bytes, smallestWorkspace), LargestWorkspace))
 	warm := false
-	return device.Step{WorkBytes: workBytes, Run: func(buffers []alloc.Address, work alloc.Address) error {
-		return b.enqueue(&warm, traffic, flops, func() error {
-			if err := b.handle.SetWorkspace(work, workBytes); err != nil {
+	return device.Step{WorkBytes: workBytes, Run: func(_ context.Context, l *device.Launch) error {
+		if err := b.openHandle(); err != nil { // again, since it may have been released
+			return err
+		}
+		return b.enqueue(&warm, cost, func() error {
+			if err := b.handle.SetWorkspace(l.Work, workBytes); err != nil {
 				return err
 			}
-			return b.handle.Multiply(spec.Type, buffers[2],
-				cuda.Matrices{Address: buffers[0], Transposed: spec.TransposeA},
-				cuda.Matrices{Address: buffers[1], Transposed: spec.TransposeB}, spec.Batch, m, k, n)
+			return b.handle.Multiply(spec.Type, l.Buffers[2],
+				cuda.Matrices{Address: l.Buffers[0], Transposed: spec.TransposeA},
+				cuda.Matrices{Address: l.Buffers[1], Transposed: spec.TransposeB}, spec.Batch, spec.M, spec.K, spec.N)
 		})
 	}}, nil
 }

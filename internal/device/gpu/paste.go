@@ -1,6 +1,7 @@
 package gpu
 
 import (
+	"context"
 	_ "embed" // for the kernel
 	"fmt"
 
@@ -24,10 +25,12 @@ func widestWord(box device.Box) int {
 }
 
 // Paste prepares copies into boxes, with a launch for each.
-func (b *Backend) Paste(boxes device.Paste) (device.Step, error) {
+func (b *Backend) Paste(spec device.Paste) (device.Step, error) {
 	codes := map[int]*compiled{}
-	for _, box := range boxes {
-		if word := widestWord(box); codes[word] == nil {
+	words := make([]int, len(spec.Boxes))
+	for i, box := range spec.Boxes {
+		words[i] = widestWord(box)
+		if word := words[i]; codes[word] == nil {
 			code, err := b.compile(pasteSource(word), false)
 			if err != nil {
 				return device.Step{}, err
@@ -35,21 +38,17 @@ func (b *Backend) Paste(boxes device.Paste) (device.Step, error) {
 			codes[word] = code
 		}
 	}
-	words := make([]uintptr, 7)
-	args := pointersTo(words)
-	return device.Step{Run: func(buffers []alloc.Address, _ alloc.Address) error {
-		out := buffers[len(boxes)]
-		for i, box := range boxes {
-			if buffers[i] == out {
-				continue
-			}
-			word := widestWord(box)
+	values := make([]uintptr, 7)
+	args := pointersTo(values)
+	return device.Step{Source: codes[words[len(words)-1]].source, Run: func(_ context.Context, l *device.Launch) error {
+		for i, box := range spec.Copies(l) {
+			word := words[i]
 			code, count := codes[word], box.Bytes()/word
-			words[0], words[1] = buffers[i], out+alloc.Address(box.Start)
+			values[0], values[1] = l.Buffers[i], l.Buffers[len(words)]+alloc.Address(box.Start)
 			for j, size := range []int{count, box.Rows, box.Run / word, box.PlaneStride / word, box.RowStride / word} {
-				words[2+j] = uintptr(size)
+				values[2+j] = uintptr(size)
 			}
-			err := b.enqueue(&code.warm, 2*box.Bytes(), 0, func() error {
+			err := b.enqueue(&code.warm, device.Cost{Bytes: 2 * float64(box.Bytes())}, func() error {
 				return b.context.Launch(code.main, divideUp(count, blockThreads), blockThreads, args)
 			})
 			if err != nil {

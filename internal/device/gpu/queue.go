@@ -3,15 +3,12 @@ package gpu
 import (
 	"time"
 
+	"gokernel/internal/device"
 	"gokernel/internal/device/cuda"
 )
 
-// The rates of a modest GPU. A faster one keeps a shorter queue, which is still enough to feed it.
-const (
-	bytesPerNanosecond = 200
-	flopsPerNanosecond = 1000
-	launchTime         = 5 * time.Microsecond
-)
+// launchTime is what even the smallest step takes.
+const launchTime = 5 * time.Microsecond
 
 // The queue holds this many batches of work, so that an interrupt waits about 100 ms for it at most.
 const (
@@ -30,7 +27,7 @@ type queue struct {
 func newQueue(context *cuda.Context) (q *queue, err error) {
 	q = &queue{context: context}
 	for i := range q.ends {
-		if q.ends[i], err = context.NewEvent(); err != nil {
+		if q.ends[i], err = context.NewEvent(false); err != nil {
 			return nil, err
 		}
 	}
@@ -39,24 +36,24 @@ func newQueue(context *cuda.Context) (q *queue, err error) {
 
 // enqueue launches a step. The first launch of some code may take device memory, to load it or for
 // its stack, so that is measured.
-func (b *Backend) enqueue(warm *bool, bytes, flops int, launch func() error) error {
+func (b *Backend) enqueue(warm *bool, cost device.Cost, launch func() error) error {
 	return b.do(func() (err error) {
 		if *warm {
-			err = launch()
+			err = b.timer.time(launch)
 		} else {
-			err = b.measure(&b.libraryBytes, launch)
+			err = b.measure(&b.libraryBytes, func() error { return b.timer.time(launch) })
 		}
 		if err != nil {
 			return err
 		}
 		*warm = true
-		return b.queue.added(bytes, flops)
+		return b.queue.added(launchTime + b.rates().Time(cost))
 	})
 }
 
 // added accounts for work that has just been queued, and waits while too much is ahead of it.
-func (q *queue) added(bytes, flops int) error {
-	q.filled += launchTime + time.Duration(bytes/bytesPerNanosecond+flops/flopsPerNanosecond)
+func (q *queue) added(work time.Duration) error {
+	q.filled += work
 	if q.filled < batchTime {
 		return nil
 	}

@@ -1,11 +1,11 @@
 package gpu
 
 import (
+	"context"
 	_ "embed" // for the kernels
 	"math"
 
 	"gokernel/internal/device"
-	"gokernel/internal/memory/alloc"
 )
 
 //go:embed scan.cu
@@ -39,10 +39,9 @@ func (b *Backend) Scan(spec device.Scan) (device.Step, error) {
 	count := spec.Outer * chunks * spec.Inner
 	words := []uintptr{uintptr(count), uintptr(spec.Length), uintptr(spec.Inner), uintptr(span), uintptr(chunks), 0, 0, 0}
 	args, blocks := pointersTo(words), divideUp(count, blockThreads)
-	bytes := 3 * spec.Outer * spec.Length * spec.Inner * spec.Type.Size()
-	return device.Step{WorkBytes: ScanWork(spec), Run: func(buffers []alloc.Address, work alloc.Address) error {
-		words[5], words[6], words[7] = buffers[0], buffers[1], work
-		return b.enqueue(&code.warm, bytes, 0, func() error {
+	return device.Step{WorkBytes: ScanWork(spec), Source: code.source, Run: func(_ context.Context, l *device.Launch) error {
+		words[5], words[6], words[7] = l.Buffers[0], l.Buffers[1], l.Work
+		return b.enqueue(&code.warm, spec.Cost(), func() error {
 			if chunks > 1 {
 				if err := b.context.Launch(code.main, blocks, blockThreads, args); err != nil {
 					return err

@@ -1,13 +1,13 @@
 package gpu
 
 import (
+	"context"
 	_ "embed" // for the kernels
 	"fmt"
 	"unsafe"
 
 	"gokernel/internal/device"
 	"gokernel/internal/dtype"
-	"gokernel/internal/memory/alloc"
 )
 
 //go:embed scatter.cu
@@ -26,10 +26,9 @@ func (b *Backend) Scatter(spec device.Scatter) (device.Step, error) {
 	}
 	words := []uintptr{uintptr(spec.Count), uintptr(spec.Length), 0, 0, 0}
 	args := pointersTo(words)
-	bytes := (3*spec.Count + spec.Length) * spec.Type.Wide().Size()
-	return device.Step{Run: func(buffers []alloc.Address, _ alloc.Address) error {
-		copy(words[2:], buffers)
-		return b.enqueue(&code.warm, bytes, 0, func() error {
+	return device.Step{Source: code.source, Run: func(_ context.Context, l *device.Launch) error {
+		copy(words[2:], l.Buffers)
+		return b.enqueue(&code.warm, spec.Cost(), func() error {
 			if err := b.context.Launch(code.main, divideUp(spec.Length, blockThreads), blockThreads, args); err != nil {
 				return err
 			}

@@ -1,13 +1,13 @@
 package gpu
 
 import (
-	"gokernel/internal/device"
+	"gokernel/internal/memory"
 	"gokernel/internal/memory/nvml"
 )
 
 // Usage reads the device's figures, without opening a context.
-func (b *Backend) Usage() device.Usage {
-	usage := device.Usage{Total: b.device.Memory, Free: b.device.Memory, Open: b.session != nil}
+func (b *Backend) Usage() memory.Usage {
+	usage := memory.Usage{Total: b.device.Memory, Free: b.device.Memory, Open: b.session != nil}
 	if usage.Open {
 		usage.Context, usage.Libraries = b.contextBytes, max(b.libraryBytes, 0)
 	}

@@ -70,5 +70,13 @@ func (o *Op) Types(common dtype.DType) (operand, result dtype.DType, ok bool) {
 	return operand, result, o.CPU[Register(operand)] != nil
 }
 
+// Flops is a rough price for one element. A function of floats, or one with code of its own, costs some tens of additions.
+func (o *Op) Flops() int {
+	if o.Inexact || o.Support != "" {
+		return 30
+	}
+	return 1
+}
+
 // Register is the type in which kernels hold elements of type d.
 func Register(d dtype.DType) dtype.DType { return max(d, dtype.Int64) }

@@ -1,46 +1,63 @@
 // Package shapes is the back end of an estimate. It stands in for a real one: it has that one's room
-// and asks for that one's work areas, but its memory is only counted, and its steps must never be run.
+// and asks for that one's work areas, but its memory is only counted, and its steps do nothing.
 package shapes
 
 import (
+	"sync"
+	"time"
+
 	"gokernel/internal/device"
 	"gokernel/internal/device/gpu"
+	"gokernel/internal/memory"
 	"gokernel/internal/memory/alloc"
 )
 
 // firstAddress is beyond the address space, so that the collector takes no address for a pointer of its own.
 const firstAddress = 1 << 56
 
-// Backend implements device.Backend.
+// Backend implements device.Backend, and is safe for concurrent use.
 type Backend struct {
-	device.Backend              // the real one
-	gpu            *gpu.Backend // the same, or nil on the CPU
+	actual *device.Executor
+	gpu    *gpu.Backend // the actual back end, or nil on the CPU
+	before memory.Usage
+	room   int64 // for tensors, and for what the context and the libraries add
 
-	before    device.Usage
-	room      int64 // for tensors, and for what the context and the libraries add
-	unbounded bool
-	mapped    int64
-	next      alloc.Address
-
-	overhead Overhead
+	mu       sync.Mutex
+	bounded  bool
+	mapped   int64
+	next     alloc.Address
+	overhead memory.Overhead
 	used     map[string]bool // libraries, by name
 	restore  func()          // of the GPU's libraries, once one has been asked
 }
 
-// New returns a stand-in for a back end from which tensors have reserved some bytes.
-func New(actual device.Backend, reserved int64) *Backend {
-	b := &Backend{Backend: actual, before: actual.Usage(), next: firstAddress, used: map[string]bool{}}
-	b.gpu, _ = actual.(*gpu.Backend)
-	b.room, b.unbounded = b.before.Free+reserved, true
+// New returns a stand-in for a device from which tensors have reserved some bytes.
+func New(actual *device.Executor, reserved int64) *Backend {
+	b := &Backend{actual: actual, before: actual.Usage(), next: firstAddress, used: map[string]bool{}}
+	actual.With(func(backend device.Backend) { b.gpu, _ = backend.(*gpu.Backend) })
+	b.room = b.before.Free + reserved
 	b.overhead.Context, b.overhead.Libraries = b.before.Context, b.before.Libraries
 	return b
 }
 
+// Traits are the real device's, so that plans are too.
+func (b *Backend) Traits() device.Traits { return b.actual.Traits }
+
 // Bound says whether Map refuses what the real device has no room for. At first it does not.
-func (b *Backend) Bound(on bool) { b.unbounded = !on || b.before.Total == 0 }
+func (b *Backend) Bound(on bool) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	b.bounded = on && b.before.Total > 0
+}
 
 // Room is the most that tensors could reserve on the real device.
 func (b *Backend) Room() int64 {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	return b.tensorRoom()
+}
+
+func (b *Backend) tensorRoom() int64 {
 	if b.gpu == nil {
 		return b.room
 	}
@@ -48,16 +65,20 @@ func (b *Backend) Room() int64 {
 }
 
 // Usage is what the real device would report.
-func (b *Backend) Usage() device.Usage {
+func (b *Backend) Usage() memory.Usage {
+	b.mu.Lock()
+	defer b.mu.Unlock()
 	usage := b.before
-	usage.Free = max(b.Room()-b.mapped, 0)
+	usage.Free = max(b.tensorRoom()-b.mapped, 0)
 	return usage
 }
 
 // Map counts the bytes, and gives an address at which there is nothing.
 func (b *Backend) Map(bytes int64) (alloc.Address, error) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
 	b.open()
-	if !b.unbounded && b.mapped+bytes > b.Room() {
+	if b.bounded && b.mapped+bytes > b.tensorRoom() {
 		return 0, alloc.ErrExhausted
 	}
 	b.mapped += bytes
@@ -66,13 +87,20 @@ func (b *Backend) Map(bytes int64) (alloc.Address, error) {
 }
 
 // Unmap counts the bytes back.
-func (b *Backend) Unmap(_ alloc.Address, bytes int64) { b.mapped -= bytes }
+func (b *Backend) Unmap(_ alloc.Address, bytes int64) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	b.mapped -= bytes
+}
 
 // Upload copies nothing.
 func (*Backend) Upload(alloc.Address, []byte) error { return nil }
 
 // Download copies nothing.
 func (*Backend) Download([]byte, alloc.Address) error { return nil }
+
+// Time finds that steps take none.
+func (*Backend) Time(run func() error) (time.Duration, error) { return 0, run() }
 
 // Wait has nothing to wait for.
 func (*Backend) Wait() error { return nil }
@@ -85,9 +113,11 @@ func (*Backend) Close() error { return nil }
 
 // Restore destroys what the real libraries made in order to answer, and reports whether that opened the context.
 func (b *Backend) Restore() (opened bool) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
 	if b.restore == nil {
 		return false
 	}
-	b.restore()
+	b.actual.With(func(device.Backend) { b.restore() })
 	return !b.before.Open
 }

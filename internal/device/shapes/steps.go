@@ -2,12 +2,13 @@ package shapes
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 	"slices"
 
 	"gokernel/internal/device"
-	"gokernel/internal/device/fused"
 	"gokernel/internal/device/gpu"
+	"gokernel/internal/memory"
 	"gokernel/internal/units"
 )
 
@@ -21,30 +22,18 @@ const (
 	ourKernels = 2 * units.MiB
 	// libraryKernels is for the code that a library loads at its first launch, which planning does not show.
 	libraryKernels = 4 * units.MiB
-	// largestProductWork is what the GPU back end gives cuBLAS.
-	largestProductWork = 32 * units.MiB
 )
 
-// Overhead is what a GPU holds besides tensors.
-type Overhead struct {
-	Context, Libraries int64
-	// Work is the largest work area that a GPU would need by default, if the real back end is the CPU's.
-	Work int64
-	// Defaults says which figures are not from a GPU that is there, and why.
-	Defaults []string
-}
-
-// Overhead gives the figures for the steps so far.
-func (b *Backend) Overhead() Overhead {
-	o := b.overhead
-	if b.gpu != nil && o.Context > 0 && b.gpu.Usage().Context == 0 {
-		o.Defaults = append(slices.Clip(o.Defaults), "The context's size is a default, because no open context has been measured.")
+// Complete adds what only the back end knows to the figures of its heap.
+func (b *Backend) Complete(d memory.Demand) memory.Demand {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	d.OnGPU, d.Room, d.Overhead = b.gpu != nil, b.tensorRoom(), b.overhead
+	if d.OnGPU && d.Context > 0 && b.actual.Usage().Context == 0 {
+		d.Defaults = append(slices.Clip(d.Defaults), "The context's size is a default, because no open context has been measured.")
 	}
-	return o
+	return d
 }
-
-// OnGPU reports whether the real back end is a GPU's.
-func (b *Backend) OnGPU() bool { return b.gpu != nil }
 
 func (b *Backend) open() {
 	if b.overhead.Context == 0 {
@@ -53,52 +42,48 @@ func (b *Backend) open() {
 	}
 }
 
-// Fused compiles nothing.
-func (b *Backend) Fused(kernel *fused.Kernel) (device.Step, error) {
+// step needs a work area, and does nothing.
+func step(workBytes int64) (device.Step, error) {
+	return device.Step{WorkBytes: workBytes, Run: func(context.Context, *device.Launch) error { return nil }}, nil
+}
+
+// Kernel compiles nothing.
+func (b *Backend) Kernel(spec device.Kernel) (device.Step, error) {
 	if b.gpu == nil {
-		return device.Step{}, nil
+		return step(0)
 	}
-	return device.Step{WorkBytes: b.gpu.FusedWork(kernel)}, nil
+	return step(b.gpu.KernelWork(spec))
 }
 
 // Scatter has no work area.
-func (*Backend) Scatter(device.Scatter) (device.Step, error) { return device.Step{}, nil }
+func (*Backend) Scatter(device.Scatter) (device.Step, error) { return step(0) }
 
 // Scan has a work area on a GPU.
 func (b *Backend) Scan(spec device.Scan) (device.Step, error) {
 	if b.gpu == nil {
-		return device.Step{}, nil
+		return step(0)
 	}
-	return device.Step{WorkBytes: gpu.ScanWork(spec)}, nil
+	return step(gpu.ScanWork(spec))
 }
 
 // Paste has no work area.
-func (*Backend) Paste(device.Paste) (device.Step, error) { return device.Step{}, nil }
+func (*Backend) Paste(device.Paste) (device.Step, error) { return step(0) }
 
 // FFT has a default work area of the spectrum's size.
 func (b *Backend) FFT(spec device.FFT) (device.Step, error) {
-	bytes := int64(spec.Batch * spec.Precision.Size())
-	for _, n := range spec.Lengths {
-		bytes *= int64(n)
-	}
-	if spec.Transform == device.Forward || spec.Transform == device.Inverse {
-		bytes *= 2
-	}
-	return b.size(call{library: "cuFFT", state: defaultFFT, work: bytes, arrays: 2 * bytes}, func() (device.Step, error) { return b.Backend.FFT(spec) })
+	return b.ask(spec, call{library: "cuFFT", state: defaultFFT, work: spec.SignalBytes(), arrays: 2 * spec.SignalBytes()})
 }
 
 // MatMul has the work area that the GPU back end gives it.
 func (b *Backend) MatMul(spec device.MatMul) (device.Step, error) {
-	bytes := int64(spec.Batch * (spec.M*spec.K + spec.K*spec.N + spec.M*spec.N) * spec.Type.Size())
-	c := call{library: "cuBLAS", state: defaultBLAS, work: min(bytes, largestProductWork), arrays: bytes}
-	return b.size(c, func() (device.Step, error) { return b.Backend.MatMul(spec) })
+	bytes := int64(spec.Cost().Bytes)
+	return b.ask(spec, call{library: "cuBLAS", state: defaultBLAS, work: min(bytes, gpu.LargestWorkspace), arrays: bytes})
 }
 
 // Convolve has a default work area of the smaller of its input and its output.
-func (b *Backend) Convolve(spec device.Convolution, maxWork int64) (device.Step, error) {
+func (b *Backend) Convolve(spec device.Convolution) (device.Step, error) {
 	in, out := int64(spec.Elements(device.ConvInput)*spec.Type.Size()), int64(spec.Elements(device.ConvOutput)*spec.Type.Size())
-	c := call{library: "cuDNN", state: defaultDNN, work: min(in, out, maxWork), arrays: in + out}
-	return b.size(c, func() (device.Step, error) { return b.Backend.Convolve(spec, maxWork) })
+	return b.ask(spec, call{library: "cuDNN", state: defaultDNN, work: min(in, out, spec.MaxWork), arrays: in + out})
 }
 
 // A call is a step of a library.
@@ -108,36 +93,43 @@ type call struct {
 	arrays      int64 // the size of its inputs and its result
 }
 
-// size has the real back end prepare a step, which takes no tensor memory, and keeps only the size of its work area.
-func (b *Backend) size(c call, prepare func() (device.Step, error)) (device.Step, error) {
+// ask has the real back end prepare a step, which takes no tensor memory, and keeps only the size of its work area.
+func (b *Backend) ask(spec device.Spec, c call) (device.Step, error) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
 	first := !b.used[c.library]
 	b.used[c.library] = true
 	b.open()
 	if b.gpu != nil && c.arrays > b.before.Total {
-		return b.assume(c, first, "an array is larger than the GPU"), nil
+		return step(b.assume(c, first, "an array is larger than the GPU"))
 	}
 	if b.gpu == nil {
-		b.overhead.Work = max(b.overhead.Work, b.assume(c, first, "").WorkBytes)
-		step, err := prepare()
-		return device.Step{WorkBytes: step.WorkBytes}, err
+		b.overhead.Work = max(b.overhead.Work, b.assume(c, first, ""))
+		prepared, err := b.actual.Prepare(spec)
+		if err != nil {
+			return device.Step{}, err
+		}
+		return step(prepared.WorkBytes)
 	}
 	if b.restore == nil {
-		b.restore = b.gpu.Checkpoint()
+		b.actual.With(func(device.Backend) { b.restore = b.gpu.Checkpoint() })
 	}
-	before := b.gpu.Usage()
-	step, err := prepare()
+	before := b.actual.Usage()
+	prepared, err := b.actual.Prepare(spec)
 	if err != nil {
-		return b.assume(c, first, err.Error()), nil
+		return step(b.assume(c, first, err.Error()))
 	}
-	after := b.gpu.Usage()
+	after := b.actual.Usage()
 	b.overhead.Context = cmp.Or(after.Context, b.overhead.Context)
-	if b.overhead.Libraries += after.Libraries - before.Libraries; first && after.Libraries > before.Libraries {
+	b.overhead.Libraries += after.Libraries - before.Libraries
+	if first && after.Libraries > before.Libraries {
 		b.overhead.Libraries += libraryKernels
 	}
-	return device.Step{WorkBytes: step.WorkBytes}, nil
+	return step(prepared.WorkBytes)
 }
 
-func (b *Backend) assume(c call, first bool, reason string) device.Step {
+// assume takes the defaults for a call, and notes the reason if there is one.
+func (b *Backend) assume(c call, first bool, reason string) (workBytes int64) {
 	if first {
 		b.overhead.Libraries += c.state
 	}
@@ -145,5 +137,5 @@ func (b *Backend) assume(c call, first bool, reason string) device.Step {
 	if reason != "" && !slices.Contains(b.overhead.Defaults, note) {
 		b.overhead.Defaults = append(b.overhead.Defaults, note)
 	}
-	return device.Step{WorkBytes: c.work}
+	return c.work
 }

@@ -6,13 +6,17 @@
 // before any request fails.
 //
 // Work runs in one queue, in order, so a block can be handed out again as soon as the last work
-// that uses it has been queued. An Allocator is not safe for concurrent use.
+// that uses it has been queued.
+//
+// An Allocator is safe for concurrent use. Free, Stats and a request that the cache can meet never wait for the source.
 package alloc
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
+	"sync"
 
 	"gokernel/internal/units"
 )
@@ -62,9 +66,14 @@ type Stats struct {
 	Limit     int64 // the cap on Reserved, or 0
 }
 
+func (s Stats) inUse() int64 { return s.Reserved - s.Cached }
+
 // Allocator hands out blocks of a Source's memory.
 type Allocator struct {
-	source     Source
+	source  Source
+	mapping sync.Mutex // held while calling the source, so that a request sees the room that another has just made
+
+	mu         sync.Mutex // guards the rest
 	stats      Stats
 	slabs      []*segment // shared segments that hold a block
 	cache      []*segment // unused segments, the longest unused first
@@ -95,39 +104,45 @@ func (a *Allocator) Allocate(bytes int64) (Block, error) {
 	if bytes == 0 {
 		return Block{}, nil
 	}
-	block, err := a.place(Rounded(bytes))
-	if err != nil {
-		return Block{}, err
+	bytes = Rounded(bytes)
+	if block, ok := a.reuse(bytes); ok {
+		return block, nil
 	}
-	a.count(block)
-	return block, nil
+	return a.grow(Footprint(bytes), bytes, bytes <= largestShared)
 }
 
-func (a *Allocator) count(block Block) {
-	a.stats.Allocated += block.Bytes
-	a.stats.Peak = max(a.stats.Peak, a.stats.Allocated)
-	a.workingSet = max(a.workingSet, a.stats.Reserved-a.stats.Cached)
-}
-
-func (a *Allocator) place(bytes int64) (Block, error) {
-	shared := bytes <= largestShared
-	if shared {
+// reuse finds room in a slab, or a cached segment of the right size.
+func (a *Allocator) reuse(bytes int64) (Block, bool) {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	if bytes <= largestShared {
 		for _, slab := range a.slabs {
 			if block, ok := slab.take(bytes); ok {
-				return block, nil
+				return a.counted(block), true
 			}
 		}
 	}
-	fresh, err := a.unusedSegment(Footprint(bytes))
-	if err != nil {
-		return Block{}, err
+	if cached := a.takeCached(Footprint(bytes)); cached != nil {
+		return a.firstBlock(cached, bytes, bytes <= largestShared), true
 	}
-	fresh.shared = shared
+	return Block{}, false
+}
+
+// firstBlock puts an unused segment to use.
+func (a *Allocator) firstBlock(s *segment, bytes int64, shared bool) Block {
+	s.shared = shared
 	if shared {
-		a.slabs = append(a.slabs, fresh)
+		a.slabs = append(a.slabs, s)
 	}
-	block, _ := fresh.take(bytes)
-	return block, nil
+	block, _ := s.take(bytes)
+	return a.counted(block)
+}
+
+func (a *Allocator) counted(block Block) Block {
+	a.stats.Allocated += block.Bytes
+	a.stats.Peak = max(a.stats.Peak, a.stats.Allocated)
+	a.workingSet = max(a.workingSet, a.stats.inUse())
+	return block
 }
 
 // Free makes a block's memory available again.
@@ -136,6 +151,8 @@ func (a *Allocator) Free(block Block) {
 	if s == nil {
 		return
 	}
+	a.mu.Lock()
+	defer a.mu.Unlock()
 	a.stats.Allocated -= block.Bytes
 	s.give(block)
 	if !s.unused() {
@@ -149,19 +166,30 @@ func (a *Allocator) Free(block Block) {
 }
 
 // Stats returns the current figures.
-func (a *Allocator) Stats() Stats { return a.stats }
+func (a *Allocator) Stats() Stats {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	return a.stats
+}
 
 // ResetPeak starts a new peak from what is allocated now.
-func (a *Allocator) ResetPeak() { a.stats.Peak = a.stats.Allocated }
+func (a *Allocator) ResetPeak() {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	a.stats.Peak = a.stats.Allocated
+}
 
 // SetLimit caps the reserved bytes; 0 lifts the cap. A limit below what live blocks need is refused.
-func (a *Allocator) SetLimit(bytes int64) error {
-	if needed := a.stats.Reserved - a.stats.Cached; bytes != 0 && bytes < needed {
-		return fmt.Errorf("a limit of %s is below the %s that live tensors hold", units.Format(bytes), units.Format(needed))
-	}
-	a.stats.Limit = bytes
-	if bytes != 0 {
-		a.shrinkTo(bytes)
-	}
-	return nil
+func (a *Allocator) SetLimit(bytes int64) (err error) {
+	a.mapping.Lock()
+	defer a.mapping.Unlock()
+	a.shrink(func() int64 {
+		if bytes != 0 && bytes < a.stats.inUse() {
+			err = fmt.Errorf("a limit of %s is below the %s that live tensors hold", units.Format(bytes), units.Format(a.stats.inUse()))
+			return a.stats.Reserved
+		}
+		a.stats.Limit = bytes
+		return cmp.Or(bytes, a.stats.Reserved)
+	})
+	return err
 }

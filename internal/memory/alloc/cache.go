@@ -5,37 +5,48 @@ import (
 	"slices"
 )
 
-// unusedSegment takes a segment from the cache, or failing that from the source.
-func (a *Allocator) unusedSegment(bytes int64) (*segment, error) {
+func (a *Allocator) takeCached(bytes int64) *segment {
 	for i, s := range slices.Backward(a.cache) {
 		if s.bytes == bytes {
 			a.cache = slices.Delete(a.cache, i, i+1)
 			a.stats.Cached -= bytes
-			return s, nil
+			return s
 		}
 	}
-	limit := a.stats.Limit
-	if limit != 0 && a.stats.Reserved-a.stats.Cached+bytes > limit {
-		a.EmptyCache()
-		return nil, ErrLimit
+	return nil
+}
+
+// grow gets a segment from the source, and cuts a block from it.
+func (a *Allocator) grow(segmentBytes, blockBytes int64, shared bool) (Block, error) {
+	a.mapping.Lock()
+	defer a.mapping.Unlock()
+	var overLimit bool
+	a.shrink(func() int64 {
+		overLimit = a.stats.Limit != 0 && a.stats.inUse()+segmentBytes > a.stats.Limit
+		return a.ceiling(segmentBytes) - segmentBytes
+	})
+	if overLimit {
+		a.shrink(a.nothingCached)
+		return Block{}, ErrLimit
 	}
-	a.shrinkTo(a.ceiling(bytes) - bytes)
-	address, err := a.source.Map(bytes)
-	if errors.Is(err, ErrExhausted) && len(a.cache) > 0 {
-		a.EmptyCache()
-		address, err = a.source.Map(bytes)
+	address, err := a.source.Map(segmentBytes)
+	if errors.Is(err, ErrExhausted) && a.Stats().Cached > 0 {
+		a.shrink(a.nothingCached)
+		address, err = a.source.Map(segmentBytes)
 	}
 	if err != nil {
-		return nil, err
+		return Block{}, err
 	}
-	a.stats.Reserved += bytes
-	return newSegment(address, bytes), nil
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	a.stats.Reserved += segmentBytes
+	return a.firstBlock(newSegment(address, segmentBytes), blockBytes, shared), nil
 }
 
 // ceiling bounds what may be reserved once a request is met. Twice the working set lets a loop
 // keep blocks of sizes that it needs at different moments, while ever new sizes cannot pile up.
 func (a *Allocator) ceiling(request int64) int64 {
-	workingSet := max(a.workingSet, a.stats.Reserved-a.stats.Cached+request)
+	workingSet := max(a.workingSet, a.stats.inUse()+request)
 	ceiling := workingSet + max(workingSet, cacheFloor)
 	if a.stats.Limit != 0 {
 		return min(ceiling, a.stats.Limit)
@@ -43,19 +54,37 @@ func (a *Allocator) ceiling(request int64) int64 {
 	return ceiling
 }
 
-// shrinkTo gives back cached segments, the longest unused first, until no more than reserved is held.
-func (a *Allocator) shrinkTo(reserved int64) {
-	for len(a.cache) > 0 && a.stats.Reserved > reserved {
-		s := a.cache[0]
-		a.cache = a.cache[1:]
-		a.source.Unmap(s.address, s.bytes)
-		a.stats.Reserved -= s.bytes
-		a.stats.Cached -= s.bytes
+// shrink gives back cached segments, the longest unused first, until no more is reserved than target says.
+// It calls target with mu held. The caller holds mapping.
+func (a *Allocator) shrink(target func() int64) {
+	var evicted []*segment
+	a.mu.Lock()
+	for reserved := target(); len(a.cache) > 0 && a.stats.Reserved > reserved; a.cache = a.cache[1:] {
+		evicted = append(evicted, a.cache[0])
+		a.stats.Reserved -= a.cache[0].bytes
+		a.stats.Cached -= a.cache[0].bytes
 	}
+	a.mu.Unlock()
+	for _, s := range evicted {
+		a.source.Unmap(s.address, s.bytes)
+	}
+}
+
+// nothingCached is the target that empties the cache. The working set starts again from there.
+func (a *Allocator) nothingCached() int64 {
+	a.workingSet = a.stats.inUse()
+	return a.workingSet
 }
 
 // EmptyCache gives every unused segment back to the source.
 func (a *Allocator) EmptyCache() {
-	a.shrinkTo(0)
-	a.workingSet = a.stats.Reserved
+	a.mu.Lock()
+	empty := a.nothingCached() == a.stats.Reserved
+	a.mu.Unlock()
+	if empty { // so it need not wait for another goroutine's request
+		return
+	}
+	a.mapping.Lock()
+	defer a.mapping.Unlock()
+	a.shrink(a.nothingCached)
 }

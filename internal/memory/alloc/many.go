@@ -9,12 +9,5 @@ func (a *Allocator) AllocateMany(bytes, count int64) (Block, error) {
 		perSlab := pageSize / bytes
 		reserved = roundUp(count, perSlab) / perSlab * pageSize
 	}
-	s, err := a.unusedSegment(reserved)
-	if err != nil {
-		return Block{}, err
-	}
-	s.shared = false
-	block, _ := s.take(bytes * count)
-	a.count(block)
-	return block, nil
+	return a.grow(reserved, bytes*count, false)
 }

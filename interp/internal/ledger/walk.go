@@ -7,6 +7,7 @@ import (
 	"reflect"
 	"unsafe"
 
+	"gokernel/internal/compute/cast"
 	"gokernel/internal/compute/engine"
 	"gokernel/interp/internal/rt"
 )
@@ -69,7 +70,7 @@ func (w *walker) look(p place) {
 		w.elements(p, v)
 	case v.IsNil():
 	case v.Type() == rt.TensorType:
-		tensor := (*engine.Value)(v.UnsafePointer())
+		tensor := cast.Reflected(v)
 		w.found = append(w.found, sighting{p.path, tensor})
 		if p.via == nil {
 			return

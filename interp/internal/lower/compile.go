@@ -9,7 +9,7 @@ import (
 
 	"golang.org/x/tools/go/ssa"
 
-	"gokernel/internal/compute/engine"
+	"gokernel/internal/memory"
 	"gokernel/interp/internal/check"
 	"gokernel/interp/internal/gotype"
 	"gokernel/interp/internal/rt"
@@ -171,7 +171,7 @@ func (u *unit) symbol(value reflect.Value) operand {
 
 func (u *unit) typeName(t reflect.Type) string {
 	if u.named[t] == "" {
-		if err := engine.CheckHeapRoom(int64(t.Size())); err != nil { // yaegi allocates registers unchecked
+		if err := memory.CheckHeapRoom(int64(t.Size())); err != nil { // yaegi allocates registers unchecked
 			panic(refusal{err})
 		}
 		name := fmt.Sprintf("T%d", len(u.symbols))

@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"gokernel/internal/compute/engine"
+	"gokernel/internal/memory"
 	"gokernel/interp/internal/library"
 	"gokernel/interp/internal/mirror"
 	"gokernel/interp/internal/rt"
@@ -59,7 +59,7 @@ func (l *Linker) Variable(object types.Object) (reflect.Value, error) {
 	}
 	key := slot{object, layout}
 	if _, ok := l.storage[key]; !ok {
-		if err := engine.CheckHeapRoom(int64(layout.Size())); err != nil {
+		if err := memory.CheckHeapRoom(int64(layout.Size())); err != nil {
 			return reflect.Value{}, err
 		}
 		l.storage[key] = reflect.New(layout).Elem()

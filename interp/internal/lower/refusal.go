@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"go/token"
 
-	"gokernel/internal/compute/engine"
+	"gokernel/internal/memory"
 	"gokernel/interp/internal/check"
 	"gokernel/interp/internal/source"
 )
@@ -17,7 +17,7 @@ func (u *unit) failure(value any) error {
 	kind, message := source.Unsupported, fmt.Sprintf("the kernel cannot compile this, which is a bug in gokernel: %v", value)
 	if refused, ok := value.(refusal); ok {
 		message = refused.Error()
-		if _, ok := errors.AsType[*engine.OutOfMemoryError](refused.error); ok {
+		if _, ok := errors.AsType[*memory.OutOfMemoryError](refused.error); ok {
 			kind = source.OutOfMemory
 		}
 	}

@@ -4,6 +4,7 @@ import (
 	"reflect"
 	"sync"
 
+	"gokernel/internal/compute/cast"
 	"gokernel/internal/compute/engine"
 	"gokernel/tensor"
 )
@@ -46,7 +47,7 @@ func appendEach(tensors []*engine.Value, values []reflect.Value) []*engine.Value
 		if v.Type() != TensorType {
 			tensors = append(tensors, appendTensors(nil, v)...)
 		} else if !v.IsNil() {
-			tensors = append(tensors, (*engine.Value)(v.UnsafePointer()))
+			tensors = append(tensors, cast.Reflected(v))
 		}
 	}
 	return tensors
@@ -62,7 +63,7 @@ func appendTensors(tensors []*engine.Value, v reflect.Value) []*engine.Value {
 			tensors = appendTensors(tensors, v.Field(i))
 		}
 	case !v.IsNil():
-		tensors = append(tensors, (*engine.Value)(v.UnsafePointer()))
+		tensors = append(tensors, cast.Reflected(v))
 	}
 	return tensors
 }

@@ -4,6 +4,7 @@ import (
 	"reflect"
 
 	"gokernel/internal/compute/engine"
+	"gokernel/internal/memory"
 	"gokernel/interp/internal/source"
 )
 
@@ -24,7 +25,7 @@ type Frame struct {
 	held   []*engine.Value
 	locals map[int]reflect.Value // variables in memory that end with the frame
 
-	growths map[int]*growth // by the site of a back edge
+	growths map[int]*memory.Growth // by the site of a back edge
 
 	deferred  []Call
 	deferring bool // whether a deferred call is running
@@ -102,7 +103,7 @@ func (f *Frame) Local(slot int, t reflect.Type) reflect.Value {
 
 // Flush computes the tensors that are held.
 func (f *Frame) Flush() {
-	if err := engine.Flush(); err != nil {
+	if err := f.goroutine.pool.Flush(); err != nil {
 		panic(err)
 	}
 	f.goroutine.settle()

@@ -11,6 +11,7 @@ import (
 	"github.com/petermattis/goid"
 
 	"gokernel/internal/compute/engine"
+	"gokernel/internal/memory"
 	"gokernel/interp/internal/source"
 )
 
@@ -94,12 +95,12 @@ func (g *goroutine) finish() {
 	g.settle().restore(g.pool)
 }
 
-func (g *goroutine) origin() engine.Origin {
+func (g *goroutine) origin() memory.Origin {
 	f := g.top.nearest(func(function *Function) bool { return function.Wrapper || function.Cell.File != "" }) // an origin is in a cell
 	if f == nil {
-		return engine.Origin{}
+		return memory.Origin{}
 	}
-	return engine.Origin{Cell: f.function.Cell.Number, Line: f.site().Line}
+	return memory.Origin{Cell: f.function.Cell.Number, Line: f.site().Line}
 }
 
 // start makes the entry call on a new goroutine, and then done. What the call returns is released.

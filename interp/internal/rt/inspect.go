@@ -9,6 +9,7 @@ import (
 	"weak"
 
 	"gokernel/internal/compute/engine"
+	"gokernel/internal/memory"
 	"gokernel/interp/internal/mirror"
 )
 
@@ -30,7 +31,7 @@ func (f *Frame) tensors() []*engine.Value {
 // Local is where a tensor came from that a function's frame held.
 type Local struct {
 	Function string // empty for a cell's statements
-	Origin   engine.Origin
+	Origin   memory.Origin
 }
 
 // allLocals lists the outermost frame's first, since a callee may only have borrowed what it holds.

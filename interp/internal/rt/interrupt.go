@@ -153,7 +153,7 @@ func (f *Frame) stop(betweenIterations bool) {
 	g.heeded = g.brake.interrupts.Load()
 	if g.outcome.Stopped == nil {
 		cell, unfinished := g.cell, f.unfinishedLoop()
-		cell.firstStop.Do(func() { cell.beforeStop, _ = engine.StatsIfOpen() })
+		cell.firstStop.Do(func() { cell.beforeStop = engine.Current().MainHeap().Stats() })
 		cell.cutShort.CompareAndSwap(nil, unfinished)
 		g.outcome.Stopped = &Stopped{
 			Trace: f.traceback(), BetweenIterations: betweenIterations, Unfinished: cmp.Or(unfinished, cell.cutShort.Load()),

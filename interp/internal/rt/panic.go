@@ -5,6 +5,7 @@ import (
 	"reflect"
 
 	"gokernel/internal/compute/engine"
+	"gokernel/internal/memory"
 )
 
 // Panic is a panic and where it began.
@@ -55,7 +56,7 @@ func (g *goroutine) identify(value any, f *Frame) *Panic {
 	}
 	p := &Panic{Value: value, Trace: f.traceback(), undo: g.settle()}
 	switch value.(type) {
-	case *engine.ComputeError, *engine.OutOfMemoryError:
+	case *engine.ComputeError, *memory.OutOfMemoryError:
 		p.Locals = f.allLocals()
 	}
 	return p

@@ -39,7 +39,7 @@ func (g *goroutine) wake() {
 
 func awaitOthers() {
 	for i := 0; i < settling && slices.ContainsFunc(members(nil), func(g *goroutine) bool { return !g.idle.Load() }); i++ {
-		engine.LiveBytes() // waits for an operation that is under way
+		engine.Current().LiveBytes() // waits for an operation that is under way
 		time.Sleep(time.Millisecond)
 	}
 }

@@ -20,7 +20,8 @@ import (
 // Code can only change what its notebook variables and its captured ones lead to, so that is saved as
 // each function is first called, and put back at the end. Older goroutines wait meanwhile, since they would see it.
 type Rehearsal struct {
-	*engine.Rehearsal
+	*engine.Fork
+	leave     func()
 	variation Variation
 	loops     *stride.Watcher
 	ended     chan struct{}
@@ -66,11 +67,12 @@ func Rehearse(variation Variation) (r *Rehearsal, err error) {
 		return nil, errors.New("an estimate cannot be made inside another")
 	}
 	awaitOthers()
-	if r.Rehearsal, err = engine.Rehearse(); err != nil {
+	if r.Fork, err = engine.Current().Fork(); err != nil {
 		r.resumeOthers()
 		return nil, err
 	}
-	r.loops = stride.NewWatcher(r.Rehearsal, variation.Doubted)
+	r.leave = r.Enter()
+	r.loops = stride.NewWatcher(r.Fork, variation.Doubted)
 	go r.explainStall(os.Stderr)
 	return r, nil
 }
@@ -83,14 +85,15 @@ func (r *Rehearsal) End(takeBack func()) Observations {
 	defer r.mu.Unlock()
 	Inspect(r.saved.Restore)
 	takeBack()
-	r.seen.Findings, r.seen.Cuts = r.Rehearsal.End(), r.loops.Cuts()
+	r.leave()
+	r.seen.Findings, r.seen.Cuts = r.Fork.End(), r.loops.Cuts()
 	return r.seen
 }
 
 // callersRehearsal is the one that the calling goroutine is in, or nil.
 func callersRehearsal() *Rehearsal {
-	if engine.Rehearsing() {
-		return rehearsal.Load()
+	if r := rehearsal.Load(); r != nil && r.Fork != nil && r.Engine == engine.Current() {
+		return r
 	}
 	return nil
 }

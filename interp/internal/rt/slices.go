@@ -6,6 +6,7 @@ import (
 	"reflect"
 
 	"gokernel/internal/compute/engine"
+	"gokernel/internal/memory"
 	"gokernel/interp/internal/mirror"
 )
 
@@ -92,7 +93,7 @@ func mostElements(element reflect.Type) int {
 
 // checkRoom turns an allocation that would end the process into a panic.
 func checkRoom(element reflect.Type, count int) {
-	if err := engine.CheckHeapRoom(int64(element.Size()) * int64(count)); err != nil {
+	if err := memory.CheckHeapRoom(int64(element.Size()) * int64(count)); err != nil {
 		panic(err)
 	}
 }

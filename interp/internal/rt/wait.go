@@ -4,8 +4,6 @@ import (
 	"reflect"
 	"sync"
 	"time"
-
-	"gokernel/internal/compute/engine"
 )
 
 // MakeChan is make for a channel of the given elements.
@@ -45,7 +43,7 @@ func (f *Frame) Select(cases []reflect.SelectCase, blocks bool) (chosen int, rec
 
 // Sleep stands in for time.Sleep, and an interrupt ends it.
 func Sleep(d time.Duration) {
-	if engine.Rehearsing() {
+	if callersRehearsal() != nil {
 		d = min(d, time.Millisecond)
 	}
 	if f := innermost(); f != nil {

@@ -12,7 +12,7 @@ import (
 	"sync"
 	"unsafe"
 
-	"gokernel/internal/compute/engine"
+	"gokernel/internal/memory"
 )
 
 // A Snapshot is saved memory. It is not safe for concurrent use, and nothing may write to that memory while it works.
@@ -110,7 +110,7 @@ func (s *Snapshot) saveElements(list reflect.Value) error {
 	if opaque(element) {
 		return nil
 	}
-	if err := engine.CheckHeapRoom(int64(list.Len()) * int64(element.Size())); err != nil {
+	if err := memory.CheckHeapRoom(int64(list.Len()) * int64(element.Size())); err != nil {
 		return err
 	}
 	saved := reflect.MakeSlice(list.Type(), list.Len(), list.Len())

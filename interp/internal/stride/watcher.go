@@ -12,7 +12,7 @@ import (
 
 // A Watcher watches the loops of one estimate.
 type Watcher struct {
-	engine  *engine.Rehearsal
+	engine  *engine.Fork
 	began   time.Time
 	doubted []Cut
 
@@ -25,7 +25,7 @@ type Watcher struct {
 const Thorough = 10 * time.Second
 
 // NewWatcher begins to watch. It is thorough with the loops of the doubted cuts, which an earlier estimate made.
-func NewWatcher(r *engine.Rehearsal, doubted []Cut) *Watcher {
+func NewWatcher(r *engine.Fork, doubted []Cut) *Watcher {
 	return &Watcher{engine: r, began: time.Now(), doubted: doubted, cuts: map[*Probe]*Cut{}}
 }
 

@@ -1,0 +1,67 @@
+package engine
+
+// each locks the engine, and visits its version of each value that is not nil.
+func (e *Engine) each(values []*Value, visit func(*Value)) {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	for _, v := range values {
+		if v != nil {
+			visit(e.own(v))
+		}
+	}
+}
+
+// Hold counts one more place where each value is kept. Like all counting, it ignores nil.
+func Hold(values ...*Value) {
+	if len(values) > 0 {
+		p := currentPool()
+		p.engine.each(values, p.hold)
+	}
+}
+
+// HoldForCell counts the elements of a slice that is handed to a notebook, where every place in
+// memory holds its tensor. In a compiled program they stay with the enclosing scope, and it reports false.
+func HoldForCell(values []*Value) bool {
+	inCell := currentPool().origin != nil
+	if inCell {
+		Hold(values...)
+	}
+	return inCell
+}
+
+// Retain keeps values alive without asking for them to be computed, until Release.
+func Retain(values ...*Value) { Current().each(values, func(v *Value) { v.uses++ }) }
+
+// Release undoes Retain.
+func Release(values ...*Value) { Current().each(values, (*Value).unuse) }
+
+// unhold turns one of v's holds into a use, which the caller must end.
+func (v *Value) unhold() {
+	v.holds--
+	v.uses++
+}
+
+func (v *Value) unuse() {
+	v.uses--
+	if v.holds <= 0 && v.uses <= 0 && v.err == nil {
+		v.fail(errReleased)
+	}
+}
+
+// fail makes v unusable, and lets go of all that it had.
+func (v *Value) fail(err error) {
+	v.err = err
+	if v.storage != nil {
+		v.storage.release()
+		v.storage = nil
+	}
+	v.dropRecipe()
+}
+
+func (v *Value) dropRecipe() {
+	inputs := v.inputs
+	v.recipe, v.inputs, v.depth = nil, nil, 0
+	for _, input := range inputs {
+		input.unuse()
+	}
+}

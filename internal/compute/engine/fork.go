@@ -1,0 +1,213 @@
+package engine
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"slices"
+	"weak"
+
+	"gokernel/internal/device/cpu"
+	"gokernel/internal/device/shapes"
+	"gokernel/internal/memory"
+)
+
+// A Fork is an estimate in progress: an engine with the same planner and allocator as its parent,
+// over devices that only count. Goroutines use it through Enter and Run. All others go on with the parent.
+type Fork struct {
+	*Engine
+	// Unreached, if not nil, lists older values that the program no longer reaches. A collection cannot
+	// find those, since its caller keeps them in order to put them back.
+	Unreached func() []*Value
+
+	parent   *Engine
+	backends map[*deviceState]*shapes.Backend
+
+	// The fork's lock guards the rest.
+	older       []weak.Pointer[Value] // the parent's values that it has copied
+	locals      map[any]any           // see Local
+	undo        []func()
+	made        uint64 // see Mark
+	values      uint64
+	collections int
+	findings    Findings
+	ended       bool
+}
+
+// Fork begins an estimate, once any other has ended. The caller must End it.
+func (e *Engine) Fork() (*Fork, error) {
+	if e.fork != nil {
+		return nil, errors.New("an estimate cannot be made inside another")
+	}
+	e.oneFork.Lock()
+	f := &Fork{Engine: New(nil), parent: e, backends: map[*deviceState]*shapes.Backend{}, locals: map[any]any{}}
+	f.fork = f
+	actual, err := e.chosenDevice()
+	if err != nil {
+		actual, f.findings.Unusable = e.newDevice("cpu", memory.OnDevice, cpu.Backend{}), err
+	}
+	f.main, f.host, f.parking = f.standIn(actual, actual.Name), f.standIn(e.host, "host"), f.standIn(e.parking, "host")
+	f.copyLiveValues(actual)
+	f.main.tally.Bound(actual.heap.Stats().Limit)
+	f.host.tally.Bound(e.host.heap.Stats().Limit)
+	f.attach()
+	return f, nil
+}
+
+func (f *Fork) standIn(actual *deviceState, name string) *deviceState {
+	b := shapes.New(actual.Executor, actual.heap.Stats().Reserved)
+	d := f.newDevice(name, actual.heap.Location(), b)
+	d.tally, f.backends[d] = d.heap.StartTally(b.Bound), b
+	return d
+}
+
+// copyLiveValues copies all that holds memory, and what the caller has asked for and not flushed.
+func (f *Fork) copyLiveValues(main *deviceState) {
+	var live []*Value
+	f.parent.mu.Lock()
+	awaited := slices.Clone(currentPool().awaited)
+	for _, d := range f.parent.devices() {
+		for s := range d.live {
+			if v := s.owner.Value(); v != nil {
+				live = append(live, v)
+			}
+		}
+	}
+	f.main.pacer, f.host.pacer = main.pacer, f.parent.host.pacer
+	f.parent.mu.Unlock()
+
+	slices.SortFunc(live, func(a, b *Value) int { return cmp.Compare(a.serial, b.serial) })
+	f.each(live, func(*Value) {})
+	f.each(awaited, f.unpooled.await)
+}
+
+// copyOf gives the fork's version of one of its parent's values.
+func (f *Fork) copyOf(v *Value) *Value {
+	if v.forked == nil {
+		f.parent.mu.Lock()
+		defer f.parent.mu.Unlock()
+		f.copyWithInputs(v)
+	}
+	return v.forked
+}
+
+func (f *Fork) copyWithInputs(v *Value) {
+	c := &Value{engine: f.Engine, dtype: v.dtype, host: v.host, shape: v.shape, origin: v.origin, serial: v.serial, state: v.state}
+	c.storage, c.inputs = nil, nil
+	for _, input := range v.inputs {
+		if input.forked == nil {
+			f.copyWithInputs(input)
+		}
+		c.inputs = append(c.inputs, input.forked)
+	}
+	if v.storage != nil {
+		d := c.device()
+		if v.isParked() {
+			d = f.parking
+		}
+		d.give(c, d.tally.Force(c.bytes(), c.label()))
+	}
+	v.forked, f.older = c, append(f.older, weak.Make(v))
+}
+
+// End gives the findings. Older values are as they were, and those that were made in the fork are unusable.
+func (f *Fork) End() Findings {
+	defer f.parent.oneFork.Unlock()
+	f.detach()
+	f.mu.Lock()
+	findings, undo := f.findings, f.undo
+	findings.Made = f.made
+	f.dropCopies()
+	f.ended, f.undo, f.locals = true, nil, map[any]any{}
+	f.mu.Unlock()
+
+	findings.Device, findings.Host = f.demand(f.main), f.demand(f.host)
+	findings.Untraced = f.family.inDoubt()
+	findings.Partial = findings.Untraced
+	for _, undo := range slices.Backward(undo) {
+		undo()
+	}
+	if f.backends[f.main].Restore() {
+		f.parent.closeIfUnused()
+	}
+	return findings
+}
+
+func (f *Fork) demand(d *deviceState) memory.Demand { return f.backends[d].Complete(d.tally.Demand()) }
+
+// dropCopies also guards against goroutines that outlive the fork. One may yet store an older value
+// without counting it in the parent, so then those are left to the collector.
+func (f *Fork) dropCopies() {
+	f.parent.mu.Lock()
+	defer f.parent.mu.Unlock()
+	for _, pointer := range f.older {
+		if v := pointer.Value(); v != nil {
+			v.forked = nil
+			if f.pools > 0 {
+				v.uses += 1 << 30
+			}
+		}
+	}
+	f.older = nil
+}
+
+// closeIfUnused gives back a context that was only opened to ask the libraries.
+func (e *Engine) closeIfUnused() {
+	_ = e.exclusively(context.Background(), func(context.Context) error { // the next use reports a device that is broken
+		if e.main.heap.Stats().Reserved > 0 {
+			return nil
+		}
+		return e.closeMainDevice()
+	})
+}
+
+// makeRoom lifts the bounds of an estimate that has run out of memory, and reports whether to try again.
+func (e *Engine) makeRoom(err error, at memory.Origin) bool {
+	shortage, ok := errors.AsType[*memory.OutOfMemoryError](err)
+	switch {
+	case e.fork == nil || !ok:
+		return false
+	case shortage.OnHost:
+		return e.host.tally.Overflow(at)
+	}
+	return e.main.tally.Overflow(at)
+}
+
+// hopeless reports whether an estimate would run out of memory even with no work areas. That spares it asking a library for ever smaller ones.
+func (r *run) hopeless() bool {
+	f := r.engine.fork
+	if f == nil {
+		return false
+	}
+	stats, room := f.main.heap.Stats(), f.backends[f.main].Room()
+	needed := stats.Allocated
+	for i, s := range r.layout.Slots {
+		if s.Existing || r.values[s.First].host {
+			continue
+		}
+		needed -= r.blocks[i].Bytes
+		if !s.IsWork {
+			needed += s.Bytes
+		}
+	}
+	return needed > min(cmp.Or(stats.Limit, room), room)
+}
+
+// setAside is a fork's part of a collection. It parks the values, so one that is used after all does come back.
+func (f *Fork) setAside(unreached []*Value) {
+	for _, v := range unreached {
+		v = f.own(v)
+		if v.storage != nil && v.storage.device == f.main && v.uses <= 0 {
+			f.parking.give(v, f.parking.tally.Force(v.bytes(), v.label()))
+		}
+	}
+}
+
+func (f *Fork) levels() [2]memory.Level { return [2]memory.Level{f.main.level(), f.host.level()} }
+
+// countCollection follows one that began at the given levels.
+func (f *Fork) countCollection(before [2]memory.Level) {
+	if f.levels() != before {
+		f.collections++
+	}
+}

@@ -1,0 +1,130 @@
+package planner
+
+import "slices"
+
+// A planner decides which values of a graph are stored in memory. Each of the others is evaluated
+// inside the kernels that read it.
+//
+// It may ask of sizes only what a form's key records: whether two are equal, whether one is 1, and
+// whether a value and its input are a patch and its array. A test compares reused plans with new ones.
+type planner struct {
+	all, pending []*node
+	sizes        *sizeTable
+	drafts       []*draft
+}
+
+// A node is a value and what the planner has decided about it.
+type node struct {
+	Node
+	index    int
+	operands []*node
+	patch    int // the view that places its patch, if it has become a paste, or else None
+
+	stored   bool
+	outlives bool // whether anything refers to it once the plan has run
+
+	weight int
+	paths  []path
+	timing timing
+}
+
+func newPlanner(g *Graph, sizes *sizeTable) *planner {
+	p := &planner{sizes: sizes}
+	for i, given := range g.Nodes {
+		n := &node{Node: given, index: i, patch: None, timing: ready}
+		n.stored, n.outlives = n.Role == Target || n.Recipe == nil, n.Role != Internal
+		for _, input := range n.Inputs {
+			n.operands = append(n.operands, p.all[input])
+		}
+		p.all = append(p.all, n)
+		if n.Recipe != nil {
+			p.pending = append(p.pending, n)
+		}
+	}
+	return p
+}
+
+// storeAroundCalls stores what cannot be fused: results of reductions and calls, the inputs of calls,
+// what is gathered from, and what must be computed once.
+func (p *planner) storeAroundCalls() {
+	for _, n := range p.pending {
+		switch n.Recipe.(type) {
+		case Reduction:
+			n.stored = true
+		case Apply:
+			n.stored = n.stored || n.Once
+		case Gather:
+			n.operands[0].stored = true
+		case Call:
+			n.stored = true
+			for _, operand := range n.operands {
+				operand.stored = true
+			}
+		}
+	}
+}
+
+// maxWeight keeps a kernel quick to compile, and its arguments within CUDA's 4 KiB.
+const maxWeight = 120
+
+// storeHeavy cuts long chains. A node's weight is about the number of instructions that inlining it adds.
+func (p *planner) storeHeavy() {
+	for _, n := range p.pending {
+		n.weight = 1
+		if v, ok := n.Recipe.(View); ok {
+			n.weight += 4 * len(v.Axes)
+		}
+		for _, operand := range n.operands {
+			if operand.stored {
+				n.weight++
+			} else {
+				n.weight += operand.weight
+			}
+		}
+		n.stored = n.stored || n.weight > maxWeight
+	}
+}
+
+// A path numbers a chain of views through which a stored node reads another; 0 is the empty chain.
+type path int
+
+const scalarPath path = -1
+
+// storeReadThroughSeveralViews stores arithmetic that is read at more than one place for each
+// element, as in a stencil. Inlining that would multiply the work with every level. A scalar has only one place.
+func (p *planner) storeReadThroughSeveralViews() {
+	var last path
+	for _, n := range slices.Backward(p.pending) {
+		if _, arithmetic := n.Recipe.(Apply); arithmetic && len(n.paths) > 1 && n.Len() > 1 {
+			n.stored = true
+		}
+		if n.stored {
+			n.paths = []path{0}
+		}
+		for _, through := range n.paths {
+			if n.Len() == 1 {
+				through = scalarPath
+			} else if _, isView := n.Recipe.(View); isView {
+				last++
+				through = last
+			}
+			for _, operand := range n.operands {
+				if !slices.Contains(operand.paths, through) {
+					operand.paths = append(operand.paths, through)
+				}
+			}
+		}
+	}
+}
+
+// findSurvivors follows up the nodes that something outside the graph refers to. A stored one keeps its
+// memory, which spares computing it twice; one that is not stays pending, and so needs its operands.
+func (p *planner) findSurvivors() {
+	for _, n := range slices.Backward(p.pending) {
+		if n.outlives && !n.stored {
+			for _, operand := range n.operands {
+				operand.outlives = true
+			}
+		}
+	}
+}

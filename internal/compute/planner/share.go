@@ -1,0 +1,49 @@
+package planner
+
+import (
+	"cmp"
+	"math"
+	"slices"
+)
+
+// share gives each lifetime the smallest slot that is large enough and vacant throughout, or else a new one.
+// Values that are kept get exactly their size, and so choose first. The others choose from the largest
+// down, so that a small one never takes the slot that a large one will need.
+func share(lifetimes []lifetime, nodes []Node) (slots []Slot, slotOf []int) {
+	order := make([]int, len(lifetimes))
+	for i := range order {
+		order[i] = i
+	}
+	slices.SortStableFunc(order, func(i, j int) int { return cmp.Compare(lifetimes[j].precedence(), lifetimes[i].precedence()) })
+	slotOf = make([]int, len(lifetimes))
+	var users [][]lifetime // by slot
+	for _, i := range order {
+		s, best := lifetimes[i], None
+		for j, candidate := range slots {
+			fits := candidate.Bytes == s.Bytes || candidate.Bytes > s.Bytes && s.Result == None
+			if fits && !s.Existing && (best == None || candidate.Bytes < slots[best].Bytes) &&
+				nodes[candidate.First].Host == nodes[s.First].Host && !slices.ContainsFunc(users[j], s.overlaps) {
+				best = j
+			}
+		}
+		if best == None {
+			best, slots, users = len(slots), append(slots, s.Slot), append(users, nil)
+		} else if s.Result != None {
+			slots[best].Result = s.Result
+		}
+		slotOf[i], users[best] = best, append(users[best], s)
+	}
+	return slots, slotOf
+}
+
+func (s lifetime) precedence() int64 {
+	switch {
+	case s.Existing:
+		return math.MaxInt64
+	case s.Result != None:
+		return math.MaxInt64 - 1
+	}
+	return s.Bytes
+}
+
+func (s lifetime) overlaps(other lifetime) bool { return s.from <= other.to && other.from <= s.to }

@@ -1,0 +1,126 @@
+package device
+
+import (
+	"context"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"gokernel/internal/memory"
+	"gokernel/internal/memory/alloc"
+	"gokernel/internal/units"
+)
+
+// copyChunk takes about 10 ms, so that a long copy can be stopped, and lets other goroutines' steps in.
+const copyChunk = 64 * units.MiB
+
+// An Executor is the way to a back end for any number of goroutines. A GPU has one queue, so they take
+// turns there, one call at a time: nobody waits for the whole of another's flush. On the host they need not.
+//
+// A call runs on its caller's goroutine. Handing it to another would cost more than a launch does.
+type Executor struct {
+	Traits
+	backend Backend
+	turn    sync.Mutex
+	queued  atomic.Bool // whether there has been a launch since the last Wait
+}
+
+// NewExecutor takes charge of a back end.
+func NewExecutor(b Backend) *Executor { return &Executor{Traits: b.Traits(), backend: b} }
+
+// Do gives f a turn with the back end.
+func (x *Executor) Do(f func(Backend) error) error {
+	if !x.OnHost {
+		x.turn.Lock()
+		defer x.turn.Unlock()
+	}
+	return f(x.backend)
+}
+
+// Prepare compiles or plans a step.
+func (x *Executor) Prepare(spec Spec) (step Step, err error) {
+	err = x.Do(func(b Backend) (err error) {
+		step, err = spec.prepare(b)
+		return err
+	})
+	return step, err
+}
+
+// Run launches a step.
+func (x *Executor) Run(ctx context.Context, step *Step, l *Launch) error {
+	return x.Do(func(Backend) error {
+		x.queued.Store(true)
+		return step.Run(ctx, l)
+	})
+}
+
+// Time is Run that waits for the step, and says how long it took.
+func (x *Executor) Time(ctx context.Context, step *Step, l *Launch) (took time.Duration, err error) {
+	err = x.Do(func(b Backend) (err error) {
+		took, err = b.Time(func() error { return step.Run(ctx, l) })
+		return err
+	})
+	return took, err
+}
+
+// Upload copies src to the device, after the queued work.
+func (x *Executor) Upload(ctx context.Context, dst alloc.Address, src []byte) error {
+	return x.inChunks(ctx, src, dst, func(b Backend, chunk []byte, at alloc.Address) error { return b.Upload(at, chunk) })
+}
+
+// Download waits for the queued work, and fills dst from the device.
+func (x *Executor) Download(ctx context.Context, dst []byte, src alloc.Address) error {
+	return x.inChunks(ctx, dst, src, Backend.Download)
+}
+
+func (x *Executor) inChunks(ctx context.Context, host []byte, at alloc.Address, move func(Backend, []byte, alloc.Address) error) error {
+	for done := 0; done < len(host); done += copyChunk {
+		if err := ctx.Err(); err != nil {
+			return err
+		}
+		chunk := host[done:min(done+copyChunk, len(host))]
+		if err := x.Do(func(b Backend) error { return move(b, chunk, at+alloc.Address(done)) }); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// Wait returns when all queued work is done.
+func (x *Executor) Wait() error {
+	if !x.queued.Load() {
+		return nil
+	}
+	return x.Do(func(b Backend) error {
+		x.queued.Store(false)
+		return b.Wait()
+	})
+}
+
+// Map implements memory.Source.
+func (x *Executor) Map(bytes int64) (address alloc.Address, err error) {
+	err = x.Do(func(b Backend) (err error) {
+		address, err = b.Map(bytes)
+		return err
+	})
+	return address, err
+}
+
+// Unmap implements memory.Source.
+func (x *Executor) Unmap(address alloc.Address, bytes int64) {
+	x.With(func(b Backend) { b.Unmap(address, bytes) })
+}
+
+// Usage implements memory.Source.
+func (x *Executor) Usage() (usage memory.Usage) {
+	x.With(func(b Backend) { usage = b.Usage() })
+	return usage
+}
+
+// With is Do for what cannot fail.
+func (x *Executor) With(f func(Backend)) {
+	_ = x.Do(func(b Backend) error {
+		f(b)
+		return nil
+	})
+}

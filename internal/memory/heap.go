@@ -1,0 +1,150 @@
+package memory
+
+import (
+	"errors"
+	"maps"
+	"sync"
+
+	"gokernel/internal/memory/alloc"
+)
+
+// A Source is the device beneath a Heap.
+type Source interface {
+	alloc.Source
+	Usage() Usage
+}
+
+// A Heap is one device's memory. It is safe for concurrent use. Only Allocate, WithRoom, EmptyCache and SetLimit may wait.
+type Heap struct {
+	name      string
+	location  Location
+	source    Source
+	allocator *alloc.Allocator
+	reclaim   func()
+
+	mu       sync.Mutex
+	byOrigin map[Origin]int64 // all allocated bytes
+	profile  *Profile
+	tally    *Tally // nil outside an estimate
+}
+
+// A Block is memory with a label. The zero Block is empty.
+type Block struct {
+	alloc.Block
+	Label
+}
+
+// NewHeap returns an empty heap, which calls reclaim before it lets a request fail.
+func NewHeap(name string, location Location, source Source, reclaim func()) *Heap {
+	return &Heap{name: name, location: location, source: source, allocator: alloc.New(source), reclaim: reclaim, byOrigin: map[Origin]int64{}}
+}
+
+// Location says what the heap is for.
+func (h *Heap) Location() Location { return h.location }
+
+// Allocate gets a block, or an *OutOfMemoryError once nothing more can be reclaimed.
+func (h *Heap) Allocate(bytes int64, label Label) (b Block, err error) {
+	b.Label = label
+	err = h.WithRoom(bytes, func() (err error) {
+		b.Block, err = h.allocator.Allocate(bytes)
+		return err
+	})
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	h.add(b)
+	return b, err
+}
+
+func (h *Heap) add(b Block) {
+	h.charge(b.Origin, b.Bytes)
+	h.tally.allocated(b)
+}
+
+// Free puts a block's memory in the cache.
+func (h *Heap) Free(b Block) {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	h.free(b)
+}
+
+func (h *Heap) free(b Block) {
+	h.allocator.Free(b.Block)
+	h.charge(b.Origin, -b.Bytes)
+	h.tally.freed(b)
+}
+
+// Assign makes a block the memory of the value with the given label and serial number.
+func (h *Heap) Assign(b Block, label Label, serial uint64) Block {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	if b.Origin != label.Origin {
+		h.charge(b.Origin, -b.Bytes)
+		h.charge(label.Origin, b.Bytes)
+	}
+	b.Label = label
+	h.tally.assigned(b, serial)
+	return b
+}
+
+func (h *Heap) charge(origin Origin, bytes int64) {
+	if bytes == 0 {
+		return
+	}
+	if total := h.byOrigin[origin] + bytes; total == 0 {
+		delete(h.byOrigin, origin)
+	} else {
+		h.byOrigin[origin] = total
+	}
+	if h.profile != nil {
+		h.profile.record(h)
+	}
+}
+
+// WithRoom runs attempt, and runs it again after reclaiming memory if that was what it lacked.
+// Requested is the size that an error should name, or 0 if a library does the asking.
+func (h *Heap) WithRoom(requested int64, attempt func() error) error {
+	err := attempt()
+	if errors.Is(err, alloc.ErrExhausted) {
+		h.reclaim()
+		err = attempt()
+	}
+	if !errors.Is(err, alloc.ErrExhausted) {
+		return err
+	}
+	stats := h.Stats()
+	failure := &OutOfMemoryError{
+		Device: h.name, OnHost: h.location != OnDevice,
+		Requested: alloc.Rounded(requested), Allocated: stats.Allocated, Rounding: stats.Reserved - stats.Allocated,
+		ByOrigin: h.ByOrigin(),
+	}
+	if errors.Is(err, alloc.ErrLimit) {
+		failure.Limit, failure.Free = stats.Limit, stats.Limit-stats.Reserved
+	} else {
+		failure.Free = h.source.Usage().Free
+	}
+	return failure
+}
+
+// ByOrigin gives the allocated bytes by the line that made them.
+func (h *Heap) ByOrigin() map[Origin]int64 {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	return maps.Clone(h.byOrigin)
+}
+
+// Stats gives the allocator's figures. They are zero for a nil heap.
+func (h *Heap) Stats() alloc.Stats {
+	if h == nil {
+		return alloc.Stats{}
+	}
+	return h.allocator.Stats()
+}
+
+// ResetPeak starts a new peak from what is allocated now.
+func (h *Heap) ResetPeak() { h.allocator.ResetPeak() }
+
+// SetLimit caps the reserved bytes; 0 lifts the cap. A limit below what live blocks need is refused.
+func (h *Heap) SetLimit(bytes int64) error { return h.allocator.SetLimit(bytes) }
+
+// EmptyCache gives back the memory that no block uses.
+func (h *Heap) EmptyCache() { h.allocator.EmptyCache() }
