@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"gokernel/internal/compute/engine"
-	"gokernel/internal/files/arrayfile"
+	"gokernel/internal/files"
 	"gokernel/tensor"
 )
 
@@ -32,7 +32,7 @@ func Save(path string, model any) (err error) {
 func Load(path string, model any) (err error) {
 	found := survey("Load", model)
 	params := found.distinctlyNamed()
-	file, err := arrayfile.Open(path, engine.Poller())
+	file, err := files.Open(path, engine.Poller())
 	if err != nil {
 		return err
 	}
@@ -40,7 +40,7 @@ func Load(path string, model any) (err error) {
 	if mismatch := found.mismatch(file.Names()); mismatch != "" {
 		return misuse("Load", "%s does not fit the model: %s", path, mismatch)
 	}
-	arrays := make([]arrayfile.Stored, len(params))
+	arrays := make([]files.Stored, len(params))
 	for i, p := range params {
 		if arrays[i], err = file.Find(p.name); err != nil {
 			return err

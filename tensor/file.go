@@ -8,7 +8,7 @@ import (
 	"slices"
 
 	"gokernel/internal/compute/engine"
-	"gokernel/internal/files/arrayfile"
+	"gokernel/internal/files"
 )
 
 // Load reads a .npy, .npz, MAT (v4 to v7), TIFF, PNG or JPEG file onto the device. The format is known
@@ -19,7 +19,7 @@ func Load(path string, name ...string) (*Tensor, error) {
 	if len(name) > 1 {
 		return nil, misuse("Load", "it reads one array, and got the names %q", name)
 	}
-	file, err := arrayfile.Open(path, engine.Poller())
+	file, err := files.Open(path, engine.Poller())
 	if err != nil {
 		return nil, err
 	}
@@ -42,22 +42,22 @@ func Load(path string, name ...string) (*Tensor, error) {
 // extension. Values are not rescaled, so PNG takes only Uint8, Uint16 and Bool. In an image, a last
 // axis of 3 or 4 is colour. The file is replaced whole or not at all.
 func Save(path string, t *Tensor) error {
-	return engine.Export(path, []*engine.Value{t.value("Save")}, func() error { return arrayfile.Write(path, t.array("Save")) })
+	return engine.Export(path, []*engine.Value{t.value("Save")}, func() error { return files.Write(path, t.array("Save")) })
 }
 
 // Savez writes several tensors to a .npz file, from which Load and NumPy read them by name.
 // The file is replaced whole or not at all.
 func Savez(path string, tensors map[string]*Tensor) error {
-	var arrays []arrayfile.Named
+	var arrays []files.Named
 	var values []*engine.Value
 	for _, name := range slices.Sorted(maps.Keys(tensors)) {
-		arrays = append(arrays, arrayfile.Named{Name: name, Array: tensors[name].array("Savez")})
+		arrays = append(arrays, files.Named{Name: name, Array: tensors[name].array("Savez")})
 		values = append(values, tensors[name].value("Savez"))
 	}
-	return engine.Export(path, values, func() error { return arrayfile.WriteArchive(path, arrays) })
+	return engine.Export(path, values, func() error { return files.WriteArchive(path, arrays) })
 }
 
-func (t *Tensor) array(op string) arrayfile.Array {
+func (t *Tensor) array(op string) files.Array {
 	v := t.value(op)
-	return arrayfile.Array{DType: v.Type(), Shape: v.Shape(), Data: engine.NewReader(v)}
+	return files.Array{DType: v.Type(), Shape: v.Shape(), Data: engine.NewReader(v)}
 }

@@ -1,0 +1,110 @@
+package format
+
+import (
+	"bufio"
+	"fmt"
+	"io"
+	"slices"
+
+	"gokernel/internal/dtype"
+	"gokernel/internal/memory/hostmem"
+	"gokernel/internal/units"
+)
+
+// Stored is an array in an open file, of which only the header has been read.
+type Stored struct {
+	DType dtype.DType
+	Shape []int
+	// Decode overwrites all of dst, which has the array's size and is aligned for its type.
+	// It can be called once.
+	Decode func(dst []byte) error
+}
+
+// Array is an array to be written.
+type Array struct {
+	DType dtype.DType
+	Shape []int
+	Data  io.Reader
+}
+
+const (
+	// maxAxes is NumPy's limit.
+	maxAxes = 64
+	// MaxBytes is beyond any memory, and far enough from overflow to leave room for sums.
+	MaxBytes = 1 << 47
+	// transferSize is how much of an Array is read at a time, since each read may be a copy from a GPU.
+	transferSize = 1 << 20
+)
+
+// ByteSize is the size of an array, or an error if no array can have that shape.
+func ByteSize(elementSize int, shape []int) (int, error) {
+	if len(shape) > maxAxes {
+		return 0, fmt.Errorf("the shape has %d axes, and the limit is %d", len(shape), maxAxes)
+	}
+	size := elementSize
+	for _, n := range shape {
+		if n < 0 || n > MaxBytes/size {
+			return 0, fmt.Errorf("the shape %v is impossible", shape)
+		}
+		size *= max(n, 1)
+	}
+	if slices.Contains(shape, 0) {
+		return 0, nil
+	}
+	return size, nil
+}
+
+// Size is the number of bytes in a's data.
+func (a Array) Size() int64 {
+	size := int64(a.DType.Size())
+	for _, n := range a.Shape {
+		size *= int64(n)
+	}
+	return size
+}
+
+// EachRow reads a's data in pieces of size bytes, of which the last may be shorter. Use may change them.
+func (a Array) EachRow(size int, use func(row []byte) error) error {
+	r := bufio.NewReaderSize(a.Data, int(min(a.Size(), transferSize)))
+	row := make([]byte, min(int64(size), a.Size()))
+	for left := a.Size(); left > 0; left -= int64(len(row)) {
+		row = row[:min(int64(len(row)), left)]
+		if _, err := io.ReadFull(r, row); err != nil {
+			return err
+		}
+		if err := use(row); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// CopyData writes a's data as it is.
+func (a Array) CopyData(w io.Writer) error {
+	return a.EachRow(transferSize, func(b []byte) error {
+		_, err := w.Write(b)
+		return err
+	})
+}
+
+// ImageShape is height×width, with a last axis only if there are several channels.
+func ImageShape(height, width, channels int) []int {
+	if channels == 1 {
+		return []int{height, width}
+	}
+	return []int{height, width, channels}
+}
+
+// CheckMemory is for a decoder's own memory: if Go's heap cannot grow, the process dies.
+func CheckMemory(bytes int64) error {
+	if !hostmem.HasRoom(bytes) {
+		return fmt.Errorf("decoding it needs up to %s more, which is more host memory than is free", units.Format(bytes))
+	}
+	return nil
+}
+
+// Named is one array of an archive.
+type Named struct {
+	Name string
+	Array
+}

@@ -1,0 +1,127 @@
+package format
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+)
+
+// An Entry is something that a file holds. Its name is empty in a format that holds only one array.
+type Entry struct {
+	Name string
+	// Describe reads the array's header. It can be called any number of times.
+	Describe func() (Stored, error)
+}
+
+// Single lists a file whose format holds only one array.
+func Single(f Source, describe func(Source) (Stored, error)) []Entry {
+	return []Entry{{"", func() (Stored, error) { return describe(f) }}}
+}
+
+// A NotNumericError describes an entry that is valid, but that no tensor can hold, such as a string.
+type NotNumericError struct{ What, Advice string }
+
+func (e *NotNumericError) Error() string {
+	return fmt.Sprintf("it is %s, and only dense numeric arrays can be loaded; %s", e.What, e.Advice)
+}
+
+// List returns what f holds, according to the format that matches it best.
+func List(f Source, formats ...Format) ([]Entry, error) {
+	const headSize = 128
+	if f.Size == 0 {
+		return nil, errors.New("the file is empty")
+	}
+	head, err := f.Bytes("the start", 0, min(f.Size, headSize))
+	if err != nil {
+		return nil, err
+	}
+	best := slices.MaxFunc(formats, func(a, b Format) int { return cmp.Compare(a.Match(head), b.Match(head)) })
+	if best.Match(head) != NoMatch {
+		return best.List(f)
+	}
+	var names []string
+	for _, known := range formats {
+		if known.Name() != "" {
+			names = append(names, known.Name())
+		}
+	}
+	last := len(names) - 1
+	return nil, fmt.Errorf("the format is unknown (it starts with %q); those that can be read are %s and %s",
+		head[:min(len(head), 8)], strings.Join(names[:last], ", "), names[last])
+}
+
+// Find describes the entry with that name or, if the name is empty, the only numeric one.
+func Find(entries []Entry, name string) (Stored, error) {
+	if len(entries) == 0 {
+		return Stored{}, errors.New("it holds no arrays")
+	}
+	if len(entries) == 1 && entries[0].Name == "" {
+		if name != "" {
+			return Stored{}, fmt.Errorf("there is no array %q: this format holds one array, which has no name", name)
+		}
+		return entries[0].header()
+	}
+	if name == "" {
+		return onlyNumeric(entries)
+	}
+	for _, e := range slices.Backward(entries) { // an array that is appended replaces one of the same name
+		if e.Name == name {
+			return e.header()
+		}
+	}
+	return Stored{}, fmt.Errorf("there is no array %q; it holds %s", name, inventory(entries))
+}
+
+func onlyNumeric(entries []Entry) (Stored, error) {
+	var numeric []Entry
+	var other *NotNumericError
+	for _, e := range entries {
+		if _, err := e.Describe(); !errors.As(err, &other) {
+			numeric = append(numeric, e)
+		}
+		if len(numeric) > 1 {
+			return Stored{}, fmt.Errorf("it holds several arrays, so name one, as in Load(path, %q): %s", numeric[0].Name, inventory(entries))
+		}
+	}
+	if len(numeric) == 0 {
+		return Stored{}, fmt.Errorf("there is no dense numeric array at the top level, only %s; %s", inventory(entries), other.Advice)
+	}
+	return numeric[0].header()
+}
+
+// header opens e, checks its shape, and puts its name in all errors.
+func (e Entry) header() (Stored, error) {
+	named := func(err error) error {
+		if err == nil || e.Name == "" {
+			return err
+		}
+		return fmt.Errorf("array %q: %w", e.Name, err)
+	}
+	s, err := e.Describe()
+	if err == nil {
+		_, err = ByteSize(s.DType.Size(), s.Shape)
+	}
+	return Stored{DType: s.DType, Shape: s.Shape, Decode: func(dst []byte) error { return named(s.Decode(dst)) }}, named(err)
+}
+
+// inventory describes entries for an error message.
+func inventory(entries []Entry) string {
+	const most = 200
+	var items []string
+	for _, e := range entries[:min(len(entries), most)] {
+		what := "unreadable"
+		s, err := e.Describe()
+		if other, ok := errors.AsType[*NotNumericError](err); ok {
+			what = other.What
+		} else if err == nil {
+			what = fmt.Sprintf("%v%v", s.DType, s.Shape)
+		}
+		items = append(items, fmt.Sprintf("%.200q (%s)", e.Name, what))
+	}
+	if len(entries) > most {
+		items = append(items, fmt.Sprintf("and %d more", len(entries)-most))
+	}
+	return strings.Join(items, ", ")
+}

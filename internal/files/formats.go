@@ -1,0 +1,39 @@
+package files
+
+import (
+	"errors"
+
+	"gokernel/internal/files/format"
+	"gokernel/internal/files/jpeg"
+	"gokernel/internal/files/mat"
+	"gokernel/internal/files/npy"
+	"gokernel/internal/files/png"
+	"gokernel/internal/files/tiff"
+)
+
+// formats is the one table of formats, in the order in which messages name them.
+var formats = []format.Format{npy.Format{}, npy.Archive{}, mat.Format{}, tiff.Format{}, png.Format{}, jpeg.Format{}, hdf5{}}
+
+// byExtension returns the formats that implement W.
+func byExtension[W format.Writer]() map[string]W {
+	writers := map[string]W{}
+	for _, f := range formats {
+		if w, ok := f.(W); ok {
+			for _, extension := range w.Extensions() {
+				writers[extension] = w
+			}
+		}
+	}
+	return writers
+}
+
+// hdf5 is recognised only so that the error can say what to do.
+type hdf5 struct{}
+
+func (hdf5) Name() string { return "" }
+
+func (hdf5) Match(head []byte) format.Match { return format.MatchMagic(head, "\x89HDF") }
+
+func (hdf5) List(format.Source) ([]format.Entry, error) {
+	return nil, errors.New("HDF5 files are not supported; save the array as .npy or TIFF")
+}

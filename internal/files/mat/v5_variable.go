@@ -1,0 +1,127 @@
+package mat
+
+import (
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"io"
+
+	"gokernel/internal/dtype"
+	"gokernel/internal/files/format"
+	"gokernel/internal/files/raw"
+)
+
+// A variable is the fields flags, shape and name, followed in a numeric one by the real parts in
+// column-major order and then any imaginary ones. Each part is stored in any type that holds its values.
+type variable struct {
+	*fieldReader
+	name  string
+	flags uint32 // the lowest byte is the class
+	shape []int
+}
+
+const (
+	logicalFlag = 0x200
+	complexFlag = 0x800
+	opaqueClass = 17 // has no shape
+)
+
+// numericFields has the kinds of field that hold numbers.
+var numericFields = map[uint32]raw.Element{
+	1: {Kind: 'i', Size: 1}, 2: {Kind: 'u', Size: 1}, 3: {Kind: 'i', Size: 2}, 4: {Kind: 'u', Size: 2}, 5: {Kind: 'i', Size: 4}, 6: {Kind: 'u', Size: 4}, 7: {Kind: 'f', Size: 4}, 9: {Kind: 'f', Size: 8}, 12: {Kind: 'i', Size: 8}, 13: {Kind: 'u', Size: 8},
+}
+
+var numericClasses = map[byte]raw.Element{
+	6: {Kind: 'f', Size: 8}, 7: {Kind: 'f', Size: 4}, 8: {Kind: 'i', Size: 1}, 9: {Kind: 'u', Size: 1}, 10: {Kind: 'i', Size: 2}, 11: {Kind: 'u', Size: 2}, 12: {Kind: 'i', Size: 4}, 13: {Kind: 'u', Size: 4}, 14: {Kind: 'i', Size: 8}, 15: {Kind: 'u', Size: 8},
+}
+
+var (
+	errText   = &format.NotNumericError{What: "a char array", Advice: "in MATLAB, save double(x) for its character codes"}
+	errSparse = &format.NotNumericError{What: "a sparse matrix", Advice: "in MATLAB, save full(x)"}
+	errObject = &format.NotNumericError{What: "an object", Advice: "in MATLAB, save its numbers as a plain array"}
+
+	nonNumericClasses = map[byte]*format.NotNumericError{
+		1: {What: "a cell array", Advice: "in MATLAB, save its cells as variables of their own, or join them with cat"},
+		2: {What: "a struct", Advice: "in MATLAB, save its fields as variables with save('new.mat', '-struct', 's')"},
+		3: errObject, 4: errText, 5: errSparse,
+		16:          {What: "a function handle", Advice: "in MATLAB, save its values as an array"},
+		opaqueClass: errObject, 18: errObject,
+	}
+)
+
+// openVariable reads up to the end of the name.
+func openVariable(field *io.SectionReader, order binary.ByteOrder) (*variable, error) {
+	s, err := newFieldReader(field, order)
+	if err != nil {
+		return nil, err
+	}
+	flags, err := s.short()
+	if err != nil {
+		return nil, err
+	}
+	if len(flags) != 8 {
+		return nil, errors.New("the file is corrupt: a MAT variable has no flags")
+	}
+	v := &variable{fieldReader: s, flags: order.Uint32(flags)}
+	if byte(v.flags) != opaqueClass {
+		lengths, err := s.short()
+		if err != nil {
+			return nil, err
+		}
+		for ; len(lengths) >= 4; lengths = lengths[4:] {
+			v.shape = append(v.shape, int(int32(order.Uint32(lengths))))
+		}
+	}
+	name, err := s.short()
+	v.name = string(name)
+	return v, err
+}
+
+func (v *variable) describe() (format.Stored, error) {
+	if other := nonNumericClasses[byte(v.flags)]; other != nil {
+		return format.Stored{}, other
+	}
+	class, ok := numericClasses[byte(v.flags)]
+	if !ok {
+		return format.Stored{}, fmt.Errorf("the file is corrupt: there is no MAT class %d", byte(v.flags))
+	}
+	t, parts := raw.Conversions[class].To, 1
+	if v.flags&complexFlag != 0 {
+		t, parts = complexFor(t), 2
+	} else if v.flags&logicalFlag != 0 {
+		t = dtype.Bool
+	}
+	if _, err := format.ByteSize(t.Size(), v.shape); err != nil {
+		return format.Stored{}, fmt.Errorf("the file is corrupt: %w", err)
+	}
+	layout, err := v.nextPart(t.Real())
+	return format.Stored{DType: t, Shape: v.shape, Decode: func(dst []byte) error {
+		err := layout.DecodePart(dst, v, 0, parts)
+		if err == nil && parts == 2 {
+			if layout, err = v.nextPart(t.Real()); err == nil {
+				err = layout.DecodePart(dst, v, 1, parts)
+			}
+		}
+		if err != nil {
+			return err
+		}
+		return v.verify()
+	}}, err
+}
+
+// nextPart reads the tag of the real or imaginary parts.
+func (v *variable) nextPart(t dtype.DType) (raw.Dense, error) {
+	kind, size, err := v.next()
+	if err != nil {
+		return raw.Dense{}, err
+	}
+	stored, ok := numericFields[kind]
+	if !ok {
+		return raw.Dense{}, fmt.Errorf("the file is corrupt: a MAT field of kind %d stands where numbers should", kind)
+	}
+	layout := raw.Dense{Element: stored, Convert: cast(stored, t), Shape: v.shape, BigEndian: v.order == be}
+	if size != layout.StoredSize() {
+		return raw.Dense{}, fmt.Errorf("the file is truncated or corrupt: an array of shape %v needs %d bytes, but has %d", v.shape, layout.StoredSize(), size)
+	}
+	return layout, nil
+}

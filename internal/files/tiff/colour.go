@@ -1,0 +1,61 @@
+package tiff
+
+import (
+	"slices"
+
+	"gokernel/internal/dtype"
+	"gokernel/internal/files/raw"
+)
+
+func (p *page) parseColours(d *directory) {
+	switch photometric := p.photometric; {
+	case photometric == paletted:
+		p.parsePalette(d)
+	case photometric == whiteIsZero && p.bits == 1:
+		p.convert = raw.Conversion{To: dtype.Bool, Apply: invertBits}
+	case photometric == yCbCr:
+		if p.compression != jpegCompression || d.number(tagPlanar, 1) == separatePlanes { // JPEG's decoder gives RGB
+			p.checkEncoding(d)
+			d.fail("TIFF images in YCbCr are supported only with JPEG compression; save it as RGB")
+		}
+	case !slices.Contains([]int{whiteIsZero, blackIsZero, rgb, separated, bayerMosaic, linearRaw}, photometric):
+		d.fail("TIFF photometric interpretation %d is not supported; save it as grey or RGB", photometric)
+	case p.bits == 1:
+		p.convert = raw.Conversion{To: dtype.Bool, Apply: raw.Unchanged}
+	}
+}
+
+func invertBits(dst, src []byte) error {
+	for i, bit := range src {
+		dst[i] = bit ^ 1
+	}
+	return nil
+}
+
+func (p *page) parsePalette(d *directory) {
+	levels := d.numbers(tagColorMap) // all the reds, then the greens, then the blues
+	if p.samples != 1 || p.element.Kind != 'u' || p.bits > 16 || len(levels) != 3<<p.bits {
+		d.fail("a TIFF palette of %d levels for pixels of %d×%d bits is not supported", len(levels), p.samples, p.bits)
+		return
+	}
+	// Levels should have 16 bits, but some programs write 8.
+	shift := 8
+	if slices.Max(levels) < 256 {
+		shift = 0
+	}
+	colours := make([][3]byte, 1<<p.bits)
+	for i, level := range levels {
+		colours[i%len(colours)][i/len(colours)] = byte(level >> shift)
+	}
+	size := p.element.Size
+	p.channels, p.convert = 3, raw.Conversion{To: dtype.Uint8, Apply: func(dst, src []byte) error {
+		for i := range len(src) / size {
+			index := int(src[i*size])
+			if size == 2 {
+				index = int(le.Uint16(src[2*i:]))
+			}
+			copy(dst[3*i:], colours[index][:])
+		}
+		return nil
+	}}
+}
