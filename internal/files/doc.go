@@ -1,13 +1,13 @@
 // Package files reads and writes files that hold arrays.
 //
-// Reading knows a format by its content, and writing by the path's extension; the tables of both are
-// in format.go. [File.Find] reads only an array's header, and its data is then decoded straight into
-// the caller's memory. Data is row-major and little-endian, and a Bool is one byte, 0 or 1.
+// Reading recognises a format by the file's content, and writing by the path's extension. Each format is
+// a package, listed in formats.go. [File.Find] reads only an array's header, and its data is then decoded
+// straight into the caller's memory. Data is row-major and little-endian, and a Bool is one byte, 0 or 1.
 //
 // Values are never rescaled. An element type that dtype lacks becomes the narrowest that holds it.
 // A file is read right or not at all: what is not understood is an error that gives the path and
-// the cause. No size in a header is believed, or allocated, until the file is known to be long
-// enough to hold it at the best ratio that its compression can reach.
+// the cause. A header may lie, so nothing is allocated until the file is known to be long enough
+// for the size that it claims, at the best ratio that its compression can reach.
 //
 // An image is height×width, with pages as a first axis and samples (colour) as a last one where
 // there are several. Palettes are expanded to 8-bit RGB, and a one-bit image is true where it is

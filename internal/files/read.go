@@ -19,14 +19,14 @@ type File struct {
 
 // Open finds out what the file at path holds. The caller must Close it.
 //
-// Poll is called before each read, on any goroutine. It may end the one that called Open.
+// poll is called before each read, from any goroutine. To interrupt, it may end the goroutine that called Open.
 func Open(path string, poll func()) (*File, error) {
 	f, err := open(path, poll)
 	return f, withPath("read", path, err)
 }
 
 func open(path string, poll func()) (*File, error) {
-	// Checked before opening, which would wait for a writer if this were a pipe.
+	// Opening a pipe would wait for a writer, so check first.
 	if info, err := os.Stat(path); err == nil && !info.Mode().IsRegular() {
 		return nil, errors.New("it is not a regular file")
 	}
@@ -82,7 +82,7 @@ func (f *File) Find(name string) (Stored, error) {
 	return Stored{DType: s.DType, Shape: s.Shape, Decode: func(dst []byte) error { return withPath("read", f.file.Name(), s.Decode(dst)) }}, nil
 }
 
-// withPath makes err name the caller's path, once.
+// withPath puts the caller's path in err, in place of any path that is already there.
 func withPath(op, path string, err error) error {
 	if err == nil {
 		return nil

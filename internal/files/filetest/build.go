@@ -15,7 +15,8 @@ func Pack(order binary.ByteOrder, values ...any) []byte {
 	var b []byte
 	for _, v := range values {
 		var err error
-		if b, err = binary.Append(b, order, v); err != nil {
+		b, err = binary.Append(b, order, v)
+		if err != nil {
 			panic(err)
 		}
 	}

@@ -30,7 +30,7 @@ type Array struct {
 const (
 	// maxAxes is NumPy's limit.
 	maxAxes = 64
-	// MaxBytes is beyond any memory, and far enough from overflow to leave room for sums.
+	// MaxBytes is more than any machine has, and small enough that sums of sizes cannot overflow.
 	MaxBytes = 1 << 47
 	// transferSize is how much of an Array is read at a time, since each read may be a copy from a GPU.
 	transferSize = 1 << 20
@@ -63,7 +63,7 @@ func (a Array) Size() int64 {
 	return size
 }
 
-// EachRow reads a's data in pieces of size bytes, of which the last may be shorter. Use may change them.
+// EachRow passes a's data to use in pieces of size bytes. The last may be shorter, and use may modify them.
 func (a Array) EachRow(size int, use func(row []byte) error) error {
 	r := bufio.NewReaderSize(a.Data, int(min(a.Size(), transferSize)))
 	row := make([]byte, min(int64(size), a.Size()))
@@ -95,7 +95,7 @@ func ImageShape(height, width, channels int) []int {
 	return []int{height, width, channels}
 }
 
-// CheckMemory is for a decoder's own memory: if Go's heap cannot grow, the process dies.
+// CheckMemory is called before a decoder allocates, because the process dies if Go's heap cannot grow.
 func CheckMemory(bytes int64) error {
 	if !hostmem.HasRoom(bytes) {
 		return fmt.Errorf("decoding it needs up to %s more, which is more host memory than is free", units.Format(bytes))

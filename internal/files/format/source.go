@@ -16,7 +16,7 @@ type Source struct {
 // Reader reads the whole file.
 func (f Source) Reader() io.Reader { return io.NewSectionReader(f, 0, f.Size) }
 
-// Section returns a reader of n bytes at offset, or an error about what if the file ends too soon.
+// Section returns a reader of n bytes at offset. If the file is too short, the error calls them what.
 func (f Source) Section(what string, offset, n int64) (*io.SectionReader, error) {
 	if offset < 0 || n < 0 || n > f.Size-offset {
 		return nil, fmt.Errorf("the file is truncated or corrupt: %s needs %d bytes at offset %d, but the file has %d", what, n, offset, f.Size)
@@ -30,7 +30,7 @@ func (f Source) Bytes(what string, offset, n int64) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err := CheckMemory(8 * n); err != nil { // a caller may make a number of each byte
+	if err := CheckMemory(8 * n); err != nil { // a caller may widen each byte to an int64
 		return nil, err
 	}
 	b := make([]byte, n)
@@ -47,7 +47,8 @@ func ReadFull(r io.Reader, what string, b []byte) error {
 // ErrEndsTooSoon is wrapped by the error for a stream that is cut short.
 var ErrEndsTooSoon = errors.New("ends too soon")
 
-// DecodeError explains an error from reading or decompressing what. It passes on nil, and the system's own errors.
+// DecodeError reports err as damage to the part of the file that what names.
+// It returns nil and errors from the operating system unchanged.
 func DecodeError(what string, err error) error {
 	if _, system := errors.AsType[*fs.PathError](err); err == nil || system {
 		return err
@@ -61,7 +62,7 @@ func DecodeError(what string, err error) error {
 // DeflateRatio is the most bytes that one byte of a Deflate stream can stand for.
 const DeflateRatio = 1032
 
-// Drain reads to the end of a compressed stream, which verifies its checksum. Up to spare bytes may remain.
+// Drain reads a compressed stream to its end, which verifies its checksum. More than spare unread bytes is an error.
 func Drain(r io.Reader, what string, spare int64) error {
 	n, err := io.Copy(io.Discard, io.LimitReader(r, spare+1))
 	if n > spare {

@@ -91,13 +91,13 @@ func Decode(dst []byte, r io.Reader) error {
 	return nil
 }
 
-// halvedAxes has the subsamplings that libjpeg interpolates, and by what they divide the width and height.
+// halvedAxes lists the subsamplings that libjpeg interpolates, with their horizontal and vertical factors.
 var halvedAxes = map[image.YCbCrSubsampleRatio]image.Point{
 	image.YCbCrSubsampleRatio422: {2, 1}, image.YCbCrSubsampleRatio420: {2, 2}, image.YCbCrSubsampleRatio440: {1, 2},
 }
 
-// convertYCbCr fills row with RGB. It interpolates the colours as libjpeg does, and so Pillow and MATLAB;
-// package image repeats them, which is tens of levels off at an edge.
+// convertYCbCr fills row with RGB. It interpolates chroma as libjpeg does, to agree with Pillow and MATLAB.
+// Package image repeats chroma samples instead, which is tens of levels off at an edge.
 func convertYCbCr(row []byte, m *image.YCbCr, y int) {
 	step, halved := halvedAxes[m.SubsampleRatio]
 	if step.X == 2 && m.Rect.Dx() <= 4 { // too narrow for libjpeg to interpolate
@@ -118,7 +118,7 @@ func convertYCbCr(row []byte, m *image.YCbCr, y int) {
 	}
 }
 
-// neighbours gives the nearest and second nearest colour sample to pixel i of n, with one for each step pixels.
+// neighbours returns the two chroma samples nearest to pixel i of n. There is one sample for every step pixels.
 func neighbours(i, step, n int) (near, far int) {
 	if step == 1 {
 		return i, i

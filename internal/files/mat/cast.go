@@ -20,7 +20,8 @@ var casts = map[raw.Element]func(to dtype.DType) func(dst, src []byte) error{
 
 // cast converts between real types, in aligned memory. A value that would change is an error.
 func cast(from raw.Element, to dtype.DType) raw.Conversion {
-	if c := raw.Conversions[from]; c.To == to {
+	c := raw.Conversions[from]
+	if c.To == to {
 		return c
 	}
 	return raw.Conversion{To: to, Apply: casts[from](to)}
@@ -47,7 +48,8 @@ func exactly[S, D number](dst, src []byte) error {
 	out := raw.View[D](dst)
 	for i, v := range raw.View[S](src) {
 		w := D(v)
-		if same := S(w) == v && (w < 0) == (v < 0); !same && !math.IsNaN(float64(w)) {
+		same := S(w) == v && (w < 0) == (v < 0)
+		if !same && !math.IsNaN(float64(w)) {
 			return fmt.Errorf("the value %v does not fit %T", v, w)
 		}
 		out[i] = w
@@ -55,7 +57,7 @@ func exactly[S, D number](dst, src []byte) error {
 	return nil
 }
 
-// complexFor is the narrowest complex type whose parts hold t's values, as far as any does.
+// complexFor is the narrowest complex type that holds t's values. Int64 gets Complex128, the widest there is.
 func complexFor(t dtype.DType) dtype.DType {
 	if t == dtype.Int32 || t == dtype.Int64 {
 		return dtype.Complex128

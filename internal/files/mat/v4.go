@@ -40,7 +40,8 @@ func parseV4Header(b []byte) (h v4Header, bigEndian, ok bool) {
 func listV4(f format.Source) (entries []format.Entry, err error) {
 	for offset := int64(0); offset < f.Size; {
 		var e format.Entry
-		if e, offset, err = readV4Variable(f, offset); err != nil {
+		e, offset, err = readV4Variable(f, offset)
+		if err != nil {
 			return nil, err
 		}
 		entries = append(entries, e)

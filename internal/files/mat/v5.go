@@ -75,7 +75,7 @@ func listV5(f format.Source) ([]format.Entry, error) {
 
 // A fieldReader reads the fields of one variable.
 type fieldReader struct {
-	io.LimitedReader // to what the variable's tag claims, once that is read
+	io.LimitedReader // limited to the variable's size, once its tag is read
 	order            binary.ByteOrder
 	compressed       bool
 	padding          int64 // between the current field's data and the next tag
@@ -87,7 +87,8 @@ func newFieldReader(field *io.SectionReader, order binary.ByteOrder) (*fieldRead
 	s := &fieldReader{LimitedReader: io.LimitedReader{R: r, N: field.Size()}, order: order}
 	kind, size, err := s.next()
 	if err == nil && kind == compressedField {
-		if s.R, err = zlib.NewReader(r); err != nil {
+		s.R, err = zlib.NewReader(r)
+		if err != nil {
 			return nil, format.DecodeError("a compressed MAT variable", err)
 		}
 		s.N, s.compressed, s.padding = size*format.DeflateRatio, true, 0
@@ -108,7 +109,8 @@ func (s *fieldReader) next() (kind uint32, size int64, err error) {
 		return 0, 0, err
 	}
 	kind = s.order.Uint32(b[s.padding:])
-	if size = int64(kind >> 16); size > 0 { // up to four bytes of data can take the place of the tag's second half
+	size = int64(kind >> 16)
+	if size > 0 { // up to four bytes of data can take the place of the tag's second half
 		kind, s.padding = kind&0xffff, 4-size
 	} else {
 		err = format.ReadFull(s, what, b[:4])
@@ -121,8 +123,8 @@ func (s *fieldReader) next() (kind uint32, size int64, err error) {
 	return kind, size, err
 }
 
-// short reads a whole field of a variable's header.
-func (s *fieldReader) short() ([]byte, error) {
+// headerField reads one field of a variable's header: its flags, shape or name.
+func (s *fieldReader) headerField() ([]byte, error) {
 	const most = 1 << 12
 	_, size, err := s.next()
 	if err != nil {

@@ -11,8 +11,8 @@ import (
 	"gokernel/internal/files/raw"
 )
 
-// A variable is the fields flags, shape and name, followed in a numeric one by the real parts in
-// column-major order and then any imaginary ones. Each part is stored in any type that holds its values.
+// A variable starts with three fields: flags, shape and name. A numeric one then has its real parts, in
+// column-major order, and any imaginary parts. Each part may be stored in any type that holds its values.
 type variable struct {
 	*fieldReader
 	name  string
@@ -55,7 +55,7 @@ func openVariable(field *io.SectionReader, order binary.ByteOrder) (*variable, e
 	if err != nil {
 		return nil, err
 	}
-	flags, err := s.short()
+	flags, err := s.headerField()
 	if err != nil {
 		return nil, err
 	}
@@ -64,7 +64,7 @@ func openVariable(field *io.SectionReader, order binary.ByteOrder) (*variable, e
 	}
 	v := &variable{fieldReader: s, flags: order.Uint32(flags)}
 	if byte(v.flags) != opaqueClass {
-		lengths, err := s.short()
+		lengths, err := s.headerField()
 		if err != nil {
 			return nil, err
 		}
@@ -72,13 +72,14 @@ func openVariable(field *io.SectionReader, order binary.ByteOrder) (*variable, e
 			v.shape = append(v.shape, int(int32(order.Uint32(lengths))))
 		}
 	}
-	name, err := s.short()
+	name, err := s.headerField()
 	v.name = string(name)
 	return v, err
 }
 
 func (v *variable) describe() (format.Stored, error) {
-	if other := nonNumericClasses[byte(v.flags)]; other != nil {
+	other := nonNumericClasses[byte(v.flags)]
+	if other != nil {
 		return format.Stored{}, other
 	}
 	class, ok := numericClasses[byte(v.flags)]
@@ -98,7 +99,8 @@ func (v *variable) describe() (format.Stored, error) {
 	return format.Stored{DType: t, Shape: v.shape, Decode: func(dst []byte) error {
 		err := layout.DecodePart(dst, v, 0, parts)
 		if err == nil && parts == 2 {
-			if layout, err = v.nextPart(t.Real()); err == nil {
+			layout, err = v.nextPart(t.Real())
+			if err == nil {
 				err = layout.DecodePart(dst, v, 1, parts)
 			}
 		}

@@ -60,7 +60,8 @@ func readHeader(r io.Reader) (layout raw.Dense, consumed int64, err error) {
 		return b
 	}
 	var length int
-	switch prefix := next(8); {
+	prefix := next(8)
+	switch {
 	case err != nil:
 	case string(prefix[:6]) != magic:
 		err = errors.New("the file is corrupt: a .npy header is missing")
@@ -74,7 +75,8 @@ func readHeader(r io.Reader) (layout raw.Dense, consumed int64, err error) {
 	if length > maxHeaderSize {
 		return raw.Dense{}, 0, fmt.Errorf("the .npy header claims to be %d bytes long", length)
 	}
-	if header := next(length); err == nil {
+	header := next(length)
+	if err == nil {
 		layout, err = parseHeader(string(header))
 	}
 	return layout, consumed, err

@@ -56,7 +56,8 @@ func describeMember(f format.Source, member *zip.File) (format.Stored, error) {
 	if err != nil {
 		return format.Stored{}, err
 	}
-	if size := start + layout.StoredSize(); uint64(size) != member.UncompressedSize64 {
+	size := start + layout.StoredSize()
+	if uint64(size) != member.UncompressedSize64 {
 		return format.Stored{}, fmt.Errorf("the file is truncated or corrupt: an array of shape %v needs %d bytes, but the archive has %d for it",
 			layout.Shape, size, member.UncompressedSize64)
 	}

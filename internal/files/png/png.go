@@ -41,7 +41,8 @@ func (Format) Match(head []byte) format.Match { return format.MatchMagic(head, m
 // List implements [format.Format].
 func (Format) List(f format.Source) ([]format.Entry, error) { return format.Single(f, describe), nil }
 
-// describe has image/png decode the pixels. That widens them to one of a few types, which the header tells how to undo.
+// describe leaves decoding to image/png, which widens the pixels to one of a few types.
+// The header's depth and colour type say how to get the stored values back.
 func describe(f format.Source) (format.Stored, error) {
 	head, err := f.Bytes("the PNG header", 0, 33)
 	if err != nil {
@@ -86,7 +87,7 @@ func describe(f format.Source) (format.Stored, error) {
 	}}, nil
 }
 
-// copyChannels fills dst with some channels of an image that has no gaps between its rows, as image/png makes them.
+// copyChannels copies the given channels of m to dst. It relies on image/png leaving no gaps between rows.
 func copyChannels(dst []byte, m image.Image, channels []int) {
 	pick := func(pix []byte, size, perPixel int) {
 		for pixel := 0; pixel < len(pix); pixel += size * perPixel {

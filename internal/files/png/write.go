@@ -77,7 +77,7 @@ func writeRows(w io.Writer, a format.Array, height int) error {
 	return cmp.Or(err, compressed.Close(), chunks.Flush())
 }
 
-// chunkWriter makes a chunk of each write.
+// A chunkWriter wraps each write in a PNG chunk.
 type chunkWriter struct {
 	w    io.Writer
 	kind string

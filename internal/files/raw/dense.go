@@ -16,7 +16,7 @@ type Dense struct {
 	ColumnMajor bool
 }
 
-// ChunkElements are converted at a time, so that reading needs little memory beyond the result.
+// ChunkElements is how many elements are converted at a time, so that reading needs little extra memory.
 const ChunkElements = 1 << 15
 
 // StoredSize is the number of bytes in the file. The shape must have passed format.ByteSize.
@@ -60,8 +60,8 @@ func (d Dense) reader(r io.Reader) func(dst []byte) error {
 	}
 }
 
-// DecodePart reads a column-major array into one part of each element of dst: the whole of it,
-// or the real or imaginary half.
+// DecodePart reads a column-major array into dst. If parts is 2, dst is complex, and part 0 fills its
+// real halves and part 1 its imaginary ones.
 func (d Dense) DecodePart(dst []byte, r io.Reader, part, parts int) error {
 	if len(dst) == 0 {
 		return nil

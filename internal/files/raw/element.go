@@ -12,7 +12,7 @@ import (
 
 var le, be = binary.LittleEndian, binary.BigEndian
 
-// An Element is a type as files store it, in NumPy's notation: a kind out of "buifc", and bytes.
+// An Element is a type as files store it, in NumPy's notation: a kind (b, u, i, f or c) and a size in bytes.
 type Element struct {
 	Kind byte
 	Size int
@@ -42,7 +42,7 @@ var Conversions = map[Element]Conversion{
 	{'c', 16}: {dtype.Complex128, Unchanged},
 }
 
-// ElementOf is the element that stores t as it is.
+// ElementOf returns the element that stores t without conversion.
 func ElementOf(t dtype.DType) Element {
 	for e, c := range Conversions {
 		if c.To == t && e.Size == t.Size() && e != (Element{'u', 8}) {
@@ -103,7 +103,8 @@ func widenUint32s(dst, src []byte) error {
 
 func checkUint64s(dst, src []byte) error {
 	for i := 0; i < len(src); i += 8 {
-		if v := le.Uint64(src[i:]); v > math.MaxInt64 {
+		v := le.Uint64(src[i:])
+		if v > math.MaxInt64 {
 			return fmt.Errorf("the uint64 value %d does not fit Int64, the widest integer type", v)
 		}
 	}

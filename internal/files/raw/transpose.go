@@ -8,9 +8,9 @@ var transposers = map[int]func(dst []byte, step int, shape []int, read func([]by
 
 // transpose fills every step-th element of a row-major array from elements that arrive in column-major order.
 //
-// They arrive in slabs, one for each index of the last axis. Neighbours in a slab land far apart, but
-// those of successive slabs side by side, so it takes several slabs at a time, as far as a buffer
-// of a small share of the array allows.
+// The input is a series of slabs, one for each index of the last axis. Neighbours within a slab land far
+// apart in dst, but the same element of consecutive slabs lands side by side. So several slabs are buffered
+// and written together, which saves cache misses. The buffer is about 1/32 of a large array.
 func transpose[T any](dst []byte, step int, shape []int, read func([]byte) error) error {
 	const bufferShare, enoughSlabs = 32, 32
 	const cacheLine, pageSize = 64, 4096
@@ -18,8 +18,8 @@ func transpose[T any](dst []byte, step int, shape []int, read func([]byte) error
 	shape = append([]int{1, 1}[min(len(shape), 2):], shape...)
 	out, slabs, inner := View[T](dst), shape[len(shape)-1], shape[:len(shape)-1]
 	slab := (len(out) + step - 1) / step / slabs
-	room := max(ChunkElements, slab*min(slabs, enoughSlabs*bufferShare)/bufferShare)
-	together, length := min(max(room/slab, 1), slabs), min(room, slab)
+	capacity := max(ChunkElements, slab*min(slabs, enoughSlabs*bufferShare)/bufferShare)
+	together, length := min(max(capacity/slab, 1), slabs), min(capacity, slab)
 	size := len(dst) / len(out)
 	pitch := length
 	if length*size >= pageSize { // slabs that lie a power of two apart would evict each other from the cache

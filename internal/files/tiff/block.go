@@ -30,7 +30,8 @@ func (p *page) parseBlocks(d *directory) {
 	if d.number(tagPlanar, 1) == separatePlanes {
 		p.blockSamples = 1
 	}
-	if p.blockHeight = blockHeight; p.blockWidth == 0 || blockHeight == 0 || p.blockWidth > p.width+maxOverhang || blockHeight > p.height+maxOverhang {
+	p.blockHeight = blockHeight
+	if p.blockWidth == 0 || blockHeight == 0 || p.blockWidth > p.width+maxOverhang || blockHeight > p.height+maxOverhang {
 		d.fail("the file is corrupt: its TIFF strips or tiles are %d×%d", blockHeight, p.blockWidth)
 		return
 	}

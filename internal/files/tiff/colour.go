@@ -8,18 +8,18 @@ import (
 )
 
 func (p *page) parseColours(d *directory) {
-	switch photometric := p.photometric; {
-	case photometric == paletted:
+	switch {
+	case p.photometric == paletted:
 		p.parsePalette(d)
-	case photometric == whiteIsZero && p.bits == 1:
+	case p.photometric == whiteIsZero && p.bits == 1:
 		p.convert = raw.Conversion{To: dtype.Bool, Apply: invertBits}
-	case photometric == yCbCr:
+	case p.photometric == yCbCr:
 		if p.compression != jpegCompression || d.number(tagPlanar, 1) == separatePlanes { // JPEG's decoder gives RGB
 			p.checkEncoding(d)
 			d.fail("TIFF images in YCbCr are supported only with JPEG compression; save it as RGB")
 		}
-	case !slices.Contains([]int{whiteIsZero, blackIsZero, rgb, separated, bayerMosaic, linearRaw}, photometric):
-		d.fail("TIFF photometric interpretation %d is not supported; save it as grey or RGB", photometric)
+	case !slices.Contains([]int{whiteIsZero, blackIsZero, rgb, separated, bayerMosaic, linearRaw}, p.photometric):
+		d.fail("TIFF photometric interpretation %d is not supported; save it as grey or RGB", p.photometric)
 	case p.bits == 1:
 		p.convert = raw.Conversion{To: dtype.Bool, Apply: raw.Unchanged}
 	}

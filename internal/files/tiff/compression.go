@@ -18,7 +18,7 @@ import (
 // A decompressor returns a reader of the rows of one of a page's blocks, which is valid until its next call.
 type decompressor func(r *bufio.Reader, p *page, rows int) (io.Reader, error)
 
-// A compression is one value of tagCompression. One without start is known only by name.
+// A compression is one value of tagCompression. If start is nil it is unsupported, and name is for the error.
 type compression struct {
 	name  string
 	start func() decompressor
@@ -50,7 +50,7 @@ var compressions = map[int]compression{
 	34712: {name: "JPEG 2000"}, 34887: {name: "LERC"}, 50001: {name: "WebP"}, 50002: {name: "JPEG XL"},
 }
 
-// maxWindow is the most history that a stream may ask for, and what the highest levels of zstd and xz do.
+// maxWindow limits the history that a stream may ask for. It is enough for the highest levels of zstd and xz.
 const maxWindow = 128 << 20
 
 func stateless(open decompressor) func() decompressor { return func() decompressor { return open } }
@@ -67,7 +67,7 @@ func openFax(r *bufio.Reader, p *page, rows int) (io.Reader, error) {
 	return ccitt.NewReader(r, ccitt.MSB, group, p.blockWidth, rows, &ccitt.Options{Invert: true}), nil
 }
 
-// The next three keep their tables from block to block, since a strip is often smaller than those.
+// Deflate, Zstandard and LZMA reuse one decoder for all blocks, because its tables are often larger than a strip.
 
 func startDeflate() decompressor {
 	var z io.ReadCloser

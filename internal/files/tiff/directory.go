@@ -79,14 +79,15 @@ func (f *parser) readDirectory(offset int64) (*directory, error) {
 
 func (f *parser) metadata(what string, offset, n int64) ([]byte, error) {
 	b, err := f.Bytes(what, offset, n)
-	if f.budget -= n; err == nil && f.budget < 0 {
+	f.budget -= n
+	if err == nil && f.budget < 0 {
 		return nil, errors.New("the file is corrupt: its TIFF directories overlap")
 	}
 	return b, err
 }
 
-// uint decodes an unsigned integer of up to 8 bytes. It stops at maxBytes, which is too large
-// for any later check to accept, and too small to overflow on the way there.
+// uint decodes an unsigned integer of up to 8 bytes. It clamps the result to format.MaxBytes,
+// which later checks reject, so that arithmetic on it cannot overflow.
 func (f *parser) uint(b []byte) int64 {
 	var wide [8]byte
 	if f.bigEndian {

@@ -15,7 +15,7 @@ type page struct {
 	bits          int         // in a sample
 	element       raw.Element // a sample, once it is unpacked to whole bytes
 	bigEndian     bool
-	channels      int            // in a pixel of the result, which a palette makes more than samples
+	channels      int            // in a pixel of the result: 3 with a palette, and otherwise the same as samples
 	convert       raw.Conversion // from samples to channels
 	photometric   int
 	compression   int
@@ -44,7 +44,8 @@ func parsePage(d *directory) (*page, error) {
 		predictor:    d.number(tagPredictor, noPredictor),
 	}
 	for _, step := range []func(*directory){p.checkSize, p.parseSamples, p.parseColours, p.checkEncoding, p.parseBlocks} {
-		if step(d); d.err != nil {
+		step(d)
+		if d.err != nil {
 			return nil, d.err
 		}
 	}
@@ -68,7 +69,8 @@ func (p *page) checkSize(d *directory) {
 	if size, err := format.ByteSize(1, []int{p.height, p.width, p.samples}); err != nil || size == 0 || p.samples > math.MaxUint16 {
 		d.fail("the TIFF image has the impossible size %d×%d×%d", p.height, p.width, p.samples)
 	}
-	if depth := d.number(tagImageDepth, 1); depth != 1 {
+	depth := d.number(tagImageDepth, 1)
+	if depth != 1 {
 		d.fail("TIFF volumes (image depth %d) are not supported; save the planes as pages", depth)
 	}
 }
@@ -84,7 +86,8 @@ func (p *page) parseSamples(d *directory) {
 }
 
 func (p *page) checkEncoding(d *directory) {
-	if c := compressions[p.compression]; c.start == nil {
+	c := compressions[p.compression]
+	if c.start == nil {
 		name := fmt.Sprint(p.compression)
 		if c.name != "" {
 			name = c.name

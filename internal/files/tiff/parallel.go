@@ -5,11 +5,12 @@ import (
 	"sync/atomic"
 )
 
-// inParallel does jobs 0 to count-1 with the functions that newWorker returns, one for each goroutine.
-// It stops early at a failure, and returns that of the lowest job. A panic goes on in the caller,
-// where it ends a cell and not the process.
+// inParallel runs jobs 0 to count-1 on several goroutines, each with its own function from newWorker.
+// It stops at a failure, and returns the error of the lowest job that failed. A worker's panic is raised
+// again in the caller, where it ends the cell and not the process.
 //
-// The caller is one of the workers, so that an interrupt reaches it. However it ends, the others have ended first.
+// The caller is one of the workers, so that an interrupt reaches it. Even then it waits for the others,
+// because they write to its memory.
 func inParallel(count, workers int, newWorker func() func(job int) error) (failure error) {
 	var (
 		group    sync.WaitGroup
@@ -32,7 +33,8 @@ func inParallel(count, workers int, newWorker func() func(job int) error) (failu
 			}
 		}()
 		for do := newWorker(); err == nil; err = do(job) {
-			if job = int(next.Add(1) - 1); job >= count {
+			job = int(next.Add(1) - 1)
+			if job >= count {
 				return
 			}
 		}

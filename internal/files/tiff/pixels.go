@@ -25,7 +25,7 @@ func newPageDecoder(f format.Source) *pageDecoder {
 	return &pageDecoder{file: f, buffered: bufio.NewReaderSize(nil, 1<<16), decompressors: map[int]decompressor{}}
 }
 
-// decode fills dst with a page's pixels, or with a follower's, which lie shift bytes further on.
+// decode fills dst with a page's pixels. For an unlisted page, p is the first page and shift the distance from it in bytes.
 func (d *pageDecoder) decode(dst []byte, p *page, shift int64) error {
 	resized := func(b []byte, n int) []byte {
 		if cap(b) < n {

@@ -17,7 +17,7 @@ func unpackBits(dst []byte, size int, src []byte, bits int) {
 	}
 }
 
-// undoDifferencing undoes differencing: it adds to each little-endian integer the one distance before it.
+// undoDifferencing adds to each little-endian integer the one that is distance places before it.
 func undoDifferencing(row []byte, size, distance int) {
 	switch size {
 	case 1:

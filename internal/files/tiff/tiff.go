@@ -68,11 +68,13 @@ func (s *stack) add(d *directory) error {
 		return err
 	}
 	s.pages = append(s.pages, p)
-	if first := s.pages[0]; p.convert.To != first.convert.To || !slices.Equal(p.shape(), first.shape()) {
+	first := s.pages[0]
+	if p.convert.To != first.convert.To || !slices.Equal(p.shape(), first.shape()) {
 		return fmt.Errorf("the TIFF pages do not form a stack: page 1 is %v %v, but page %d is %v %v; save them as separate files, with tiffsplit for example",
 			first.shape(), first.convert.To, len(s.pages), p.shape(), p.convert.To)
 	}
-	if s.minStored += p.minStored; s.minStored > s.file.Size {
+	s.minStored += p.minStored
+	if s.minStored > s.file.Size {
 		return fmt.Errorf("the file is truncated or corrupt: its %d bytes cannot hold the pixels that it claims", s.file.Size)
 	}
 	return nil
@@ -122,7 +124,8 @@ var (
 
 // describedShape is the shape in a description in tifffile's notation, or nil.
 func describedShape(description string) (shape []int) {
-	if m := tifffileShape.FindStringSubmatch(description); m == nil || json.Unmarshal([]byte(m[1]), &shape) != nil {
+	m := tifffileShape.FindStringSubmatch(description)
+	if m == nil || json.Unmarshal([]byte(m[1]), &shape) != nil {
 		return nil
 	}
 	return shape
@@ -134,17 +137,19 @@ func (s *stack) declaredPages() int {
 	if d.has(tagMetaMorphPlanes) {
 		return int(d.fields[tagMetaMorphPlanes].count)
 	}
-	// Programs that split or crop a stack copy its description to each part. So that counts only in the
-	// layout for which it is needed: one directory, followed by bare pixels.
+	// Programs that split or crop a stack copy its description to each part, so its page count may be stale.
+	// Trust it only where nothing else gives the count: one directory, followed by uncompressed pixels.
 	if len(s.pages) > 1 || first.compression != uncompressed || first.blocks[0].offset < d.offset {
 		return 0
 	}
 	description := d.text(tagDescription)
-	if m := imageJCount.FindStringSubmatch(description); m != nil {
+	m := imageJCount.FindStringSubmatch(description)
+	if m != nil {
 		n, _ := strconv.Atoi(m[1]) // an overflow gives the largest int, which no file can hold
 		return n
 	}
-	if shape := describedShape(description); shape != nil && strings.Contains(description, `"truncated": true`) {
+	shape := describedShape(description)
+	if shape != nil && strings.Contains(description, `"truncated": true`) {
 		n, err := format.ByteSize(1, shape)
 		if err != nil {
 			n = format.MaxBytes
@@ -154,8 +159,8 @@ func (s *stack) declaredPages() int {
 	return 0
 }
 
-// findUnlistedPages completes a stack that has a directory only for its first page, with the others'
-// pixels straight after. ImageJ saves stacks over 4 GiB that way, and MetaMorph all of them.
+// findUnlistedPages handles a stack in which only the first page has a directory, and the other pages'
+// pixels follow its own. ImageJ saves stacks over 4 GiB that way, and MetaMorph saves every stack so.
 func findUnlistedPages(pages []*page, declared int, f format.Source) error {
 	if declared <= len(pages) {
 		return nil

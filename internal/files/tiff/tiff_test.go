@@ -213,7 +213,8 @@ func FuzzTIFF(f *testing.F) { filetest.Fuzz(f, Format{}, goodTIFF, badTIFF) }
 func TestBigTIFFIsWrittenOnlyWhenNeeded(t *testing.T) {
 	for pages, want := range map[int]int{4000: 4, 4095: 4, 4096: 8} {
 		w, err := newWriter(format.Array{DType: dtype.Uint8, Shape: []int{pages, 1024, 1024}})
-		if filetest.Must(t, err); w.word != want {
+		filetest.Must(t, err)
+		if w.word != want {
 			t.Errorf("%d MiB has offsets of %d bytes, want %d", pages, w.word, want)
 		}
 	}
@@ -243,7 +244,8 @@ func TestImageJStackOver4GiBHasItsShapeWithoutBeingRead(t *testing.T) {
 	start := buildTIFF(be, false, grey(2048, 2048, 16, tags{tagDescription: "ImageJ=1.54\nimages=700\n", tagStripByteCounts: pageSize}, nil))
 	size := int64(len(start) + pages*pageSize)
 	s, err := describe(format.Source{ReaderAt: sparseFile(start), Size: size})
-	if filetest.Must(t, err); s.DType != dtype.Uint16 || !slices.Equal(s.Shape, []int{pages, 2048, 2048}) {
+	filetest.Must(t, err)
+	if s.DType != dtype.Uint16 || !slices.Equal(s.Shape, []int{pages, 2048, 2048}) {
 		t.Errorf("got %v %v", s.DType, s.Shape)
 	}
 	_, err = describe(format.Source{ReaderAt: sparseFile(start), Size: size - 1})
