@@ -14,7 +14,7 @@ import (
 	"gokernel/tensor"
 )
 
-// doctor reports what the kernel would find. Having no GPU is no fault.
+// doctor reports what the kernel would find. Having no GPU is not an error.
 func doctor(args []string) error {
 	if err := printVersion(args); err != nil {
 		return err
@@ -85,14 +85,14 @@ func (c *checkup) computation() {
 	if got := x.MatMul(x).Mean().Item(); got != 32 {
 		panic(fmt.Sprintf("a product that is 32 came out as %v", got))
 	}
-	report, _ := engine.Current().Describe() // it has just worked
+	report, _ := engine.Current().Describe() // cannot fail, since the device has just computed
 	c.note("test", "a kernel, an FFT and a matrix product ran on %s", report.Device)
 	if !c.lacksCuDNN {
 		c.convolution()
 	}
 }
 
-// convolution makes cuDNN load its other parts, which finding its first does not.
+// convolution makes cuDNN load its other libraries. Finding the main one does not show that they work.
 func (c *checkup) convolution() {
 	layer := nn.Conv2d(1, 1, 3, nn.NoBias())
 	layer.Weight.Set(tensor.Ones(1, 1, 3, 3))

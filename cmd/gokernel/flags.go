@@ -36,10 +36,11 @@ func parseWithOperands(args []string, define func(*flag.FlagSet)) (operands []st
 
 func noFlags(*flag.FlagSet) {}
 
-// nonEmpty keeps a shell variable that was never set from choosing the default.
+// nonEmpty rejects an empty path, so that an unset shell variable does not silently choose the default.
 func nonEmpty(path *string) func(string) error {
 	return func(value string) error {
-		if *path = value; value == "" {
+		*path = value
+		if value == "" {
 			return errors.New("want a path")
 		}
 		return nil

@@ -29,7 +29,8 @@ func runNotebook(args []string) error {
 		return usageError{fmt.Errorf("unexpected argument %q: run takes one notebook, and -o names the output", operands[1])}
 	}
 	job.Notebook = operands[0]
-	if job.Binary, err = os.Executable(); err != nil {
+	job.Binary, err = os.Executable()
+	if err != nil {
 		return err
 	}
 	return batch.Run(job)

@@ -23,12 +23,12 @@ func (a Axis) coordinate(v float64) float64 {
 	return v
 }
 
-// A ruler maps coordinates to the range 0 to 1, which is all that gonum is given: its own scales
-// fail on the numbers of a solver that diverges or reaches zero.
+// A ruler maps coordinates to the range 0 to 1, and gonum sees only that range. Its own scales
+// fail on the values of a solver that diverges or reaches zero.
 type ruler struct {
 	Interval
 	log    bool
-	counts bool // as of iterations, so that only whole numbers get a tick
+	counts bool // the axis counts something, such as iterations, so only whole numbers get a tick
 }
 
 // rulerFor covers span, which is in coordinates, with a margin.
@@ -38,14 +38,15 @@ func (a Axis) rulerFor(span Interval) ruler {
 		span, margin = Interval{a.coordinate(a.Limits.Lo), a.coordinate(a.Limits.Hi)}, 0
 	}
 	if size := max(-span.Lo, span.Hi); span.Hi-span.Lo <= max(size*1e-14, 1e-300) {
-		if margin = size / 10; a.Log || size < 1e-290 {
+		margin = size / 10
+		if a.Log || size < 1e-290 {
 			margin = 1
 		}
 	}
 	return ruler{Interval: Interval{max(span.Lo-margin, -math.MaxFloat64), min(span.Hi+margin, math.MaxFloat64)}, log: a.Log}
 }
 
-// position keeps a point that is far outside within reach of the clipping's arithmetic.
+// position clamps a point that is far off the chart, so that clipping it does not overflow.
 func (r ruler) position(coordinate float64) float64 {
 	return min(max(r.fraction(coordinate), -1e6), 1e6)
 }

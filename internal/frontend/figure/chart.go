@@ -31,7 +31,7 @@ type Chart struct {
 	Lines []Line
 }
 
-// A Line has as many X as Y, or no X to count from First.
+// A Line has one X for each Y. If X is nil, x counts up from First.
 type Line struct {
 	Label string
 	X, Y  []float64
@@ -50,7 +50,7 @@ func (c Chart) Bundle(draft bool) screen.Bundle {
 	whole.Fill(whole.Path())
 	c.draw(withinMargins(whole), "", traces, x, y)
 	var svg bytes.Buffer
-	_, _ = canvas.WriteTo(&svg) // a buffer takes all
+	_, _ = canvas.WriteTo(&svg) // writing to a buffer cannot fail
 	// Arial has the same widths, and is what a Mac or Windows has.
 	portable := bytes.ReplaceAll(svg.Bytes(), []byte("font-family:Liberation Sans"), []byte("font-family:Liberation Sans,Arial,sans-serif"))
 
@@ -81,7 +81,8 @@ func (c Chart) traces() (traces []*trace, x, y *ruler, leftOut int) {
 			if line.X != nil {
 				at = line.X[i]
 			}
-			if t.xs[i], t.ys[i] = c.X.coordinate(at), c.Y.coordinate(v); t.isGap(i) {
+			t.xs[i], t.ys[i] = c.X.coordinate(at), c.Y.coordinate(v)
+			if t.isGap(i) {
 				t.ys[i] = math.NaN()
 				leftOut++
 			}
@@ -119,8 +120,10 @@ func (c Chart) draw(canvas draw.Canvas, title string, traces []*trace, x, y *rul
 	legend, entries := plot.NewLegend(), 0
 	legend.TextStyle.Font, legend.Top, legend.Left, legend.Padding = sans, true, true, 3
 	for i, t := range traces {
-		if p.Add(t); c.Lines[i].Label != "" {
-			if entries++; entries <= mostInLegend {
+		p.Add(t)
+		if c.Lines[i].Label != "" {
+			entries++
+			if entries <= mostInLegend {
 				legend.Add(abridged(c.Lines[i].Label), t)
 			}
 		}
@@ -128,7 +131,7 @@ func (c Chart) draw(canvas draw.Canvas, title string, traces []*trace, x, y *rul
 	if entries > mostInLegend {
 		legend.Add(fmt.Sprint("and ", entries-mostInLegend, " more"))
 	}
-	if entries > 0 { // beside the lines, where it hides none
+	if entries > 0 { // the legend goes beside the lines, so that it hides none
 		width := min(legend.Rectangle(canvas).Size().X, canvas.Size().X/2)
 		legend.Draw(draw.Crop(canvas, canvas.Size().X-width, 0, 0, 0))
 		canvas = draw.Crop(canvas, 0, -width-plotMargin, 0, 0)

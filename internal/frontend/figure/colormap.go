@@ -8,7 +8,7 @@ import (
 // A Colormap is evenly spaced colours, as 0xRRGGBB, with straight lines between them.
 type Colormap []uint32
 
-// Colormaps are by name.
+// Colormaps holds the colour maps by name.
 //
 // Viridis, magma and inferno are samples of those that Nathaniel Smith, Stéfan van der Walt and Eric Firing
 // designed for matplotlib (CC0). Between samples they stay within 7 levels in 255 of the originals.

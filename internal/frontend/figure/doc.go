@@ -1,8 +1,8 @@
 // Package figure draws images, charts and progress bars from numbers on the host.
 //
-// Each comes in up to three forms. The HTML has users' text as text, so that it takes the theme's
-// colour and the browser's fonts, and uses only what JupyterLab lets through in a notebook that it
-// does not trust. The PNG is for front ends and exports that take no HTML. A console gets one line.
+// A figure has up to three forms. HTML keeps the user's text as text, so that it takes the theme's colour
+// and the browser's fonts, and uses only what JupyterLab allows in an untrusted notebook. PNG is for
+// front ends and exports without HTML. A console gets one line of text.
 package figure
 
 import "gokernel/internal/frontend/screen"

@@ -12,10 +12,10 @@ import (
 
 const (
 	mostColumns = 4
-	// leastRoom is the width that a narrow image's caption and colour bar get.
-	leastRoom = 200
-	// leastSide is what a sliver of an image is stretched to, in a browser.
-	leastSide = 16
+	// minPanelWidth leaves space for the caption and colour bar of a narrow image.
+	minPanelWidth = 200
+	// minSide is the size to which a browser stretches a very thin image.
+	minSide = 16
 )
 
 // A Gallery is images side by side.
@@ -28,7 +28,7 @@ type Gallery struct {
 type Panel struct {
 	Caption     string
 	Description string   // for a console, after the caption
-	Notes       []string // below the picture, on what its colours do not tell
+	Notes       []string // shown below the picture, for what its colours cannot show
 	HasNaN      bool
 	Picture     image.Image
 	Scale       *Scale // nil for no colour bar
@@ -40,7 +40,7 @@ type Scale struct {
 	Colormap Colormap
 }
 
-// Bundle gives a lone image's PNG exactly its pixels.
+// Bundle draws the gallery. With only one image, the PNG is exactly that image's pixels.
 func (g Gallery) Bundle(draft bool) screen.Bundle {
 	type panelPage struct {
 		Panel
@@ -56,12 +56,12 @@ func (g Gallery) Bundle(draft bool) screen.Bundle {
 	for _, p := range g.Panels {
 		encoded = encodePNG(p.Picture)
 		size := p.Picture.Bounds().Size()
-		shown := panelPage{Panel: p, Source: source("image/png", encoded), Size: size, Room: max(size.X, leastRoom)}
+		shown := panelPage{Panel: p, Source: source("image/png", encoded), Size: size, Room: max(size.X, minPanelWidth)}
 		if p.Caption == "" && slices.ContainsFunc(g.Panels, func(p Panel) bool { return p.Caption != "" }) {
-			shown.Caption = "\u00a0" // which keeps it level with its neighbours
+			shown.Caption = "\u00a0" // a blank caption keeps the image level with its neighbours
 		}
-		if min(size.X, size.Y) < leastSide {
-			shown.Least, shown.Notes = leastSide, slices.Concat(p.Notes, []string{"stretched"})
+		if min(size.X, size.Y) < minSide {
+			shown.Least, shown.Notes = minSide, slices.Concat(p.Notes, []string{"stretched"})
 		}
 		if p.Scale != nil {
 			shown.Bar, shown.Marks = source("image/png", encodePNG(p.Scale.ramp())), p.Scale.marks()
@@ -111,7 +111,7 @@ func (s *Scale) marks() (marks [3]string) {
 	return marks
 }
 
-// number writes v to so many digits, and all of a count such as 65535.
+// number formats v with the given significant digits, but writes a count such as 65535 in full.
 func number(v float64, digits int) string {
 	text := strconv.FormatFloat(v, 'g', digits, 64)
 	if strings.Contains(text, "e+") && v > -1e6 && v < 1e6 {

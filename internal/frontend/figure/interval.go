@@ -8,7 +8,7 @@ import (
 // An Interval is a range of values, with both ends included.
 type Interval struct{ Lo, Hi float64 }
 
-// Extent returns the range of the finite values, and how many values are not.
+// Extent returns the range of the finite values, and the number of NaN and infinite ones.
 func Extent(values []float64) (span Interval, notFinite int) {
 	span = Interval{math.Inf(1), math.Inf(-1)}
 	for _, v := range values {

@@ -16,7 +16,7 @@ const (
 	rasterStroke, vectorStroke = 24, 1 << 20
 )
 
-// Okabe and Ito's colours, which colour-blind readers can tell apart. After them come dashes.
+// Okabe and Ito's colours, which colour-blind readers can tell apart. Further lines reuse them with dashes.
 var (
 	lineColours = []color.NRGBA{
 		{0x00, 0x72, 0xb2, 0xff}, {0xd5, 0x5e, 0x00, 0xff}, {0x00, 0x9e, 0x73, 0xff}, {0xcc, 0x79, 0xa7, 0xff},
@@ -70,8 +70,8 @@ func (t *trace) Thumbnail(c *draw.Canvas) {
 
 func (t *trace) isGap(i int) bool { return !Finite(t.xs[i]) || !Finite(t.ys[i]) }
 
-// outline lists the points worth drawing. Of those in a row that lie within one pixel's width, they are
-// the first, the last, the lowest, the highest and a gap: a long line looks the same, and no spike is lost.
+// outline returns the indices of the points worth drawing. From each run of points within one pixel's width it
+// keeps the first, last, lowest and highest, and one gap. A long line looks the same, and no spike is lost.
 func (t *trace) outline() (kept []int) {
 	width := (t.x.Hi/2 - t.x.Lo/2) / buckets * 2
 	for first := 0; first < len(t.xs); {
@@ -80,7 +80,8 @@ func (t *trace) outline() (kept []int) {
 			if distance := t.xs[i] - t.xs[first]; i > first && (len(t.xs) <= buckets || !(distance < width && -distance < width)) {
 				break
 			}
-			if last = i; t.isGap(i) {
+			last = i
+			if t.isGap(i) {
 				gap = i
 				continue
 			}

@@ -14,12 +14,12 @@ type Progress struct {
 	Title       string
 	Done, Total int // Total is 0 if it is not known
 	Elapsed     time.Duration
-	// The rate is in steps a second, lately and on average, or 0 before the first step.
+	// The recent and the average rate, in steps a second. Both are 0 before the first step.
 	Rate, MeanRate float64
 	Memory         string
 }
 
-// Bundle shows a loop that may go on in a draft, and otherwise one that has stopped.
+// Bundle shows the loop as still running if draft is set, and otherwise as stopped.
 func (p Progress) Bundle(draft bool) screen.Bundle {
 	parts := []string{fmt.Sprint(p.Done)}
 	if p.Total > 0 {

@@ -54,7 +54,7 @@ func (r Raster) alpha(pixel int) uint8 {
 	return Interval{0, 1}.level(r.Opacity[pixel])
 }
 
-// enlarged repeats each pixel, of so many bytes, zoom times across and down.
+// enlarged repeats each pixel zoom times across and down.
 func enlarged(pixels []uint8, width, bytes, zoom int) []uint8 {
 	if zoom == 1 {
 		return pixels

@@ -21,7 +21,7 @@ const (
 // sheet lays a gallery out as one picture, on white.
 func (g Gallery) sheet() image.Image {
 	columns := g.columns()
-	pictures, cell, above, below := make([]image.Image, len(g.Panels)), image.Pt(leastRoom, 0), 0, 0
+	pictures, cell, above, below := make([]image.Image, len(g.Panels)), image.Pt(minPanelWidth, 0), 0, 0
 	for i, p := range g.Panels {
 		pictures[i] = p.Picture
 		if size, most := p.Picture.Bounds().Size(), max(comfortableSide, MaxSide/columns); size.X > most {
@@ -50,7 +50,7 @@ func (g Gallery) sheet() image.Image {
 		area := pictures[i].Bounds().Add(corner.Add(image.Pt(0, above)))
 		draw.Draw(sheet, area, pictures[i], image.Point{}, draw.Over)
 		if p.Scale != nil {
-			bar := image.Rect(0, 0, max(area.Dx(), leastRoom), barHeight).Add(image.Pt(area.Min.X, area.Max.Y+gutter/2))
+			bar := image.Rect(0, 0, max(area.Dx(), minPanelWidth), barHeight).Add(image.Pt(area.Min.X, area.Max.Y+gutter/2))
 			ramp := p.Scale.ramp()
 			draw.NearestNeighbor.Scale(sheet, bar, ramp, ramp.Bounds(), draw.Src, nil)
 			for halves, mark := range p.Scale.marks() {
@@ -61,7 +61,7 @@ func (g Gallery) sheet() image.Image {
 	return sheet
 }
 
-// write puts text in a box, after so many halves of the room that it leaves.
+// write draws text in a box. halves aligns it: 0 is left, 1 is centred and 2 is right.
 func write(sheet *image.RGBA, text string, box image.Rectangle, halves int) {
 	face := plot.DefaultTextHandler.Cache().Lookup(sans, textSize)
 	pen := font.Drawer{Dst: sheet.SubImage(box).(*image.RGBA), Src: image.Black, Face: face.FontFace(72)}

@@ -22,7 +22,7 @@ import (
 const (
 	// MaxSide is about the width of a notebook. More pixels would only make it slow and large.
 	MaxSide = 1024
-	// maxPixels tells a picture from an endless one, such as an image.Uniform.
+	// maxPixels rules out images with endless bounds, such as an image.Uniform.
 	maxPixels = 1 << 32
 
 	plotWidth, plotHeight = 7 * vg.Inch, 3.75 * vg.Inch
@@ -42,14 +42,14 @@ func Of(value any) (b screen.Bundle, err error) {
 	switch v := value.(type) {
 	case *plot.Plot:
 		return ofPlot(*v)
-	case image.Rectangle, *image.Rectangle: // a mask in name only; people look at it for its corners
+	case image.Rectangle, *image.Rectangle: // it implements image.Image, but people want to see its coordinates
 	case image.Image:
 		return ofImage(v), nil
 	}
 	return nil, nil
 }
 
-// ofPlot takes a copy, since drawing fixes the ends of an axis that has no data yet.
+// ofPlot draws a copy, because drawing sets the limits of any axis that has no data yet.
 func ofPlot(p plot.Plot) (screen.Bundle, error) {
 	for _, axis := range []plot.Axis{p.X, p.Y} {
 		// gonum replaces infinite ends, but would look for ticks between these for ever.
@@ -73,7 +73,7 @@ func ofImage(picture image.Image) screen.Bundle {
 	return screen.Bundle{"image/png": encodePNG(picture), "text/plain": text}
 }
 
-// resized averages over all of the source, so that a point is dimmed but never missed.
+// resized averages every source pixel, so that a single bright one is dimmed but never lost.
 func resized(picture image.Image, size image.Point) image.Image {
 	result := image.NewRGBA(image.Rectangle{Max: size})
 	xdraw.BiLinear.Scale(result, result.Bounds(), picture, picture.Bounds(), xdraw.Src, nil)

@@ -7,7 +7,7 @@ import (
 
 // This file has what a chart says in words.
 
-// note accounts for the points that do not show.
+// note says how many points are not drawn, and why.
 func (c Chart) note(leftOut int) string {
 	var notes []string
 	if leftOut > 0 {

@@ -18,7 +18,7 @@ const firstMinorWithIDs = 5
 // An Object is a JSON object whose values stay as they were written.
 type Object map[string]json.RawMessage
 
-// Get decodes a value. It leaves into alone, and returns false, if that is missing or of another type.
+// Get decodes a key's value. If it is missing or of another type, Get returns false and leaves into unchanged.
 func (o Object) Get(key string, into any) bool {
 	return string(o[key]) != "null" && json.Unmarshal(o[key], into) == nil
 }
@@ -81,7 +81,7 @@ func (n *Notebook) Insert(index int, cell *Cell) {
 	n.Cells = slices.Insert(n.Cells, index, cell)
 }
 
-// Bytes gives the notebook's file, laid out as Jupyter does it so that the two differ little.
+// Bytes encodes the notebook with Jupyter's layout, so that saving it there makes a small diff.
 func (n *Notebook) Bytes() []byte {
 	cells := make([]map[string]any, len(n.Cells))
 	for i, cell := range n.Cells {
@@ -112,7 +112,7 @@ func encode(value any, indent string) json.RawMessage {
 	return bytes.TrimSuffix(buffer.Bytes(), []byte("\n"))
 }
 
-// lines is how a file holds text. It is never nil, which would be written as null.
+// lines splits text as nbformat stores it. It never returns nil, which would be written as null.
 func lines(text string) []string {
 	return slices.AppendSeq([]string{}, strings.Lines(text))
 }

@@ -26,12 +26,13 @@ type output struct {
 	printed streamText
 }
 
-// Record changes the notebook as a front end does for a message that cell has caused. It reports
-// whether messages of that type are about output.
+// Record applies a message from cell to the notebook, as a front end would. It returns false
+// if that type of message is not about output.
 func (n *Notebook) Record(cell *Cell, messageType string, content Content) bool {
 	switch messageType {
 	case "clear_output":
-		if cell.clearNext = content.Wait; !content.Wait {
+		cell.clearNext = content.Wait
+		if !content.Wait {
 			cell.outputs = nil
 		}
 	case "update_display_data":
@@ -60,7 +61,7 @@ func (c *Cell) add(kind string, content Content) {
 	c.outputs[len(c.outputs)-1].printed.write(text)
 }
 
-// update replaces what has the same display ID, in any cell.
+// update replaces every output that has the same display ID, in any cell.
 func (n *Notebook) update(content Content) {
 	if content.Transient.DisplayID == "" {
 		return
@@ -91,12 +92,13 @@ func (o *output) encodable() map[string]any {
 	return fields
 }
 
-// inLines splits the forms that are text.
+// inLines splits the values of text MIME types into lines, as nbformat stores them.
 func inLines(data Object) map[string]any {
 	split := map[string]any{}
 	for mime := range data {
 		isText := strings.HasPrefix(mime, "text/") || mime == "image/svg+xml" || mime == "application/javascript"
-		if text := ""; isText && data.Get(mime, &text) {
+		text := ""
+		if isText && data.Get(mime, &text) {
 			split[mime] = lines(text)
 		}
 	}

@@ -1,7 +1,7 @@
 // Package keyboard is where cells get their standard input, without knowing who is typing.
 //
-// A front end has to be asked for each line, and a descriptor cannot tell that it is being read.
-// So cells do not read descriptor 0 once a front end has connected here.
+// A front end must be asked for each line, and the kernel cannot tell when a file descriptor is being read.
+// So once a front end has connected, cells read from here and not from descriptor 0.
 package keyboard
 
 import "sync/atomic"

@@ -50,7 +50,7 @@ func parseInteger(word string, bits int, unsigned bool) (any, error) {
 	if err != nil || !number.IsInt() {
 		return nil, strconv.ErrSyntax
 	}
-	if number.MantExp(nil) > bits { // which spares writing out 1e999999
+	if number.MantExp(nil) > bits { // checked first, so that 1e999999 is never expanded
 		return nil, strconv.ErrRange
 	}
 	whole, _ := number.Int(nil)

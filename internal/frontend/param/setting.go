@@ -20,9 +20,11 @@ type Setting struct{ Name, Value string }
 // Cut splits name=value, and keeps every byte of the value.
 func Cut(text string) (Setting, error) {
 	name, value, found := strings.Cut(text, "=")
-	if name = strings.TrimSpace(name); !found {
+	name = strings.TrimSpace(name)
+	if !found {
 		return Setting{}, errors.New("want name=value")
-	} else if !token.IsIdentifier(name) {
+	}
+	if !token.IsIdentifier(name) {
 		return Setting{}, fmt.Errorf("%q cannot be the name of a variable", name)
 	}
 	return Setting{name, value}, nil
@@ -42,15 +44,18 @@ func (s Setting) String() string {
 // with a double quote is a Go string literal, which stands for its content.
 func ParseLines(text string) (settings []Setting, err error) {
 	for line := range strings.Lines(text) {
-		if line = strings.TrimSpace(line); line == "" || strings.HasPrefix(line, "//") {
+		line = strings.TrimSpace(line)
+		if line == "" || strings.HasPrefix(line, "//") {
 			continue
 		}
 		setting, err := Cut(line)
 		if err != nil {
 			return nil, fmt.Errorf("%s: %w", line, err)
 		}
-		if setting.Value = strings.TrimSpace(setting.Value); strings.HasPrefix(setting.Value, `"`) {
-			if setting.Value, err = strconv.Unquote(setting.Value); err != nil {
+		setting.Value = strings.TrimSpace(setting.Value)
+		if strings.HasPrefix(setting.Value, `"`) {
+			setting.Value, err = strconv.Unquote(setting.Value)
+			if err != nil {
 				return nil, fmt.Errorf("%s: the value is not one quoted string", line)
 			}
 		}

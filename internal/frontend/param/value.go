@@ -10,7 +10,7 @@ import (
 	"time"
 )
 
-// A Value fits the type that it was parsed for.
+// A Value is a parsed setting, already checked against its type.
 type Value struct {
 	scalar   any // the widest Go type of its kind, or nil for a list
 	elements []Value

@@ -11,7 +11,7 @@ import (
 	"gokernel/internal/frontend/ipynb"
 )
 
-// A console prints progress and the cells' streams. A reader that stalls holds up neither the run nor its end.
+// A console prints progress and the cells' streams. A stalled reader does not block the run or its exit.
 type console struct {
 	queue    chan<- printout
 	drained  chan struct{}
@@ -58,8 +58,8 @@ func (c *console) note(format string, args ...any) {
 	c.stream("stderr", text)
 }
 
-// display prints the text of a display that keeps changing, such as a progress bar, now and then.
-// That grows rarer, to keep the log of a long run short.
+// display prints the text of a changing display, such as a progress bar. It does so at growing
+// intervals, to keep the log of a long run short.
 func (c *console) display(content ipynb.Content) {
 	const shortestPause = 2 * time.Second
 	var text string

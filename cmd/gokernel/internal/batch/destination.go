@@ -25,7 +25,7 @@ func reserve(folder, name, notebook string) (d destination, err error) {
 		if filepath.IsAbs(name) {
 			return name
 		}
-		return folder + "/" + name // Join would take .. to undo a symbolic link
+		return folder + "/" + name // filepath.Join would drop "link/..", which is wrong for a symbolic link
 	}
 	if name == "" {
 		stem := strings.TrimSuffix(notebook, ".ipynb")

@@ -9,20 +9,21 @@ import (
 	"gokernel/internal/frontend/ipynb"
 )
 
-// saveInterval is how much of a long cell's output a SIGKILL can cost.
+// saveInterval is the time between saves during a long cell, and so the output that a SIGKILL can lose.
 const saveInterval = 2 * time.Second
 
 var errKernelGone = errors.New("the kernel died")
 
 func (r *runner) runCells(binary string) (err error) {
-	if r.kernel, err = startKernel(binary); err != nil {
+	r.kernel, err = startKernel(binary)
+	if err != nil {
 		return err
 	}
 	defer r.shutDown()
 
 	info, err := r.request("kernel_info_request", struct{}{}, nil)
 	if err != nil {
-		return errors.New(r.kernel.obituary())
+		return errors.New(r.kernel.exitReport())
 	}
 	r.notebook.Metadata["language_info"] = info.content.Language
 
@@ -50,7 +51,7 @@ func (r *runner) runCell(cell *ipynb.Cell) error {
 	case stopped != nil:
 		return stopped
 	case err != nil:
-		r.showError(cell, "KernelDied", r.kernel.obituary())
+		r.showError(cell, "KernelDied", r.kernel.exitReport())
 		return err
 	case reply.content.Status == "ok", cell.HasTag(mayFailTag) && reply.content.ErrorName != "Interrupted":
 		return nil
@@ -58,7 +59,7 @@ func (r *runner) runCell(cell *ipynb.Cell) error {
 	return errors.New(reply.content.ErrorName)
 }
 
-// request returns the reply, once the kernel is idle again. What it outputs goes to cell.
+// request sends a message and returns its reply once the kernel is idle again. Output goes to cell.
 func (r *runner) request(messageType string, content any, cell *ipynb.Cell) (reply message, err error) {
 	id, _ := r.kernel.shell.send(messageType, content) // if that fails, the messages end too
 	r.cells[id] = cell
@@ -116,7 +117,8 @@ func (r *runner) show(cell *ipynb.Cell, messageType string, content ipynb.Conten
 			r.stopper.stop(errGoroutineFailed) // the cell may be waiting for it
 		}
 	case "execute_result": // which may be an error that nothing else reports
-		if text := ""; content.Data.Get("text/plain", &text) {
+		text := ""
+		if content.Data.Get("text/plain", &text) {
 			first, _, _ := strings.Cut(text, "\n")
 			r.console.note("Out[%d]: %.200s", content.Count, first)
 		}
@@ -129,7 +131,7 @@ func (r *runner) showError(cell *ipynb.Cell, name, text string) {
 	r.show(cell, "error", ipynb.Content{ErrorName: name, ErrorValue: text, Traceback: strings.Split(name+": "+text, "\n")})
 }
 
-// saveOrWarn lets a long computation outlast a disk that is full for a while. The last save decides.
+// saveOrWarn only warns, so that a long run survives a disk that is full for a while. Only the last save can fail the run.
 func (r *runner) saveOrWarn() {
 	err := r.save()
 	if err != nil && !r.cannotSave {

@@ -19,8 +19,8 @@ const (
 	mayFailTag    = "raises-exception"
 )
 
-// inject records settings in a cell after the parameters cell, on top of those that an earlier run
-// recorded there. It returns all that are in force, having checked them as far as it can.
+// inject writes settings into a cell after the parameters cell, overriding any that an earlier run
+// wrote there. It returns all the settings in force, checked as far as is possible before the run.
 func inject(notebook *ipynb.Notebook, given []param.Setting) (settings []param.Setting, warnings []string, err error) {
 	at, err := parametersCell(notebook)
 	if err != nil {
@@ -36,13 +36,15 @@ func inject(notebook *ipynb.Notebook, given []param.Setting) (settings []param.S
 			next = i + 1 // if another tool wrote it, ours must come later to win
 			if body, ours := strings.CutPrefix(cell.Source(), param.Magic+"\n"); ours {
 				injected = cell
-				if settings, err = param.ParseLines(body); err != nil {
+				settings, err = param.ParseLines(body)
+				if err != nil {
 					return nil, nil, err
 				}
 			}
 		}
 	}
-	if settings = merged(slices.Concat(settings, given)); len(settings) == 0 {
+	settings = merged(slices.Concat(settings, given))
+	if len(settings) == 0 {
 		return nil, nil, nil
 	}
 	if len(given) > 0 {

@@ -27,9 +27,9 @@ const (
 
 // A process is a running kernel.
 type process struct {
-	command   *exec.Cmd
-	exited    chan struct{}
-	lastWords lastWords // complete once it has exited
+	command  *exec.Cmd
+	exited   chan struct{}
+	crashLog crashLog // complete once it has exited
 
 	terminating sync.Once
 
@@ -47,7 +47,7 @@ func startKernel(binary string) (*process, error) {
 	if err != nil {
 		return nil, err
 	}
-	defer os.RemoveAll(folder) // connections outlive their sockets' names, so even a kill leaves nothing behind
+	defer os.RemoveAll(folder) // open connections do not need the socket files, so a later kill leaves nothing behind
 
 	connection := kernel.Connection{
 		Transport: "ipc", IP: filepath.Join(folder, "k"),
@@ -62,8 +62,8 @@ func startKernel(binary string) (*process, error) {
 
 	p := &process{command: exec.Command(binary, "kernel", "-f", file), exited: make(chan struct{})}
 	p.command.Env = append(os.Environ(), fmt.Sprint("JPY_PARENT_PID=", os.Getpid()))
-	p.command.Stderr, p.command.WaitDelay = &p.lastWords, time.Second
-	p.command.SysProcAttr = &syscall.SysProcAttr{Setpgid: true} // or Ctrl-C would reach it twice
+	p.command.Stderr, p.command.WaitDelay = &p.crashLog, time.Second
+	p.command.SysProcAttr = &syscall.SysProcAttr{Setpgid: true} // otherwise Ctrl-C would reach the kernel twice
 	if err := p.command.Start(); err != nil {
 		return nil, err
 	}
@@ -72,7 +72,7 @@ func startKernel(binary string) (*process, error) {
 		_ = p.command.Wait() // ProcessState has the outcome
 	}()
 	if err := p.connect(connection); err != nil {
-		return nil, errors.New(p.obituary())
+		return nil, errors.New(p.exitReport())
 	}
 	return p, nil
 }
@@ -82,10 +82,12 @@ func (p *process) connect(c kernel.Connection) error {
 	if err != nil {
 		return err
 	}
-	if p.shell, err = p.dial(c.IP, c.ShellPort, zmq4.Dealer); err != nil {
+	p.shell, err = p.dial(c.IP, c.ShellPort, zmq4.Dealer)
+	if err != nil {
 		return err
 	}
-	if p.control, err = p.dial(c.IP, c.ControlPort, zmq4.Dealer); err != nil {
+	p.control, err = p.dial(c.IP, c.ControlPort, zmq4.Dealer)
+	if err != nil {
 		return err
 	}
 	if err := iopub.subscribeToAll(); err != nil {
@@ -142,28 +144,28 @@ func (p *process) terminate() {
 	})
 }
 
-// obituary ends the kernel if need be, and says how it ended.
-func (p *process) obituary() string {
+// exitReport ends the kernel if it is still running, and says how it ended.
+func (p *process) exitReport() string {
 	p.terminate()
 	<-p.exited
 	text := fmt.Sprintf("the kernel died (%v)", p.command.ProcessState)
 	if status, ok := p.command.ProcessState.Sys().(syscall.WaitStatus); ok && status.Signal() == syscall.SIGKILL {
 		text += ", as it does when the machine or the job runs out of memory"
 	}
-	return strings.TrimSpace(text + "\n" + p.lastWords.String())
+	return strings.TrimSpace(text + "\n" + p.crashLog.String())
 }
 
-// lastWords keeps the start of what the kernel writes outside any cell, which is why it crashed.
-type lastWords struct{ text []byte }
+// crashLog keeps the start of what the kernel writes outside any cell. After a crash, that gives the cause.
+type crashLog struct{ text []byte }
 
-func (w *lastWords) Write(p []byte) (int, error) {
+func (w *crashLog) Write(p []byte) (int, error) {
 	const limit = 8 << 10
 	w.text = append(w.text, p[:min(len(p), limit-len(w.text))]...)
 	return len(p), nil
 }
 
 // String leaves out the stacks of a Go crash, which show the interpreter and not the cell.
-func (w *lastWords) String() string {
+func (w *crashLog) String() string {
 	cause, _, _ := strings.Cut(string(w.text), "\ngoroutine ")
 	cause, _, _ = strings.Cut(cause, "\nruntime stack:")
 	return cause

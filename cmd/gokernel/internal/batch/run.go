@@ -42,7 +42,7 @@ type runner struct {
 	cells      map[string]*ipynb.Cell // by the ID of their request
 	unsaved    bool
 	cannotSave bool
-	saveAt     time.Time // not before, while a cell runs
+	saveAt     time.Time // the earliest time for the next save while a cell runs
 }
 
 // Run runs the job, and saves the notebook as it goes. It takes over the process: its signals, its
@@ -80,13 +80,14 @@ func Run(job Job) error {
 	return nil
 }
 
-// prepare finds what faults it can before it writes anything.
+// prepare checks the notebook and its parameters before it writes anything, and then saves a first copy.
 func (r *runner) prepare(job Job) error {
 	data, err := os.ReadFile(job.Notebook)
 	if err != nil {
 		return err
 	}
-	if r.notebook, err = ipynb.Parse(data); err == nil {
+	r.notebook, err = ipynb.Parse(data)
+	if err == nil {
 		err = adopt(r.notebook)
 	}
 	if err != nil {
@@ -110,7 +111,8 @@ func (r *runner) prepare(job Job) error {
 	}
 
 	r.stopper = newStopper()
-	if r.output, err = reserve(origin, job.Output, job.Notebook); err != nil {
+	r.output, err = reserve(origin, job.Output, job.Notebook)
+	if err != nil {
 		return fmt.Errorf("cannot write %s: %w", r.output.name, err)
 	}
 	if err := r.save(); err != nil {
@@ -123,7 +125,7 @@ func (r *runner) prepare(job Job) error {
 	return nil
 }
 
-// adopt makes a Go notebook one for this kernel that has not run.
+// adopt checks that the notebook is in Go, names this kernel if it names none, and clears old outputs.
 func adopt(notebook *ipynb.Notebook) error {
 	var spec, info struct{ Name, Language string }
 	notebook.Metadata.Get("kernelspec", &spec)
@@ -142,7 +144,8 @@ func adopt(notebook *ipynb.Notebook) error {
 	return nil
 }
 
-// save also keeps the saving of a huge notebook to a small part of the time.
+// save writes the notebook. The next periodic save waits 20 times as long as this one took, so that
+// a huge notebook does not slow the run.
 func (r *runner) save() error {
 	start := time.Now()
 	r.notebook.Metadata.Set("gokernel", r.record)

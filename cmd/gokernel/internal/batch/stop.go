@@ -14,8 +14,8 @@ const (
 	// cleanUpTime is how long an interrupted cell gets to run its deferred calls. With exitPatience
 	// it fits in the 30 s that Slurm leaves between SIGTERM and SIGKILL.
 	cleanUpTime = 20 * time.Second
-	// echoTime is how soon a second signal is taken for a copy of the first. timeout(1) sends two,
-	// and Slurm sends one to the kernel too, which passes it on.
+	// A second signal within echoTime counts as a duplicate of the first. timeout(1) sends two,
+	// and Slurm also signals the kernel, which passes it on.
 	echoTime = time.Second
 )
 
@@ -24,7 +24,7 @@ type Stopped struct{ Signal syscall.Signal }
 
 func (s Stopped) Error() string { return "stopped by " + unix.SignalName(s.Signal) }
 
-// GoroutineError names the error with which the kernel reports a goroutine that would have ended a compiled program.
+// GoroutineError is the kernel's name for a goroutine's failure that would have ended a compiled program.
 const GoroutineError = "GoroutineError"
 
 var errGoroutineFailed = errors.New("a goroutine failed")
@@ -54,7 +54,8 @@ func (s *stopper) stop(reason error) {
 }
 
 func (s *stopper) take(received os.Signal) {
-	if s.stop(Stopped{received.(syscall.Signal)}); time.Since(s.since) > echoTime {
+	s.stop(Stopped{received.(syscall.Signal)})
+	if time.Since(s.since) > echoTime {
 		s.overdue = time.After(0)
 	}
 }
