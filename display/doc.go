@@ -10,4 +10,6 @@
 // All of it is safe from any goroutine. A console, or a compiled program, gets plain text instead:
 // for a picture, one line. Titles and labels are always text, never markup. A tensor that cannot be
 // shown, or a bad option, panics with an error that names the shape or the value.
+//
+//gokernel:borrows
 package display

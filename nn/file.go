@@ -12,6 +12,8 @@ import (
 
 // Save writes a model's parameters and buffers to a .npz file, under the names that Params gives.
 // The file is replaced whole or not at all.
+//
+//gokernel:mustcheck
 func Save(path string, model any) (err error) {
 	params := survey("Save", model).distinctlyNamed()
 	if len(params) == 0 {
@@ -29,6 +31,8 @@ func Save(path string, model any) (err error) {
 
 // Load gives a model's parameters and buffers the arrays of a .npz file, converted to their types. The
 // names and the shapes must be exactly the model's. After an error the model is as it was.
+//
+//gokernel:mustcheck
 func Load(path string, model any) (err error) {
 	found := survey("Load", model)
 	params := found.distinctlyNamed()

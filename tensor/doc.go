@@ -24,4 +24,7 @@
 // an error that wraps gpumem.ErrOutOfMemory. Reading and writing files return errors.
 //
 // All functions are safe for concurrent use. GOKERNEL_DEVICE (cpu, cuda or cuda:N) chooses the device.
+//
+//gokernel:borrows
+//gokernel:lazy
 package tensor

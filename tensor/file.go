@@ -41,12 +41,16 @@ func Load(path string, name ...string) (*Tensor, error) {
 // Save writes t, in its own type, as .npy, .npz, TIFF (.tif, .tiff) or .png, according to the path's
 // extension. Values are not rescaled, so PNG takes only Uint8, Uint16 and Bool. In an image, a last
 // axis of 3 or 4 is colour. The file is replaced whole or not at all.
+//
+//gokernel:mustcheck
 func Save(path string, t *Tensor) error {
 	return engine.Export(path, []*engine.Value{t.value("Save")}, func() error { return files.Write(path, t.array("Save")) })
 }
 
 // Savez writes several tensors to a .npz file, from which Load and NumPy read them by name.
 // The file is replaced whole or not at all.
+//
+//gokernel:mustcheck
 func Savez(path string, tensors map[string]*Tensor) error {
 	var arrays []files.Named
 	var values []*engine.Value

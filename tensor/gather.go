@@ -11,6 +11,8 @@ import (
 // index take that axis's place. A negative position counts from the end, and one outside the axis panics.
 //
 // Checking waits for the device, the first time that an index is used.
+//
+//gokernel:eager
 func (t *Tensor) IndexSelect(axis int, index *Tensor) *Tensor {
 	return Scope(func() *Tensor {
 		return wrap(gathered(t.value("IndexSelect"), t.offsetsOfSlices("IndexSelect", axis, index)))
@@ -19,18 +21,24 @@ func (t *Tensor) IndexSelect(axis int, index *Tensor) *Tensor {
 
 // IndexAdd returns t with values added at the positions that IndexSelect would pick. A position may
 // occur many times. The values are a Go number, or a tensor that broadcasts to the shape of what is picked.
+//
+//gokernel:eager
 func (t *Tensor) IndexAdd(axis int, index *Tensor, values any) *Tensor {
 	return Scope(func() *Tensor { return t.addAt("IndexAdd", t.offsetsOfSlices("IndexAdd", axis, index), values) })
 }
 
 // Gather picks one element for each of index's, as PyTorch's gather does. Along axis 1 of a matrix,
 // result[i][j] is t[i][index[i][j]]. Positions are checked as in IndexSelect.
+//
+//gokernel:eager
 func (t *Tensor) Gather(axis int, index *Tensor) *Tensor {
 	return Scope(func() *Tensor { return wrap(gathered(t.value("Gather"), t.offsetsOfElements("Gather", axis, index))) })
 }
 
 // ScatterAdd returns t with values added at the elements that Gather would pick. An element may occur
 // many times. The values are a Go number, or a tensor that broadcasts to the shape of index.
+//
+//gokernel:eager
 func (t *Tensor) ScatterAdd(axis int, index *Tensor, values any) *Tensor {
 	return Scope(func() *Tensor { return t.addAt("ScatterAdd", t.offsetsOfElements("ScatterAdd", axis, index), values) })
 }

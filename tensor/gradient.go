@@ -16,6 +16,8 @@ import (
 //
 // What the backward pass needs is kept only during the call. The slice that f gets is emptied when f
 // returns, although its tensors may be kept. Calls may be nested, which gives higher derivatives.
+//
+//gokernel:fresh
 func ValueAndGrad(f func(parameters ...*Tensor) *Tensor, parameters ...*Tensor) (value *Tensor, gradients []*Tensor) {
 	const name = "ValueAndGrad"
 	if f == nil {
@@ -74,6 +76,8 @@ func (t *Tensor) Detach() *Tensor {
 //
 // The operations are replayed, and f is not called twice, so it may assign variables, print and draw
 // random numbers. Ten checkpoints of ten iterations each keep ten states and ten iterations.
+//
+//gokernel:eager
 func Checkpoint(f func() *Tensor) (result *Tensor) {
 	if f == nil {
 		panic(misuse("Checkpoint", "the function is nil"))

@@ -7,9 +7,13 @@ import (
 
 // CPU returns a copy in host memory, which takes no room on the device and survives %reset_gpu.
 // Operations on host copies run on the CPU.
+//
+//gokernel:eager
 func (t *Tensor) CPU() *Tensor { return t.on("CPU", true) }
 
 // GPU brings a host copy back to the device. A tensor that is there already is returned as it is.
+//
+//gokernel:eager
 func (t *Tensor) GPU() *Tensor { return t.on("GPU", false) }
 
 func (t *Tensor) on(name string, host bool) *Tensor {

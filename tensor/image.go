@@ -11,6 +11,8 @@ import (
 
 // FromImage copies an image: a grey one as H×W, and any other as H×W×3, or H×W×4 if some of it is
 // transparent. The type is Uint16 for 16-bit colour models and Uint8 otherwise. Colours are not multiplied by alpha.
+//
+//gokernel:eager
 func FromImage(m image.Image) *Tensor {
 	if m == nil {
 		panic(misuse("FromImage", "the image is nil"))

@@ -11,6 +11,8 @@ import (
 // broadcast, and b may be one vector. It panics if a matrix is singular.
 //
 // It runs on the host, in double precision, through gonum, so it waits for the device and suits small systems.
+//
+//gokernel:eager
 func (t *Tensor) Solve(b *Tensor) *Tensor {
 	const name = "Solve"
 	a, sides := t.value(name), b.value(name)

@@ -3,9 +3,13 @@ package tensor
 import "gonum.org/v1/gonum/mat"
 
 // FromMatrix copies a gonum matrix into a Float64 tensor.
+//
+//gokernel:eager
 func FromMatrix(m mat.Matrix) *Tensor { return fromMatrix[float64]("FromMatrix", m) }
 
 // FromCMatrix copies a complex gonum matrix into a Complex128 tensor.
+//
+//gokernel:eager
 func FromCMatrix(m mat.CMatrix) *Tensor { return fromMatrix[complex128]("FromCMatrix", m) }
 
 func fromMatrix[T any](name string, m interface {

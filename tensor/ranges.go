@@ -76,9 +76,13 @@ func positions(host bool, shape ...int) *Tensor { return wrap(engine.Positions(h
 
 // Meshgrid returns a grid of coordinates for each vector. As in NumPy the first vector, x, runs along the
 // columns and the second, y, down the rows; any others follow as further axes.
+//
+//gokernel:fresh
 func Meshgrid(vectors ...*Tensor) []*Tensor { return meshgrid("Meshgrid", vectors, len(vectors) > 1) }
 
 // MeshgridIJ is Meshgrid with vector i along axis i, as in PyTorch.
+//
+//gokernel:fresh
 func MeshgridIJ(vectors ...*Tensor) []*Tensor { return meshgrid("MeshgridIJ", vectors, false) }
 
 func meshgrid(name string, vectors []*Tensor, swapped bool) []*Tensor {

@@ -8,6 +8,8 @@ import (
 // Scope runs f, and releases every tensor that this goroutine made inside it except the one that f
 // returns, which may be nil. That one belongs to the enclosing Scope, or is left to the garbage
 // collector. Scope is for compiled programs: a notebook releases tensors without it.
+//
+//gokernel:eager
 func Scope(f func() *Tensor) (result *Tensor) {
 	pool, made := engine.OpenPool(nil)
 	if made {

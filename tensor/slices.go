@@ -11,6 +11,8 @@ import (
 // FromSlice copies a Go slice of numbers, in row-major order, into a tensor of the slice's element
 // type: a []float64 gives Float64 and an []int Int64. With no shape the tensor has one axis, or one
 // for each level of a slice of slices.
+//
+//gokernel:eager
 func FromSlice(data any, shape ...int) *Tensor {
 	slice, nesting := flattened(reflect.ValueOf(data))
 	var d dtype.DType
@@ -29,6 +31,8 @@ func FromSlice(data any, shape ...int) *Tensor {
 }
 
 // FromSlice copies a Go slice of numbers, in row-major order, into a tensor of type d.
+//
+//gokernel:eager
 func (d DType) FromSlice(data any, shape ...int) *Tensor { return FromSlice(data, shape...).To(d) }
 
 var sliceTypes = map[reflect.Kind]dtype.DType{

@@ -2,7 +2,7 @@
 // from embedded export data, and their values for the interpreter. No Go toolchain is needed at run time.
 //
 // The packages are listed in gen/packages.go. After changing that list, or what a bundled package
-// exports or documents, run go generate here.
+// exports, documents or declares in a directive, run go generate here.
 package library
 
 //go:generate go run ./gen

@@ -2,22 +2,22 @@ package lower
 
 import (
 	"go/token"
-	"go/types"
 	"slices"
 
 	"golang.org/x/tools/go/ssa"
 
+	"gokernel/interp/internal/library"
 	"gokernel/interp/internal/rt"
 )
 
-// findFreshSlices finds the new slices that package tensor returns, such as ValueAndGrad's gradients, whose
+// findFreshSlices finds the new slices that bundled functions return, such as ValueAndGrad's gradients, whose
 // elements are only ever read. The frame holds those tensors while the slice is live, and not the
 // slice itself, so they go at its last use without waiting for a collection.
 func (f *function) findFreshSlices() {
 	for _, block := range f.source.Blocks {
 		for _, instruction := range block.Instrs {
 			call, ok := instruction.(*ssa.Call)
-			if !ok || !returnsFreshSlice(call) {
+			if !ok || !library.Has(calleeOf(call.Common()), library.Fresh) {
 				continue
 			}
 			names := []ssa.Value{call}
@@ -31,16 +31,6 @@ func (f *function) findFreshSlices() {
 			}
 		}
 	}
-}
-
-// returnsFreshSlice reports whether that is the call's last result.
-func returnsFreshSlice(call *ssa.Call) bool {
-	callee, results := calleeOf(call.Common()), components(call.Type())
-	if callee == nil || packageOf(callee) != "gokernel/tensor" || len(results) == 0 {
-		return false
-	}
-	slice, ok := results[len(results)-1].(*types.Slice)
-	return ok && isTensor(slice.Elem())
 }
 
 func extractsOf(tuple ssa.Value, index int) (parts []ssa.Value) {

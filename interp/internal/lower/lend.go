@@ -9,11 +9,9 @@ import (
 	"golang.org/x/tools/go/ssa"
 
 	"gokernel/interp/internal/check"
+	"gokernel/interp/internal/library"
 	"gokernel/interp/internal/rt"
 )
-
-// borrowers are the compiled packages whose functions keep nothing that they are passed.
-var borrowers = []string{"gokernel/tensor", "gokernel/display", "fmt", "log"}
 
 // lendArguments passes the arguments of borrowing calls as they are. Otherwise the y of x.Add(y) would
 // be put in an interface, and that of fmt.Println(y) in a slice too, and escape.
@@ -32,7 +30,7 @@ func borrows(call *ssa.CallCommon) bool {
 		return builtin.Name() == "append"
 	}
 	callee := calleeOf(call)
-	return callee == check.Show || callee != nil && slices.Contains(borrowers, packageOf(callee))
+	return callee == check.Show || library.Has(callee, library.Borrows)
 }
 
 // calleeOf is the declared function or concrete method that is called, or nil.

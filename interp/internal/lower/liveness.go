@@ -5,11 +5,11 @@ import (
 	"go/types"
 	"maps"
 	"slices"
-	"strings"
 
 	"golang.org/x/tools/go/ssa"
 
 	"gokernel/interp/internal/gotype"
+	"gokernel/interp/internal/library"
 	"gokernel/interp/internal/rt"
 )
 
@@ -98,12 +98,6 @@ func (f *function) touchesTensors(instruction ssa.Instruction) bool {
 	return false
 }
 
-// eagerTensorFunctions give a tensor, but do work at once.
-var eagerTensorFunctions = []string{
-	"CPU", "GPU", "FromSlice", "FromImage", "FromMatrix", "FromCMatrix", "Scope", "Checkpoint",
-	"IndexSelect", "IndexAdd", "Gather", "ScatterAdd", "Solve",
-}
-
 // isSafepoint reports whether an instruction could compute or release tensors, or let another goroutine do so.
 func (f *function) isSafepoint(instruction ssa.Instruction) bool {
 	switch instruction := instruction.(type) {
@@ -116,13 +110,7 @@ func (f *function) isSafepoint(instruction ssa.Instruction) bool {
 			return builtin.Name() == "close"
 		}
 		callee := calleeOf(instruction.Common())
-		if callee == nil {
-			return true
-		}
-		if path := packageOf(callee); path == "gokernel/tensor" {
-			return !isTensor(instruction.Type()) || slices.Contains(eagerTensorFunctions, callee.Name())
-		}
-		return gotype.Interpreted(callee) || !strings.HasPrefix(packageOf(callee), "math")
+		return !library.Has(callee, library.Lazy) || gotype.Interpreted(callee) // as the generic rand.N is
 	}
 	return false
 }

@@ -4,19 +4,18 @@ import (
 	"fmt"
 	"os"
 	"reflect"
-	"slices"
 
 	"golang.org/x/tools/go/ssa"
+
+	"gokernel/interp/internal/library"
 )
 
-// mustNotFailUnseen has the calls that raise an exception in Python, so that ported code does not
-// check them. A run would end well without its results, or go on without its weights.
-var mustNotFailUnseen = []string{"gokernel/tensor.Save", "gokernel/tensor.Savez", "gokernel/nn.Save", "gokernel/nn.Load"}
-
-// uncheckedCallee is callee for a call whose results are dropped.
+// uncheckedCallee is callee for a call whose results are dropped. It warns of a failure in the calls that
+// raise an exception in Python, which ported code does not check: a run would otherwise end well
+// without its results, or go on without its weights.
 func (f *function) uncheckedCallee(call *ssa.CallCommon) operand {
 	callee := f.callee(call)
-	if declared := calleeOf(call); declared == nil || !slices.Contains(mustNotFailUnseen, declared.FullName()) {
+	if !library.Has(calleeOf(call), library.MustCheck) {
 		return callee
 	}
 	function, at := f.symbols[callee.text], f.locate(f.pos)

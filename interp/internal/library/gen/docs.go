@@ -12,8 +12,6 @@ import (
 	"golang.org/x/tools/go/packages"
 )
 
-const docsFile = "docs_gen.go"
-
 // docsSource is the Go for a table of the bundled packages' doc comments, as plain text.
 func docsSource() ([]byte, error) {
 	loaded, err := bundled.load(packages.NeedSyntax | packages.NeedFiles)

@@ -1,6 +1,6 @@
 // Gen writes the tables of package library: for each compiled package that cells may import, its
 // export data for the type checker and its symbols for the interpreter, and for the bundled ones
-// their doc comments.
+// their doc comments and directives.
 package main
 
 import (
@@ -25,14 +25,19 @@ func main() {
 			log.Fatalf("%s: %v", g.name, err)
 		}
 	}
-	code, err := docsSource()
-	if err == nil {
-		err = os.WriteFile(docsFile, code, 0o644)
-	}
-	if err != nil {
-		log.Fatalf("docs: %v", err)
+	for file, source := range fromComments {
+		code, err := source()
+		if err == nil {
+			err = os.WriteFile(file, code, 0o644)
+		}
+		if err != nil {
+			log.Fatalf("%s: %v", file, err)
+		}
 	}
 }
+
+// fromComments has the files that are made from the bundled packages' comments.
+var fromComments = map[string]func() ([]byte, error){"docs_gen.go": docsSource, "traits_gen.go": traitsSource}
 
 // generate writes the files for those of a group's packages that no other has taken.
 func generate(g group, taken map[string]bool) error {
