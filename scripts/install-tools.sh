@@ -10,6 +10,9 @@ readonly golangci_lint_version=2.12.2
 
 name=${1:-}
 tools=$(cd "$(dirname "$0")/.." && pwd -P)/.tools
+if [[ -L $tools ]]; then
+	tools=$(cd "$tools" && pwd -P) # so that worktrees can share one, and do not each make it anew
+fi
 prefix=$tools/$name
 
 # conda-forge and PyPI both have `packages`; `conda_extras` are conda-forge's alone.
