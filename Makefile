@@ -6,7 +6,18 @@ export CGO_CFLAGS := $(filter-out $(quiet),$(shell go env CGO_CFLAGS)) $(quiet)
 # The binary is built with -trimpath. Tests and linters share its compiled packages only if they are too.
 export GOFLAGS := $(filter-out -trimpath,$(shell go env GOFLAGS)) -trimpath
 
-.PHONY: build dist lab test lint bench bench-cpu bench-kernel bench-networks
+# With NO_SKIPS=1, a test that skips is a failure, unless it lacks a GPU or ../shared.
+ifdef NO_SKIPS
+go_test := python scripts/skips.py go test -json
+export PYTHONPATH := $(CURDIR)/scripts
+export PYTEST_PLUGINS := skips
+else
+go_test := go test
+endif
+# Some tests read Go's source, whose place -trimpath has left out of them.
+go_test := GOROOT="$$(go env GOROOT)" scripts/with-tools.sh test $(go_test)
+
+.PHONY: build dist lab test race lint check-generated bench bench-cpu bench-kernel bench-networks
 
 # Build bin/gokernel.
 build:
@@ -21,10 +32,17 @@ lab: build
 	scripts/lab.sh $(LAB_FLAGS)
 
 # Run the Go tests and the end-to-end tests. Neither needs a GPU.
-# Some read Go's source, whose place -trimpath has left out of them.
 test: build
-	GOROOT="$$(go env GOROOT)" scripts/with-tools.sh test go test ./...
+	$(go_test) ./...
 	scripts/with-tools.sh test python -m pytest tests
+
+# Run the engine's and the interpreter's tests under the race detector.
+race:
+	$(go_test) -race ./interp ./internal/compute/... ./internal/memory/... ./tensor ./nn
+
+# Check that go generate would change nothing.
+check-generated:
+	scripts/check-generated.sh
 
 # Check the formatting, and lint the Go and the Python.
 lint:

@@ -76,5 +76,5 @@ def side(on_gpu):
 def data():
     folder = Path(os.environ.get("GOKERNEL_DATA", ROOT.parent / "shared" / "data")).resolve()
     if not folder.is_dir():
-        pytest.skip(f"the measurements are not in {folder}")
+        pytest.skip(f"there is no ../shared: the measurements are not in {folder}")
     return folder

@@ -315,7 +315,7 @@ def test_a_tight_limit_takes_a_smaller_work_area(gpu):
 
     norm, roomy = measure()
     if roomy < 300 * MIB:
-        pytest.skip("cuDNN wants no large work area on this GPU")
+        pytest.skip("there is no GPU on which cuDNN wants a large work area")
     gpu.run("%memlimit 280MiB")
     assert measure()[0] == pytest.approx(norm, rel=1e-3)
     gpu.run("%memlimit off")
@@ -332,7 +332,7 @@ def test_misuse_names_the_layer_and_the_line(kernel):
 
 def test_arrays_of_more_than_two_to_the_31_elements(gpu):
     if gpu.memstat()["total"] < 60 * GIB:
-        pytest.skip("the GPU is too small")
+        pytest.skip("there is no GPU with 60 GiB")
     # The batch is 72 copies of one sample, so the mean's gradients are that sample's.
     changes = gpu.run("""
         sample := tensor.Rand(1, 8, 2048, 2048)

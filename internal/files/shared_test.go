@@ -19,7 +19,7 @@ var sharedData = cmp.Or(os.Getenv("GOKERNEL_DATA"), "../../../shared/data")
 func TestSharedData(t *testing.T) {
 	listing, err := os.ReadFile(filepath.Join(sharedData, "expected.json"))
 	if errors.Is(err, fs.ErrNotExist) {
-		t.Skipf("the test data is not at %s", sharedData)
+		t.Skipf("there is no ../shared: the test data is not at %s", sharedData)
 	}
 	var expected map[string]json.RawMessage
 	filetest.Must(t, errors.Join(err, json.Unmarshal(listing, &expected)))

@@ -42,14 +42,14 @@ func TestGosOwnPrograms(t *testing.T) {
 			}
 		}
 	}
+	if !*withSlow {
+		names = slices.DeleteFunc(names, func(name string) bool { return slices.Contains(slow, name) })
+	}
 	if len(names) == 0 {
 		t.Fatal("no programs")
 	}
 	for _, name := range names {
 		t.Run(name, func(t *testing.T) {
-			if slices.Contains(slow, name) && !*withSlow {
-				t.Skip("runs only with -slow")
-			}
 			file := filepath.Join(root, name)
 			want, _ := os.ReadFile(strings.TrimSuffix(file, ".go") + ".out")
 			if got, status := asCell(t, file, *limit); status != 0 || got != string(want) {
