@@ -4,7 +4,8 @@ import "go/types"
 
 // A Trait is something that a compiled function promises about its calls. A bundled function declares
 // its traits in //gokernel: directives, which gen/directives.go describes. Without any, a call is
-// assumed to keep its arguments and to compute, which can only delay a release.
+// assumed to compute, and to keep the tensors that it gets in an interface or a slice, which can only
+// delay a release. A parameter of type *Tensor is always borrowed: a function that keeps one counts it.
 type Trait uint8
 
 const (

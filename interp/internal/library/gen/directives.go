@@ -43,12 +43,14 @@ const tensorType = "*gokernel/tensor.Tensor"
 
 func always(*types.Signature) bool { return true }
 func returnsOneTensor(s *types.Signature) bool {
-	return slices.Equal(resultsOf(s), []string{tensorType})
+	return slices.Equal(typesOf(s.Results()), []string{tensorType})
 }
-func returnsOnlyError(s *types.Signature) bool { return slices.Equal(resultsOf(s), []string{"error"}) }
+func returnsOnlyError(s *types.Signature) bool {
+	return slices.Equal(typesOf(s.Results()), []string{"error"})
+}
 
 func endsWithTensors(s *types.Signature) bool {
-	results := resultsOf(s)
+	results := typesOf(s.Results())
 	return len(results) > 0 && results[len(results)-1] == "[]"+tensorType
 }
 
@@ -61,9 +63,9 @@ func takesNoFunction(s *types.Signature) bool {
 	return true
 }
 
-func resultsOf(s *types.Signature) (names []string) {
-	for result := range s.Results().Variables() {
-		names = append(names, types.Unalias(result.Type()).String())
+func typesOf(list *types.Tuple) (names []string) {
+	for v := range list.Variables() {
+		names = append(names, types.Unalias(v.Type()).String())
 	}
 	return names
 }
@@ -142,6 +144,9 @@ func isExported(function *types.Func) bool {
 
 // traitsOf combines a function's own directives with its package's.
 func traitsOf(signature *types.Signature, own, defaults []string) (traits []string, err error) {
+	if slices.Contains(own, "keeps") && slices.Contains(typesOf(signature.Params()), tensorType) {
+		return nil, errors.New("a parameter of type *Tensor is always borrowed, so a function that keeps one must count it")
+	}
 	unknown := slices.Clone(own)
 	for word, d := range directives {
 		declared, denied := slices.Contains(own, word), d.opposite != "" && slices.Contains(own, d.opposite)

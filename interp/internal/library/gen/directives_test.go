@@ -43,7 +43,7 @@ func helper() *Tensor {}
 func Scope(func()) *Tensor {}
 
 //gokernel:keeps
-func Remember(*Tensor) *Tensor {}
+func Remember(any) *Tensor {}
 
 //gokernel:fresh
 func Split(*Tensor) (int, []*Tensor) {}
@@ -70,6 +70,7 @@ func TestAWrongDirectiveFailsGeneration(t *testing.T) {
 		{"", "// gokernel:borrows\nfunc F() {}", `unknown directive "// gokernel:borrows"`},
 		{"", "//gokernel:\nfunc F() {}", `unknown directive ""`},
 		{"", "//gokernel:borrows\n//gokernel:keeps\nfunc F() {}", "contradict"},
+		{"", "//gokernel:keeps\nfunc F(*Tensor) {}", "must count it"},
 		{"", "//gokernel:fresh\nfunc F() *Tensor {}", "a last result of type []*Tensor"},
 		{"", "//gokernel:mustcheck\nfunc F() (int, error) {}", "an error as its only result"},
 		{"", "//gokernel:eager\n\nfunc F() {}", "belongs in the doc comment"},
