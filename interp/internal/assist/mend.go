@@ -8,6 +8,8 @@ import (
 	"go/token"
 	"slices"
 	"strings"
+
+	"gokernel/interp/internal/check"
 )
 
 // mostLinesDropped bounds the parsing that a badly broken cell costs.
@@ -86,7 +88,7 @@ func parse(fset *token.FileSet, text string, cursor int) *ast.File {
 		file, err := parser.ParseFile(fset, "", source, parser.AllErrors|parser.SkipObjectResolution)
 		var problems scanner.ErrorList
 		errors.As(err, &problems)
-		problems = slices.DeleteFunc(problems, func(e *scanner.Error) bool { return strings.HasPrefix(e.Msg, "imports must appear") })
+		problems = slices.DeleteFunc(problems, check.IsLateImport)
 		if len(problems) == 0 || dropped == mostLinesDropped {
 			return file
 		}

@@ -7,7 +7,7 @@ import (
 
 // withImportChoices adds the cure to a message about a name that several packages share, such as rand.
 func (c *checker) withImportChoices(message string) string {
-	name, undefined := strings.CutPrefix(message, "undefined: ")
+	name, undefined := strings.CutPrefix(message, undefinedName)
 	if !undefined || !c.qualifiers[name] {
 		return message
 	}

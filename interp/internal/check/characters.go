@@ -3,7 +3,6 @@ package check
 import (
 	"fmt"
 	"go/token"
-	"regexp"
 	"strconv"
 	"strings"
 	"unicode"
@@ -39,8 +38,6 @@ var characterNames = map[rune]string{
 	0x2060: "a word joiner", 0x2010: "a typographic hyphen", 0x2013: "an en dash", 0x2014: "an em dash",
 	0x2212: "a typographic minus sign", 0x2217: "a typographic asterisk", 0x2018: "a curly quote", 0x2019: "a curly quote",
 }
-
-var illegalCharacter = regexp.MustCompile(`^illegal character U\+([0-9A-F]+)`)
 
 // withCharacterName adds to the scanner's message about a character.
 func withCharacterName(message string) string {

@@ -157,8 +157,8 @@ func (c *checker) lookup(name string) types.Object {
 }
 
 func (c *checker) typeError(file *ast.File, err types.Error) {
-	unused := err.Soft && strings.Contains(err.Msg, "declared and not used")
-	continuation := strings.HasPrefix(err.Msg, "\t")
+	unused := err.Soft && strings.Contains(err.Msg, unusedVariable)
+	continuation := strings.HasPrefix(err.Msg, continuationStart)
 	if !unused && !continuation && (c.forgive == nil || !c.forgive(err)) {
 		c.reject(err.Pos, "%s", c.withImportChoices(c.withOutdated(withHint(err.Msg), namesAround(file, err.Pos))))
 	}

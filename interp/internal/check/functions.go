@@ -34,7 +34,7 @@ func (c *checker) checkDeclarations() {
 		}
 	}
 	info := newInfo()
-	c.forgive = func(err types.Error) bool { return strings.Contains(err.Msg, " does not satisfy ") } // no method is attached yet
+	c.forgive = func(err types.Error) bool { return strings.Contains(err.Msg, unmetConstraint) } // no method is attached yet
 	c.round(info, decls, names)
 	if c.forgive = nil; len(c.problems) > 0 {
 		return

@@ -1,13 +1,9 @@
 package check
 
-import (
-	"regexp"
-	"strings"
-)
+import "strings"
 
 var (
-	withoutShow     = strings.NewReplacer(" in argument to "+Show.Name(), "", "in call to "+Show.Name()+", ", "")
-	operatorError   = regexp.MustCompile(`operator (\S+) not defined|invalid operation: .* ([-+*/])=? .*mismatched types`)
+	withoutShow     = strings.NewReplacer(inArgumentTo+Show.Name(), "", inCallTo+Show.Name()+", ", "")
 	operatorMethods = map[string]string{"+": "a.Add(b)", "-": "a.Sub(b) or a.Neg()", "*": "a.Mul(b)", "/": "a.Div(b)"}
 )
 
@@ -20,7 +16,7 @@ func withHint(message string) string {
 	if match := operatorError.FindStringSubmatch(message); match != nil && operatorMethods[match[1]+match[2]] != "" {
 		return message + "; with tensors, write " + operatorMethods[match[1]+match[2]]
 	}
-	if strings.Contains(message, "cannot index") || strings.Contains(message, "cannot slice") {
+	if strings.Contains(message, cannotIndex) || strings.Contains(message, cannotSlice) {
 		return message + "; with tensors, write a.Slice(tensor.At(i), tensor.Span(j, k))"
 	}
 	return message

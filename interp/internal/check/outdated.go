@@ -11,10 +11,7 @@ import (
 	"gokernel/interp/internal/gotype"
 )
 
-var (
-	word          = regexp.MustCompile(`[\pL_][\pL\pN_]*`)
-	missingMethod = regexp.MustCompile(`type \*?([\pL\pN_]+)\S* has no field or method ([\pL\pN_]+)`)
-)
+var word = regexp.MustCompile(`[\pL_][\pL\pN_]*`)
 
 // withOutdated explains a message that comes of a redefined type, and would otherwise say that a T is not a T.
 // It blames the first of the suspects that leads to an older version of a type in the message.

@@ -49,7 +49,7 @@ func (n *Notebook) checkPackage(path, goVersion string, files []*source.Cell, im
 	}
 	config := types.Config{GoVersion: goVersion, Importer: importer, Error: func(err error) {
 		problem := err.(types.Error) //nolint:errorlint // always that type, unwrapped
-		if !strings.HasPrefix(problem.Msg, "\t") && len(failure.Problems) < mostProblems {
+		if !strings.HasPrefix(problem.Msg, continuationStart) && len(failure.Problems) < mostProblems {
 			failure.Problems = append(failure.Problems, source.Problem{Position: around(problem.Pos).Locate(n.fset, problem.Pos), Message: withHint(problem.Msg)})
 		}
 	}}

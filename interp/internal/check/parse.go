@@ -71,7 +71,7 @@ func (c *checker) parseFile(before, text, after string) *ast.File {
 	var list scanner.ErrorList
 	errors.As(err, &list)
 	for _, e := range list {
-		if e.Msg != "imports must appear before other declarations" {
+		if !IsLateImport(e) {
 			c.problems = append(c.problems, source.Problem{Position: c.Source.Locate(e.Pos), Message: withCharacterName(e.Msg)})
 		}
 	}

@@ -3,7 +3,6 @@ package check
 import (
 	"go/scanner"
 	"go/token"
-	"strings"
 )
 
 type lexeme struct {
@@ -96,7 +95,7 @@ func blank(text []byte) {
 // Unfinished reports whether text needs more lines, and how many brackets are open at its end.
 func Unfinished(text string) (unfinished bool, depth int) {
 	lexemes := scan(text, func(message string) {
-		unfinished = unfinished || strings.HasPrefix(message, "raw string literal not") || strings.HasPrefix(message, "comment not")
+		unfinished = unfinished || message == unendedRawText || message == unendedComment
 	})
 	depth = lexemes[len(lexemes)-1].depth
 	endsMidStatement := len(lexemes) > 1 && lexemes[len(lexemes)-2].token != token.SEMICOLON

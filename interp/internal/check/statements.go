@@ -91,7 +91,7 @@ func (c *checker) wrapResult(statements []ast.Stmt) *ast.ExprStmt {
 	expression := last.X
 	last.X = c.call(Show, expression.Pos(), expression)
 	c.forgive = func(err types.Error) bool {
-		return err.Pos == expression.Pos() && strings.HasPrefix(err.Msg, types.ExprString(expression)+" (no value) used as value")
+		return err.Pos == expression.Pos() && strings.HasPrefix(err.Msg, types.ExprString(expression)+noValue)
 	}
 	return last
 }

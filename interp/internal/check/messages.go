@@ -1,0 +1,33 @@
+package check
+
+import (
+	"go/scanner"
+	"regexp"
+)
+
+// Packages go/types, go/parser and go/scanner export no codes for their errors, so the checker goes by
+// their words. All that it matches is here, and messages_test.go provokes each from the toolchain.
+const (
+	unusedVariable    = "declared and not used"
+	unmetConstraint   = " does not satisfy "
+	noValue           = " (no value) used as value"
+	undefinedName     = "undefined: "
+	continuationStart = "\t" // of an error that only adds a position to the one before it
+	cannotIndex       = "cannot index"
+	cannotSlice       = "cannot slice"
+	inArgumentTo      = " in argument to "
+	inCallTo          = "in call to "
+
+	lateImport     = "imports must appear before other declarations"
+	unendedRawText = "raw string literal not terminated"
+	unendedComment = "comment not terminated"
+)
+
+var (
+	operatorError    = regexp.MustCompile(`operator (\S+) not defined|invalid operation: .* ([-+*/])=? .*mismatched types`)
+	missingMethod    = regexp.MustCompile(`type \*?([\pL\pN_]+)\S* has no field or method ([\pL\pN_]+)`)
+	illegalCharacter = regexp.MustCompile(`^illegal character U\+([0-9A-F]+)`)
+)
+
+// IsLateImport reports whether the parser objects to an import after a declaration, which a cell may have.
+func IsLateImport(e *scanner.Error) bool { return e.Msg == lateImport }
