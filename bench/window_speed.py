@@ -35,6 +35,14 @@ def differentiate_windows(x: torch.Tensor) -> torch.Tensor:
     return torch.autograd.grad(losses, x)[0]
 
 
+SETUP = f"""
+    const count, w = {COUNT}, {WINDOW}
+    func at(i int) []tensor.Index {{
+        return []tensor.Index{{tensor.Span(i, i+w), tensor.Span(3*i, 3*i+w)}}
+    }}
+    var y *tensor.Tensor
+    """
+
 WORKLOADS: dict[str, tuple[str, Twin]] = {
     "update windows": (
         """y = x.Add(1)
@@ -95,14 +103,7 @@ def main() -> None:
         os.chdir(folder)
         np.save("x.npy", x.cpu().numpy())
         with started("gokernel") as kernel:
-            kernel.evaluate(f"""
-                import "time"
-                const count, w = {COUNT}, {WINDOW}
-                func at(i int) []tensor.Index {{
-                    return []tensor.Index{{tensor.Span(i, i+w), tensor.Span(3*i, 3*i+w)}}
-                }}
-                x, _ := tensor.Load("x.npy")
-                var y *tensor.Tensor""")
+            kernel.evaluate(SETUP + 'x, _ := tensor.Load("x.npy")')
             for name in WORKLOADS:
                 compare(kernel, name, x)
 

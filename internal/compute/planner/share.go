@@ -6,14 +6,33 @@ import (
 	"slices"
 )
 
-// share gives each lifetime the smallest slot that is large enough and vacant throughout, or else a new one.
+// share gives each lifetime a slot. Lifetimes of one size fit best in their order when the slots
+// that exist are what constrains them, and in reverse when the results are, so it tries both.
+func share(lifetimes []lifetime, nodes []Node) (slots []Slot, slotOf []int) {
+	forward := make([]int, len(lifetimes))
+	for i := range forward {
+		forward[i] = i
+	}
+	backward := slices.Clone(forward)
+	slices.Reverse(backward)
+	slots, slotOf = shareInOrder(lifetimes, nodes, forward)
+	if other, otherOf := shareInOrder(lifetimes, nodes, backward); totalBytes(other) < totalBytes(slots) {
+		return other, otherOf
+	}
+	return slots, slotOf
+}
+
+func totalBytes(slots []Slot) (bytes int64) {
+	for _, s := range slots {
+		bytes += s.Bytes
+	}
+	return bytes
+}
+
+// shareInOrder gives each lifetime the smallest slot that is large enough and vacant throughout, or else a new one.
 // Values that are kept get exactly their size, and so choose first. The others choose from the largest
 // down, so that a small one never takes the slot that a large one will need.
-func share(lifetimes []lifetime, nodes []Node) (slots []Slot, slotOf []int) {
-	order := make([]int, len(lifetimes))
-	for i := range order {
-		order[i] = i
-	}
+func shareInOrder(lifetimes []lifetime, nodes []Node, order []int) (slots []Slot, slotOf []int) {
 	slices.SortStableFunc(order, func(i, j int) int { return cmp.Compare(lifetimes[j].precedence(), lifetimes[i].precedence()) })
 	slotOf = make([]int, len(lifetimes))
 	var users [][]lifetime // by slot
