@@ -93,7 +93,7 @@ def run(kernel: Frontend, w: Workload) -> tuple[float, ...]:
         start := time.Now()
         {w.timed}
         first := {w.result}.Flatten().Slice(tensor.At(0)).Item() // waits for the device
-        fmt.Sprint(time.Since(start).Seconds()/{w.repeats}, gpumem.Peak(), first)""")
+        fmt.Sprintln("", time.Since(start).Seconds()/{w.repeats}, gpumem.Peak(), first)""")
     return tuple(map(float, figures.split()[-3:]))
 
 

@@ -67,8 +67,34 @@ func (r *run) gather(req *request) (busy bool, failure *ComputeError) {
 			v.saves++ // which means nothing for one that is not in the graph
 		}
 	}
-	slices.SortFunc(r.values, func(a, b *Value) int { return cmp.Compare(a.serial, b.serial) })
+	r.sortValues()
 	return false, nil
+}
+
+// sortValues puts the values in the order of their serial numbers. A goroutine's are nearly consecutive, so
+// most can be put straight in their places, without comparing.
+func (r *run) sortValues() {
+	var newest uint64
+	for _, v := range r.values {
+		newest = max(newest, v.serial)
+	}
+	var recent [128]*Value
+	older := r.values[:0]
+	for _, v := range r.values {
+		if age := newest - v.serial; age < uint64(len(recent)) {
+			recent[age] = v
+		} else {
+			older = append(older, v)
+		}
+	}
+	slices.SortFunc(older, func(a, b *Value) int { return cmp.Compare(a.serial, b.serial) })
+	last := len(r.values) - 1
+	for age := 0; last >= len(older); age++ {
+		if recent[age] != nil {
+			r.values[last] = recent[age]
+			last--
+		}
+	}
 }
 
 // claim describes the gathered values to the planner, and keeps other goroutines from changing what the run needs.

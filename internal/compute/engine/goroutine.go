@@ -16,17 +16,28 @@ import (
 
 var (
 	defaultEngine = New(nil)
-	// bound has, by goroutine id, the pool of each goroutine that has opened one or entered an engine.
-	bound sync.Map
+	// bindings has, by goroutine id, the binding of each goroutine that has opened a pool or entered an engine.
+	bindings sync.Map
+	// latest is the one that was last looked up, or nil. Every operation looks one up, and mostly the same.
+	latest atomic.Pointer[binding]
 )
+
+type binding struct {
+	goroutine int64
+	pool      *Pool
+}
 
 // Current is the calling goroutine's engine.
 func Current() *Engine { return currentPool().engine }
 
 func currentPool() *Pool {
 	id := goid.Get()
-	if p, ok := bound.Load(id); ok {
-		return p.(*Pool)
+	if b := latest.Load(); b != nil && b.goroutine == id {
+		return b.pool
+	}
+	if b, ok := bindings.Load(id); ok {
+		latest.Store(b.(*binding))
+		return b.(*binding).pool
 	}
 	if engines := inheritable.Load(); engines != nil {
 		for _, e := range *engines {
@@ -46,12 +57,14 @@ func currentPool() *Pool {
 // bind makes p the calling goroutine's pool until unbind is called.
 func bind(p *Pool) (unbind func()) {
 	id := goid.Get()
-	outer, nested := bound.Swap(id, p)
+	outer, nested := bindings.Swap(id, &binding{id, p})
+	latest.Store(nil)
 	return func() {
+		latest.Store(nil)
 		if nested {
-			bound.Store(id, outer)
+			bindings.Store(id, outer)
 		} else {
-			bound.Delete(id)
+			bindings.Delete(id)
 		}
 	}
 }

@@ -83,7 +83,11 @@ func (k *key) size(n int) {
 func (k *key) put(numbers ...int) {
 	bytes := k.bytes // a local stays in registers
 	for _, n := range numbers {
-		bytes = binary.AppendVarint(bytes, int64(n))
+		if uint(n) < 0x80 { // as most are
+			bytes = append(bytes, byte(n))
+		} else {
+			bytes = binary.AppendUvarint(bytes, uint64(n))
+		}
 	}
 	k.bytes = bytes
 }

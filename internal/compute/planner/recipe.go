@@ -106,7 +106,7 @@ func (v View) describe(k *key, g *Graph, n *Node) {
 	k.put('v')
 	input := g.Nodes[n.Inputs[0]].Shape
 	for i, axis := range v.Axes {
-		k.put(axis.From, int(axis.Edge), bit(axis.laps(input[i], n.Shape)))
+		k.put(axis.From-Fixed, int(axis.Edge), bit(axis.laps(input[i], n.Shape)))
 		k.size(axis.Step)
 		if k.exact() {
 			k.put(v.alignment(i, input))
@@ -116,7 +116,7 @@ func (v View) describe(k *key, g *Graph, n *Node) {
 
 // offset is Start, brought onto the axis if the view wraps round it.
 func (a Axis) offset(length int) int {
-	if a.Edge == Wrap {
+	if a.Edge == Wrap && (a.Start < 0 || a.Start >= length) {
 		return (a.Start%length + length) % length
 	}
 	return a.Start
@@ -124,7 +124,7 @@ func (a Axis) offset(length int) int {
 
 // laps reports whether a view of some shape goes round an axis more than once, which takes a division.
 func (a Axis) laps(length int, shape []int) bool {
-	return a.Edge == Wrap && a.offset(length)+shape[a.From] > 2*length
+	return a.Edge == Wrap && shape[a.From] > length && a.offset(length)+shape[a.From] > 2*length
 }
 
 // alignment is 4, 2 or 1, whichever first divides the offset on an axis. A GPU reads neighbours together
