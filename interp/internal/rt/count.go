@@ -12,9 +12,6 @@ import (
 // TensorType is the type of a reference to a tensor.
 var TensorType = reflect.TypeFor[*tensor.Tensor]()
 
-// world is read-locked around every write that Inspect could see, so that it can run beside goroutines.
-var world sync.RWMutex
-
 var containsTensors sync.Map // reflect.Type to bool
 
 // Contains reports whether a value of type t has tensor references within its own bytes.
@@ -90,8 +87,8 @@ func (f *Frame) Store(place, value reflect.Value) {
 
 func store(pool *engine.Pool, place, value reflect.Value) {
 	pool.Exchange(tensorsIn(value), vacated(tensorsIn(place)))
-	world.RLock()
-	defer world.RUnlock()
+	inspection.RLock()
+	defer inspection.RUnlock()
 	place.Set(value)
 }
 

@@ -74,10 +74,10 @@ func (f *Frame) Keep(live []reflect.Value) {
 		}
 	}
 	f.goroutine.pool.Exchange(kept, f.held)
-	world.RLock()
+	inspection.RLock()
 	clear(f.held)
 	f.held = append(f.held[:0], kept...)
-	world.RUnlock()
+	inspection.RUnlock()
 	f.goroutine.pool.Drain(f.mark)
 }
 
@@ -92,8 +92,8 @@ func (f *Frame) Local(slot int, t reflect.Type) reflect.Value {
 	if earlier, ok := f.locals[slot]; ok {
 		f.goroutine.pool.Exchange(nil, tensorsIn(earlier))
 	}
-	world.RLock()
-	defer world.RUnlock()
+	inspection.RLock()
+	defer inspection.RUnlock()
 	if f.locals == nil {
 		f.locals = map[int]reflect.Value{}
 	}

@@ -62,9 +62,9 @@ func current() *goroutine {
 }
 
 func (g *goroutine) setTop(f *Frame) {
-	world.RLock()
+	inspection.RLock()
 	g.top = f
-	world.RUnlock()
+	inspection.RUnlock()
 }
 
 // run makes g the calling goroutine's context while body runs, and records how that ends.

@@ -13,10 +13,14 @@ import (
 	"gokernel/interp/internal/mirror"
 )
 
+// inspection lets Inspect read memory while goroutines run. Inspect locks it, and each write that Inspect
+// could see takes the shared lock, so writers wait for Inspect but not for each other.
+var inspection sync.RWMutex
+
 // Inspect runs f while no lowered code writes to memory that could lead to a tensor.
 func Inspect(f func()) {
-	world.Lock()
-	defer world.Unlock()
+	inspection.Lock()
+	defer inspection.Unlock()
 	f()
 }
 

@@ -30,8 +30,8 @@ func (f *Frame) SetKey(m, key, value reflect.Value) {
 }
 
 func replace(m, key, value reflect.Value) (dropped []*engine.Value) {
-	world.RLock()
-	defer world.RUnlock()
+	inspection.RLock()
+	defer inspection.RUnlock()
 	defer lockMap(m).Unlock()
 	if Contains(m.Type().Elem()) {
 		if old := m.MapIndex(key); old.IsValid() {
@@ -45,8 +45,8 @@ func replace(m, key, value reflect.Value) (dropped []*engine.Value) {
 func (f *Frame) clearMap(m reflect.Value) { f.goroutine.pool.Exchange(nil, vacated(empty(m))) }
 
 func empty(m reflect.Value) (dropped []*engine.Value) {
-	world.RLock()
-	defer world.RUnlock()
+	inspection.RLock()
+	defer inspection.RUnlock()
 	defer lockMap(m).Unlock()
 	if Contains(m.Type().Elem()) {
 		for _, element := range m.Seq2() {

@@ -37,9 +37,9 @@ func (r *Run) enrol(started source.Position, call Call, parent *goroutine) *goro
 }
 
 func (g *goroutine) strikeOff() {
-	world.RLock()
+	inspection.RLock()
 	g.entry = Call{} // it may lead to tensors
-	world.RUnlock()
+	inspection.RUnlock()
 	roster.Lock()
 	defer roster.Unlock()
 	delete(roster.members, g)

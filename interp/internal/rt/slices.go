@@ -39,8 +39,8 @@ func (f *Frame) Copy(dst, src reflect.Value) int {
 		f.goroutine.noteStored(copied)
 		f.goroutine.pool.Exchange(copied, vacated(appendElements(nil, dst.Slice(0, n))))
 	}
-	world.RLock()
-	defer world.RUnlock()
+	inspection.RLock()
+	defer inspection.RUnlock()
 	return reflect.Copy(dst, relabelled(src, dst.Type()))
 }
 
@@ -60,8 +60,8 @@ func (f *Frame) Clear(container reflect.Value) {
 		return
 	}
 	f.goroutine.pool.Exchange(nil, vacated(appendElements(nil, container)))
-	world.RLock()
-	defer world.RUnlock()
+	inspection.RLock()
+	defer inspection.RUnlock()
 	container.Clear()
 }
 

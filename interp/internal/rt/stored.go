@@ -19,8 +19,8 @@ func (g *goroutine) noteStored(tensors []*engine.Value) {
 	if g.number == 0 || len(tensors) == 0 {
 		return
 	}
-	world.RLock()
-	defer world.RUnlock()
+	inspection.RLock()
+	defer inspection.RUnlock()
 	s := &g.stored
 	if s.tensors == nil {
 		s.tensors = map[weak.Pointer[engine.Value]]struct{}{}
