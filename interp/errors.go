@@ -87,6 +87,9 @@ func (n *Notebook) panicError(p *rt.Panic, cell *source.Cell) *Error {
 			failure.Name = "TensorError"
 		}
 	}
+	if mixed := p.Mixed.Sentences(); mixed != "" {
+		failure.Message += "\n" + strings.TrimSpace(mixed)
+	}
 	failure.locate()
 	return failure
 }
@@ -133,15 +136,15 @@ func exitError(exit *rt.Exit) *Error {
 // interruptError is called once the cell's memory has been released.
 func interruptError(stop *rt.Stopped) *Error {
 	var text strings.Builder
-	switch at := stop.Trace[0].Position; {
-	case stop.BetweenIterations:
-		fmt.Fprintf(&text, "stopped the loop at %v after a whole iteration.", at)
+	switch {
+	case stop.Whole != nil:
+		fmt.Fprintf(&text, "stopped the loop at %v after a whole iteration.", stop.Whole)
+	case len(stop.Trace) > 0:
+		fmt.Fprintf(&text, "stopped at %v.", stop.Trace[0].Position)
 	default:
-		fmt.Fprintf(&text, "stopped at %v.", at)
+		text.WriteString("stopped at the end of the cell.")
 	}
-	if stop.Unfinished != nil {
-		fmt.Fprintf(&text, " The enclosing loop at %v was mid-iteration, so its variables may not all be from one iteration.", stop.Unfinished)
-	}
+	text.WriteString(stop.Sentences())
 	now := engine.Current().MainHeap().Stats()
 	fmt.Fprintf(&text, "\nReleased %s: %s of the cell's tensors, and the cache. The notebook's variables hold %s.",
 		units.Format(max(stop.Reserved-now.Reserved, 0)), units.Format(max(stop.Allocated-now.Allocated, 0)), units.Format(now.Allocated))

@@ -195,7 +195,7 @@ func TestRunningOutOfMemoryLosesNothing(t *testing.T) {
 	s.fails("step := tensor.Ones(1 << 30)", "OutOfMemory")
 	s.expect("fmt.Sprint(step, x.Shape())", "1 [1048576]")
 	s.fails("b.x = tensor.Ones(1 << 30)", "OutOfMemory")
-	s.fails("b.x.Sum()", "never computed, because In[8] line 1 failed")
+	s.expect("b.x == nil", "true")
 	s.expect("func() (err error) {\n\tdefer func() { err = recover().(error) }()\n\tx = tensor.Ones(1 << 30)\n\tx.Sum().Item()\n\treturn\n}() != nil && x.Size() == 1<<20", "true")
 	s.run("x = tensor.Ones(4)")
 	if after := gpumem.Allocated(); after != before {

@@ -18,8 +18,8 @@ var builtins = map[string]func(frame *rt.Frame, in []reflect.Value) reflect.Valu
 		return reflect.ValueOf(frame.Copy(in[0], in[1]))
 	},
 	"clear":   statement(func(frame *rt.Frame, in []reflect.Value) { frame.Clear(in[0]) }),
-	"delete":  statement(func(frame *rt.Frame, in []reflect.Value) { frame.SetKey(in[0], in[1], reflect.Value{}) }),
-	"close":   statement(func(_ *rt.Frame, in []reflect.Value) { in[0].Close() }),
+	"delete":  statement(func(frame *rt.Frame, in []reflect.Value) { frame.SetKey(in[0], in[1], reflect.Value{}, true) }),
+	"close":   statement(closeChannel),
 	"panic":   statement(func(_ *rt.Frame, in []reflect.Value) { panic(in[0].Interface()) }),
 	"print":   statement(func(_ *rt.Frame, in []reflect.Value) { printValues(in, "", "") }),
 	"println": statement(func(_ *rt.Frame, in []reflect.Value) { printValues(in, " ", "\n") }),
@@ -50,6 +50,11 @@ func statement(run func(*rt.Frame, []reflect.Value)) func(*rt.Frame, []reflect.V
 	}
 }
 
+func closeChannel(frame *rt.Frame, in []reflect.Value) {
+	in[0].Close()
+	frame.Changed(rt.ChannelOperation)
+}
+
 func (f *function) emitBuiltin(in *ssa.Call, builtin *ssa.Builtin) {
 	name, results := builtin.Name(), f.registersOf(in)
 	if name == "len" || name == "cap" {
@@ -77,7 +82,7 @@ func (f *function) builtinAsFunction(builtin *ssa.Builtin, args []operand) opera
 		parameters = append(parameters, arg.typ)
 	}
 	return f.symbol(reflect.MakeFunc(reflect.FuncOf(parameters, nil, false), func(in []reflect.Value) []reflect.Value {
-		run(frameIn(in), in[1:])
+		run(frameIn(in).OnThisGoroutine(), in[1:])
 		return nil
 	}))
 }

@@ -83,8 +83,11 @@ func (f *function) callee(call *ssa.CallCommon) operand {
 		return f.use(call.Value)
 	}
 	types, method, bound := f.types, call.Method, f.temporary(f.layout(call.Method.Signature()))
-	f.native([]operand{bound}, f.uses(call.Value), func(in []reflect.Value) []reflect.Value {
-		return []reflect.Value{types.Method(in[0].Interface(), method, bound.typ)}
+	tell := changesByMethod(method)
+	f.native([]operand{bound}, withFrame(f.use(call.Value)), func(in []reflect.Value) []reflect.Value {
+		receiver := in[1].Interface()
+		tell(frameIn(in), receiver)
+		return []reflect.Value{types.Method(receiver, method, bound.typ)}
 	})
 	return bound
 }

@@ -61,7 +61,8 @@ func (f *function) emitLookup(in *ssa.Lookup) {
 
 func (f *function) emitMapUpdate(in *ssa.MapUpdate) {
 	f.setSite(f.here())
-	f.perform(f.uses(in.Map, in.Key, in.Value), func(frame *rt.Frame, in []reflect.Value) { frame.SetKey(in[0], in[1], in[2]) })
+	logged := f.isLogged(in, in.Map)
+	f.perform(f.uses(in.Map, in.Key, in.Value), func(frame *rt.Frame, in []reflect.Value) { frame.SetKey(in[0], in[1], in[2], logged) })
 }
 
 func (f *function) emitRange(in *ssa.Range) {

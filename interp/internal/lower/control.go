@@ -58,7 +58,7 @@ func (f *function) emitInstruction(instruction ssa.Instruction) {
 		f.emitPanic(in)
 
 	case *ssa.Call:
-		f.emitCallInstruction(in)
+		f.tellingChanges(in.Common(), func() { f.emitCallInstruction(in) })
 		f.takeOverFreshSlice(in)
 	case *ssa.Go:
 		f.emitGo(in)
@@ -178,6 +178,7 @@ func (f *function) emitEdge(e edge) {
 	if l := f.backEdge[e]; l != nil {
 		f.emitBackEdge(l, e)
 	}
+	f.logBeforeLoop(e)
 	// The phis are assigned at once, so one that feeds another is saved first.
 	phis := slices.DeleteFunc(phisOn(e), func(in incoming) bool { return in.value == in.phi })
 	values := make([]operand, len(phis))

@@ -90,32 +90,39 @@ func (f *function) emitStore(in *ssa.Store) {
 		panic(refusal{errors.New("a tensor cannot be overwritten; assign to the variable that points to it")})
 	}
 	f.checkNotNil(in.Addr)
-	global, isGlobal := in.Addr.(*ssa.Global)
+	store := func(how func(frame *rt.Frame, place, value reflect.Value)) {
+		f.perform([]operand{place, value}, func(frame *rt.Frame, in []reflect.Value) { how(frame, in[0].Elem(), in[1]) })
+	}
+	logged, leads := f.isLogged(in, in.Addr) && value.typ.Size() > 0, rt.Leads(value.typ)
 	switch {
-	case isGlobal && gotype.Interpreted(global.Object()) && !f.inScalarLoop():
-		f.perform([]operand{place, value}, func(frame *rt.Frame, in []reflect.Value) { frame.Assign(in[0].Elem(), in[1]) })
-	case rt.Contains(value.typ) && !endsWithFrame(in.Addr):
-		f.perform([]operand{place, value}, func(frame *rt.Frame, in []reflect.Value) { frame.Replace(in[0].Elem(), in[1]) })
-	case rt.Leads(value.typ):
-		f.perform([]operand{place, value}, func(frame *rt.Frame, in []reflect.Value) { frame.Store(in[0].Elem(), in[1]) })
+	case leads && !logged:
+		store((*rt.Frame).Store)
+	case leads && f.vacates(in):
+		f.setSite(f.here())
+		store((*rt.Frame).Vacate)
+	case logged && isNotebookVariable(in.Addr) && !f.inScalarLoop():
+		store((*rt.Frame).Assign)
+	case leads:
+		store((*rt.Frame).Replace)
 	case f.amongTensors() && isScalar(value.typ):
-		f.perform([]operand{place, value}, func(_ *rt.Frame, in []reflect.Value) { in[0].Elem().Set(in[1]) })
+		store(func(frame *rt.Frame, place, value reflect.Value) {
+			if logged && frame.Logging {
+				frame.Log(place)
+			}
+			place.Set(value)
+		})
 	default:
-		f.printf("*%s = %s", f.inRegister(place), value)
+		place = f.inRegister(place)
+		if logged && !f.loggedBeforeLoop(in) {
+			f.logPlain(place)
+		}
+		f.printf("*%s = %s", place, value)
 	}
 }
 
-// endsWithFrame reports whether an address is inside a local variable, which an undo log could outlive.
-func endsWithFrame(address ssa.Value) bool {
-	switch address := address.(type) {
-	case *ssa.FieldAddr:
-		return endsWithFrame(address.X)
-	case *ssa.IndexAddr:
-		return endsWithFrame(address.X)
-	case *ssa.Alloc:
-		return !address.Heap
-	}
-	return false
+func isNotebookVariable(address ssa.Value) bool {
+	global, ok := address.(*ssa.Global)
+	return ok && gotype.Interpreted(global.Object())
 }
 
 func (f *function) emitFieldAddress(in *ssa.FieldAddr) {

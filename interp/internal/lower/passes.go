@@ -37,8 +37,10 @@ type function struct {
 	fresh    valueSet                        // see findFreshSlices
 	loops    map[*ssa.BasicBlock][]*loop     // around each block, outermost first
 	backEdge map[edge]*loop
-	liveIn   map[*ssa.BasicBlock]valueSet  // nil if the function has nothing to do with tensors
-	lastRead map[ssa.Instruction][]operand // the registers that it leaves vacant
+	liveIn   map[*ssa.BasicBlock]valueSet    // nil if the function has nothing to do with tensors
+	lastRead map[ssa.Instruction][]operand   // the registers that it leaves vacant
+	escapes  map[ssa.Value][]ssa.Instruction // see escapesOf
+	indices  map[ssa.Instruction]int         // see indexOf
 
 	emitter
 }
@@ -49,6 +51,7 @@ func (u *unit) lower(next queued) {
 		unit: u, source: source, lowered: u.functions[source],
 		elided: map[ssa.Instruction]bool{}, lent: map[*ssa.CallCommon][]ssa.Value{}, fresh: valueSet{},
 		loops: map[*ssa.BasicBlock][]*loop{}, backEdge: map[edge]*loop{}, lastRead: map[ssa.Instruction][]operand{},
+		escapes: map[ssa.Value][]ssa.Instruction{}, indices: map[ssa.Instruction]int{},
 		emitter: emitter{registers: map[ssa.Value][]operand{}, zeros: map[reflect.Type]operand{}, sites: map[rt.Site]int{}},
 	}
 	if u.enter(next.within, next.within.Decl.Name.Pos()); source.Syntax() != nil && source.Parent() != nil {

@@ -15,4 +15,10 @@
 // gives its hold back.
 //
 // Frames are Go calls, so a panic or an interrupt releases what they hold as it unwinds them.
+//
+// # After a failure
+//
+// Each goroutine logs the old value of what it overwrites (undo.go) until a flush commits that (commit.go).
+// If a flush fails or is abandoned instead, and that ends the goroutine, the old values go back (rollback.go).
+// The log also has remarks on what it cannot put back, such as a channel operation, for the error to name.
 package rt

@@ -15,11 +15,16 @@ type Frame struct {
 	// Stop has an element once the goroutine has been interrupted. Its length is the one flag that
 	// interpreted code can read without a call and without a data race.
 	Stop chan struct{}
+	// Logging says that the undo log has room for plain stores. Only the innermost frame's is up to date.
+	Logging bool
 
 	function  *Function
 	goroutine *goroutine
 	caller    *Frame
 	depth     int
+
+	calledInLoop bool // whether a caller is in the middle of an iteration
+	atBackEdge   bool // whether it is computing the work of an iteration that has ended
 
 	mark   int // the pool's level when the call began
 	held   []*engine.Value
@@ -31,6 +36,7 @@ type Frame struct {
 	deferring bool // whether a deferred call is running
 	results   []reflect.Value
 	panic     *Panic
+	rollback  *rollback // for a failed flush, unless the frame recovers
 }
 
 func (g *goroutine) call(c *Closure, args []reflect.Value) (results []reflect.Value) {
@@ -38,8 +44,10 @@ func (g *goroutine) call(c *Closure, args []reflect.Value) (results []reflect.Va
 		c = g.rehearsal.twin(c)
 	}
 	f := &Frame{Stop: g.brake.stop, function: c.Function, goroutine: g, caller: g.top, mark: g.pool.Mark()}
+	f.Logging, f.calledInLoop = g.undo.budget > 0, f.caller.inLoop()
 	if f.caller != nil {
-		if f.depth = f.caller.depth + 1; f.depth%depthStep == 0 && g.tooDeep(f.depth) {
+		f.depth = f.caller.depth + 1
+		if f.depth%depthStep == 0 && g.tooDeep(f.depth) {
 			g.overflow()
 		}
 	}
@@ -56,6 +64,11 @@ func (g *goroutine) call(c *Closure, args []reflect.Value) (results []reflect.Va
 func (f *Frame) leave(results []reflect.Value) {
 	g := f.goroutine
 	g.setTop(f.caller)
+	if f.caller != nil {
+		f.caller.Logging = f.Logging
+	}
+	f.rollback.restore(g.pool) // there is one only if the goroutine was stopped in a deferred call
+	f.noteTemporaries()
 	dropped := f.held
 	for _, local := range f.locals {
 		dropped = appendTensors(dropped, local)
@@ -78,7 +91,14 @@ func (f *Frame) Keep(live []reflect.Value) {
 	clear(f.held)
 	f.held = append(f.held[:0], kept...)
 	inspection.RUnlock()
+	f.noteTemporaries()
 	f.goroutine.pool.Drain(f.mark)
+}
+
+func (f *Frame) noteTemporaries() {
+	if f.goroutine.pool.Mark() > f.mark {
+		f.goroutine.undo.sawTensors = true
+	}
 }
 
 // TakeOver ends the holds of a slice that only this frame can reach. It must be passed to Keep while it is live.
@@ -89,7 +109,8 @@ func (f *Frame) TakeOver(slices []reflect.Value) {
 // Local makes a variable that does not outlive the frame. It replaces an earlier iteration's, in the same slot.
 func (f *Frame) Local(slot int, t reflect.Type) reflect.Value {
 	pointer := New(t)
-	if earlier, ok := f.locals[slot]; ok {
+	earlier, ok := f.locals[slot]
+	if ok {
 		f.goroutine.pool.Exchange(nil, tensorsIn(earlier))
 	}
 	inspection.RLock()
@@ -103,10 +124,30 @@ func (f *Frame) Local(slot int, t reflect.Type) reflect.Value {
 
 // Flush computes the tensors that are held.
 func (f *Frame) Flush() {
-	if err := f.goroutine.pool.Flush(); err != nil {
+	g := f.goroutine
+	g.settle()
+	if err := g.pool.Flush(); err != nil {
 		panic(err)
 	}
-	f.goroutine.settle()
+	g.settle()
+	if g.undo.sawTensors { // code that has none soon stops paying for the log
+		g.renewBudget()
+	}
+}
+
+// inLoop reports whether f or a caller is in the middle of an iteration. The frame may be nil.
+func (f *Frame) inLoop() bool { return f != nil && (f.calledInLoop || f.site().Loop != 0) }
+
+// runsLoop is inLoop, but also true at the back edge of the outermost loop.
+func (f *Frame) runsLoop() bool { return f != nil && f.atBackEdge || f.inLoop() }
+
+// OnThisGoroutine gives the frame for a built-in function that f has deferred or started with go.
+// A new goroutine has no frame, and must not touch the pool or the undo log of f's.
+func (f *Frame) OnThisGoroutine() *Frame {
+	if g := current(); g != f.goroutine {
+		return &Frame{function: f.function, goroutine: g}
+	}
+	return f
 }
 
 func (f *Frame) site() Site { return f.function.Sites[f.Site] }

@@ -72,7 +72,8 @@ func (g *goroutine) run(body func()) {
 	defer g.strikeOff()
 	g.giveWay()
 	pool, made := engine.OpenPool(g.origin)
-	if g.pool = pool; made {
+	g.pool, g.undo.budget = pool, plainBudget
+	if made {
 		defer pool.Close()
 	}
 	pool.OnPoll(g.poll)
@@ -85,14 +86,27 @@ func (g *goroutine) run(body func()) {
 
 // finish computes what the goroutine assigned, now that its frames are gone.
 func (g *goroutine) finish() {
-	if value := recover(); value != nil {
-		g.outcome.Panic = g.identify(value, nil)
-		g.outcome.Panic.undo.restore(g.pool)
+	value := recover()
+	if value != nil {
+		p := g.identify(value, nil)
+		p.Mixed, g.outcome.Panic = p.rollback.restore(g.pool), p
 	}
-	if err := engine.Flush(); err != nil && g.outcome == (Outcome{}) {
+	g.settle()
+	err := engine.Flush()
+	if err != nil && g.outcome == (Outcome{}) {
 		g.outcome.Panic = &Panic{Value: err}
 	}
-	g.settle().restore(g.pool)
+	g.noteMixed(g.afterFlush().restore(g.pool))
+}
+
+// noteMixed adds to the outcome what a rollback could not put back.
+func (g *goroutine) noteMixed(mixed Mixed) {
+	switch outcome := g.outcome; {
+	case outcome.Stopped != nil:
+		outcome.Stopped.Mixed = outcome.Stopped.and(mixed)
+	case outcome.Panic != nil:
+		outcome.Panic.Mixed = outcome.Panic.Mixed.and(mixed)
+	}
 }
 
 func (g *goroutine) origin() memory.Origin {
@@ -134,6 +148,7 @@ func (f *Frame) spawn(c Call, done func()) {
 	cell, at := f.goroutine.cell, cmp.Or(f.visible(), f)
 	g := cell.enrol(at.at(at.site().Line), c, f.goroutine)
 	g.within = f.unfinishedLoop()
+	f.Changed("the work of the goroutine started")
 	cell.children.Add(1)
 	g.start(func() {
 		report(g)
@@ -151,7 +166,7 @@ func report(g *goroutine) {
 	var text string
 	switch outcome := g.outcome; {
 	case outcome.Panic != nil:
-		text = fmt.Sprintf("panic in the goroutine started at %v: %v", g.started, outcome.Panic.Value)
+		text = fmt.Sprintf("panic in the goroutine started at %v: %v%s", g.started, outcome.Panic.Value, outcome.Panic.Mixed.Sentences())
 		for _, caller := range outcome.Panic.Trace[:min(len(outcome.Panic.Trace), 10)] {
 			text += fmt.Sprintf("\n    %v in %s", caller.Position, caller.Function)
 		}

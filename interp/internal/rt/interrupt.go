@@ -65,18 +65,19 @@ func (r *Run) AwaitChildren(most time.Duration) {
 
 // Stopped says where an interrupt stopped a goroutine.
 type Stopped struct {
-	Trace []Caller
-	// BetweenIterations is true if the innermost caller is a loop that had just finished an iteration.
-	BetweenIterations bool
-	// Unfinished is the outermost loop that was mid-iteration, if there was one.
-	Unfinished *source.Position
+	Trace []Caller // empty if the goroutine had left its last frame
+	// Whole is the loop that it stopped between two iterations of, if there is one.
+	Whole *source.Position
+	Mixed
 	// Allocated and Reserved are the device's figures before anything was released.
 	Allocated, Reserved int64
 }
 
 // EndIteration is the back edge of a loop that may have made tensors. Computing them here gives every iteration the same plan.
 func (f *Frame) EndIteration() {
+	f.atBackEdge = true
 	f.Flush()
+	f.atBackEdge = false
 	f.goroutine.giveWay()
 	f.watchGrowth()
 	f.Iterate()
@@ -92,6 +93,7 @@ func (f *Frame) Iterate() {
 // Done follows each top-level statement, whose work is then computed before the next one starts.
 func (f *Frame) Done(statement int) {
 	f.Flush()
+	f.goroutine.renewBudget()
 	f.goroutine.cell.onStatement(statement)
 	if f.interrupted() && f.unfinishedLoop() == nil {
 		f.stop(false)
@@ -108,7 +110,8 @@ func (f *Frame) Poll() {
 
 // poll is the back edge of a loop in compiled code, such as a backward pass. That is always an inner loop.
 func (g *goroutine) poll() {
-	if f := g.top; f != nil && f.interrupted() && g.brake.isOverdue() {
+	f := g.top
+	if f != nil && f.interrupted() && g.brake.isOverdue() {
 		f.stop(false)
 	}
 }
@@ -128,10 +131,16 @@ func (f *Frame) stopAtEntry() {
 
 func (f *Frame) interrupted() bool { return f.goroutine.brake.interrupts.Load() > f.goroutine.heeded }
 
-func (f *Frame) unfinishedLoop() (outermost *source.Position) {
+// unfinishedLoop is outermostLoop, but counts the loop that started the goroutine too.
+func (f *Frame) unfinishedLoop() *source.Position {
 	if f.goroutine.within != nil {
 		return f.goroutine.within
 	}
+	return f.outermostLoop()
+}
+
+// outermostLoop gives the outermost loop that is mid-iteration in f or its callers, or nil.
+func (f *Frame) outermostLoop() *source.Position {
 	var found *Frame
 	for ; f != nil; f = f.caller {
 		if f.site().Loop != 0 {
@@ -149,18 +158,46 @@ func (f *Frame) unfinishedLoop() (outermost *source.Position) {
 
 // stop ends the goroutine. Deferred calls run, and recover cannot undo it.
 func (f *Frame) stop(betweenIterations bool) {
-	g := f.goroutine
+	stopped := &Stopped{Trace: f.traceback(), Mixed: Mixed{Unfinished: f.unfinishedLoop()}}
+	if betweenIterations && len(stopped.Trace) > 0 {
+		stopped.Whole = &stopped.Trace[0].Position
+	}
+	f.goroutine.exit(stopped)
+}
+
+// abandon is for the engine to call, with no lock held, once it has failed the goroutine's pending work because
+// of an interrupt. It puts back all that the log has, before any deferred call runs, and ends the goroutine.
+func (g *goroutine) abandon() {
+	g.cell.noteFirstStop()
+	f, mixed := g.top, g.afterFlush().restore(g.pool)
+	if g.outcome != (Outcome{}) { // it was already on its way out
+		g.noteMixed(mixed)
+		g.exit(nil)
+	}
+	mixed.Unfinished = cmp.Or(g.within, mixed.Unfinished)
+	stopped := &Stopped{Trace: f.traceback(), Mixed: mixed}
+	if f.runsLoop() && mixed.Sentences() == "" && len(stopped.Trace) > 0 {
+		stopped.Whole = cmp.Or(f.outermostLoop(), &stopped.Trace[0].Position)
+	}
+	g.exit(stopped)
+}
+
+// exit ends the goroutine for an interrupt. Only its first stop is reported, and none if stopped is nil.
+func (g *goroutine) exit(stopped *Stopped) {
 	g.heeded = g.brake.interrupts.Load()
-	if g.outcome.Stopped == nil {
-		cell, unfinished := g.cell, f.unfinishedLoop()
-		cell.firstStop.Do(func() { cell.beforeStop = engine.Current().MainHeap().Stats() })
-		cell.cutShort.CompareAndSwap(nil, unfinished)
-		g.outcome.Stopped = &Stopped{
-			Trace: f.traceback(), BetweenIterations: betweenIterations, Unfinished: cmp.Or(unfinished, cell.cutShort.Load()),
-			Allocated: cell.beforeStop.Allocated, Reserved: cell.beforeStop.Reserved,
-		}
+	if g.outcome.Stopped == nil && stopped != nil {
+		cell := g.cell
+		cell.noteFirstStop()
+		cell.cutShort.CompareAndSwap(nil, stopped.Unfinished)
+		stopped.Unfinished = cmp.Or(stopped.Unfinished, cell.cutShort.Load())
+		stopped.Allocated, stopped.Reserved = cell.beforeStop.Allocated, cell.beforeStop.Reserved
+		g.outcome.Stopped = stopped
 	}
 	runtime.Goexit()
+}
+
+func (r *Run) noteFirstStop() {
+	r.firstStop.Do(func() { r.beforeStop = engine.Current().MainHeap().Stats() })
 }
 
 // cancelled returns a channel that is closed when a wait in f should give way to an interrupt.

@@ -17,50 +17,67 @@ func lockMap(m reflect.Value) *sync.Mutex {
 	return lock
 }
 
-// SetKey is m[key] = value or, if value is invalid, delete(m, key).
-func (f *Frame) SetKey(m, key, value reflect.Value) {
-	var stored []*engine.Value
+// SetKey is m[key] = value or, if value is invalid, delete(m, key). Unless logged is true, a failure leaves that as it is.
+func (f *Frame) SetKey(m, key, value reflect.Value, logged bool) {
+	g, stored := f.goroutine, tensorsInEntry(value)
+	logged = logged && f.logsMap(m)
 	if value.IsValid() {
 		Escape(key)
-		stored = tensorsIn(value)
 	}
+	g.settle()
 	engine.Hold(stored...)
-	f.goroutine.noteStored(stored)
-	f.goroutine.pool.Exchange(nil, vacated(replace(m, key, value)))
+	old := swapKey(m, key, value, logged)
+	if logged && (old.IsValid() || value.IsValid()) {
+		g.logKey(m, key, old, value)
+	}
+	g.noteStored(stored)
+	g.pool.Exchange(nil, vacated(tensorsInEntry(old)))
 }
 
-func replace(m, key, value reflect.Value) (dropped []*engine.Value) {
+// swapKey sets or deletes a key. It returns the old value if that is wanted, or has tensors.
+func swapKey(m, key, value reflect.Value, wantOld bool) (old reflect.Value) {
 	inspection.RLock()
 	defer inspection.RUnlock()
 	defer lockMap(m).Unlock()
-	if Contains(m.Type().Elem()) {
-		if old := m.MapIndex(key); old.IsValid() {
-			dropped = tensorsIn(old)
-		}
+	if !m.IsNil() && (wantOld || Contains(m.Type().Elem())) {
+		old = m.MapIndex(key)
 	}
 	m.SetMapIndex(key, value)
-	return dropped
+	return old
 }
 
-func (f *Frame) clearMap(m reflect.Value) { f.goroutine.pool.Exchange(nil, vacated(empty(m))) }
+// tensorsInEntry is tensorsIn for a map's value, which is invalid if the map lacks the key.
+func tensorsInEntry(value reflect.Value) []*engine.Value {
+	if !value.IsValid() {
+		return nil
+	}
+	return appendTensors(nil, value)
+}
 
-func empty(m reflect.Value) (dropped []*engine.Value) {
+func (f *Frame) clearMap(m reflect.Value) {
+	g, counted := f.goroutine, Contains(m.Type().Elem())
+	g.settle()
 	inspection.RLock()
 	defer inspection.RUnlock()
 	defer lockMap(m).Unlock()
-	if Contains(m.Type().Elem()) {
-		for _, element := range m.Seq2() {
-			dropped = appendTensors(dropped, element)
+	var dropped []*engine.Value
+	for key, old := range m.Seq2() {
+		if f.logsMap(m) {
+			g.logKey(m, key, old, reflect.Value{})
+		} else if !counted {
+			break
 		}
+		dropped = appendTensors(dropped, old)
 	}
 	m.Clear()
-	return dropped
+	g.pool.Exchange(nil, vacated(dropped))
 }
 
 // Lookup is m[key] with its comma-ok.
 func Lookup(m, key reflect.Value) (value reflect.Value, ok bool) {
 	defer lockMap(m).Unlock()
-	if value = m.MapIndex(key); value.IsValid() {
+	value = m.MapIndex(key)
+	if value.IsValid() {
 		return value, true
 	}
 	return reflect.Zero(m.Type().Elem()), false

@@ -14,8 +14,10 @@ type Panic struct {
 	Trace []Caller
 	// Locals are the tensors that frames held at that moment, if the engine failed.
 	Locals []Local
+	// Mixed is what the rollback after a failed flush could not put back.
+	Mixed Mixed
 
-	undo undoLog // what to restore if nothing recovers
+	rollback *rollback // on its way from a frame to its caller
 }
 
 // execute runs a frame's code. Each frame recovers a panic and raises it again, which lets it run its
@@ -38,9 +40,12 @@ func (f *Frame) execute(args []reflect.Value) (results []reflect.Value) {
 // catch runs body. If that panics, the panic becomes the frame's.
 func (f *Frame) catch(body func()) (caught bool) {
 	defer func() {
-		if value := recover(); value != nil {
-			f.panic, caught = f.goroutine.identify(value, f), true
+		value := recover()
+		if value == nil {
+			return
 		}
+		f.panic, caught = f.goroutine.identify(value, f), true
+		f.rollback, f.panic.rollback = f.rollback.then(f.panic.rollback), nil
 	}()
 	body()
 	return false
@@ -54,7 +59,7 @@ func (g *goroutine) identify(value any, f *Frame) *Panic {
 	if raised != nil && reflect.ValueOf(raised.Value) == reflect.ValueOf(value) {
 		return raised
 	}
-	p := &Panic{Value: value, Trace: f.traceback(), undo: g.settle()}
+	p := &Panic{Value: value, Trace: f.traceback(), rollback: g.rollbackFor(value)}
 	switch value.(type) {
 	case *engine.ComputeError, *memory.OutOfMemoryError:
 		p.Locals = f.allLocals()
@@ -107,10 +112,14 @@ func (f *Frame) Results(pointers []reflect.Value) {
 // RunDefers runs the deferred calls, and goes on panicking if none of them recovers.
 func (f *Frame) RunDefers() {
 	f.runDeferred()
-	if p := f.panic; p != nil {
-		f.panic, f.goroutine.raised = nil, p
-		panic(p.Value)
+	p, r := f.panic, f.rollback
+	f.panic, f.rollback = nil, nil
+	if p == nil {
+		r.discard(f.goroutine.pool)
+		return
 	}
+	p.rollback, f.goroutine.raised = r, p
+	panic(p.Value)
 }
 
 func (f *Frame) runDeferred() {

@@ -34,7 +34,9 @@ func (f *Frame) Append(slice, more reflect.Value) reflect.Value {
 
 // Copy is the built-in copy.
 func (f *Frame) Copy(dst, src reflect.Value) int {
-	if n := min(dst.Len(), src.Len()); Contains(dst.Type().Elem()) {
+	n := min(dst.Len(), src.Len())
+	f.logElements(dst.Slice(0, n), src)
+	if Contains(dst.Type().Elem()) {
 		copied := appendElements(nil, src.Slice(0, n))
 		f.goroutine.noteStored(copied)
 		f.goroutine.pool.Exchange(copied, vacated(appendElements(nil, dst.Slice(0, n))))
@@ -59,6 +61,7 @@ func (f *Frame) Clear(container reflect.Value) {
 		f.clearMap(container)
 		return
 	}
+	f.logElements(container, reflect.Value{})
 	f.goroutine.pool.Exchange(nil, vacated(appendElements(nil, container)))
 	inspection.RLock()
 	defer inspection.RUnlock()

@@ -18,6 +18,18 @@ func MakeChan(element reflect.Type, size int) reflect.Value {
 // Select is the select statement, and with one case a send or a receive. Unless it blocks, it returns
 // -1 when no case is ready. An interrupt ends the wait.
 func (f *Frame) Select(cases []reflect.SelectCase, blocks bool) (chosen int, received reflect.Value, ok bool) {
+	chosen, received, ok = f.await(cases, blocks)
+	if chosen >= 0 {
+		f.goroutine.commit() // another goroutine may now rely on what was stored
+		f.Changed(ChannelOperation)
+	}
+	return chosen, received, ok
+}
+
+// ChannelOperation is what the undo log is told of one.
+const ChannelOperation = "the channel operation"
+
+func (f *Frame) await(cases []reflect.SelectCase, blocks bool) (chosen int, received reflect.Value, ok bool) {
 	for _, c := range cases {
 		if c.Dir == reflect.SelectSend {
 			Escape(c.Send)
@@ -26,7 +38,8 @@ func (f *Frame) Select(cases []reflect.SelectCase, blocks bool) (chosen int, rec
 	f.Flush() // or what it has asked for would wait with it, and reach other goroutines uncomputed
 	last := len(cases)
 	cases = append(cases, reflect.SelectCase{Dir: reflect.SelectDefault})
-	if chosen, received, ok = reflect.Select(cases); chosen < last {
+	chosen, received, ok = reflect.Select(cases)
+	if chosen < last {
 		return chosen, received, ok
 	}
 	if !blocks {
@@ -35,7 +48,8 @@ func (f *Frame) Select(cases []reflect.SelectCase, blocks bool) (chosen int, rec
 	cases[last] = reflect.SelectCase{Dir: reflect.SelectRecv, Chan: reflect.ValueOf(f.cancelled())}
 	f.goroutine.rest()
 	chosen, received, ok = reflect.Select(cases)
-	if f.goroutine.wake(); chosen == last {
+	f.goroutine.wake()
+	if chosen == last {
 		f.stop(false)
 	}
 	return chosen, received, ok
@@ -47,7 +61,7 @@ func Sleep(d time.Duration) {
 		d = min(d, time.Millisecond)
 	}
 	if f := innermost(); f != nil {
-		f.Select([]reflect.SelectCase{{Dir: reflect.SelectRecv, Chan: reflect.ValueOf(time.After(d))}}, true)
+		f.await([]reflect.SelectCase{{Dir: reflect.SelectRecv, Chan: reflect.ValueOf(time.After(d))}}, true)
 	} else {
 		time.Sleep(d)
 	}

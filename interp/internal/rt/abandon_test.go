@@ -1,0 +1,73 @@
+package rt_test
+
+import (
+	"log"
+	"os"
+	"strings"
+	"testing"
+
+	"gokernel/internal/compute/engine"
+	"gokernel/interp"
+	"gokernel/interp/internal/rt"
+)
+
+// An abandoner does what the engine does at an interrupt, when a cell calls log.Print: it has the
+// pending work fail, which here is too large, and then abandons the goroutine.
+type abandoner struct{ failed, midway bool }
+
+func (a *abandoner) Write(text []byte) (int, error) {
+	a.midway = rt.Midway()
+	a.failed = engine.Flush() != nil
+	rt.Abandon()
+	return len(text), nil
+}
+
+func TestAbandoningAFlush(t *testing.T) {
+	const prelude = `
+		import "log"
+		type solver struct { k int; x *tensor.Tensor }
+		s, seen := &solver{x: tensor.Zeros(1)}, -1
+		func (s *solver) advance() {
+			defer func() { seen = s.k; recover() }()
+			s.k++
+			s.x = s.x.Add(1)
+			if s.k == 3 { s.x = tensor.Ones(1 << 36).FFT().Abs().Sum(); log.Print() }
+		}`
+	for name, c := range map[string]struct {
+		code, message, state string
+		midway               bool
+	}{
+		"in a loop":       {"\nfor { s.advance() }", "stopped the loop at In[2]:2 after a whole iteration.\n", "2 [2] 2", false},
+		"after a read":    {"for { s.x.Add(1).Item(); s.advance() }", "stopped the loop at In[2]:1 after a whole iteration.\n", "2 [2] 2", false},
+		"in a range body": {"for range slices.Values(make([]int, 9)) { s.advance() }", "stopped the loop at In[2]:1 after a whole iteration.\n", "2 [2] 2", false},
+		"outside a loop":  {"s.k = 2\ns.advance()", "stopped at In[1]:9.\n", "2 [0] 2", false},
+		"in an inner loop": {"for {\nfor range 9 { s.advance() } }",
+			"stopped at In[1]:9. The enclosing loop at In[2]:1 was mid-iteration", "2 [2] 2", true},
+		"after a sort": {"for { sort.Ints([]int{s.k}); s.advance() }",
+			"stopped at In[1]:9. The state may be mixed, since this could not be put back: whatever sort.Ints changed at In[2]:1.\n", "2 [2] 2", false},
+	} {
+		t.Run(name, func(t *testing.T) {
+			notebook, err := interp.New()
+			if err != nil {
+				t.Fatal(err)
+			}
+			if _, err = notebook.Run(interp.Cell{Number: 1, Code: prelude}); err != nil {
+				t.Fatal(err)
+			}
+			var a abandoner
+			log.SetOutput(&a)
+			defer log.SetOutput(os.Stderr)
+			_, err = notebook.Run(interp.Cell{Number: 2, Code: c.code})
+			if !a.failed || err == nil || !strings.HasPrefix(err.Error(), "Interrupted: "+c.message) {
+				t.Errorf("got %q, want %q", err, c.message)
+			}
+			if a.midway != c.midway {
+				t.Errorf("midway is %v", a.midway)
+			}
+			shown, err := notebook.Run(interp.Cell{Number: 3, Code: "fmt.Sprint(s.k, s.x.Float64s(), seen)"})
+			if err != nil || shown["text/plain"] != c.state {
+				t.Errorf("the state is %v (%v), want %s", shown["text/plain"], err, c.state)
+			}
+		})
+	}
+}

@@ -1,0 +1,5 @@
+package rt
+
+// Abandon and Midway are for the calling goroutine.
+func Abandon()     { current().abandon() }
+func Midway() bool { return current().midway() }
