@@ -52,6 +52,9 @@ func placesOf(trace []rt.Caller) (places []Place) {
 }
 
 func compileError(err error) error {
+	if errors.Is(err, source.ErrInterrupted) {
+		return &Error{Name: "Interrupted", Message: "stopped while the cell was being compiled. Nothing has changed."}
+	}
 	var refused *source.CompileError
 	if !errors.As(err, &refused) {
 		return err

@@ -69,12 +69,12 @@ func (n *Notebook) Run(cell Cell) (result screen.Bundle, err error) {
 
 // compile leaves the notebook as it was if it fails. The channel gets the cell's result.
 func (n *Notebook) compile(cell Cell) (*check.Cell, *lower.Program, <-chan screen.Bundle, error) {
-	checked, err := n.names.Check(&source.Cell{Number: cell.Number, Text: check.WithPlainSpaces(cell.Code)})
+	checked, err := n.names.Check(&source.Cell{Number: cell.Number, Text: check.WithPlainSpaces(cell.Code)}, cell.Interrupts)
 	if err != nil {
 		return nil, nil, nil, compileError(err)
 	}
 	shown := make(chan screen.Bundle, 1)
-	program, err := n.linker.Compile(checked, func(values ...any) { shown <- resultOf(values, checked.ResultIsError) })
+	program, err := n.linker.Compile(checked, func(values ...any) { shown <- resultOf(values, checked.ResultIsError) }, cell.Interrupts)
 	if err != nil {
 		n.linker.Discard(checked)
 		return nil, nil, nil, compileError(err)

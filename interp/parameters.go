@@ -86,7 +86,7 @@ func CheckSettings(before, declaring []string, settings []param.Setting) (warnin
 	}
 	var declared []string
 	for i, code := range slices.Concat(before, declaring) {
-		cell, err := n.names.Check(&source.Cell{Number: i + 1, Text: code})
+		cell, err := n.names.Check(&source.Cell{Number: i + 1, Text: code}, nil)
 		if err != nil {
 			return nil, nil // it may compile after a %cd; if not, running it reports that best
 		}

@@ -87,8 +87,9 @@ type checker struct {
 	brokenImport *source.CompileError
 }
 
-// Check parses and type-checks a cell. Its error is a *source.CompileError.
-func (n *Notebook) Check(cell *source.Cell) (*Cell, error) {
+// Check parses and type-checks a cell. Its error is a *source.CompileError or, after a value from
+// interrupts, source.ErrInterrupted.
+func (n *Notebook) Check(cell *source.Cell, interrupts <-chan struct{}) (*Cell, error) {
 	c := &checker{
 		Cell: &Cell{
 			Source: cell, Fset: n.fset, Package: n.pkg, Info: newInfo(),
@@ -109,7 +110,12 @@ func (n *Notebook) Check(cell *source.Cell) (*Cell, error) {
 		{c.checkStatements, source.Type},
 		{c.checkFunctions, source.Type},
 	} {
-		if stage.run(); len(c.problems) > 0 {
+		if source.Interrupted(interrupts) {
+			c.Discard()
+			return nil, source.ErrInterrupted
+		}
+		stage.run()
+		if len(c.problems) > 0 {
 			c.Discard()
 			return nil, c.failure(stage.kind)
 		}

@@ -37,11 +37,12 @@ func definedNames(decl *ast.GenDecl) (names []*ast.Ident) {
 // changedDefinitions returns the cell's types and constants that are new or differ, and their names.
 func (c *checker) changedDefinitions() (changed []*ast.GenDecl, names map[string]bool) {
 	names = map[string]bool{}
+	listed := map[*ast.GenDecl]bool{}
 	for more := true; more; {
 		more = false
 		for _, decl := range c.definitions {
-			if !slices.Contains(changed, decl) && !c.unchanged(decl, names) {
-				changed, more = append(changed, decl), true
+			if !listed[decl] && !c.unchanged(decl, names) {
+				changed, listed[decl], more = append(changed, decl), true, true
 				for _, name := range definedNames(decl) {
 					names[name.Name] = true
 				}

@@ -106,12 +106,8 @@ func (c *checker) declareFunction(decl *ast.FuncDecl, signature *types.Signature
 
 // declaresAlready reports whether the cell has a function, type or constant with that name.
 func (c *checker) declaresAlready(name string) bool {
-	if _, isFunction := c.own[name].(*types.Func); isFunction {
-		return true
-	}
-	return slices.ContainsFunc(c.definitions, func(decl *ast.GenDecl) bool {
-		return slices.ContainsFunc(definedNames(decl), func(defined *ast.Ident) bool { return defined.Name == name })
-	})
+	_, isFunction := c.own[name].(*types.Func)
+	return isFunction || c.definedNames[name]
 }
 
 // hiddenName makes a name that no cell can spell.

@@ -26,26 +26,22 @@ func (c *checker) inInitOrder(statements []ast.Stmt) []ast.Stmt {
 	if valid { // which var a, b = b, a is not, and there both are the earlier cell's
 		specs = oneValueEach(specs)
 	}
-	needs := map[*ast.ValueSpec]map[types.Object]bool{}
-	for _, spec := range specs {
-		needs[spec] = map[types.Object]bool{}
-		c.addDependencies(spec, info, needs[spec])
-	}
-	waits := func(spec *ast.ValueSpec, others []*ast.ValueSpec) bool {
-		return slices.ContainsFunc(others, func(other *ast.ValueSpec) bool {
-			return other != spec && slices.ContainsFunc(other.Names, func(name *ast.Ident) bool { return needs[spec][info.Defs[name]] })
-		})
+	needs, done := c.dependencies(specs, info), map[*ast.ValueSpec]bool{}
+	isReady := func(spec *ast.ValueSpec) bool {
+		return !slices.ContainsFunc(needs[spec], func(other *ast.ValueSpec) bool { return !done[other] })
 	}
 	var zeroed, assigned []ast.Stmt
-	for waiting := slices.Clone(specs); len(waiting) > 0; {
-		next := max(slices.IndexFunc(waiting, func(spec *ast.ValueSpec) bool { return !waits(spec, waiting) }), 0) // none, in a cycle
+	for waiting := slices.Clone(specs); len(waiting) > 0; waiting = waiting[1:] {
+		next := max(slices.IndexFunc(waiting, isReady), 0) // none, in a cycle
+		spec := waiting[next]
+		copy(waiting[1:], waiting[:next])
+		done[spec] = true
 		// Zeroing comes first, or it would undo what a call through an interface has stored.
-		if spec := waiting[next]; len(spec.Values) == 0 && !waits(spec, specs) {
+		if len(spec.Values) == 0 && len(needs[spec]) == 0 {
 			zeroed = append(zeroed, &ast.DeclStmt{Decl: varDecl(spec)})
 		} else {
 			assigned = append(assigned, &ast.DeclStmt{Decl: varDecl(spec)})
 		}
-		waiting = slices.Delete(waiting, next, next+1)
 	}
 	return append(zeroed, assigned...)
 }
@@ -89,19 +85,44 @@ func oneValueEach(specs []*ast.ValueSpec) (single []*ast.ValueSpec) {
 	return single
 }
 
-func (c *checker) addDependencies(root ast.Node, info *types.Info, needs map[types.Object]bool) {
+// dependencies gives, for each specification, the others whose variables it uses.
+func (c *checker) dependencies(specs []*ast.ValueSpec, info *types.Info) map[*ast.ValueSpec][]*ast.ValueSpec {
+	declaring, bodies := map[types.Object]*ast.ValueSpec{}, map[types.Object]*ast.BlockStmt{}
+	for _, spec := range specs {
+		for _, name := range spec.Names {
+			declaring[info.Defs[name]] = spec
+		}
+	}
+	for _, f := range c.Functions {
+		bodies[f.Object] = f.Decl.Body
+	}
+	needs := map[*ast.ValueSpec][]*ast.ValueSpec{}
+	for _, spec := range specs {
+		used := map[types.Object]bool{}
+		addUses(spec, info, bodies, used)
+		for object := range used {
+			if other := declaring[object]; other != nil && other != spec {
+				needs[spec] = append(needs[spec], other)
+			}
+		}
+	}
+	return needs
+}
+
+// addUses adds the objects that root uses, directly or through the functions that have bodies.
+func addUses(root ast.Node, info *types.Info, bodies map[types.Object]*ast.BlockStmt, used map[types.Object]bool) {
 	for node := range ast.Preorder(root) {
 		name, _ := node.(*ast.Ident)
 		object := info.Uses[name]
 		if function, ok := object.(*types.Func); ok {
 			object = function.Origin()
 		}
-		if object == nil || needs[object] {
+		if object == nil || used[object] {
 			continue
 		}
-		needs[object] = true
-		if i := slices.IndexFunc(c.Functions, func(f Function) bool { return f.Object == object }); i >= 0 {
-			c.addDependencies(c.Functions[i].Decl.Body, info, needs)
+		used[object] = true
+		if body := bodies[object]; body != nil {
+			addUses(body, info, bodies, used)
 		}
 	}
 }

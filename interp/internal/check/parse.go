@@ -15,12 +15,13 @@ import (
 
 // syntax is a parsed cell.
 type syntax struct {
-	imports     []*ast.ImportSpec
-	definitions []*ast.GenDecl // each is one type, or one group of constants
-	functions   []*ast.FuncDecl
-	body        *ast.FuncDecl   // holds the statements
-	mentioned   map[string]bool // every identifier
-	qualifiers  map[string]bool // the identifiers before a dot
+	imports      []*ast.ImportSpec
+	definitions  []*ast.GenDecl  // each is one type, or one group of constants
+	definedNames map[string]bool // by the definitions
+	functions    []*ast.FuncDecl
+	body         *ast.FuncDecl   // holds the statements
+	mentioned    map[string]bool // every identifier
+	qualifiers   map[string]bool // the identifiers before a dot
 }
 
 func (c *checker) parse() error {
@@ -52,6 +53,12 @@ func (c *checker) parse() error {
 			case token.TYPE:
 				c.definitions = append(c.definitions, oneSpecEach(decl)...)
 			}
+		}
+	}
+	c.definedNames = map[string]bool{}
+	for _, decl := range c.definitions {
+		for _, name := range definedNames(decl) {
+			c.definedNames[name.Name] = true
 		}
 	}
 	c.body = statements.Decls[0].(*ast.FuncDecl)

@@ -1,6 +1,7 @@
 package lower
 
 import (
+	"errors"
 	"fmt"
 	"go/token"
 	"go/types"
@@ -33,12 +34,14 @@ func (p *Program) Install() {
 // A unit is a cell being compiled, with the instances that it is the first to need.
 type unit struct {
 	*Linker
-	cell    *check.Cell
-	show    func(...any)
-	program Program
-	symbols map[string]reflect.Value
-	named   map[reflect.Type]string
-	twin    *twinning // nil unless it is for an estimate
+	cell *check.Cell
+	show func(...any)
+	// interrupts gets a value if the compiling is to stop. It may be nil.
+	interrupts <-chan struct{}
+	program    Program
+	symbols    map[string]reflect.Value
+	named      map[reflect.Type]string
+	twin       *twinning // nil unless it is for an estimate
 
 	functions map[*ssa.Function]*rt.Function
 	queue     []queued
@@ -58,9 +61,11 @@ type queued struct {
 }
 
 // Compile lowers a cell and has it compiled. The cell's result will be passed to show.
-func (l *Linker) Compile(cell *check.Cell, show func(...any)) (*Program, error) {
+// A value from interrupts makes it give up with source.ErrInterrupted.
+func (l *Linker) Compile(cell *check.Cell, show func(...any), interrupts <-chan struct{}) (*Program, error) {
 	return l.compile(cell, func(u *unit) {
-		u.show = show
+		u.show, u.interrupts = show, interrupts
+		u.heedInterrupt()
 		u.program.Statements = u.entry(build(cell.Fset, cell.Statements(), nil), cell.Statements())
 		for _, f := range cell.Functions {
 			u.define(f)
@@ -92,12 +97,15 @@ func (l *Linker) Discard(cell *check.Cell) {
 // compile lowers what start queues, and all that this leads to.
 func (l *Linker) compile(cell *check.Cell, start func(*unit)) (program *Program, err error) {
 	u := &unit{
-		Linker: l, cell: cell, declared: cell.Statements(), pos: cell.Body.Body.End(),
+		Linker: l, cell: cell, declared: cell.Statements(), pos: cell.Body.Body.End(), interrupts: rt.Interrupts(),
 		symbols: map[string]reflect.Value{}, named: map[reflect.Type]string{}, functions: map[*ssa.Function]*rt.Function{},
 	}
 	defer func() {
 		if value := recover(); value != nil {
 			program, err = nil, u.failure(value)
+		}
+		if errors.Is(err, source.ErrInterrupted) {
+			rt.Stop()
 		}
 	}()
 	start(u)
@@ -110,14 +118,15 @@ func (l *Linker) compile(cell *check.Cell, start func(*unit)) (program *Program,
 			lowered++
 		}
 	}
-	u.statements.load(u.symbols)
-	u.lasting.load(u.symbols)
+	u.statements.load(u.symbols, u.interrupts)
+	u.lasting.load(u.symbols, u.interrupts)
 	l.wanted = nil
 	return new(u.program), nil
 }
 
 // define queues a function of the cell or, if it is generic, the instances that earlier cells use.
 func (u *unit) define(f check.Function) {
+	u.heedInterrupt()
 	u.enter(f, f.Decl.Name.Pos())
 	if gotype.Generic(f.Object) {
 		for _, in := range u.instances[f.Object] {

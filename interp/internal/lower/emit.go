@@ -147,6 +147,7 @@ func (f *function) inRegister(o operand) operand {
 }
 
 func (f *function) moveTo(instruction ssa.Instruction) {
+	f.heedInterrupt()
 	if f.source.Syntax() != nil && instruction.Pos().IsValid() {
 		f.pos = instruction.Pos()
 	}

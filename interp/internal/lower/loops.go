@@ -50,8 +50,9 @@ func (f *function) findLoops() {
 	if len(byHeader) == 0 {
 		return
 	}
-	statements := statementsIn(f.source.Syntax())
+	statements := loopStatementsIn(f.source.Syntax())
 	for _, l := range slices.SortedFunc(maps.Values(byHeader), func(a, b *loop) int { return len(a.blocks) - len(b.blocks) }) {
+		f.heedInterrupt()
 		statements = f.describe(l, statements)
 		for block := range l.blocks {
 			f.loops[block] = slices.Insert(f.loops[block], 0, l)
@@ -69,15 +70,25 @@ func (l *loop) include(block *ssa.BasicBlock) {
 	}
 }
 
+// A span is where a statement starts and ends.
+type span struct{ pos, end token.Pos }
+
+func loopStatementsIn(root ast.Node) (spans []span) {
+	for _, statement := range statementsIn(root) {
+		switch statement.(type) {
+		case *ast.ForStmt, *ast.RangeStmt:
+			spans = append(spans, span{statement.Pos(), statement.End()})
+		}
+	}
+	return spans
+}
+
 // describe finds out whether a loop is scalar, and which statement it came from: the innermost that
 // contains all its code. It returns the statements that are left for the loops around it.
-func (f *function) describe(l *loop, statements []ast.Stmt) []ast.Stmt {
+func (f *function) describe(l *loop, statements []span) []span {
 	l.scalar = true
 	var positions []token.Pos
-	for _, block := range f.source.Blocks {
-		if !l.blocks[block] {
-			continue
-		}
+	for _, block := range slices.SortedFunc(maps.Keys(l.blocks), func(a, b *ssa.BasicBlock) int { return a.Index - b.Index }) {
 		for _, instruction := range block.Instrs {
 			l.scalar = l.scalar && !f.isSafepoint(instruction) && !f.touchesTensors(instruction)
 			if _, isPhi := instruction.(*ssa.Phi); !isPhi && instruction.Pos().IsValid() {
@@ -86,12 +97,9 @@ func (f *function) describe(l *loop, statements []ast.Stmt) []ast.Stmt {
 		}
 	}
 	for i, statement := range slices.Backward(statements) {
-		switch statement.(type) {
-		case *ast.ForStmt, *ast.RangeStmt:
-			if !slices.ContainsFunc(positions, func(pos token.Pos) bool { return !contains(statement, pos) }) {
-				l.line = f.locate(statement.Pos()).Line
-				return slices.Delete(statements, i, i+1)
-			}
+		if !slices.ContainsFunc(positions, func(pos token.Pos) bool { return pos < statement.pos || pos >= statement.end }) {
+			l.line = f.locate(statement.pos).Line
+			return slices.Delete(statements, i, i+1)
 		}
 	}
 	l.line = f.locate(append(positions, f.source.Pos())[0]).Line

@@ -4,6 +4,7 @@ import (
 	"go/ast"
 	"go/token"
 	"go/types"
+	"maps"
 	"slices"
 
 	"golang.org/x/tools/go/ssa"
@@ -15,17 +16,17 @@ func (f *function) delayLoads() {
 	if f.source.Syntax() == nil || f.twin != nil { // a twin's source has been through this
 		return
 	}
-	statements, literals := statementsIn(f.source.Syntax()), literalsIn(f.source.Syntax())
+	statementAt, literals := innermostStatements(f.source), literalsIn(f.source.Syntax())
 	for _, block := range f.source.Blocks {
 		var order []ssa.Instruction
 		var current ast.Stmt
 		start := 0
 		for i, instruction := range block.Instrs {
-			if pos := instruction.Pos(); pos.IsValid() {
-				if statement := innermost(statements, pos); statement != current {
-					order = append(order, schedule(block.Instrs[start:i], literals)...)
-					current, start = statement, i
-				}
+			statement, placed := statementAt[instruction.Pos()]
+			if placed && statement != current {
+				f.heedInterrupt()
+				order = append(order, schedule(block.Instrs[start:i], literals)...)
+				current, start = statement, i
 			}
 		}
 		block.Instrs = append(order, schedule(block.Instrs[start:], literals)...)
@@ -224,13 +225,24 @@ func statementsIn(root ast.Node) (statements []ast.Stmt) {
 	return statements
 }
 
-func innermost(statements []ast.Stmt, pos token.Pos) ast.Stmt {
-	for _, statement := range slices.Backward(statements) {
-		if contains(statement, pos) {
-			return statement
+// innermostStatements gives, for the position of each instruction that has one, the innermost statement around it, or nil.
+func innermostStatements(function *ssa.Function) map[token.Pos]ast.Stmt {
+	found := map[token.Pos]ast.Stmt{}
+	for _, block := range function.Blocks {
+		for _, instruction := range block.Instrs {
+			found[instruction.Pos()] = nil
 		}
 	}
-	return nil
+	delete(found, token.NoPos)
+	positions := slices.Sorted(maps.Keys(found))
+	for _, statement := range statementsIn(function.Syntax()) {
+		first, _ := slices.BinarySearch(positions, statement.Pos())
+		end, _ := slices.BinarySearch(positions, statement.End())
+		for _, pos := range positions[first:max(first, end)] {
+			found[pos] = statement
+		}
+	}
+	return found
 }
 
 func contains(node ast.Node, pos token.Pos) bool { return node.Pos() <= pos && pos < node.End() }

@@ -75,6 +75,7 @@ func (u *unit) lower(next queued) {
 		results = append(results, u.typeName(t))
 	}
 	for _, pass := range passes {
+		f.heedInterrupt()
 		pass(f)
 	}
 	if f.lowered.Code != nil { // see returnFromBatch

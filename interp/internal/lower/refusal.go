@@ -13,7 +13,17 @@ import (
 // refusal is the panic by which lowering gives up on a cell.
 type refusal struct{ error }
 
+// heedInterrupt gives up on the cell if the user has asked for that.
+func (u *unit) heedInterrupt() {
+	if source.Interrupted(u.interrupts) {
+		panic(refusal{source.ErrInterrupted})
+	}
+}
+
 func (u *unit) failure(value any) error {
+	if refused, _ := value.(refusal); errors.Is(refused.error, source.ErrInterrupted) {
+		return refused.error
+	}
 	kind, message := source.Unsupported, fmt.Sprintf("the kernel cannot compile this, which is a bug in gokernel: %v", value)
 	if refused, ok := value.(refusal); ok {
 		message = refused.Error()

@@ -200,6 +200,26 @@ func (r *Run) noteFirstStop() {
 	r.firstStop.Do(func() { r.beforeStop = engine.Current().MainHeap().Stats() })
 }
 
+// Interrupts is for the compiler, which an estimate calls on a cell's goroutine. It gives a channel that is closed
+// once the caller should call Stop, or nil on any other goroutine.
+func Interrupts() <-chan struct{} {
+	switch g := current(); {
+	case g == nil || g.heeded > 1:
+		return nil
+	case g.heeded == 1:
+		return g.brake.insisted
+	default:
+		return g.brake.requested
+	}
+}
+
+// Stop ends the calling goroutine for an interrupt, if it is one of a cell's.
+func Stop() {
+	if g := current(); g != nil {
+		g.exit(&Stopped{Trace: g.top.traceback()})
+	}
+}
+
 // cancelled returns a channel that is closed when a wait in f should give way to an interrupt.
 func (f *Frame) cancelled() <-chan struct{} {
 	g := f.goroutine

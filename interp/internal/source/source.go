@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"go/token"
 	"strings"
+	"sync"
 )
 
 // Cell is the text of a cell, and the execution count that it ran under. It can also be a file of an imported package.
@@ -14,6 +15,9 @@ type Cell struct {
 	Text   string
 	File   string // the package's import path and the file's name, or "" for a cell
 	Hidden bool   // the file is the kernel's own, and no message mentions it
+
+	countLines sync.Once
+	lines      int // up to the last that is not blank
 }
 
 // Name is the cell's file name in positions, such as In[3].
@@ -24,8 +28,9 @@ func (c *Cell) Locate(at token.Position) Position {
 	if c.File != "" {
 		return Position{Cell: c, Line: at.Line, Column: at.Column}
 	}
-	if last := strings.Count(strings.TrimRight(c.Text, " \t\r\n"), "\n") + 1; at.Line > last {
-		return Position{Cell: c, Line: last}
+	c.countLines.Do(func() { c.lines = strings.Count(strings.TrimRight(c.Text, " \t\r\n"), "\n") + 1 })
+	if at.Line > c.lines {
+		return Position{Cell: c, Line: c.lines}
 	}
 	return Position{Cell: c, Line: max(at.Line, 1), Column: at.Column}
 }
