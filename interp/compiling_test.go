@@ -29,12 +29,12 @@ func TestAnInterruptWhileCompilingChangesNothing(t *testing.T) {
 				func answer() int { return 42 }
 				kept := 7
 				var boxed interface{ value() int } = counter(3)`)
-			for _, delay := range []time.Duration{0, 5, 15, 40, 80, 160, 320} {
+			for _, delay := range []int{0, 5, 15, 40, 80, 160, 320} {
 				interrupts := make(chan struct{}, 1)
 				if delay == 0 {
 					interrupts <- struct{}{}
 				} else {
-					time.AfterFunc(delay*time.Millisecond, func() { interrupts <- struct{}{} })
+					time.AfterFunc(time.Duration(delay)*time.Millisecond, func() { interrupts <- struct{}{} })
 				}
 				err := attempt(s, interp.Cell{Number: 99, Code: long.String(), Interrupts: interrupts})
 				if err == nil || !strings.HasPrefix(err.Error(), "Interrupted: ") {
