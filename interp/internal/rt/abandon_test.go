@@ -11,18 +11,23 @@ import (
 	"gokernel/interp/internal/rt"
 )
 
-// An abandoner does what the engine does at an interrupt, when a cell calls log.Print: it has the
-// pending work fail, which here is too large, and then abandons the goroutine.
-type abandoner struct{ failed, midway bool }
+// An abandoner abandons the goroutine of a cell that calls log.Print. The pending work, which is too
+// large, may have failed in a flush first.
+type abandoner struct{ flushes, midway bool }
 
 func (a *abandoner) Write(text []byte) (int, error) {
 	a.midway = rt.Midway()
-	a.failed = engine.Flush() != nil
+	if a.flushes && engine.Flush() == nil {
+		panic("the flush did not fail")
+	}
 	rt.Abandon()
 	return len(text), nil
 }
 
-func TestAbandoningAFlush(t *testing.T) {
+func TestAbandoningAFailedFlush(t *testing.T) { testAbandoning(t, true) }
+func TestAbandoningPendingWork(t *testing.T)  { testAbandoning(t, false) }
+
+func testAbandoning(t *testing.T, flushes bool) {
 	const prelude = `
 		import "log"
 		type solver struct { k int; x *tensor.Tensor }
@@ -54,11 +59,11 @@ func TestAbandoningAFlush(t *testing.T) {
 			if _, err = notebook.Run(interp.Cell{Number: 1, Code: prelude}); err != nil {
 				t.Fatal(err)
 			}
-			var a abandoner
+			a := abandoner{flushes: flushes}
 			log.SetOutput(&a)
 			defer log.SetOutput(os.Stderr)
 			_, err = notebook.Run(interp.Cell{Number: 2, Code: c.code})
-			if !a.failed || err == nil || !strings.HasPrefix(err.Error(), "Interrupted: "+c.message) {
+			if err == nil || !strings.HasPrefix(err.Error(), "Interrupted: "+c.message) {
 				t.Errorf("got %q, want %q", err, c.message)
 			}
 			if a.midway != c.midway {

@@ -165,11 +165,16 @@ func (f *Frame) stop(betweenIterations bool) {
 	f.goroutine.exit(stopped)
 }
 
-// abandon is for the engine to call, with no lock held, once it has failed the goroutine's pending work because
-// of an interrupt. It puts back all that the log has, before any deferred call runs, and ends the goroutine.
+// abandon ends the goroutine for an interrupt that has cut the engine's work short. It gives up whatever is still
+// pending, and puts back all that the undo log has before any deferred call runs. The engine must not be locked.
 func (g *goroutine) abandon() {
 	g.cell.noteFirstStop()
-	f, mixed := g.top, g.afterFlush().restore(g.pool)
+	r := g.afterFlush()
+	if r == nil { // what was interrupted was no flush
+		g.pool.Discard()
+		r = g.afterFlush()
+	}
+	f, mixed := g.top, r.restore(g.pool)
 	if g.outcome != (Outcome{}) { // it was already on its way out
 		g.noteMixed(mixed)
 		g.exit(nil)
