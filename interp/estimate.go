@@ -3,11 +3,11 @@ package interp
 import (
 	"errors"
 	"fmt"
-	"go/types"
 	"reflect"
 	"slices"
 
 	"gokernel/internal/compute/engine"
+	"gokernel/interp/internal/estimate"
 	"gokernel/interp/internal/ledger"
 	"gokernel/interp/internal/rt"
 )
@@ -21,95 +21,79 @@ type Estimate struct {
 
 // Estimate runs a cell on shapes alone, and then takes it back. The error is an *Error.
 func (n *Notebook) Estimate(cell Cell) (*Estimate, error) {
-	p := explore(func(variation rt.Variation) (p pass) {
-		p.Observations, p.failure = n.rehearse(cell, variation)
-		failure, _ := errors.AsType[*Error](p.failure)
-		p.interrupted = failure != nil && failure.Name == "Interrupted"
-		return p
+	r := estimate.Explore(func(pass *estimate.Pass) estimate.Ending {
+		err := n.estimateOnce(pass, cell)
+		failure, _ := errors.AsType[*Error](err)
+		return estimate.Ending{Failure: err, Interrupted: failure != nil && failure.Name == "Interrupted"}
 	})
-	failure, _ := errors.AsType[*Error](p.failure)
+	failure, _ := errors.AsType[*Error](r.Failure)
 	switch {
-	case p.interrupted:
-		return nil, interruptedEstimate(failure, p.Observations)
-	case p.Refusal != nil:
-		return nil, &Error{Name: "NotSupported", Message: fmt.Sprintf("this cell cannot be estimated: %v", p.Refusal)}
-	case failure != nil && p.Device.Device != "":
-		failure.Message += failureNotes(p)
+	case r.Interrupted:
+		failure.Message = r.Explanation()
+	case r.Refusal != nil:
+		return nil, &Error{Name: "NotSupported", Message: fmt.Sprintf("this cell cannot be estimated: %v", r.Refusal)}
+	case failure != nil && r.Device.Device != "": // the cell has begun to run
+		failure.Message += "\n" + r.Explanation()
 	}
-	if p.failure != nil {
-		return nil, p.failure
+	if r.Failure != nil {
+		return nil, r.Failure
 	}
-	p.Partial = isPartial(p.Observations)
-	return &Estimate{p.Findings, notesOn(p)}, nil
+	return &Estimate{r.Findings, r.Sentences()}, nil
 }
 
-func (n *Notebook) rehearse(cell Cell, variation rt.Variation) (seen rt.Observations, err error) {
+func (n *Notebook) estimateOnce(pass *estimate.Pass, cell Cell) error {
 	restoreNames, restoreCode := n.names.Checkpoint(), n.linker.Checkpoint()
 	checked, program, _, err := n.compile(cell)
 	if err != nil {
-		return seen, err
+		return err
 	}
-	takeBack := func() {
+	scope := estimate.Scope{Cell: checked.Source, Variables: n.roots(), TakeBack: func() {
 		restoreNames()
 		restoreCode(checked)
+	}}
+	for _, variable := range slices.Concat(checked.Declared...) {
+		memory, err := n.linker.Variable(variable)
+		if err == nil {
+			scope.Declared = append(scope.Declared, ledger.Root{Variable: variable, Memory: memory})
+		}
 	}
-	r, err := n.beginRehearsal(variation, slices.Concat(checked.Declared...))
+	n.pass = pass
+	defer func() { n.pass = nil }()
+	var failure error
+	err = pass.Run(scope, func() { failure = n.commitAndExecute(checked, program, cell) })
 	if err != nil {
-		takeBack()
-		return seen, &Error{Name: "NotSupported", Message: err.Error()}
+		scope.TakeBack()
+		return &Error{Name: "NotSupported", Message: err.Error()}
 	}
-	defer func() { seen = r.End(takeBack) }()
-	return seen, n.commitAndExecute(checked, program, cell)
+	return failure
 }
 
-// beginRehearsal lets the rehearsal's collections find the tensors that the variables, old or new, have ceased to reach.
-func (n *Notebook) beginRehearsal(variation rt.Variation, declared []*types.Var) (*rt.Rehearsal, error) {
-	r, err := rt.Rehearse(variation)
-	if err != nil {
-		return nil, err
+// start runs a cell's statements, inside the estimate if there is one.
+func (n *Notebook) start(run *rt.Run, statements reflect.Value) <-chan rt.Outcome {
+	if n.pass != nil {
+		return n.pass.Start(run, statements)
 	}
-	roots := n.roots()
-	before := ledger.Reached(roots)
-	for _, variable := range declared {
-		if memory, err := n.linker.Variable(variable); err == nil {
-			roots = append(roots, ledger.Root{Variable: variable, Memory: memory})
-		}
-	}
-	if len(before) > 0 {
-		r.Unreached = func() (lost []*engine.Value) {
-			now := ledger.Reached(roots)
-			for v := range before {
-				if !now[v] {
-					lost = append(lost, v)
-				}
-			}
-			return lost
-		}
-	}
-	return r, nil
+	return run.Start(statements, nil)
 }
 
 // estimateCall is tensor.Estimate on a cell's own goroutine.
 func (n *Notebook) estimateCall(run *rt.Run, f func()) (engine.Findings, []string) {
-	p := explore(func(variation rt.Variation) (p pass) {
-		r, err := n.beginRehearsal(variation, nil)
-		if err != nil {
+	r := estimate.Explore(func(pass *estimate.Pass) estimate.Ending {
+		var outcome rt.Outcome
+		err := pass.Run(estimate.Scope{Variables: n.roots()}, func() { outcome = <-pass.Start(run, reflect.ValueOf(f)) })
+		switch {
+		case err != nil:
 			panic(err)
+		case outcome.Panic != nil:
+			err = fmt.Errorf("%v", outcome.Panic.Value)
+		case outcome.Exit != nil:
+			err = exitError(outcome.Exit)
 		}
-		defer func() { p.Observations = r.End(func() {}) }()
-		switch p.outcome = <-run.Start(reflect.ValueOf(f)); {
-		case p.outcome.Panic != nil:
-			p.failure = fmt.Errorf("%v", p.outcome.Panic.Value)
-		case p.outcome.Exit != nil:
-			p.failure = exitError(p.outcome.Exit)
-		}
-		p.interrupted = p.outcome.Stopped != nil
-		return p
+		return estimate.Ending{Failure: err, Interrupted: outcome.Stopped != nil, Outcome: outcome}
 	})
-	rt.Adopt(p.outcome)
-	if p.Refusal != nil {
-		panic(p.Refusal)
+	rt.Adopt(r.Outcome)
+	if r.Refusal != nil {
+		panic(r.Refusal)
 	}
-	p.Partial = isPartial(p.Observations)
-	return p.Findings, notesOn(p)
+	return r.Findings, r.Sentences()
 }

@@ -39,7 +39,7 @@ func (n *Notebook) execute(program *lower.Program, cell *check.Cell, interrupts 
 	})
 	run.Estimator = func(f func()) (engine.Findings, []string) { return n.estimateCall(run, f) }
 	screen.BeginCell()
-	ended := run.Start(program.Statements)
+	ended := n.start(run, program.Statements)
 	var giveUp <-chan time.Time
 	for count := 0; ; {
 		select {

@@ -15,6 +15,7 @@ import (
 	"gokernel/internal/frontend/figure"
 	"gokernel/internal/frontend/screen"
 	"gokernel/interp/internal/check"
+	"gokernel/interp/internal/estimate"
 	"gokernel/interp/internal/gotype"
 	"gokernel/interp/internal/ledger"
 	"gokernel/interp/internal/library"
@@ -28,6 +29,7 @@ type Notebook struct {
 	names  *check.Notebook
 	linker *lower.Linker
 	cells  map[int]*source.Cell // by number, to show the line that a tensor came from
+	pass   *estimate.Pass       // nil unless a cell is being estimated
 }
 
 // New returns an empty notebook.
@@ -127,6 +129,9 @@ func (n *Notebook) forget(objects ...types.Object) {
 		}
 		memory, err := n.linker.Variable(variable)
 		if err == nil && (gotype.InNotebook(variable) || holdsTensors(variable, memory)) {
+			if n.pass != nil {
+				n.pass.Save(memory)
+			}
 			rt.Zero(memory)
 		}
 	}

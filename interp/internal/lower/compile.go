@@ -41,7 +41,7 @@ type unit struct {
 	program    Program
 	symbols    map[string]reflect.Value
 	named      map[reflect.Type]string
-	twin       *twinning // nil unless it is for an estimate
+	newHook    func(*Code) Hook // nil except in Again
 
 	functions map[*ssa.Function]*rt.Function
 	queue     []queued

@@ -32,9 +32,9 @@ func (f *function) emitBlocks() {
 				f.keep(live[instruction])
 				f.setSite(f.here())
 			}
-			f.probe(instruction)
+			f.hook.Before(instruction)
 			f.emitInstruction(instruction)
-			f.probeResult(instruction)
+			f.hook.After(instruction)
 			f.batch.finished = append(f.batch.finished, f.lastRead[instruction]...)
 			if f.touchesTensors(instruction) {
 				f.kept = nil
@@ -193,6 +193,6 @@ func (f *function) emitEdge(e edge) {
 	for i, in := range phis {
 		f.printf("%s = %s", f.use(in.phi), values[i])
 	}
-	f.probeEdge(e)
+	f.hook.Edge(e.from, e.to)
 	f.printf("goto b%d", e.to.Index)
 }

@@ -156,7 +156,7 @@ func (f *function) moveTo(instruction ssa.Instruction) {
 func (f *function) here() rt.Site {
 	site := rt.Site{Line: f.line()}
 	if loops := f.loops[f.block]; len(loops) > 0 {
-		site.Loop = loops[0].line
+		site.Loop = loops[0].Line
 	}
 	return site
 }

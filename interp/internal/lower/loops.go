@@ -15,19 +15,19 @@ import (
 
 type edge struct{ from, to *ssa.BasicBlock }
 
-// A loop is a cycle in the control flow, whether written with for or with goto.
-type loop struct {
-	header *ssa.BasicBlock
-	blocks map[*ssa.BasicBlock]bool
-	line   int
-	// scalar loops call nothing that could make a tensor, so their back edges have nothing to compute.
-	scalar bool
+// A Loop is a cycle in the control flow, whether written with for or with goto.
+type Loop struct {
+	Header *ssa.BasicBlock
+	Blocks map[*ssa.BasicBlock]bool
+	Line   int
+	// Scalar loops call nothing that could make a tensor, so their back edges have nothing to compute.
+	Scalar bool
 }
 
 // findLoops finds the back edges, where work is flushed and interrupts are heeded. They come after a
 // for loop's post statement.
 func (f *function) findLoops() {
-	byHeader := map[*ssa.BasicBlock]*loop{}
+	byHeader := map[*ssa.BasicBlock]*Loop{}
 	onPath := map[*ssa.BasicBlock]bool{}
 	var visit func(block *ssa.BasicBlock)
 	visit = func(block *ssa.BasicBlock) {
@@ -37,7 +37,7 @@ func (f *function) findLoops() {
 				visit(next)
 			} else if active {
 				if byHeader[next] == nil {
-					byHeader[next] = &loop{header: next, blocks: map[*ssa.BasicBlock]bool{next: true}}
+					byHeader[next] = &Loop{Header: next, Blocks: map[*ssa.BasicBlock]bool{next: true}}
 				}
 				byHeader[next].include(block)
 				f.backEdge[edge{block, next}] = byHeader[next]
@@ -51,19 +51,19 @@ func (f *function) findLoops() {
 		return
 	}
 	statements := loopStatementsIn(f.source.Syntax())
-	for _, l := range slices.SortedFunc(maps.Values(byHeader), func(a, b *loop) int { return len(a.blocks) - len(b.blocks) }) {
+	for _, l := range slices.SortedFunc(maps.Values(byHeader), func(a, b *Loop) int { return len(a.Blocks) - len(b.Blocks) }) {
 		f.heedInterrupt()
 		statements = f.describe(l, statements)
-		for block := range l.blocks {
+		for block := range l.Blocks {
 			f.loops[block] = slices.Insert(f.loops[block], 0, l)
 		}
 	}
 }
 
 // include adds a block, and all that lead to it from the header.
-func (l *loop) include(block *ssa.BasicBlock) {
-	if !l.blocks[block] {
-		l.blocks[block] = true
+func (l *Loop) include(block *ssa.BasicBlock) {
+	if !l.Blocks[block] {
+		l.Blocks[block] = true
 		for _, previous := range block.Preds {
 			l.include(previous)
 		}
@@ -85,12 +85,12 @@ func loopStatementsIn(root ast.Node) (spans []span) {
 
 // describe finds out whether a loop is scalar, and which statement it came from: the innermost that
 // contains all its code. It returns the statements that are left for the loops around it.
-func (f *function) describe(l *loop, statements []span) []span {
-	l.scalar = true
+func (f *function) describe(l *Loop, statements []span) []span {
+	l.Scalar = true
 	var positions []token.Pos
-	for _, block := range slices.SortedFunc(maps.Keys(l.blocks), func(a, b *ssa.BasicBlock) int { return a.Index - b.Index }) {
+	for _, block := range slices.SortedFunc(maps.Keys(l.Blocks), func(a, b *ssa.BasicBlock) int { return a.Index - b.Index }) {
 		for _, instruction := range block.Instrs {
-			l.scalar = l.scalar && !f.isSafepoint(instruction) && !f.touchesTensors(instruction)
+			l.Scalar = l.Scalar && !f.isSafepoint(instruction) && !f.touchesTensors(instruction)
 			if _, isPhi := instruction.(*ssa.Phi); !isPhi && instruction.Pos().IsValid() {
 				positions = append(positions, instruction.Pos())
 			}
@@ -98,25 +98,25 @@ func (f *function) describe(l *loop, statements []span) []span {
 	}
 	for i, statement := range slices.Backward(statements) {
 		if !slices.ContainsFunc(positions, func(pos token.Pos) bool { return pos < statement.pos || pos >= statement.end }) {
-			l.line = f.locate(statement.pos).Line
+			l.Line = f.locate(statement.pos).Line
 			return slices.Delete(statements, i, i+1)
 		}
 	}
-	l.line = f.locate(append(positions, f.source.Pos())[0]).Line
+	l.Line = f.locate(append(positions, f.source.Pos())[0]).Line
 	return statements
 }
 
 func (f *function) inScalarLoop() bool {
 	loops := f.loops[f.block]
-	return len(loops) > 0 && loops[len(loops)-1].scalar
+	return len(loops) > 0 && loops[len(loops)-1].Scalar
 }
 
-func (f *function) emitBackEdge(l *loop, along edge) {
-	site := rt.Site{Line: l.line}
-	if outermost := f.loops[l.header][0]; outermost != l {
-		site.Loop = outermost.line
+func (f *function) emitBackEdge(l *Loop, along edge) {
+	site := rt.Site{Line: l.Line}
+	if outermost := f.loops[l.Header][0]; outermost != l {
+		site.Loop = outermost.Line
 	}
-	if l.scalar {
+	if l.Scalar {
 		f.ifInterrupted(site, (*rt.Frame).Iterate)
 		return
 	}

@@ -13,7 +13,7 @@ import (
 // delayLoads reads a statement's variables after its calls. The specification allows either order;
 // package ssa goes from left to right, but go run gives total += visit() the total that visit left.
 func (f *function) delayLoads() {
-	if f.source.Syntax() == nil || f.twin != nil { // a twin's source has been through this
+	if f.source.Syntax() == nil || f.newHook != nil { // the first lowering has reordered the source already
 		return
 	}
 	statementAt, literals := innermostStatements(f.source), literalsIn(f.source.Syntax())

@@ -21,7 +21,7 @@ var passes = []func(*function){
 	(*function).findFreshSlices,
 	(*function).findLiveTensors,
 	(*function).shareRegisters,
-	(*function).noteVariables,
+	(*function).attachHook,
 	(*function).emitBlocks,
 }
 
@@ -30,13 +30,14 @@ type function struct {
 	*unit
 	source  *ssa.Function
 	lowered *rt.Function
+	hook    Hook
 
 	// What the passes find.
 	elided   map[ssa.Instruction]bool        // needs no code
 	lent     map[*ssa.CallCommon][]ssa.Value // the arguments of a call that only borrows them
 	fresh    valueSet                        // see findFreshSlices
-	loops    map[*ssa.BasicBlock][]*loop     // around each block, outermost first
-	backEdge map[edge]*loop
+	loops    map[*ssa.BasicBlock][]*Loop     // around each block, outermost first
+	backEdge map[edge]*Loop
 	liveIn   map[*ssa.BasicBlock]valueSet    // nil if the function has nothing to do with tensors
 	lastRead map[ssa.Instruction][]operand   // the registers that it leaves vacant
 	escapes  map[ssa.Value][]ssa.Instruction // see escapesOf
@@ -50,14 +51,14 @@ func (u *unit) lower(next queued) {
 	f := &function{
 		unit: u, source: source, lowered: u.functions[source],
 		elided: map[ssa.Instruction]bool{}, lent: map[*ssa.CallCommon][]ssa.Value{}, fresh: valueSet{},
-		loops: map[*ssa.BasicBlock][]*loop{}, backEdge: map[edge]*loop{}, lastRead: map[ssa.Instruction][]operand{},
+		loops: map[*ssa.BasicBlock][]*Loop{}, backEdge: map[edge]*Loop{}, lastRead: map[ssa.Instruction][]operand{},
 		escapes: map[ssa.Value][]ssa.Instruction{}, indices: map[ssa.Instruction]int{},
 		emitter: emitter{registers: map[ssa.Value][]operand{}, zeros: map[reflect.Type]operand{}, sites: map[rt.Site]int{}},
 	}
 	if u.enter(next.within, next.within.Decl.Name.Pos()); source.Syntax() != nil && source.Parent() != nil {
 		u.pos = source.Pos()
 	}
-	f.lowered.Twin = u.twinOf(next)
+	f.lowered.Origin = origin{next, u.Linker, u.cell, u.show}
 	f.siteNumber(rt.Site{Line: f.line()})
 	f.parameters = []operand{frame}
 	for _, captured := range source.FreeVars {

@@ -17,7 +17,7 @@ import (
 )
 
 // standIns replaces, by their full names, the compiled functions that would end the kernel, outlast
-// an interrupt, hide a tensor from counting, misread a notebook's types, or miss the keyboard.
+// an interrupt, escape a hook, hide a tensor from counting, misread a notebook's types, or miss the keyboard.
 func standIns(types *mirror.Universe) map[string]any {
 	fatal := func(logger *log.Logger, message string) {
 		logger.Print(message)
@@ -44,6 +44,8 @@ func standIns(types *mirror.Universe) map[string]any {
 		"(*os.File).WriteTo": rt.FileWriteTo,
 
 		"time.Sleep":              rt.Sleep,
+		"time.AfterFunc":          rt.TimeAfterFunc,
+		"context.AfterFunc":       rt.ContextAfterFunc,
 		"(*sync.WaitGroup).Wait":  rt.WaitGroupWait,
 		"(*sync.WaitGroup).Go":    rt.WaitGroupGo,
 		"(*sync.Mutex).Lock":      rt.Lock[*sync.Mutex],

@@ -131,9 +131,9 @@ func (f *function) logPlain(place operand) {
 }
 
 // scalarLoopAround gives the outermost scalar loop that a block is in, or nil. No flush happens while that runs.
-func (f *function) scalarLoopAround(block *ssa.BasicBlock) *loop {
+func (f *function) scalarLoopAround(block *ssa.BasicBlock) *Loop {
 	for _, l := range f.loops[block] {
-		if l.scalar && l.header.Dominates(block) {
+		if l.Scalar && l.Header.Dominates(block) {
 			return l
 		}
 	}
@@ -150,11 +150,11 @@ func (f *function) loggedBeforeLoop(store *ssa.Store) bool {
 // logBeforeLoop logs those variables, if the edge enters such a loop.
 func (f *function) logBeforeLoop(e edge) {
 	l := f.scalarLoopAround(e.to)
-	if l == nil || l.header != e.to || l.header.Dominates(e.from) {
+	if l == nil || l.Header != e.to || l.Header.Dominates(e.from) {
 		return
 	}
 	logged := valueSet{}
-	for block := range l.blocks {
+	for block := range l.Blocks {
 		for _, instruction := range block.Instrs {
 			store, ok := instruction.(*ssa.Store)
 			if ok && !logged[store.Addr] && f.loggedBeforeLoop(store) {

@@ -94,9 +94,6 @@ func store(pool *engine.Pool, place, value reflect.Value) {
 
 // Zero empties a notebook variable from outside any cell.
 func Zero(variable reflect.Value) {
-	if r := callersRehearsal(); r != nil {
-		r.Save(variable)
-	}
 	pool, made := engine.OpenPool(nil)
 	if made {
 		defer pool.Close()

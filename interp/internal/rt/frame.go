@@ -40,8 +40,10 @@ type Frame struct {
 }
 
 func (g *goroutine) call(c *Closure, args []reflect.Value) (results []reflect.Value) {
-	if g.rehearsal != nil {
-		c = g.rehearsal.twin(c)
+	if g.hook != nil {
+		c = g.hook.Call(c, g.top)
+	} else if c.Function.Hook != nil {
+		panic(ErrForeignFunction)
 	}
 	f := &Frame{Stop: g.brake.stop, function: c.Function, goroutine: g, caller: g.top, mark: g.pool.Mark()}
 	f.Logging, f.calledInLoop = g.undo.budget > 0, f.caller.inLoop()

@@ -21,8 +21,10 @@ type Function struct {
 	// Code takes a *Frame, the captured variables and the arguments. It is never variadic, and may have
 	// more results than Type, which are ignored.
 	Code func(args []reflect.Value) []reflect.Value
-	// Twin lowers it again for a Rehearsal, and gives pointers to the variables that it names. It is nil in a twin.
-	Twin func() (*Function, []reflect.Value, error)
+	// Origin is what package lower needs to lower the function again.
+	Origin any
+	// Hook is set if the code calls its goroutine's hook, and so can only run on a child of this one.
+	Hook Hook
 }
 
 // Site is a place where a frame can be found.
@@ -45,12 +47,9 @@ func (c *Closure) call(args []reflect.Value) []reflect.Value {
 	if g := current(); g != nil {
 		return g.call(c, args)
 	}
-	// Compiled code has called back on a goroutine of its own, as time.AfterFunc does.
-	g := detached.enrol(source.Position{Cell: c.Function.Cell, Line: c.Function.Sites[0].Line}, Call{}, nil)
-	defer report(g) // also if it exits
 	var results []reflect.Value
-	g.run(func() { results = g.call(c, args) })
-	if g.outcome.Panic != nil {
+	started := source.Position{Cell: c.Function.Cell, Line: c.Function.Sites[0].Line}
+	if !callBack(hookFor(c.Function), started, func(g *goroutine) { results = g.call(c, args) }) {
 		return zeroResults(c.Function.Type)
 	}
 	return results

@@ -2,9 +2,11 @@ package rt
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"os"
 	"runtime"
+	"slices"
 	"sync"
 	"sync/atomic"
 
@@ -35,9 +37,8 @@ type goroutine struct {
 	// heeded is the number of interrupts that it has stopped for. While it unwinds, checks wait for another.
 	heeded int32
 
-	rehearsal *Rehearsal // the one that it is in, or nil
-	watch     watch
-	idle      atomic.Bool // whether it is waiting, and will give way before it goes on
+	hook Hook        // nil outside an estimate
+	idle atomic.Bool // whether it is waiting, and will give way before it goes on
 }
 
 // Outcome is how a goroutine ended. It is zero if it simply returned.
@@ -69,6 +70,9 @@ func (g *goroutine) setTop(f *Frame) {
 
 // run makes g the calling goroutine's context while body runs, and records how that ends.
 func (g *goroutine) run(body func()) {
+	if g.hook != nil {
+		defer g.hook.Enter()()
+	}
 	defer g.strikeOff()
 	g.giveWay()
 	pool, made := engine.OpenPool(g.origin)
@@ -146,7 +150,11 @@ func (f *Frame) Go(c Call) {
 
 func (f *Frame) spawn(c Call, done func()) {
 	cell, at := f.goroutine.cell, cmp.Or(f.visible(), f)
-	g := cell.enrol(at.at(at.site().Line), c, f.goroutine)
+	g := cell.enrol(at.at(at.site().Line), c, f.goroutine, f.Hook())
+	if g == nil {
+		done()
+		return
+	}
 	g.within = f.unfinishedLoop()
 	f.Changed("the work of the goroutine started")
 	cell.children.Add(1)
@@ -155,6 +163,39 @@ func (f *Frame) spawn(c Call, done func()) {
 		done()
 		cell.children.Add(-1)
 	})
+}
+
+// callBack runs body on a goroutine that compiled code has started, as time.AfterFunc does. The hook may be nil.
+func callBack(hook Hook, started source.Position, body func(*goroutine)) (returned bool) {
+	g := detached.enrol(started, Call{}, nil, hook)
+	if g == nil {
+		return false
+	}
+	defer report(g) // also if it exits
+	g.run(func() { body(g) })
+	return g.outcome.Panic == nil
+}
+
+func (g *goroutine) estimate(f func()) (engine.Findings, []string) {
+	if g.number != 0 || g.hook != nil {
+		panic(errors.New("tensor.Estimate cannot be called inside an estimate, nor on a goroutine that a cell has started"))
+	}
+	g.top.Flush()
+	return g.cell.Estimator(f)
+}
+
+// Adopt ends the calling goroutine's call in the way that another goroutine ended, which ran part of that call.
+func Adopt(outcome Outcome) {
+	g := current()
+	switch {
+	case outcome.Panic != nil:
+		g.raised = &Panic{Value: outcome.Panic.Value, Trace: slices.Concat(outcome.Panic.Trace, g.top.traceback())}
+		panic(outcome.Panic.Value)
+	case outcome.Exit != nil:
+		OSExit(outcome.Exit.Code)
+	case outcome.Stopped != nil:
+		g.top.stop(false)
+	}
 }
 
 // OnFailure gets the report of a goroutine that has failed, in place of standard error.

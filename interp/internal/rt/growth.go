@@ -24,7 +24,7 @@ func (f *Frame) watchGrowth() {
 		f.growths[f.Site] = growth
 	}
 	owner, taped := engine.Current(), tape.Open()
-	if growth.Alarming(owner, taped) && !cell.warned.Swap(true) && f.goroutine.rehearsal == nil {
+	if growth.Alarming(owner, taped) && !cell.warned.Swap(true) && f.goroutine.hook == nil {
 		fmt.Fprintln(os.Stderr, growth.Warning(owner, f.at(f.site().Line), taped))
 	}
 }

@@ -36,9 +36,9 @@ var detached = NewRun(nil)
 // NewRun prepares a run. It calls onStatement, on the cell's goroutine, after each top-level statement.
 func NewRun(onStatement func(number int)) *Run { return &Run{onStatement: onStatement} }
 
-// Start runs a cell's statements on a new goroutine.
-func (r *Run) Start(statements reflect.Value) <-chan Outcome {
-	g, ended := r.enrol(source.Position{}, Call{Function: statements}, nil), make(chan Outcome, 1)
+// Start runs a cell's statements on a new goroutine, as a child of the hook if that is not nil.
+func (r *Run) Start(statements reflect.Value, hook Hook) <-chan Outcome {
+	g, ended := r.enrol(source.Position{}, Call{Function: statements}, nil, hook), make(chan Outcome, 1)
 	g.start(func() { ended <- g.outcome })
 	return ended
 }

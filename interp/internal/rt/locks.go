@@ -72,6 +72,8 @@ func CondWait(c *sync.Cond) {
 		c.Signal()
 		c.L.Unlock()
 	}
+	f.goroutine.rest()
+	defer f.goroutine.wake()
 	if outlast(f.cancelled(), c.Wait, passOn) {
 		return
 	}

@@ -18,9 +18,10 @@ var roster = struct {
 	lastNumber int
 }{members: map[*goroutine]bool{}}
 
-// enrol makes the context for a goroutine that is about to start. The parent may be nil.
-func (r *Run) enrol(started source.Position, call Call, parent *goroutine) *goroutine {
-	g := &goroutine{cell: r, started: started, entry: call, rehearsal: callersRehearsal()}
+// enrol makes the context for a goroutine that is about to start. The parent and the hook may be nil.
+// It returns nil if the hook will have no more goroutines.
+func (r *Run) enrol(started source.Position, call Call, parent *goroutine, hook Hook) *goroutine {
+	g := &goroutine{cell: r, started: started, entry: call}
 	roster.Lock()
 	defer roster.Unlock()
 	if parent != nil && parent.brake.interrupts.Load() > 0 {
@@ -31,6 +32,12 @@ func (r *Run) enrol(started source.Position, call Call, parent *goroutine) *goro
 	if started.Cell != nil {
 		roster.lastNumber++
 		g.number = roster.lastNumber
+	}
+	if hook != nil {
+		g.hook = hook.Child(g.number, started)
+		if g.hook == nil {
+			return nil
+		}
 	}
 	roster.members[g] = true
 	return g

@@ -57,13 +57,14 @@ func (f *Frame) await(cases []reflect.SelectCase, blocks bool) (chosen int, rece
 
 // Sleep stands in for time.Sleep, and an interrupt ends it.
 func Sleep(d time.Duration) {
-	if callersRehearsal() != nil {
-		d = min(d, time.Millisecond)
-	}
-	if f := innermost(); f != nil {
-		f.await([]reflect.SelectCase{{Dir: reflect.SelectRecv, Chan: reflect.ValueOf(time.After(d))}}, true)
-	} else {
+	switch f := innermost(); {
+	case f == nil:
 		time.Sleep(d)
+	case f.Hook() != nil:
+		f.Flush()
+		f.Hook().Sleep(d)
+	default:
+		f.await([]reflect.SelectCase{{Dir: reflect.SelectRecv, Chan: reflect.ValueOf(time.After(d))}}, true)
 	}
 }
 

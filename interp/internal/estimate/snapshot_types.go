@@ -1,4 +1,4 @@
-package snapshot
+package estimate
 
 import (
 	"reflect"
@@ -25,11 +25,11 @@ func within(path string, packages []string) bool {
 	return slices.ContainsFunc(packages, func(p string) bool { return path == p || strings.HasPrefix(path, p+"/") })
 }
 
-// traits are what a type's own bytes have.
+// traits describe the bytes of a type itself, and not what those point to.
 type traits struct {
 	opaque       bool
 	partlyOpaque bool
-	refers       bool // anything that must be followed, opaque parts included
+	refers       bool // it has a reference or an opaque part, which a snapshot must visit
 }
 
 var traitsByType sync.Map
@@ -40,7 +40,8 @@ func refers(t reflect.Type) bool       { return traitsOf(t).refers }
 func stateful(t reflect.Type) bool     { return !within(t.PkgPath(), statelessPackages) }
 
 func traitsOf(t reflect.Type) (found traits) {
-	if known, ok := traitsByType.Load(t); ok {
+	known, ok := traitsByType.Load(t)
+	if ok {
 		return known.(traits)
 	}
 	switch t.Kind() {

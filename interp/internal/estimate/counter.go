@@ -1,12 +1,12 @@
-package stride
+package estimate
 
 import "reflect"
 
 // largestRecord is the most bytes to which a skip lengthens a slice.
 const largestRecord = 64 << 20
 
-// A counter is a number, or a slice that counts by its length. It is in memory, or else in a register
-// that had a value at the last back edge.
+// A counter is a number that a skip moves on, or a slice that it lengthens. One in memory is read from its
+// place. One in a register is known by its value at the last back edge.
 type counter struct {
 	place reflect.Value
 	last  float64
@@ -14,13 +14,13 @@ type counter struct {
 
 func (c counter) value() float64 {
 	if c.place.IsValid() {
-		return Number(c.place)
+		return number(c.place)
 	}
 	return c.last
 }
 
-// Number gives an integer, a float or the length of a slice as a float64.
-func Number(v reflect.Value) float64 {
+// number gives an integer, a float or the length of a slice as a float64.
+func number(v reflect.Value) float64 {
 	switch {
 	case v.CanInt():
 		return float64(v.Int())
@@ -40,7 +40,7 @@ func add(place reflect.Value, gain float64) {
 		place.SetUint(place.Uint() + uint64(int64(gain)))
 	case place.CanFloat():
 		place.SetFloat(place.Float() + gain)
-	case gain > 0 && place.Len() > 0 && (Number(place)+gain)*float64(place.Type().Elem().Size()) <= largestRecord:
+	case gain > 0 && place.Len() > 0 && (number(place)+gain)*float64(place.Type().Elem().Size()) <= largestRecord:
 		lengthen(place, int(gain))
 	}
 }

@@ -1,4 +1,4 @@
-package lower
+package estimate
 
 import (
 	"go/token"
@@ -10,48 +10,43 @@ import (
 
 	"golang.org/x/tools/go/ssa"
 
+	"gokernel/interp/internal/lower"
 	"gokernel/interp/internal/rt"
-	"gokernel/interp/internal/stride"
 )
 
 // This file finds the conditions that may depend on tensor values, which an estimate does not have.
 
-// probeResult emits, in a twin, what follows an instruction.
-func (f *function) probeResult(instruction ssa.Instruction) {
-	v, isValue := instruction.(ssa.Value)
-	if f.twin == nil || !isValue || f.inScalarLoop() {
-		return
-	}
-	revise := func(operands []ssa.Value, do func(*rt.Frame, []reflect.Value) reflect.Value) {
-		f.emitStep(step{result: f.use(v), args: append(f.uses(v), f.uses(operands...)...), do: do})
-	}
-	if from := floatBehind(v); from != nil {
-		revise([]ssa.Value{from}, func(frame *rt.Frame, in []reflect.Value) reflect.Value {
-			if isNaN(in[1]) && frame.HasRead() { // as from Ints, and a valid index
+// probeChoice follows the instruction that computes v.
+func (e *emitter) probeChoice(v ssa.Value) {
+	from := floatBehind(v)
+	if from != nil {
+		e.Revise(v, func(f *rt.Frame, in []reflect.Value) reflect.Value {
+			if isNaN(in[1]) && goroutineOf(f).pass.fork.HasRead() { // 0 is what Ints gives, and is a valid index
 				return reflect.Zero(in[0].Type())
 			}
 			return rt.Copy(in[0])
-		})
+		}, from)
 	}
 	operands, isChoice := choiceOperands(v)
 	if !isChoice {
 		return
 	}
-	choice := &rt.Choice{At: f.locate(f.pos), OfNaN: testsForNaN(v)}
-	if branch, ok := f.block.Instrs[len(f.block.Instrs)-1].(*ssa.If); ok && chooses(branch) && branch.Cond == v {
-		if w, leaves := f.wayOut(branch); leaves {
-			choice.Ends, choice.Moot = true, w.loops[0].endsAlike()
-		}
+	c := &choice{at: e.Position(), ofNaN: testsForNaN(v)}
+	branch, ok := lastOf(e.instruction.Block()).(*ssa.If)
+	if ok && chooses(branch) && branch.Cond == v {
+		w, leaves := e.wayOut(branch)
+		c.ends, c.moot = leaves, leaves && endsAlike(w.loops[0])
 	}
-	revise(operands, func(frame *rt.Frame, in []reflect.Value) reflect.Value {
+	e.Revise(v, func(f *rt.Frame, in []reflect.Value) reflect.Value {
 		unknown := len(in) == 1 || slices.ContainsFunc(in[1:], isNaN)
-		return reflect.ValueOf(frame.Choose(choice, unknown) != in[0].Bool()).Convert(in[0].Type())
-	})
+		return reflect.ValueOf(goroutineOf(f).choose(f, c, unknown) != in[0].Bool()).Convert(in[0].Type())
+	}, operands...)
 }
 
 // floatBehind gives the float that an integer comes from, as in int(r) and slices.Index(errors, least), or nil.
 func floatBehind(v ssa.Value) (from ssa.Value) {
-	if in, ok := v.(*ssa.Convert); ok && is(in, types.IsInteger) {
+	in, ok := v.(*ssa.Convert)
+	if ok && is(in, types.IsInteger) {
 		from = in.X
 	} else if calls(v, "slices.Index") {
 		from = v.(*ssa.Call).Call.Args[1]
@@ -101,27 +96,23 @@ func isElementOfTensor(v ssa.Value) bool {
 
 func testsForNaN(v ssa.Value) bool { return calls(v, "math.IsNaN", "math/cmplx.IsNaN") }
 
-func calls(v ssa.Value, names ...string) bool {
-	call, ok := v.(*ssa.Call)
-	return ok && calleeOf(call.Common()) != nil && slices.Contains(names, calleeOf(call.Common()).FullName())
-}
-
 func isNaN(v reflect.Value) bool {
 	if v.CanComplex() {
 		return cmplx.IsNaN(v.Complex())
 	}
-	return math.IsNaN(stride.Number(v))
+	return math.IsNaN(number(v))
 }
 
 // endsAlike reports whether the code after a loop cannot tell which way out it took, short of a panic.
-func (l *loop) endsAlike() bool {
+func endsAlike(l *lower.Loop) bool {
 	var end *ssa.BasicBlock
-	for block := range l.blocks {
+	for block := range l.Blocks {
 		for _, next := range block.Succs {
-			if l.blocks[next] || panics(next) && len(next.Preds) == 1 {
+			if l.Blocks[next] || panics(next) && len(next.Preds) == 1 {
 				continue
 			}
-			if _, jumps := next.Instrs[len(next.Instrs)-1].(*ssa.Jump); jumps && len(next.Preds) == 1 && !slices.ContainsFunc(next.Instrs, acts) {
+			_, jumps := lastOf(next).(*ssa.Jump)
+			if jumps && len(next.Preds) == 1 && !slices.ContainsFunc(next.Instrs, acts) {
 				next = next.Succs[0]
 			}
 			if end != nil && end != next || slices.ContainsFunc(next.Instrs, isFlag) {
@@ -134,7 +125,7 @@ func (l *loop) endsAlike() bool {
 }
 
 func panics(block *ssa.BasicBlock) bool {
-	_, ok := block.Instrs[len(block.Instrs)-1].(*ssa.Panic)
+	_, ok := lastOf(block).(*ssa.Panic)
 	return ok
 }
 
@@ -145,7 +136,7 @@ func acts(instruction ssa.Instruction) bool {
 		_, isElement := in.Addr.(*ssa.IndexAddr)
 		return !isElement
 	case *ssa.Call:
-		return calleeOf(in.Common()) == nil || !printing.MatchString(calleeOf(in.Common()).FullName())
+		return !printing.MatchString(calleeName(in))
 	}
 	return false
 }
@@ -153,8 +144,5 @@ func acts(instruction ssa.Instruction) bool {
 // isFlag recognises a variable that is set to a constant on some way to its block.
 func isFlag(instruction ssa.Instruction) bool {
 	phi, ok := instruction.(*ssa.Phi)
-	return ok && slices.ContainsFunc(phi.Edges, func(v ssa.Value) bool {
-		_, fixed := v.(*ssa.Const)
-		return fixed
-	})
+	return ok && slices.ContainsFunc(phi.Edges, isConstant)
 }

@@ -1,4 +1,4 @@
-package snapshot
+package estimate
 
 import (
 	"reflect"
@@ -8,20 +8,21 @@ import (
 
 var syncMap = reflect.TypeFor[sync.Map]()
 
-func (s *Snapshot) firstVisit(address unsafe.Pointer) bool {
+func (s *snapshot) firstVisit(address unsafe.Pointer) bool {
 	key := visit{address: uintptr(address)}
 	defer func() { s.seen[key] = true }()
 	return !s.seen[key]
 }
 
-func (s *Snapshot) saveMap(place reflect.Value) {
+func (s *snapshot) saveMap(place reflect.Value) {
 	if !s.firstVisit(place.UnsafePointer()) {
 		return
 	}
 	m := addressable(place)
 	saved := reflect.MakeMapWithSize(m.Type(), m.Len())
 	for key, value := range m.Seq2() {
-		if saved.SetMapIndex(key, value); refers(key.Type()) || refers(value.Type()) {
+		saved.SetMapIndex(key, value)
+		if refers(key.Type()) || refers(value.Type()) {
 			s.queue = append(s.queue, addressable(key), addressable(value))
 		}
 	}
@@ -33,7 +34,7 @@ func (s *Snapshot) saveMap(place reflect.Value) {
 	})
 }
 
-func (s *Snapshot) saveSyncMap(m *sync.Map) {
+func (s *snapshot) saveSyncMap(m *sync.Map) {
 	if !s.firstVisit(unsafe.Pointer(m)) {
 		return
 	}

@@ -1,9 +1,4 @@
-// Package snapshot saves all the memory that some variables lead to, and puts it back in place.
-// It does not matter who changes that memory meanwhile, lowered code or compiled.
-//
-// It stops at tensors, which never change, at functions, and at what is opaque: the compiled types whose
-// state is partly outside the process, or shared with goroutines of their own.
-package snapshot
+package estimate
 
 import (
 	"bytes"
@@ -15,13 +10,18 @@ import (
 	"gokernel/internal/memory"
 )
 
-// A Snapshot is saved memory. It is not safe for concurrent use, and nothing may write to that memory while it works.
-type Snapshot struct {
+// A snapshot saves all the memory that some variables lead to, and puts it back in place, whether lowered
+// or compiled code has changed it. It is not safe for concurrent use, and nothing may write to that memory while it works.
+//
+// It stops at tensors, which never change, at functions, and at what is opaque: the compiled types whose
+// state is partly outside the process, or shared with goroutines of their own.
+type snapshot struct {
 	restores []func()
 	queue    []reflect.Value // addressable values whose references are still to be followed
 	seen     map[visit]bool
-	starts   map[visit]uintptr // the lowest element that is saved of each array, which is known by its end
+	starts   map[visit]uintptr // for the address of an array's end, that of its lowest saved element
 	foreign  map[unsafe.Pointer]bool
+	bytes    int64 // that have been copied
 }
 
 type visit struct {
@@ -29,13 +29,12 @@ type visit struct {
 	t       reflect.Type
 }
 
-// New returns an empty snapshot.
-func New() *Snapshot {
-	return &Snapshot{seen: map[visit]bool{}, starts: map[visit]uintptr{}, foreign: map[unsafe.Pointer]bool{}}
+func newSnapshot() *snapshot {
+	return &snapshot{seen: map[visit]bool{}, starts: map[visit]uintptr{}, foreign: map[unsafe.Pointer]bool{}}
 }
 
-// Add saves what a value leads to, but for what has been saved before. It fails if the host has no room.
-func (s *Snapshot) Add(v reflect.Value) (err error) {
+// add saves what a value leads to, but for what has been saved before. It fails if the host has no room.
+func (s *snapshot) add(v reflect.Value) (err error) {
 	for s.queue = append(s.queue, addressable(v)); len(s.queue) > 0 && err == nil; {
 		last := len(s.queue) - 1
 		v, s.queue = s.queue[last], s.queue[:last]
@@ -45,23 +44,23 @@ func (s *Snapshot) Add(v reflect.Value) (err error) {
 	return err
 }
 
-// Restore puts everything back. Where two saved places overlap, the one that was saved first counts.
-func (s *Snapshot) Restore() {
+// restore puts everything back. Where two saved places overlap, the one that was saved first counts.
+func (s *snapshot) restore() {
 	for _, restore := range slices.Backward(s.restores) {
 		restore()
 	}
-	*s = *New()
+	*s = *newSnapshot()
 }
 
-// Foreign reports whether v refers to something that was reached, that has a state, and that could not be saved.
-func (s *Snapshot) Foreign(v reflect.Value) bool {
+// isForeign reports whether v refers to something that was reached, that has a state, and that could not be saved.
+func (s *snapshot) isForeign(v reflect.Value) bool {
 	if v.Kind() == reflect.Interface {
 		v = v.Elem()
 	}
 	return (v.Kind() == reflect.Chan || v.Kind() == reflect.Func || v.Kind() == reflect.Pointer && opaque(v.Type().Elem())) && s.foreign[v.UnsafePointer()]
 }
 
-func (s *Snapshot) follow(v reflect.Value) error {
+func (s *snapshot) follow(v reflect.Value) error {
 	switch t := v.Type(); {
 	case t == syncMap:
 		s.saveSyncMap(v.Addr().Interface().(*sync.Map))
@@ -91,17 +90,19 @@ func (s *Snapshot) follow(v reflect.Value) error {
 	return nil
 }
 
-func (s *Snapshot) saveElements(list reflect.Value) error {
+func (s *snapshot) saveElements(list reflect.Value) error {
 	element := list.Type().Elem()
 	if list.Len() == 0 || element.Size() == 0 {
 		return nil
 	}
 	start := list.Pointer()
 	array := visit{start + uintptr(list.Len())*element.Size(), element}
-	if saved, known := s.starts[array]; known && saved <= start {
+	lowest, known := s.starts[array]
+	if known && lowest <= start {
 		return nil
-	} else if known {
-		list = list.Slice(0, int((saved-start)/element.Size()))
+	}
+	if known {
+		list = list.Slice(0, int((lowest-start)/element.Size()))
 	}
 	s.starts[array] = start
 	for i := 0; refers(element) && i < list.Len(); i++ {
@@ -110,9 +111,12 @@ func (s *Snapshot) saveElements(list reflect.Value) error {
 	if opaque(element) {
 		return nil
 	}
-	if err := memory.CheckHeapRoom(int64(list.Len()) * int64(element.Size())); err != nil {
+	size := int64(list.Len()) * int64(element.Size())
+	err := memory.CheckHeapRoom(size)
+	if err != nil {
 		return err
 	}
+	s.bytes += size
 	saved := reflect.MakeSlice(list.Type(), list.Len(), list.Len())
 	reflect.Copy(saved, list)
 	s.restores = append(s.restores, func() { restoreElements(list, saved) })
@@ -127,12 +131,12 @@ func restoreElements(list, saved reflect.Value) {
 		reflect.Copy(list, saved)
 	default:
 		for i := range list.Len() {
-			restore(list.Index(i), saved.Index(i))
+			restoreValue(list.Index(i), saved.Index(i))
 		}
 	}
 }
 
-func restore(place, saved reflect.Value) {
+func restoreValue(place, saved reflect.Value) {
 	switch t := place.Type(); {
 	case opaque(t):
 	case !partlyOpaque(t):
@@ -141,7 +145,7 @@ func restore(place, saved reflect.Value) {
 		restoreElements(place.Slice(0, t.Len()), saved.Slice(0, t.Len()))
 	default:
 		for i := range t.NumField() {
-			restore(field(place, i), field(saved, i))
+			restoreValue(field(place, i), field(saved, i))
 		}
 	}
 }

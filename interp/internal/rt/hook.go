@@ -1,0 +1,132 @@
+package rt
+
+import (
+	"context"
+	"errors"
+	"sync/atomic"
+	"time"
+
+	"gokernel/interp/internal/source"
+)
+
+// A Hook takes charge of one goroutine. Package estimate has the only implementation.
+//
+// A goroutine gets its hook from [Run.Start], from the goroutine that started it or scheduled it, or
+// from the function that compiled code calls on it.
+type Hook interface {
+	// Child gives the hook of a goroutine that is about to start, or nil if it must not start.
+	Child(number int, started source.Position) Hook
+	// Claims reports whether the calling goroutine, on which compiled code is calling a function, is to be a Child.
+	Claims(*Function) bool
+	// Enter is called on the goroutine before anything else, and leave after everything else.
+	Enter() (leave func())
+	// Call gives the closure to run in place of c. The caller is nil for the goroutine's first call.
+	Call(c *Closure, caller *Frame) *Closure
+	// Sleep replaces time.Sleep.
+	Sleep(time.Duration)
+	// Scheduled tells of a call that AfterFunc will make. Cancel reports whether it was still to come.
+	Scheduled(at source.Position, cancel func() bool)
+}
+
+// ErrForeignFunction is the panic of a goroutine that calls a function whose Hook is not for it.
+var ErrForeignFunction = errors.New("this function was made inside an estimate, so it cannot be called outside it")
+
+// Hook gives the hook of the frame's goroutine, or nil.
+func (f *Frame) Hook() Hook { return f.goroutine.hook }
+
+// Depth counts the frame's callers.
+func (f *Frame) Depth() int { return f.depth }
+
+// Shown gives a position in the frame's function or, if the user did not write that function, the line that called it.
+func (f *Frame) Shown(at source.Position) source.Position {
+	caller := f.visible()
+	if caller != nil && caller != f {
+		return caller.at(caller.site().Line)
+	}
+	return at
+}
+
+// Here is Shown for the line that the frame is running.
+func (f *Frame) Here() source.Position { return f.Shown(f.at(f.site().Line)) }
+
+// hookFor gives the hook for a call that compiled code makes on a goroutine of its own, or nil.
+func hookFor(function *Function) Hook {
+	p := paused.Load()
+	if function.Hook == nil && p != nil && p.hook.Claims(function) {
+		return p.hook
+	}
+	return function.Hook
+}
+
+// TimeAfterFunc stands in for time.AfterFunc, so that f runs under the caller's hook.
+func TimeAfterFunc(d time.Duration, f func()) (timer *time.Timer) {
+	schedule(f, func(f func()) func() bool {
+		timer = time.AfterFunc(d, f)
+		return timer.Stop
+	})
+	return timer
+}
+
+// ContextAfterFunc stands in for context.AfterFunc, so that f runs under the caller's hook.
+func ContextAfterFunc(ctx context.Context, f func()) (stop func() bool) {
+	return schedule(f, func(f func()) func() bool { return context.AfterFunc(ctx, f) })
+}
+
+func schedule(f func(), afterFunc func(func()) (cancel func() bool)) (cancel func() bool) {
+	caller := innermost()
+	if caller == nil || caller.Hook() == nil {
+		return afterFunc(f)
+	}
+	hook, at := caller.Hook(), caller.Here()
+	cancel = afterFunc(func() { callBack(hook, at, func(*goroutine) { f() }) })
+	hook.Scheduled(at, cancel)
+	return cancel
+}
+
+type pause struct {
+	hook    Hook
+	resumed chan struct{}
+}
+
+var paused atomic.Pointer[pause]
+
+// Pause makes each goroutine that has no hook wait at its next store, back edge or wake-up, until resume
+// is called. Meanwhile the hook is asked whether it Claims new callbacks. Pause fails if one is in force.
+func Pause(hook Hook) (resume func(), ok bool) {
+	p := &pause{hook, make(chan struct{})}
+	return func() {
+		paused.Store(nil)
+		close(p.resumed)
+	}, paused.CompareAndSwap(nil, p)
+}
+
+// Idle tells, by their numbers, which goroutines are paused or waiting for a channel or a lock.
+// It lists either those that have a hook or those that have none.
+func Idle(hooked bool) map[int]bool {
+	roster.Lock()
+	defer roster.Unlock()
+	idle := map[int]bool{}
+	for g := range roster.members {
+		if g.number != 0 && (g.hook != nil) == hooked {
+			idle[g.number] = g.idle.Load()
+		}
+	}
+	return idle
+}
+
+// giveWay waits for the end of a Pause.
+func (g *goroutine) giveWay() {
+	for p := paused.Load(); p != nil && g.hook == nil; p = paused.Load() {
+		g.idle.Store(true)
+		<-p.resumed
+		g.idle.Store(false)
+	}
+}
+
+// rest precedes a wait, and wake follows it.
+func (g *goroutine) rest() { g.idle.Store(true) }
+
+func (g *goroutine) wake() {
+	g.idle.Store(false)
+	g.giveWay()
+}
