@@ -16,10 +16,10 @@ import (
 
 // This file has the probes around calls of compiled code, which has none inside it.
 
-// compiledCallee gives the compiled function that a call names, or nil.
+// compiledCallee gives the compiled function that a call names, or nil. The standard generic functions are not compiled.
 func compiledCallee(call *ssa.CallCommon) *types.Func {
 	callee := lower.Callee(call)
-	if callee == nil || callee.Pkg() == nil || gotype.Interpreted(callee) {
+	if callee == nil || gotype.Interpreted(callee) || gotype.Generic(callee) {
 		return nil
 	}
 	return callee

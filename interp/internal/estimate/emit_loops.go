@@ -96,7 +96,7 @@ func (e *emitter) spendOnIteration(l *lower.Loop) {
 	for block := range l.Blocks {
 		instructions += steps(len(block.Instrs))
 	}
-	e.Every(instructionsAStep, func(f *rt.Frame, _ []reflect.Value) { goroutineOf(f).spend(instructions) })
+	e.Every(instructionsPerStep, func(f *rt.Frame, _ []reflect.Value) { goroutineOf(f).spend(instructions) })
 }
 
 // restartSamplers gives the probes in a scalar loop their mostScalarSamples again.

@@ -17,8 +17,8 @@ const (
 	loweringSteps   steps = 100  // for each instruction that is lowered again
 	passSteps       steps = 5000 // to begin and end a pass
 
-	bytesPerStep      = 1024 // of a slice that is made, saved, or passed to or from compiled code
-	instructionsAStep = 32   // in a loop that cannot make tensors
+	bytesPerStep        = 1024 // of a slice that is made, saved, or passed to or from compiled code
+	instructionsPerStep = 16   // in a loop that cannot make tensors
 )
 
 // These budgets are for the rest of one loop. It is run in full if it needs no more.
