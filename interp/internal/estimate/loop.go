@@ -27,6 +27,7 @@ type loop struct {
 	undecided bool // it has compared tensor values
 	ending    bool // it must take bestExit when it next comes to it
 	wasCut    bool
+	guessed   bool // a skip has passed over something unforeseen, so running the rest would not make the figures whole
 }
 
 func newLoop(g *goroutine, header *probe, at source.Position) *loop {

@@ -60,7 +60,7 @@ func (l *loop) affordable(v *level, o outlook, spent steps) bool {
 	budget, least := quick, anyLoop
 	if slices.ContainsFunc(l.pass.doubted, func(c cut) bool { return c.at.Line == l.at.Line && *c.at.Cell == *l.at.Cell }) {
 		budget = thorough
-	} else if o.uneven != nil {
+	} else if o.uneven != nil && !l.guessed {
 		budget = patient
 	}
 	if l.taped {
@@ -110,7 +110,7 @@ func (l *loop) skip(i int, o outlook) {
 	if windows == 0 {
 		return
 	}
-	l.iteration += windows * v.length
+	l.iteration, l.guessed = l.iteration+windows*v.length, l.guessed || o.uneven != nil
 	l.advance(v, o, float64(windows))
 	l.note(func(c *cut) {
 		c.growth = max(c.growth, left.Kept/v.length)
