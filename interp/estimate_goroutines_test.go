@@ -21,6 +21,7 @@ func TestNoGoroutineEscapesAnEstimate(t *testing.T) {
 		"a context":                      "ctx, cancel := context.WithTimeout(context.Background(), time.Millisecond); defer cancel(); context.AfterFunc(ctx, work)",
 		"a callback under labels":        fmt.Sprintf(relabelled, "concurrently(func([]float64) float64 { once.Do(work); return 0 })"),
 		"a declared one under labels":    "func f([]float64) float64 { once.Do(work); return 0 }; " + fmt.Sprintf(relabelled, "concurrently(f)"),
+		"an older one under labels":      fmt.Sprintf(relabelled, "concurrently(older)"),
 		"an older function, called back": "concurrently(older)",
 	} {
 		t.Run(name, func(t *testing.T) {

@@ -53,7 +53,8 @@ func (e *emitter) samplersOf(instruction ssa.Instruction) []sampler {
 			return e.one(divisionProbe, rounding, in.X)
 		}
 	case *ssa.IndexAddr:
-		if !isConstant(in.Index) && isRead(in) && !(e.isScalar(in.Block()) && reflect.Zero(e.Layout(in).Elem()).CanFloat()) {
+		isData := e.isScalar(in.Block()) && reflect.Zero(e.Layout(in).Elem()).CanFloat() // floats steer only through other probes
+		if !isConstant(in.Index) && isRead(in) && !isData {
 			return e.one(elementProbe, nil, in.X, in.Index)
 		}
 	case *ssa.Index:
