@@ -93,40 +93,56 @@ func (c *crew) leave(g *goroutine) {
 func (p *Pass) awaitGoroutines() {
 	var spent int64
 	for heard := time.Now(); time.Since(heard) < silence; time.Sleep(time.Millisecond) {
-		total, settled := p.crew.settled(rt.Idle(true))
-		if settled {
+		before := p.crew.count(rt.Idle(true))
+		if before.empty {
 			return
 		}
-		if total != spent {
-			spent, heard = total, time.Now()
+		// A goroutine still looks idle between being woken and being run, so the scheduler has the last word.
+		// No lock may be held meanwhile: a goroutine that waited for it would look blocked.
+		if before.idle && !slices.ContainsFunc(awakeGoroutines(), before.awaits) {
+			after := p.crew.count(rt.Idle(true))
+			if after.idle && after.spent == before.spent {
+				return
+			}
+		}
+		if before.spent != spent {
+			spent, heard = before.spent, time.Now()
 		}
 	}
 }
 
-// settled reports whether no goroutine that has steps left can run. It also sums the steps of those that have some left.
-func (c *crew) settled(idle map[int]bool) (spent int64, settled bool) {
+// A census is the state of a crew at one moment.
+type census struct {
+	empty    bool           // it has no goroutines and has scheduled no calls
+	idle     bool           // all that have steps left are waiting
+	spent    int64          // the sum of their steps
+	hasSteps map[int64]bool // for each running goroutine, by Go's id
+	ids      map[int64]bool // as in crew
+}
+
+// count also gives each new goroutine its last steps.
+func (c *crew) count(idle map[int]bool) census {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	settled = true
-	members := map[int64]bool{} // by id, whether it must be blocked
+	now := census{empty: len(c.running)+len(c.scheduled) == 0, idle: true, hasSteps: map[int64]bool{}, ids: maps.Clone(c.ids)}
 	for g, id := range c.running {
+		spent := g.spent.Load()
 		if g.limit == 0 {
-			g.limit = g.spent.Load() + int64(lastSteps)
+			g.limit = spent + int64(lastSteps)
 		}
-		members[id] = g.spent.Load() < g.limit
-		if members[id] {
-			spent, settled = spent+g.spent.Load(), settled && idle[g.number]
+		now.hasSteps[id] = spent < g.limit
+		if spent < g.limit {
+			now.spent, now.idle = now.spent+spent, now.idle && idle[g.number]
 		}
 	}
-	if !settled || len(c.running)+len(c.scheduled) == 0 {
-		return spent, settled
-	}
-	// A goroutine still looks idle between being woken and being run, so the scheduler has the last word.
-	// It also knows of those that compiled code has started for a member, such as a callback on its way.
-	return spent, !slices.ContainsFunc(awakeGoroutines(), func(g awake) bool {
-		mustBlock, isMember := members[g.id]
-		return mustBlock || !isMember && !c.ids[g.id] && c.ids[g.creator]
-	})
+	return now
+}
+
+// awaits is true of a member that has steps left, and of a goroutine that compiled code has started
+// for a member, such as a callback that has yet to join.
+func (c census) awaits(g awake) bool {
+	hasSteps, isMember := c.hasSteps[g.id]
+	return hasSteps || !isMember && c.ids[g.creator]
 }
 
 // stopGoroutines cancels the scheduled calls, stops the goroutines, and admits no more. The report names them all.
