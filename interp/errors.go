@@ -148,6 +148,9 @@ func interruptError(stop *rt.Stopped) *Error {
 		text.WriteString("stopped at the end of the cell.")
 	}
 	text.WriteString(stop.Sentences())
+	if engine.Current().Busy() {
+		text.WriteString(" Work that could not be stopped is finishing in the background.")
+	}
 	now := engine.Current().MainHeap().Stats()
 	fmt.Fprintf(&text, "\nReleased %s: %s of the cell's tensors, and the cache. The notebook's variables hold %s.",
 		units.Format(max(stop.Reserved-now.Reserved, 0)), units.Format(max(stop.Allocated-now.Allocated, 0)), units.Format(now.Allocated))

@@ -35,6 +35,7 @@ type Engine struct {
 	spare     *run   // an empty one with room, which the last flush left for the next
 
 	jobs      int
+	leftOver  int           // the jobs that go on after an interrupt has ended the wait for them
 	exclusive bool          // whether new jobs must wait, because the device is being given back
 	changed   chan struct{} // closed when a job ends; nil if nobody waits for that
 }

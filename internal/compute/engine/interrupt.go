@@ -16,7 +16,7 @@ type interruption struct {
 	poll     func()
 }
 
-// OnPoll says how the goroutine looks for an interrupt. If there is one, poll should call Discard and end the goroutine.
+// OnPoll says how the goroutine looks for an interrupt. If there is one, poll should give up its pending work and end it.
 func (p *Pool) OnPoll(poll func()) { p.poll = poll }
 
 // OnWait gives the context whose end makes the goroutine give up a long job. It then polls.

@@ -37,8 +37,10 @@ func (g *gate) gated(step device.Step, err error) (device.Step, error) {
 	return step, err
 }
 
-func (g *gate) Kernel(spec device.Kernel) (device.Step, error) { return g.gated(g.Backend.Kernel(spec)) }
-func (g *gate) Scan(spec device.Scan) (device.Step, error)     { return g.gated(g.Backend.Scan(spec)) }
+func (g *gate) Kernel(spec device.Kernel) (device.Step, error) {
+	return g.gated(g.Backend.Kernel(spec))
+}
+func (g *gate) Scan(spec device.Scan) (device.Step, error) { return g.gated(g.Backend.Scan(spec)) }
 
 // closeAt has the nth step from now wait.
 func (g *gate) closeAt(n int64) { g.stopAt.Store(g.steps.Load() + n) }

@@ -51,12 +51,14 @@ func (e *Engine) superviseAside(interrupt context.Context, j job, counted bool) 
 	ctx, cancel := context.WithCancel(context.Background())
 	ended := make(chan struct{})
 	var result error
+	var leftOver int
 	go func() {
 		defer cancel()
 		failure := attempt(ctx, j)
 		e.mu.Lock()
 		defer e.mu.Unlock()
 		result = e.finish(j, failure, counted)
+		e.leftOver -= leftOver
 		close(ended)
 	}()
 	e.unlocked(func() {
@@ -71,6 +73,8 @@ func (e *Engine) superviseAside(interrupt context.Context, j job, counted bool) 
 		return result
 	default:
 	}
+	leftOver = 1
+	e.leftOver += leftOver
 	if !j.abandon() {
 		return nil
 	}

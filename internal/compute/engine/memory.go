@@ -130,9 +130,9 @@ func (e *Engine) Wait() error {
 	return nil
 }
 
-// Busy reports whether some goroutine's work, or work that an interrupt has left behind, is under way.
+// Busy reports whether work that an interrupt could not stop is still under way.
 func (e *Engine) Busy() bool {
 	e.mu.Lock()
 	defer e.mu.Unlock()
-	return e.jobs > 0
+	return e.leftOver > 0
 }

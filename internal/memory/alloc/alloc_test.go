@@ -3,7 +3,9 @@ package alloc
 import (
 	"errors"
 	"math/rand/v2"
+	"sync"
 	"testing"
+	"time"
 
 	"gokernel/internal/units"
 )
@@ -133,4 +135,22 @@ func TestRandomSizesUnderALimit(t *testing.T) {
 	}
 	a.EmptyCache()
 	assertFigures(t, a, 0, 0)
+}
+
+// A slowSource lets other goroutines ask while it maps.
+type slowSource struct{ countingSource }
+
+func (s *slowSource) Map(bytes int64) (Address, error) {
+	time.Sleep(10 * time.Millisecond)
+	return s.countingSource.Map(bytes)
+}
+
+func TestSimultaneousRequestsShareANewSlab(t *testing.T) {
+	a := New(&slowSource{countingSource{capacity: units.GiB}})
+	var asking sync.WaitGroup
+	for range 4 {
+		asking.Go(func() { _, _ = a.Allocate(granule) })
+	}
+	asking.Wait()
+	assertFigures(t, a, 4*granule, pageSize)
 }

@@ -20,6 +20,9 @@ func (a *Allocator) takeCached(bytes int64) *segment {
 func (a *Allocator) grow(segmentBytes, blockBytes int64, shared bool) (Block, error) {
 	a.mapping.Lock()
 	defer a.mapping.Unlock()
+	if block, ok := a.reuse(blockBytes); ok { // another goroutine has just got a slab
+		return block, nil
+	}
 	var overLimit bool
 	a.shrink(func() int64 {
 		overLimit = a.stats.Limit != 0 && a.stats.inUse()+segmentBytes > a.stats.Limit

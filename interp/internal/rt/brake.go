@@ -1,7 +1,7 @@
 package rt
 
 import (
-	"sync"
+	"context"
 	"sync/atomic"
 	"time"
 )
@@ -13,40 +13,59 @@ const grace = 200 * time.Millisecond
 type brake struct {
 	stop       chan struct{} // see Frame.Stop
 	interrupts atomic.Int32
-	requested  chan struct{} // closed by the first interrupt
-	insisted   chan struct{} // closed by the second
-	overdue    chan struct{} // closed when the grace is over
-	endGrace   sync.Once
+	requested  signal // by the first interrupt
+	insisted   signal // by the second
+	overdue    signal // when the grace is over
+}
+
+// A signal is a context that ends when it is raised.
+type signal struct {
+	context.Context
+	raise context.CancelFunc
+}
+
+func newSignal() signal {
+	ctx, cancel := context.WithCancel(context.Background())
+	return signal{ctx, cancel}
 }
 
 func newBrake() *brake {
-	return &brake{
-		stop:      make(chan struct{}, 1),
-		requested: make(chan struct{}), insisted: make(chan struct{}), overdue: make(chan struct{}),
-	}
+	return &brake{stop: make(chan struct{}, 1), requested: newSignal(), insisted: newSignal(), overdue: newSignal()}
 }
 
 // raiseTo brings the number of interrupts up to count. The caller holds the roster's lock.
 func (b *brake) raiseTo(count int32) {
-	expire := func() { b.endGrace.Do(func() { close(b.overdue) }) }
 	for b.interrupts.Load() < count {
 		switch b.interrupts.Add(1) {
 		case 1:
 			b.stop <- struct{}{}
-			close(b.requested)
-			time.AfterFunc(grace, expire)
+			b.requested.raise()
+			time.AfterFunc(grace, b.overdue.raise)
 		case 2:
-			close(b.insisted)
-			expire()
+			b.insisted.raise()
+			b.overdue.raise()
 		}
 	}
 }
 
-func (b *brake) isOverdue() bool {
-	select {
-	case <-b.overdue:
-		return true
-	default:
-		return false
+func (b *brake) isOverdue() bool { return b.overdue.Err() != nil }
+
+// next gives the context that ends when the goroutine should give way to an interrupt. That is first, until it has
+// stopped for one. Its deferred calls then run until a second interrupt, and after that to their end.
+func (g *goroutine) next(first signal) context.Context {
+	switch g.heeded {
+	case 0:
+		return first.Context
+	case 1:
+		return g.brake.insisted.Context
 	}
+	return context.Background()
+}
+
+// deadline ends when the goroutine should give up the engine's work.
+func (g *goroutine) deadline() context.Context {
+	if g.top == nil { // its last flush is no deferred call
+		return g.brake.overdue.Context
+	}
+	return g.next(g.brake.overdue)
 }

@@ -68,6 +68,7 @@ func (g *goroutine) renewBudget() {
 	g.top.Logging = true
 }
 
-// midway reports whether a flush has committed a part of the outermost loop's present iteration.
-// Rolling back would then not give a whole iteration. It only reads a field, so a flush may call it.
-func (g *goroutine) midway() bool { return g.undo.midway != nil }
+// coversIteration reports whether rolling back would give the start of the outermost loop's present iteration.
+func (u *undoLog) coversIteration() bool {
+	return u.midway == nil && len(u.remarks) == 0 && !u.incomplete
+}

@@ -2,4 +2,4 @@ package rt
 
 // Abandon and Midway are for the calling goroutine.
 func Abandon()     { current().abandon() }
-func Midway() bool { return current().midway() }
+func Midway() bool { return current().undo.midway != nil }

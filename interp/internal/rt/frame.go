@@ -128,7 +128,13 @@ func (f *Frame) Local(slot int, t reflect.Type) reflect.Value {
 func (f *Frame) Flush() {
 	g := f.goroutine
 	g.settle()
-	if err := g.pool.Flush(); err != nil {
+	var err error
+	if f.atBackEdge && !f.inLoop() && !g.undo.coversIteration() {
+		err = g.pool.Finish() // going on is the only way to a whole iteration
+	} else {
+		err = g.pool.Flush()
+	}
+	if err != nil {
 		panic(err)
 	}
 	g.settle()

@@ -81,6 +81,7 @@ func (g *goroutine) run(body func()) {
 		defer pool.Close()
 	}
 	pool.OnPoll(g.poll)
+	pool.OnWait(g.deadline)
 	pool.Estimator = g.estimate
 	goroutines.Store(goid.Get(), g)
 	defer goroutines.Delete(goid.Get())

@@ -108,11 +108,10 @@ func (f *Frame) Poll() {
 	}
 }
 
-// poll is the back edge of a loop in compiled code, such as a backward pass. That is always an inner loop.
+// poll is the back edge of a loop in compiled code, such as a backward pass, or follows a job that was interrupted.
 func (g *goroutine) poll() {
-	f := g.top
-	if f != nil && f.interrupted() && g.brake.isOverdue() {
-		f.stop(false)
+	if g.deadline().Err() != nil {
+		g.abandon()
 	}
 }
 
@@ -208,14 +207,11 @@ func (r *Run) noteFirstStop() {
 // Interrupts is for the compiler, which an estimate calls on a cell's goroutine. It gives a channel that is closed
 // once the caller should call Stop, or nil on any other goroutine.
 func Interrupts() <-chan struct{} {
-	switch g := current(); {
-	case g == nil || g.heeded > 1:
+	g := current()
+	if g == nil {
 		return nil
-	case g.heeded == 1:
-		return g.brake.insisted
-	default:
-		return g.brake.requested
 	}
+	return g.next(g.brake.requested).Done()
 }
 
 // Stop ends the calling goroutine for an interrupt, if it is one of a cell's.
@@ -228,13 +224,8 @@ func Stop() {
 // cancelled returns a channel that is closed when a wait in f should give way to an interrupt.
 func (f *Frame) cancelled() <-chan struct{} {
 	g := f.goroutine
-	switch {
-	case g.heeded > 1:
-		return nil
-	case g.heeded == 1:
-		return g.brake.insisted // a deferred call is cleaning up
-	case f.unfinishedLoop() != nil:
-		return g.brake.overdue
+	if f.unfinishedLoop() != nil {
+		return g.next(g.brake.overdue).Done()
 	}
-	return g.brake.requested
+	return g.next(g.brake.requested).Done()
 }

@@ -78,7 +78,7 @@ func CondWait(c *sync.Cond) {
 		return
 	}
 	// Deferred calls count on holding the lock. Without any, nothing would release it again.
-	if f.hasDeferred() && !outlast(f.goroutine.brake.insisted, c.L.Lock, c.L.Unlock) {
+	if f.hasDeferred() && !outlast(f.goroutine.brake.insisted.Done(), c.L.Lock, c.L.Unlock) {
 		f.dropDeferred()
 	}
 	f.stop(false)
