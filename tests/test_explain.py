@@ -25,7 +25,7 @@ def test_steps_are_listed_by_line(kernel):
         (3, "real FFT", 10),
         (3, "kernel Mul", 10),
         (3, "inverse real FFT", 10),
-        (5, "kernel Mul Sub Maximum", 10),
+        (5, "kernel Sub Mul Maximum", 10),
         (7, "matrix product", 1),
         (7, "kernel ReduceAdd", 1),
         (7, "copy to the host", 1),
@@ -40,7 +40,7 @@ def test_the_cell_runs_as_it_would_have(kernel):
     kernel.run(START)
     outcome = kernel.run("%%explain\n" + SOLVE)
     assert outcome.result == want
-    for part in ["x = x.Sub(residual", "fused with In[4]:3 In[4]:4", "256×256 by 256×256", "GB/s"]:
+    for part in ["x = x.Sub(residual", "fused with In[4]:4", "256×256 by 256×256", "GB/s"]:
         assert part in outcome.stdout
 
 

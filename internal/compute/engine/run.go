@@ -79,7 +79,7 @@ func (r *run) reserveOrShrink(ctx context.Context) (err error) {
 				return err
 			}
 		}
-		err = r.reserve()
+		err = r.reserve(ctx)
 		if frugal := r.layout.Options != planner.Usual; frugal && err != nil {
 			plans.Forget(&r.graph)
 		} else if isNew {
@@ -120,13 +120,16 @@ func (p preparer) Prepare(result int, spec device.Spec) (step device.Step, err e
 }
 
 // reserve gets every slot its memory.
-func (r *run) reserve() (err error) {
+func (r *run) reserve(ctx context.Context) (err error) {
 	r.blocks = slices.Grow(r.blocks, len(r.layout.Slots))[:len(r.layout.Slots)]
 	for i, s := range r.layout.Slots {
 		v, source := r.values[s.First], r.sources[s.First]
 		if s.Existing {
 			r.blocks[i] = source.storage.block
 			continue
+		}
+		if ctx.Err() != nil { // the host takes most of a second to map a GiB
+			return ErrInterrupted
 		}
 		if s.IsWork {
 			source.kind = memory.WorkArea
