@@ -1,8 +1,10 @@
 package nn
 
 import (
+	"math"
 	"slices"
 
+	"gokernel/internal/dtype"
 	"gokernel/tensor"
 )
 
@@ -10,9 +12,16 @@ import (
 func MSE(prediction, target *tensor.Tensor) *tensor.Tensor {
 	return tensor.Scope(func() *tensor.Tensor {
 		d := difference("MSE", prediction, target)
-		return d.Mul(d.Conj()).Real().Mean()
+		// One square may overflow although the mean fits. That of a Float32 cannot in double precision.
+		if wide := dtype.DType(d.DType()).Wide(); wide != dtype.DType(d.DType()) {
+			return sumOfSquares(d.To(tensor.DType(wide))).Div(d.Size()).To(tensor.Float32)
+		}
+		plain := sumOfSquares(d).Div(d.Size())
+		return tensor.Where(plain.IsInf(), d.Norm().Div(math.Sqrt(float64(d.Size()))).Square(), plain)
 	})
 }
+
+func sumOfSquares(x *tensor.Tensor) *tensor.Tensor { return x.Mul(x.Conj()).Real().Sum() }
 
 // L1 returns the mean of |prediction − target|. The two must have one shape.
 func L1(prediction, target *tensor.Tensor) *tensor.Tensor {

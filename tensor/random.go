@@ -66,11 +66,16 @@ func (d DType) RandInt(low, high int, shape ...int) *Tensor {
 }
 
 // Poisson returns counts of type d whose means are a real tensor or Go number. A shape, if there is one, is what the means broadcast to.
+// An integer type refuses a negative mean, and a count that it cannot hold. To check a tensor of means it waits for the device.
+//
+//gokernel:eager
 func (d DType) Poisson(mean any, shape ...int) *Tensor {
 	const name = "Poisson"
 	means, isTensor := mean.(*Tensor)
+	meanRange := func() [2]float64 { return rangeOf(means) }
 	if !isTensor {
 		n := checkedNumber(name, mean)
+		meanRange = func() [2]float64 { return [2]float64{real(n.inexact), real(n.inexact)} }
 		means = wrap(n.spread(false, n.dtype.Inexact().Wide(), nil))
 	}
 	v := means.value(name)
@@ -82,7 +87,22 @@ func (d DType) Poisson(mean any, shape ...int) *Tensor {
 	}
 	g := gridOf(v)
 	counts := application{op.Poisson, dtype.Float64, dtype.Float64}.Redo([]*engine.Value{converted(v, dtype.Float64), g.spread(engine.Current().NextKey()), g.positions()})
-	return wrap(converted(counts, d.checked(name)))
+	element := d.checked(name)
+	if element.Kind() == dtype.Integer && counts.Len() > 0 {
+		checkCounts(wrap(counts), meanRange(), element)
+	}
+	return wrap(converted(counts, element))
+}
+
+// checkCounts refuses Poisson counts that an integer type would wrap. It draws them only if the means leave a doubt.
+func checkCounts(counts *Tensor, means [2]float64, d dtype.DType) {
+	if !(means[0] >= 0) {
+		panic(misuse("Poisson", "the mean %v has no count, and %v has no NaN; clamp the means at 0", means[0], d))
+	}
+	fits := func(count float64) bool { return number{dtype: dtype.Float64, inexact: complex(count, 0)}.fits(d) }
+	if !fits(means[1]+12*math.Sqrt(means[1])+40) && !fits(rangeOf(counts)[1]) {
+		panic(misuse("Poisson", "a mean of %v gives counts that are out of range for %v; use a wider type", means[1], d))
+	}
 }
 
 func (d DType) random(name string, g grid, draw func(grid, dtype.DType) *Tensor, partScale float64) *Tensor {

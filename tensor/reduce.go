@@ -15,10 +15,10 @@ func (t *Tensor) Sum(axes ...int) *Tensor { return t.over("Sum", axes, false).su
 func (t *Tensor) Mean(axes ...int) *Tensor { return t.over("Mean", axes, false).mean() }
 
 // Var returns the variance over the given axes, or all of them. It divides by n, as NumPy does; PyTorch divides by n − 1.
-func (t *Tensor) Var(axes ...int) *Tensor { return t.spread("Var", axes, false, reduction.variance) }
+func (t *Tensor) Var(axes ...int) *Tensor { return t.spread("Var", axes, false, false) }
 
 // Std returns the square root of Var.
-func (t *Tensor) Std(axes ...int) *Tensor { return t.spread("Std", axes, false, reduction.deviation) }
+func (t *Tensor) Std(axes ...int) *Tensor { return t.spread("Std", axes, false, true) }
 
 // Max returns the largest element over the given axes, or all of them. Any NaN gives NaN.
 func (t *Tensor) Max(axes ...int) *Tensor { return t.over("Max", axes, false).max() }
@@ -37,12 +37,12 @@ func (t *Tensor) MeanKeep(axes ...int) *Tensor { return t.over("MeanKeep", axes,
 
 // VarKeep is Var, but keeps the reduced axes with length 1.
 func (t *Tensor) VarKeep(axes ...int) *Tensor {
-	return t.spread("VarKeep", axes, true, reduction.variance)
+	return t.spread("VarKeep", axes, true, false)
 }
 
 // StdKeep is Std, but keeps the reduced axes with length 1.
 func (t *Tensor) StdKeep(axes ...int) *Tensor {
-	return t.spread("StdKeep", axes, true, reduction.deviation)
+	return t.spread("StdKeep", axes, true, true)
 }
 
 // MaxKeep is Max, but keeps the reduced axes with length 1.
@@ -75,7 +75,23 @@ func (t *Tensor) VectorNorm(p float64, axes ...int) *Tensor {
 	}
 	// No gradient passes a zero, where that of a power may be infinite.
 	power := func(t *Tensor, p float64) *Tensor { return Where(t, t, 0).Pow(p) }
-	return power(over(power(magnitudes.To(Float64), p)).sum(), 1/p).To(magnitudes.DType())
+	wide := magnitudes.To(Float64)
+	norm := func(t *Tensor) *Tensor { return power(over(power(t, p)).sum(), 1/p) }
+	// The powers of a Float32 are safe in double precision up to about the sixth.
+	if wide.Size() == 0 || magnitudes.DType() == Float32 && math.Abs(p) <= 6 {
+		return norm(wide).To(magnitudes.DType())
+	}
+	// In units of the magnitude that counts most, no power overflows, and those that vanish do not matter.
+	extreme := reduction.max
+	if p < 0 {
+		extreme = reduction.min
+	}
+	return Scope(func() *Tensor {
+		unit := extreme(wide.Detach().over(name, axes, true))
+		unit = Where(unit.IsFinite().And(unit), unit, 1)
+		relative := norm(wide.Div(unit))
+		return relative.Mul(unit.Reshape(relative.Shape()...)).To(magnitudes.DType())
+	})
 }
 
 // Dot returns the sum of t × other over the given axes, or all of them: the inner product of two

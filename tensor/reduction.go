@@ -2,7 +2,9 @@ package tensor
 
 import (
 	"math"
+	"math/bits"
 
+	"gokernel/internal/compute/cast"
 	"gokernel/internal/compute/engine"
 	"gokernel/internal/compute/planner"
 	"gokernel/internal/device/fused"
@@ -19,6 +21,8 @@ type reduction struct {
 	shape []int
 	// interleaved is true if the last axis is kept.
 	interleaved bool
+	// scale is that of a fold.
+	scale float64
 }
 
 func (t *Tensor) over(name string, axes []int, keep bool) reduction {
@@ -43,13 +47,13 @@ func (t *Tensor) over(name string, axes []int, keep bool) reduction {
 
 // of is the same reduction of a tensor that is arranged like the input.
 func (r reduction) of(t *Tensor) reduction {
-	r.input = &t.v
+	r.input = cast.Value(t)
 	return r
 }
 
 func (r reduction) fold(how planner.Reduction, result dtype.DType) *Tensor {
 	how.Interleaved = r.interleaved
-	rule := fold{how: how, input: r.input.Type(), result: result, from: r.input.Shape(), to: r.shape, kept: r.kept}
+	rule := fold{how: how, input: r.input.Type(), result: result, from: r.input.Shape(), to: r.shape, kept: r.kept, scale: r.scale}
 	return wrap(rule.of(r.input))
 }
 
@@ -62,32 +66,64 @@ func (r reduction) add(result dtype.DType) *Tensor {
 
 func (r reduction) sum() *Tensor { return r.add(op.Register(r.input.Type())) }
 
-// mean lets go of the sum, so that the quotient can be written over it.
+// longRun is the least for which sums in double precision take a negligible part of their input's memory.
+const longRun = 256
+
+// mean fits wherever the answer does, in one pass. It lets go of the sum, so that the quotient can be written over it.
 func (r reduction) mean() *Tensor {
-	return Scope(func() *Tensor { return r.add(r.input.Type().Inexact()).Div(r.run) })
+	d := r.input.Type().Inexact()
+	return Scope(func() *Tensor {
+		switch {
+		case d == d.Wide(): // where shrinking makes tiny terms vanish
+			plain := r.add(d)
+			return Where(plain.IsFinite(), plain.Div(r.run), r.shrunkMean(d))
+		case r.run >= longRun:
+			return r.add(d.Wide()).Div(r.run).To(DType(d))
+		}
+		return r.shrunkMean(d)
+	})
 }
 
-// squares adds squared magnitudes in double precision, where no Float32 overflows or vanishes.
-func (r reduction) squares() *Tensor {
-	wide := wrap(converted(r.input, r.input.Type().Inexact().Wide()))
-	return r.of(wide.Mul(wide.Conj()).Real()).sum()
+// shrunkMean first divides the terms by a power of two, which costs no digits, so that their sum is no larger than their mean.
+func (r reduction) shrunkMean(d dtype.DType) *Tensor {
+	r.scale = math.Ldexp(1, -bits.Len(uint(r.run)))
+	return r.add(d).Div(float64(r.run) * r.scale)
+}
+
+// squares gives Σ|x|² / divisor, or its root, as a Float64. The input has the given precision, or has been widened from it.
+func (r reduction) squares(precision dtype.DType, divisor int, root bool) *Tensor {
+	if precision == precision.Wide() && r.input.Len() > 0 {
+		return wrap(squareSum{r.of(nil), divisor, root}.Redo([]*engine.Value{r.input}))
+	}
+	wide := wrap(converted(r.input, precision.Wide())) // where no Float32's square overflows or vanishes
+	sum := r.of(wide.Mul(wide.Conj()).Real()).sum()
+	if divisor != 1 {
+		sum = sum.Div(divisor)
+	}
+	if root {
+		return elementwise(op.NormRoot, sum)
+	}
+	return sum
 }
 
 func (r reduction) norm() *Tensor {
-	return elementwise(op.NormRoot, r.squares()).To(DType(r.input.Type().Inexact().Real()))
+	d := r.input.Type().Inexact()
+	return r.squares(d, 1, true).To(DType(d.Real()))
 }
 
-// variance and deviation take a centred input.
-func (r reduction) variance() *Tensor  { return r.squares().Div(r.run) }
-func (r reduction) deviation() *Tensor { return elementwise(op.NormRoot, r.variance()) }
-
-// spread takes the mean out first, so that a large one costs no digits.
-func (t *Tensor) spread(name string, axes []int, keep bool, measure func(reduction) *Tensor) *Tensor {
+// spread gives the variance, or its root. It takes the mean out first, so that a large one costs no digits.
+func (t *Tensor) spread(name string, axes []int, keep, root bool) *Tensor {
 	d := t.value(name).Type().Inexact()
 	return Scope(func() *Tensor {
 		wide := t.To(DType(d.Wide()))
-		centred := wide.Sub(wide.over(name, axes, true).mean())
-		return measure(centred.over(name, axes, keep)).To(DType(d.Real()))
+		var mean *Tensor
+		if r := wide.over(name, axes, true); d == d.Wide() {
+			mean = r.mean()
+		} else {
+			mean = Scope(func() *Tensor { return r.sum().Div(r.run) })
+		}
+		centred := wide.Sub(mean).over(name, axes, keep)
+		return centred.squares(d, centred.run, root).To(DType(d.Real()))
 	})
 }
 

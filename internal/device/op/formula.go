@@ -14,6 +14,8 @@ import (
 //
 // Complex operands and results stand for their conjugates. That is PyTorch's convention, and makes the
 // formula of an analytic function the same as for real numbers.
+//
+// In a product or quotient the gradient goes on the left. It is then a ChainMul or ChainDiv, and a zero stays zero.
 type Formula struct {
 	Op       *Op // applied to Args, unless it is nil
 	Args     []*Formula
@@ -86,11 +88,24 @@ func formulaOf(expression ast.Expr) *Formula {
 	case *ast.UnaryExpr:
 		return call("Neg", e.X)
 	case *ast.BinaryExpr:
-		return call(operators[e.Op], e.X, e.Y)
+		return chained(call(operators[e.Op], e.X, e.Y))
 	case *ast.CallExpr:
 		return call(e.Fun.(*ast.Ident).Name, e.Args...)
 	}
 	panic(fmt.Sprintf("op: a formula cannot hold a %T", expression))
+}
+
+// chained leaves a gradient that meets a number alone, since a formula's numbers are finite.
+func chained(f *Formula) *Formula {
+	if f.Args[0].Reads(Incoming) && f.Args[1].Number == nil {
+		switch f.Op {
+		case Mul:
+			f.Op = ChainMul
+		case Div:
+			f.Op = ChainDiv
+		}
+	}
+	return f
 }
 
 func call(name string, args ...ast.Expr) *Formula {

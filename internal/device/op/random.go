@@ -42,7 +42,7 @@ func poisson(mean float64, key, position int64) float64 {
 	switch {
 	case !(mean >= 0):
 		return math.NaN()
-	case mean > 1e30: // the spread is below the last digit
+	case mean > 1e40: // the spread is below the last digit
 		return mean
 	case mean < 10:
 		count, floor := uint64(0), math.Exp(-mean)
@@ -53,19 +53,31 @@ func poisson(mean float64, key, position int64) float64 {
 	}
 	b := 0.931 + 2.53*math.Sqrt(mean)
 	a := -0.059 + 0.02483*b
+	whole := math.Floor(mean) // kept apart, since a huge mean would round the offset before it is tested
 	for draw := uint64(0); ; draw += 2 {
 		u, v := uniform(seed, draw)-0.5, uniform(seed, draw+1)
 		margin := 0.5 - math.Abs(u)
-		count := math.Floor((2*a/margin+b)*u + mean + 0.43)
+		offset := math.Floor((2*a/margin+b)*u + (mean - whole) + 0.43)
+		count := whole + offset
 		if margin >= 0.07 && v <= 0.9277-3.6224/(b-2) {
 			return count
 		}
 		if count < 0 || margin < 0.013 && v > margin {
 			continue
 		}
-		logFactorial, _ := math.Lgamma(count + 1)
-		if math.Log(v*(1.1239+1.1328/(b-3.4))/(a/(margin*margin)+b)) <= count*math.Log(mean)-mean-logFactorial {
+		if math.Log(v*(1.1239+1.1328/(b-3.4))/(a/(margin*margin)+b)) <= logPoisson(count, mean, offset-(mean-whole)) {
 			return count
 		}
 	}
+}
+
+// logPoisson is the logarithm of the probability of a count that exceeds the mean by excess. For a large mean the
+// terms of the plain formula cancel, so it takes Stirling's formula and a series in what is left.
+func logPoisson(count, mean, excess float64) float64 {
+	if mean < 1e6 {
+		logFactorial, _ := math.Lgamma(count + 1)
+		return count*math.Log(mean) - mean - logFactorial
+	}
+	r := excess / (count + mean)
+	return -excess*r - 2*count*r*r*r*(1.0/3+r*r/5) - math.Log(2*math.Pi*count)/2 - 1/(12*count)
 }

@@ -14,6 +14,7 @@ func init() {
 	for o, funcs := range map[*Op][2]binaryVector{
 		Add: {addSingles, addDoubles}, Sub: {subSingles, subDoubles},
 		Mul: {mulSingles, mulDoubles}, Div: {divSingles, divDoubles},
+		ChainMul: {chainMulSingles, chainMulDoubles}, ChainDiv: {chainDivSingles, chainDivDoubles},
 	} {
 		o.CPU[f32], o.CPU[f64] = funcs[0].then(o.CPU[f32], 4), funcs[1].then(o.CPU[f64], 8)
 	}
@@ -65,6 +66,10 @@ func mulSingles(bytes int, out, a, b unsafe.Pointer)
 func mulDoubles(bytes int, out, a, b unsafe.Pointer)
 func divSingles(bytes int, out, a, b unsafe.Pointer)
 func divDoubles(bytes int, out, a, b unsafe.Pointer)
+func chainMulSingles(bytes int, out, a, b unsafe.Pointer)
+func chainMulDoubles(bytes int, out, a, b unsafe.Pointer)
+func chainDivSingles(bytes int, out, a, b unsafe.Pointer)
+func chainDivDoubles(bytes int, out, a, b unsafe.Pointer)
 func sqrtSingles(n int, out, a unsafe.Pointer)
 func sqrtDoubles(n int, out, a unsafe.Pointer)
 func singlesToDoubles(n int, out, a unsafe.Pointer)

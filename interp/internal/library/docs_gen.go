@@ -143,7 +143,7 @@ var docs = map[string]string{
 	"gokernel/tensor.DType.Linspace":       "Linspace returns n evenly spaced numbers, the first of them start and the last\nstop.",
 	"gokernel/tensor.DType.Ones":           "Ones returns a tensor of ones.",
 	"gokernel/tensor.DType.OnesLike":       "OnesLike returns ones with t's shape, where t is.",
-	"gokernel/tensor.DType.Poisson":        "Poisson returns counts of type d whose means are a real tensor or Go number.\nA shape, if there is one, is what the means broadcast to.",
+	"gokernel/tensor.DType.Poisson":        "Poisson returns counts of type d whose means are a real tensor or Go number.\nA shape, if there is one, is what the means broadcast to. An integer type\nrefuses a negative mean, and a count that it cannot hold. To check a tensor of\nmeans it waits for the device.",
 	"gokernel/tensor.DType.RFFTFreq":       "RFFTFreq is FFTFreq for the n/2+1 results of an RFFT.",
 	"gokernel/tensor.DType.Rand":           "Rand returns numbers that are uniform in [0, 1), as is each part of a complex\none.",
 	"gokernel/tensor.DType.RandInt":        "RandInt returns whole numbers that are uniform from low up to, but not\nincluding, high.",

@@ -189,7 +189,7 @@ var functionTraits = map[string]Trait{
 	"(gokernel/tensor.DType).Linspace":        Borrows | Lazy,
 	"(gokernel/tensor.DType).Ones":            Borrows | Lazy,
 	"(gokernel/tensor.DType).OnesLike":        Borrows | Lazy,
-	"(gokernel/tensor.DType).Poisson":         Borrows | Lazy,
+	"(gokernel/tensor.DType).Poisson":         Borrows,
 	"(gokernel/tensor.DType).RFFTFreq":        Borrows | Lazy,
 	"(gokernel/tensor.DType).Rand":            Borrows | Lazy,
 	"(gokernel/tensor.DType).RandInt":         Borrows | Lazy,
