@@ -28,6 +28,8 @@ type Connection struct {
 	// Supervisor, if set, is the process ID of the kernel's parent, and SIGTERM is passed on to that.
 	// A scheduler signals every process of a job, and the parent decides how the job stops.
 	Supervisor int `json:"supervisor,omitempty"`
+
+	file string // that it was read from, if any
 }
 
 // ReadConnection reads the connection file that Jupyter writes for a kernel.
@@ -40,6 +42,7 @@ func ReadConnection(path string) (Connection, error) {
 	if err != nil {
 		return Connection{}, fmt.Errorf("connection file %s: %w", path, err)
 	}
+	connection.file = path
 	return connection, nil
 }
 

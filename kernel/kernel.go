@@ -8,6 +8,7 @@ import (
 	"syscall"
 	"time"
 
+	"gokernel/kernel/internal/crash"
 	"gokernel/kernel/internal/wire"
 	"gokernel/kernel/internal/zmtp"
 )
@@ -31,6 +32,7 @@ type Kernel struct {
 	stop     func() // closes stopping
 
 	supervisor int // see Connection
+	record     *crash.Record
 
 	// Only the goroutine that serves the shell channel uses these.
 	count       int
@@ -49,7 +51,6 @@ func New(connection Connection, language Language) (*Kernel, error) {
 		return nil, err
 	}
 	k := &Kernel{
-		language: language,
 		session:  wire.NewSession(connection.Key),
 		shell:    make(chan request, maxQueuedRequests),
 		control:  make(chan request, maxQueuedRequests),
@@ -59,6 +60,8 @@ func New(connection Connection, language Language) (*Kernel, error) {
 	k.stop = sync.OnceFunc(func() { close(k.stopping) })
 	k.iopub = newIOPub(listeners[iopubChannel], k.session)
 	k.output = newOutput(k.iopub)
+	k.record = connection.openCrashRecord()
+	k.language = recorded{language, k.record, k.output.flush}
 	k.input = &input{session: k.session, output: k.output, turn: make(chan struct{}, 1)}
 	k.input.socket = zmtp.NewRouter(listeners[stdinChannel], k.input.receive)
 	k.sockets = []*zmtp.Socket{
@@ -81,7 +84,9 @@ func (k *Kernel) Serve(ctx context.Context) error {
 
 	defer k.closeSockets()
 	defer k.stop()
+	k.output.capture.LastWords = k.record.File()
 	if err := k.output.capture.Start(); err != nil {
+		k.record.Remove()
 		return err
 	}
 	defer k.output.capture.Stop()
@@ -92,6 +97,7 @@ func (k *Kernel) Serve(ctx context.Context) error {
 	serving.Go(k.watchParent)
 
 	k.handleSignals(ctx, signals)
+	k.record.Remove() // not deferred, which a panic would run too
 	k.interrupts.shutDown()
 	waitAtMost(shutdownGrace, &serving)
 	return nil

@@ -27,6 +27,9 @@ type Sink func(stream, text string) (sent int)
 // A Capture passes the process's output to a Sink between Start and Stop. A
 // process can run one at a time.
 type Capture struct {
+	// LastWords, if it is set before Start, gets appended to it what is on standard error when the process dies.
+	LastWords *os.File
+
 	sink    Sink
 	unpaced atomic.Bool
 	cleanUp []func()
@@ -59,7 +62,7 @@ func (c *Capture) start() error {
 	if err != nil {
 		return err
 	}
-	stopRelay, err := relayCrashes(stderr)
+	stopRelay, err := relayCrashes(stderr, c.LastWords)
 	if err != nil {
 		return err
 	}
