@@ -59,6 +59,7 @@ func checkedRate(op string, rate float64) float64 {
 //
 // Parameters that no gradient reaches are left alone, and layers outside the optimiser's model are frozen.
 // Other goroutines, even those that loss starts, are outside the step, and see its changes when it ends.
+// It panics if the result depends on what they read of the parameters meanwhile.
 func (o *Optimizer) Step(loss func() *tensor.Tensor) *tensor.Tensor {
 	if o == nil || o.rule == nil || loss == nil {
 		panic(misuse("Step", "it needs an optimiser from SGD, Adam or AdamW, and a function"))
@@ -77,6 +78,7 @@ func (o *Optimizer) Step(loss func() *tensor.Tensor) *tensor.Tensor {
 func (o *Optimizer) update(s *step, rate float64) {
 	mu.Lock()
 	defer mu.Unlock()
+	s.recall()
 	var c change
 	defer c.discard()
 	temporarily(func() {

@@ -49,10 +49,16 @@ func (p *Param) Value() *tensor.Tensor {
 
 func (p *Param) read() *tensor.Tensor {
 	t := p.stored("Param.Value")
-	if s := currentStep(); s != nil {
+	s := currentStep()
+	if s != nil {
 		t = s.read(p)
 	}
-	return tensor.Scope(func() *tensor.Tensor { return t }) // which makes it the caller's too
+	return tensor.Scope(func() *tensor.Tensor { // which makes it the caller's too
+		if t != p.value {
+			return t
+		}
+		return lend(p, t, s)
+	})
 }
 
 // shaped is Value for a field of a layer, which may have been given another parameter to tie weights.
@@ -75,7 +81,7 @@ func snapshot(params []named) (tensors []*tensor.Tensor) {
 }
 
 // Set gives the parameter the elements of t, which must have its shape and is converted to its type, though never from complex to real.
-// Inside a step that is part of the step, and is undone if the step fails.
+// Inside a step that is part of the step, and is undone if the step fails. The gradient passes through to what t was made from.
 func (p *Param) Set(t *tensor.Tensor) {
 	const op = "Param.Set"
 	if old := p.current(op); !fits(old, given(op, t), t.DType()) {

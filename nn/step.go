@@ -11,14 +11,20 @@ import (
 	"gokernel/tensor"
 )
 
-// A step is a call of Optimizer.Step that is under way. Only its own goroutine sees what it has done so far.
+// A step is a call of Optimizer.Step that is under way. Only its own goroutine, with the coroutines
+// that it is waiting for, sees what it has done so far.
 type step struct {
+	engine   *engine.Engine
 	pool     *engine.Pool
 	trainees []*trainee
 	model    map[*Param]*trainee // nil for the model's buffers
 
 	staged  map[*Param]*tensor.Tensor // held
 	changed []*Param                  // the keys of staged, in an order that repeats from step to step
+
+	// What other goroutines read of the step's parameters has no gradient, so the loss must not depend on it.
+	strays tape.Strays
+	lent   map[*engine.Value]*engine.Value // a retained alias of each tensor that they have read
 }
 
 // A trainee is a parameter that a step trains.
@@ -32,7 +38,43 @@ type trainee struct {
 // steps are by goroutine.
 var steps = map[int64]*step{}
 
-func currentStep() *step { return steps[goid.Get()] }
+func currentStep() *step {
+	if len(steps) == 0 {
+		return nil
+	}
+	id := goid.Get()
+	for id != 0 && steps[id] == nil {
+		id = tape.Caller(id)
+	}
+	return steps[id]
+}
+
+// lend gives t, which is p's tensor, in a form that other goroutines' steps can follow.
+func lend(p *Param, t *tensor.Tensor, own *step) *tensor.Tensor {
+	for _, s := range steps {
+		if s == own || s.engine != engine.Current() || s.model[p] == nil && (s.staged[p] == nil || !tape.Tracks(cast.Value(s.staged[p]))) {
+			continue
+		}
+		alias := s.lent[cast.Value(t)]
+		if alias == nil {
+			alias = tape.Alias(cast.Value(t))
+			engine.Retain(alias)
+			s.lent[cast.Value(t)] = alias
+			s.strays.Add(alias)
+		}
+		t = tensorOf(alias)
+	}
+	return t
+}
+
+// recall ends the loans, so that the update can overwrite the weights. It needs mu.
+func (s *step) recall() {
+	for _, alias := range s.lent {
+		engine.Unalias(alias)
+		engine.Release(alias)
+	}
+	clear(s.lent)
+}
 
 // Training reports whether the caller is inside a step. A layer of your own, such as dropout, can ask.
 func Training() bool {
@@ -57,7 +99,7 @@ func beginStep(states []state) *step {
 	if currentStep() != nil {
 		panic(misuse("Step", "a step cannot be taken inside another"))
 	}
-	s := &step{model: map[*Param]*trainee{}, staged: map[*Param]*tensor.Tensor{}}
+	s := &step{engine: engine.Current(), model: map[*Param]*trainee{}, staged: map[*Param]*tensor.Tensor{}, lent: map[*engine.Value]*engine.Value{}}
 	s.pool, _ = engine.OpenPool(nil) // that of the Scope around the step
 	for i := range states {
 		switch p := states[i].param.Value(); {
@@ -77,6 +119,8 @@ func (s *step) end() {
 	mu.Lock()
 	defer mu.Unlock()
 	delete(steps, goid.Get())
+	s.recall()
+	s.strays.End()
 	for _, t := range s.staged {
 		s.pool.Exchange(nil, cast.Values(t))
 	}
@@ -103,8 +147,8 @@ func (s *step) stage(op string, p *Param, t *tensor.Tensor) {
 	if s.staged[p] == nil {
 		s.changed = append(s.changed, p)
 	}
-	t = t.Detach()
-	s.pool.Exchange(cast.Values(t), cast.Values(s.staged[p]))
+	pool, _ := engine.OpenPool(nil) // that of the Scope around the call, which may be on a coroutine
+	pool.Exchange(cast.Values(t), cast.Values(s.staged[p]))
 	s.staged[p] = t
 }
 
@@ -120,7 +164,12 @@ func (s *step) differentiate(loss func() *tensor.Tensor) *tensor.Tensor {
 		for i, t := range s.trainees {
 			t.leaf = tensorOf(leaves[i])
 		}
-		return cast.Value(checkedLoss(loss()))
+		result := cast.Value(checkedLoss(loss()))
+		if s.strays.Has(result) {
+			panic(misuse("Step", "the loss depends on parameters that another goroutine read, and they would not be trained; "+
+				"run the model on the step's own goroutine, or Detach what the other computes"))
+		}
+		return result
 	}, weights)
 
 	engine.Hold(gradients...)

@@ -3,8 +3,6 @@ package tape
 import (
 	"slices"
 
-	"github.com/petermattis/goid"
-
 	"gokernel/internal/compute/engine"
 	"gokernel/internal/memory"
 )
@@ -18,7 +16,7 @@ func Checkpoint(f func()) {
 	var begun []*tape
 	open.Lock()
 	for _, t := range open.tapes {
-		if t.owner == goid.Get() && t.segment == nil {
+		if t.isOwn() && t.segment == nil {
 			t.segment, begun = &segment{first: len(t.entries)}, append(begun, t)
 		}
 	}

@@ -5,8 +5,6 @@ import (
 	"sync"
 	"sync/atomic"
 
-	"github.com/petermattis/goid"
-
 	"gokernel/internal/compute/engine"
 	"gokernel/internal/dtype"
 )
@@ -37,8 +35,9 @@ type entry struct {
 
 var open struct {
 	sync.Mutex
-	tapes []*tape
-	count atomic.Int32
+	tapes  []*tape
+	strays []*Strays
+	count  atomic.Int32
 }
 
 // Open reports whether anything is being recorded.
@@ -58,11 +57,12 @@ func (t *tape) stop() {
 	open.count.Store(int32(len(open.tapes)))
 }
 
-// Tracks reports whether any open tape has v.
+// Tracks reports whether any open tape has v, or any Strays.
 func Tracks(v *engine.Value) bool {
 	open.Lock()
 	defer open.Unlock()
-	return slices.ContainsFunc(open.tapes, func(t *tape) bool { return t.byID[v.ID()] != nil })
+	return slices.ContainsFunc(open.tapes, func(t *tape) bool { return t.byID[v.ID()] != nil }) ||
+		slices.ContainsFunc(open.strays, func(s *Strays) bool { return s.ids[v.ID()] })
 }
 
 // Record notes that a rule has just made result from the inputs, and returns result. Every primitive
@@ -84,6 +84,9 @@ func recordOnAll(rule Rule, result *engine.Value, inputs []*engine.Value) {
 			t.record(result, rule, inputs)
 		}
 	}
+	for _, s := range open.strays {
+		s.follow(result, rule, inputs)
+	}
 }
 
 func (t *tape) record(result *engine.Value, rule Rule, inputs []*engine.Value) {
@@ -95,7 +98,7 @@ func (t *tape) record(result *engine.Value, rule Rule, inputs []*engine.Value) {
 		}
 	}
 	e.wanted = slices.Contains(e.flows, true)
-	if !e.wanted && (t.segment == nil || goid.Get() != t.owner) {
+	if !e.wanted && (t.segment == nil || !t.isOwn()) {
 		return
 	}
 	e.made = result.Made()
