@@ -137,7 +137,8 @@ func TestAFailedCellKeepsWhatItFinishedAndWhatItDidNotReach(t *testing.T) {
 
 func TestAGoroutinesPanicIsReported(t *testing.T) {
 	s := newSession(t)
-	text := printed(t, func() { s.run("var group sync.WaitGroup\ngroup.Go(func() { panic(42) })\ngroup.Wait()") }, &os.Stderr)
+	s.run("var group sync.WaitGroup; start := make(chan bool)\ngroup.Go(func() { <-start; panic(42) })")
+	text := printed(t, func() { s.run("close(start); group.Wait()") }, &os.Stderr)
 	if !strings.Contains(text, "panic in the goroutine started at In[1]:2: 42") {
 		t.Errorf("printed %q", text)
 	}

@@ -44,7 +44,10 @@ func (n *Notebook) execute(program *lower.Program, cell *check.Cell, interrupts 
 	for count := 0; ; {
 		select {
 		case outcome := <-ended:
-			return n.conclude(run, outcome, cell.Source)
+			mu.Lock()
+			leftBehind = true // as it is if another goroutine has failed while it waits in compiled code
+			mu.Unlock()
+			return blameGoroutine(n.conclude(run, outcome, cell.Source), outcome)
 		case <-interrupts:
 			run.Interrupt()
 			if count++; count == 2 {

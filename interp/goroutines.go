@@ -1,6 +1,7 @@
 package interp
 
 import (
+	"fmt"
 	"time"
 
 	"gokernel/internal/compute/engine"
@@ -20,9 +21,17 @@ type Goroutine struct {
 	Bytes int64
 }
 
-// OnGoroutineFailure gives report what standard error would otherwise get when a goroutine, other than
-// a cell's own, panics or exits with a status that is not 0. Call it before any cell runs.
+// OnGoroutineFailure tells report, in place of standard error, when a goroutine other than a cell's own
+// panics or exits with a status that is not 0. Call it before any cell runs.
 func OnGoroutineFailure(report func(text string)) { rt.OnFailure = report }
+
+// blameGoroutine adds to a cell's failure, which may be nil, if that began in a goroutine that the cell started.
+func blameGoroutine(failure *Error, outcome rt.Outcome) *Error {
+	if failure != nil && outcome.Goroutine != nil {
+		failure.Message += fmt.Sprintf("\nThis ended the goroutine started at %v, and with it the cell.", outcome.Goroutine)
+	}
+	return failure
+}
 
 // Goroutines lists the goroutines that cells have left, the oldest first.
 func (n *Notebook) Goroutines() (all []Goroutine) {

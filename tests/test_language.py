@@ -68,9 +68,9 @@ def test_the_kernel_outlives_what_would_end_a_program(kernel, ending, report):
     outcome = kernel.attempt(ending)
     assert report in outcome.message + outcome.stderr
 
-    heard = kernel.run(f"var group sync.WaitGroup\ngroup.Go(func() {{ {ending} }})\ngroup.Wait()")
-    assert report in heard.stderr
-    assert "the goroutine started at In[3]:2" in heard.stderr
+    heard = kernel.attempt(f"var wg sync.WaitGroup\nwg.Go(func() {{ {ending} }})\nwg.Wait()")
+    assert report in heard.message + heard.stderr
+    assert "the goroutine started at In[3]:2" in heard.message
     assert kernel.value("kept") == "7"
 
 

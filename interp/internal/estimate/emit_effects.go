@@ -18,7 +18,7 @@ var (
 	acting   = regexp.MustCompile(`^(os\.(Ch.*|Clearenv|CopyFS|Create.*|Lchown|Link|Mkdir.*|OpenFile|Remove.*|Rename|Setenv|StartProcess|Symlink|Truncate|Unsetenv|WriteFile)` +
 		`|io/ioutil\.(Temp.*|WriteFile)|os/exec\.Command.*|(os/signal|syscall)\..*|net\.(Dial|Listen).*|net/http\.(Get|Head|Post|Listen|Serve|Handle).*` +
 		`|\(\*net/http\.Client\)\..*|fmt\.Scan.*|(log|log/slog|runtime/debug)\.Set.*|math/rand\.Seed|\(\*gonum.org/v1/plot\.Plot\)\.Save)$`)
-	hearing = regexp.MustCompile(`^(gokernel/tensor\.Load.*|\(?\*?(os|io|bufio|net|encoding)[./].*)$`)
+	hearing = regexp.MustCompile(`^(gokernel/tensor\.Load.*|.*/rt\.Resume|\(?\*?(os|io|bufio|net|encoding)[./].*)$`)
 )
 
 // probeEffects finds what an estimate cannot take back, and what makes its loops unforeseeable.

@@ -154,7 +154,9 @@ func (p *Pass) stopGoroutines() {
 		}
 	}
 	for _, g := range left {
-		p.record(func(r *Report) { r.stopped = withPlace(r.stopped, g.started) })
+		if !g.isCoroutine.Load() {
+			p.record(func(r *Report) { r.stopped = withPlace(r.stopped, g.started) })
+		}
 	}
 	for start := time.Now(); len(left) > 0; time.Sleep(time.Millisecond) {
 		var numbers []int

@@ -17,8 +17,10 @@ type goroutine struct {
 	started source.Position // likewise zero
 	// isCallback says that compiled code started it.
 	isCallback bool
-	spent      atomic.Int64 // steps
-	limit      int64        // the steps at which it is stopped, or 0 while the cell runs; guarded by the crew's lock
+	// isCoroutine says that it runs a sequence for iter.Pull, and so may well be waiting at the end.
+	isCoroutine atomic.Bool
+	spent       atomic.Int64 // steps
+	limit       int64        // the steps at which it is stopped, or 0 while the cell runs; guarded by the crew's lock
 
 	// Only the goroutine itself uses these.
 	running   []runningLoop // outermost first
@@ -62,6 +64,21 @@ func (g *goroutine) Sleep(d time.Duration) {
 	d = min(max(d, 0), time.Millisecond)
 	g.spend(steps(d.Microseconds()))
 	time.Sleep(d)
+}
+
+func (g *goroutine) Coroutine(restarted bool) {
+	g.isCoroutine.Store(true)
+	if restarted {
+		g.pass.record(func(r *Report) { r.restarted = withPlace(r.restarted, g.started) })
+	}
+}
+
+func (g *goroutine) Yield() {
+	for _, l := range g.running {
+		if l.loop != nil {
+			l.loop.yields = true
+		}
+	}
 }
 
 func (g *goroutine) Scheduled(at source.Position, cancel func() bool) {

@@ -26,6 +26,7 @@ type loop struct {
 	taped     bool // a gradient is being taken through it
 	undecided bool // it has compared tensor values
 	ending    bool // it must take bestExit when it next comes to it
+	yields    bool // its iterations feed a caller of iter.Pull, which would miss any that were skipped
 	wasCut    bool
 	guessed   bool // a skip has passed over something unforeseen, so running the rest would not make the figures whole
 }
@@ -78,6 +79,9 @@ func (l *loop) leave(atEnd bool) {
 func (l *loop) endIteration() (stop bool) {
 	l.spend(iterationSteps)
 	l.iteration, l.run, l.gains = l.iteration+1, l.run+1, nil
+	if l.yields {
+		return false
+	}
 	now := l.pass.fork.Mark()
 	if len(l.levels) == 0 {
 		if now.Made != l.start.Made || l.undecided {

@@ -55,6 +55,9 @@ func (r *Report) valueNotes() (notes []string) {
 		notes = append(notes, fmt.Sprintf("%s (%v) may have been given tensor values, which read as NaN. "+
 			"A real run may call the cell's functions more often, so the peak may be higher.", call.what, call.at))
 	}
+	for _, at := range r.restarted {
+		notes = append(notes, fmt.Sprintf("The sequence pulled at %v had already begun, and the estimate began it again, so a real run may get other values.", at))
+	}
 	if len(reads) > 0 {
 		notes = append(notes, fmt.Sprintf("Tensor values were read as NaN at %s; a size or a branch that depends on them may differ.", listed(reads)))
 	}

@@ -29,6 +29,7 @@ type Report struct {
 	branches  []source.Position // the lines of the choices, or the notebook's lines that led to them
 	effects   []effect
 	misled    []effect          // calls of compiled functions that may have been given NaNs; see callbacks.go
+	restarted []source.Position // where a sequence of iter.Pull, which had begun before the estimate, was begun again
 	stopped   []source.Position // where the goroutines were started that were still running at the end
 	cancelled []source.Position // the calls of AfterFunc that were still waiting then
 	avoided   error             // how the first pass failed, if this one did not
@@ -44,7 +45,7 @@ func (r *Report) peak() int64 { return r.Device.Peak + r.Host.Peak }
 
 // partial reports whether work that may add to the peak was neither run nor extrapolated.
 func (r *Report) partial() bool {
-	return r.Untraced || r.ReadExtrapolated || r.unfinished || r.Emptied.Line > 0 || len(r.stopped)+len(r.cancelled)+len(r.misled) > 0 ||
+	return r.Untraced || r.ReadExtrapolated || r.unfinished || r.Emptied.Line > 0 || len(r.restarted)+len(r.stopped)+len(r.cancelled)+len(r.misled) > 0 ||
 		slices.ContainsFunc(r.cuts, cut.partial)
 }
 

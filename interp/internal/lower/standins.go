@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"iter"
 	"log"
+	"maps"
 	"os"
 	"os/signal"
 	"reflect"
@@ -12,8 +13,10 @@ import (
 
 	"gonum.org/v1/plot/plotter"
 
+	"gokernel/interp/internal/library"
 	"gokernel/interp/internal/mirror"
 	"gokernel/interp/internal/rt"
+	"gokernel/interp/internal/sizes"
 )
 
 // standIns replaces, by their full names, the compiled functions that would end the kernel, outlast
@@ -23,7 +26,7 @@ func standIns(types *mirror.Universe) map[string]any {
 		logger.Print(message)
 		rt.OSExit(1)
 	}
-	return map[string]any{
+	all := map[string]any{
 		"os.Exit":               rt.OSExit,
 		"syscall.Exit":          rt.OSExit,
 		"log.Fatal":             func(v ...any) { fatal(log.Default(), fmt.Sprint(v...)) },
@@ -56,6 +59,11 @@ func standIns(types *mirror.Universe) map[string]any {
 		"(*sync.RWMutex).RUnlock": rt.RUnlock,
 		"(*sync.Cond).Wait":       rt.CondWait,
 
+		library.Runtime + ".NewCoroutine":  rt.NewCoroutine,
+		library.Runtime + ".Resume":        rt.Resume,
+		library.Runtime + ".Yield":         rt.Yield,
+		library.Runtime + ".StopCoroutine": rt.StopCoroutine,
+
 		"reflect.TypeOf":          rt.TypeOf,
 		"reflect.ValueOf":         rt.Reflecting(reflect.ValueOf),
 		"reflect.New":             rt.Reflecting(reflect.New),
@@ -85,6 +93,8 @@ func standIns(types *mirror.Universe) map[string]any {
 			return found
 		},
 	}
+	maps.Copy(all, sizes.Guarded())
+	return all
 }
 
 func takingAny[I, R any](function func(I) (R, error)) func(any) (R, error) {

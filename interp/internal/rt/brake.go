@@ -38,13 +38,21 @@ func (b *brake) raiseTo(count int32) {
 	for b.interrupts.Load() < count {
 		switch b.interrupts.Add(1) {
 		case 1:
-			b.stop <- struct{}{}
+			b.alert()
 			b.requested.raise()
 			time.AfterFunc(grace, b.overdue.raise)
 		case 2:
 			b.insisted.raise()
 			b.overdue.raise()
 		}
+	}
+}
+
+// alert makes the goroutine's code call its checks.
+func (b *brake) alert() {
+	select {
+	case b.stop <- struct{}{}:
+	default:
 	}
 }
 

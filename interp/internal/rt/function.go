@@ -49,7 +49,7 @@ func (c *Closure) call(args []reflect.Value) []reflect.Value {
 	}
 	var results []reflect.Value
 	started := source.Position{Cell: c.Function.Cell, Line: c.Function.Sites[0].Line}
-	if !callBack(hookFor(c.Function), started, func(g *goroutine) { results = g.call(c, args) }) {
+	if !callBack(nil, hookFor(c.Function), started, func(g *goroutine) { results = g.call(c, args) }) {
 		return zeroResults(c.Function.Type)
 	}
 	return results

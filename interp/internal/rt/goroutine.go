@@ -32,10 +32,18 @@ type goroutine struct {
 	stored  stored
 	raised  *Panic // on its way from a frame to its caller
 	outcome Outcome
+	// returned says that it ended without runtime.Goexit.
+	returned bool
 	// depthLimit is 0 until its stack can grow no more.
 	depthLimit int
 	// heeded is the number of interrupts that it has stopped for. While it unwinds, checks wait for another.
 	heeded int32
+
+	program   atomic.Pointer[program] // nil if compiled code started it
+	fatal     bool                    // whether its failure is the program's, and not a caller's
+	unwinding atomic.Bool             // see setUnwinding
+	awaited   atomic.Bool             // see awaitUnwinding
+	coroutine *coroutine              // nil unless it is one
 
 	hook Hook        // nil outside an estimate
 	idle atomic.Bool // whether it is waiting, and will give way before it goes on
@@ -46,6 +54,8 @@ type Outcome struct {
 	Panic   *Panic
 	Stopped *Stopped
 	Exit    *Exit
+	// Goroutine is where another goroutine was started, if the panic or the exit is that one's.
+	Goroutine *source.Position
 }
 
 // Exit is a call of os.Exit.
@@ -74,6 +84,10 @@ func (g *goroutine) run(body func()) {
 		defer g.hook.Enter()()
 	}
 	defer g.strikeOff()
+	defer g.setUnwinding(false)
+	if g.fatal {
+		defer g.report()
+	}
 	g.giveWay()
 	pool, made := engine.OpenPool(g.origin)
 	g.pool, g.undo.budget = pool, plainBudget
@@ -95,6 +109,9 @@ func (g *goroutine) finish() {
 	if value != nil {
 		p := g.identify(value, nil)
 		p.Mixed, g.outcome.Panic = p.rollback.restore(g.pool), p
+	}
+	if g.outcome.Stopped != nil {
+		g.outcome.Stopped.noteCallback(compiledCaller())
 	}
 	g.settle()
 	err := engine.Flush()
@@ -125,10 +142,10 @@ func (g *goroutine) origin() memory.Origin {
 // start makes the entry call on a new goroutine, and then done. What the call returns is released.
 func (g *goroutine) start(done func()) {
 	go func() {
-		stack, returned := new(stackMarker), false
+		stack := new(stackMarker)
 		defer done()
 		defer func() {
-			if !returned {
+			if !g.returned {
 				g.cell.noteExiting(stack)
 			}
 		}()
@@ -136,7 +153,7 @@ func (g *goroutine) start(done func()) {
 			defer func() { g.pool.Drain(0) }()
 			g.runRetained(g.entry)
 		})
-		returned = true
+		g.returned = true
 		runtime.KeepAlive(stack)
 	}()
 }
@@ -156,23 +173,23 @@ func (f *Frame) spawn(c Call, done func()) {
 		done()
 		return
 	}
-	g.within = f.unfinishedLoop()
+	g.within, g.fatal = f.unfinishedLoop(), true
 	f.Changed("the work of the goroutine started")
 	cell.children.Add(1)
 	g.start(func() {
-		report(g)
 		done()
 		cell.children.Add(-1)
 	})
 }
 
-// callBack runs body on a goroutine that compiled code has started, as time.AfterFunc does. The hook may be nil.
-func callBack(hook Hook, started source.Position, body func(*goroutine)) (returned bool) {
+// callBack runs body on a goroutine that compiled code has started, as time.AfterFunc does. The program and the hook may be nil.
+func callBack(p *program, hook Hook, started source.Position, body func(*goroutine)) (returned bool) {
 	g := detached.enrol(started, Call{}, nil, hook)
 	if g == nil {
 		return false
 	}
-	defer report(g) // also if it exits
+	g.fatal = true
+	g.program.Store(p)
 	g.run(func() { body(g) })
 	return g.outcome.Panic == nil
 }
@@ -190,21 +207,29 @@ func Adopt(outcome Outcome) {
 	g := current()
 	switch {
 	case outcome.Panic != nil:
-		g.raised = &Panic{Value: outcome.Panic.Value, Trace: slices.Concat(outcome.Panic.Trace, g.top.traceback())}
+		g.raised = &Panic{Value: outcome.Panic.Value, Trace: slices.Concat(outcome.Panic.Trace, g.top.traceback()), Locals: outcome.Panic.Locals}
 		panic(outcome.Panic.Value)
 	case outcome.Exit != nil:
 		OSExit(outcome.Exit.Code)
 	case outcome.Stopped != nil:
-		g.top.stop(false)
+		g.stop()
 	}
+}
+
+// stop is Frame.stop for a goroutine that may have no frame, since it was started with a compiled function.
+func (g *goroutine) stop() {
+	if g.top == nil {
+		g.exit(&Stopped{})
+	}
+	g.top.stop(false)
 }
 
 // OnFailure gets the report of a goroutine that has failed, in place of standard error.
 // It is set, if at all, before any cell runs.
 var OnFailure func(report string)
 
-// report tells of a goroutine's end that would have ended a compiled program.
-func report(g *goroutine) {
+// report fails the goroutine's cell for an end that would have ended a compiled program. If that cell is over, it prints why.
+func (g *goroutine) report() {
 	var text string
 	switch outcome := g.outcome; {
 	case outcome.Panic != nil:
@@ -217,9 +242,12 @@ func report(g *goroutine) {
 	default:
 		return
 	}
-	if OnFailure != nil && (g.outcome.Panic != nil || g.outcome.Exit.Code != 0) {
-		OnFailure(text)
-	} else {
+	failed := g.outcome.Panic != nil || g.outcome.Exit.Code != 0
+	if failed && OnFailure != nil {
+		OnFailure(text) // while the cell is still the running one
+	}
+	shown := failed && (g.program.Load().fail(g) || OnFailure != nil)
+	if !shown {
 		fmt.Fprintln(os.Stderr, text)
 	}
 }

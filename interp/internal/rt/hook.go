@@ -24,6 +24,10 @@ type Hook interface {
 	Call(c *Closure, caller *Frame) *Closure
 	// Sleep replaces time.Sleep.
 	Sleep(time.Duration)
+	// Coroutine says, before Enter, that the goroutine is one, and whether it repeats a sequence that had begun outside the hook.
+	Coroutine(restarted bool)
+	// Yield tells a coroutine's hook that it is about to give the turn back.
+	Yield()
 	// Scheduled tells of a call that AfterFunc will make. Cancel reports whether it was still to come.
 	Scheduled(at source.Position, cancel func() bool)
 }
@@ -58,7 +62,7 @@ func hookFor(function *Function) Hook {
 	return function.Hook
 }
 
-// TimeAfterFunc stands in for time.AfterFunc, so that f runs under the caller's hook.
+// TimeAfterFunc stands in for time.AfterFunc, so that f is part of the caller's program, and runs under its hook.
 func TimeAfterFunc(d time.Duration, f func()) (timer *time.Timer) {
 	schedule(f, func(f func()) func() bool {
 		timer = time.AfterFunc(d, f)
@@ -67,19 +71,21 @@ func TimeAfterFunc(d time.Duration, f func()) (timer *time.Timer) {
 	return timer
 }
 
-// ContextAfterFunc stands in for context.AfterFunc, so that f runs under the caller's hook.
+// ContextAfterFunc stands in for context.AfterFunc, so that f is part of the caller's program, and runs under its hook.
 func ContextAfterFunc(ctx context.Context, f func()) (stop func() bool) {
 	return schedule(f, func(f func()) func() bool { return context.AfterFunc(ctx, f) })
 }
 
 func schedule(f func(), afterFunc func(func()) (cancel func() bool)) (cancel func() bool) {
 	caller := innermost()
-	if caller == nil || caller.Hook() == nil {
+	if caller == nil {
 		return afterFunc(f)
 	}
-	hook, at := caller.Hook(), caller.Here()
-	cancel = afterFunc(func() { callBack(hook, at, func(*goroutine) { f() }) })
-	hook.Scheduled(at, cancel)
+	p, hook, at := caller.goroutine.program.Load(), caller.Hook(), caller.Here()
+	cancel = afterFunc(func() { callBack(p, hook, at, func(*goroutine) { f() }) })
+	if hook != nil {
+		hook.Scheduled(at, cancel)
+	}
 	return cancel
 }
 
@@ -114,8 +120,9 @@ func Idle(hooked bool) map[int]bool {
 	return idle
 }
 
-// giveWay waits for the end of a Pause.
+// giveWay waits for the end of a Pause, and in a coroutine for a caller.
 func (g *goroutine) giveWay() {
+	g.awaitCaller()
 	for p := paused.Load(); p != nil && g.hook == nil; p = paused.Load() {
 		g.idle.Store(true)
 		<-p.resumed

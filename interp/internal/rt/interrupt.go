@@ -38,9 +38,7 @@ func NewRun(onStatement func(number int)) *Run { return &Run{onStatement: onStat
 
 // Start runs a cell's statements on a new goroutine, as a child of the hook if that is not nil.
 func (r *Run) Start(statements reflect.Value, hook Hook) <-chan Outcome {
-	g, ended := r.enrol(source.Position{}, Call{Function: statements}, nil, hook), make(chan Outcome, 1)
-	g.start(func() { ended <- g.outcome })
-	return ended
+	return r.enrol(source.Position{}, Call{Function: statements}, nil, hook).startProgram()
 }
 
 // Interrupt asks the cell and its goroutines to stop: at first only between two iterations of the
@@ -69,6 +67,8 @@ type Stopped struct {
 	// Whole is the loop that it stopped between two iterations of, if there is one.
 	Whole *source.Position
 	Mixed
+	// Callback names the compiled function whose callback was stopped halfway, if there is one.
+	Callback string
 	// Allocated and Reserved are the device's figures before anything was released.
 	Allocated, Reserved int64
 }
@@ -128,7 +128,10 @@ func (f *Frame) stopAtEntry() {
 	}
 }
 
-func (f *Frame) interrupted() bool { return f.goroutine.brake.interrupts.Load() > f.goroutine.heeded }
+func (f *Frame) interrupted() bool {
+	f.goroutine.awaitCaller()
+	return f.goroutine.brake.interrupts.Load() > f.goroutine.heeded
+}
 
 // unfinishedLoop is outermostLoop, but counts the loop that started the goroutine too.
 func (f *Frame) unfinishedLoop() *source.Position {

@@ -17,9 +17,15 @@ func (r *Run) noteExiting(stack *stackMarker) {
 
 // Lingering reports whether the last collection still saw the stack of a goroutine that has stopped.
 // Goexit does not unwind: the goroutine reports its end with all its frames, and what they reach, still there.
+// A coroutine that the collection has found unreachable counts too, since it is about to end.
 func (r *Run) Lingering() bool {
 	roster.Lock()
 	defer roster.Unlock()
 	r.exiting = slices.DeleteFunc(r.exiting, func(stack weak.Pointer[stackMarker]) bool { return stack.Value() == nil })
+	for g := range roster.members {
+		if g.coroutine != nil && g.coroutine.handle.Value() == nil {
+			return true
+		}
+	}
 	return len(r.exiting) > 0
 }

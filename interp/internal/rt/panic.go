@@ -45,6 +45,9 @@ func (f *Frame) catch(body func()) (caught bool) {
 			return
 		}
 		f.panic, caught = f.goroutine.identify(value, f), true
+		if len(f.deferred) > 0 {
+			f.goroutine.setUnwinding(true)
+		}
 		f.rollback, f.panic.rollback = f.rollback.then(f.panic.rollback), nil
 	}()
 	body()
@@ -139,6 +142,7 @@ func (f *Frame) Recover() any {
 	}
 	value := deferrer.panic.Value
 	deferrer.panic = nil
+	f.goroutine.setUnwinding(false)
 	return value
 }
 

@@ -22,6 +22,9 @@ var roster = struct {
 // It returns nil if the hook will have no more goroutines.
 func (r *Run) enrol(started source.Position, call Call, parent *goroutine, hook Hook) *goroutine {
 	g := &goroutine{cell: r, started: started, entry: call}
+	if parent != nil {
+		g.program.Store(parent.program.Load())
+	}
 	roster.Lock()
 	defer roster.Unlock()
 	if parent != nil && parent.brake.interrupts.Load() > 0 {

@@ -20,6 +20,7 @@ func MakeChan(element reflect.Type, size int) reflect.Value {
 func (f *Frame) Select(cases []reflect.SelectCase, blocks bool) (chosen int, received reflect.Value, ok bool) {
 	chosen, received, ok = f.await(cases, blocks)
 	if chosen >= 0 {
+		f.heedFailure()
 		f.goroutine.commit() // another goroutine may now rely on what was stored
 		f.Changed(ChannelOperation)
 	}
@@ -74,6 +75,9 @@ func WaitGroupWait(group *sync.WaitGroup) {
 		NilPointer()
 	}
 	block(group.Wait, func() {})
+	if f := innermost(); f != nil {
+		f.heedFailure()
+	}
 }
 
 // WaitGroupGo stands in for WaitGroup.Go, so that the goroutine belongs to the cell.
