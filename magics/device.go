@@ -24,7 +24,7 @@ func (s *Shell) emptyCache(args []string) error {
 	return nil
 }
 
-func (s *Shell) memlimit(args []string) error {
+func (s *Shell) memlimit(ctx context.Context, args []string) error {
 	report, err := engine.Current().Describe()
 	if err != nil {
 		return err
@@ -34,7 +34,7 @@ func (s *Shell) memlimit(args []string) error {
 		if limit, err = units.ParseLimit(strings.Join(args, " "), report.Total); err != nil {
 			return err
 		}
-		if err := engine.Current().SetLimit(limit); err != nil {
+		if err := engine.Current().SetLimitUnless(ctx, limit); err != nil {
 			return err
 		}
 	}

@@ -44,6 +44,7 @@ func (s *Shell) Run(cell interp.Cell) (screen.Bundle, error) {
 	defer s.mu.Unlock()
 	s.idle.End()
 	defer s.idle.Begin(engine.Current(), func(err error) { fmt.Fprintf(os.Stderr, "%%autopark: %v\n", err) })
+	defer noteSpills()()
 	return s.run(cell)
 }
 

@@ -24,8 +24,11 @@ type Backend interface {
 	Preparer
 
 	Traits() Traits
+	// Upload and Download are for a few bytes. They follow the queued work.
 	Upload(dst alloc.Address, src []byte) error
 	Download(dst []byte, src alloc.Address) error
+	// Copier is for arrays of about that size.
+	Copier(bytes int64) (Copier, error)
 	// Time calls run, which launches steps, and returns how long the device took over them.
 	Time(run func() error) (time.Duration, error)
 	// Wait returns when all queued work is done.

@@ -11,8 +11,8 @@ import (
 	"gokernel/internal/units"
 )
 
-// copyChunk takes about 10 ms, so that a long copy can be stopped, and lets other goroutines' steps in.
-const copyChunk = 64 * units.MiB
+// largeCopy is the size from which a Copier is quicker, and worth its setting up.
+const largeCopy = 4 * units.MiB
 
 // An Executor is the way to a back end for any number of goroutines. A GPU has one queue, so they take
 // turns there, one call at a time: nobody waits for the whole of another's flush. On the host they need not.
@@ -65,25 +65,53 @@ func (x *Executor) Time(ctx context.Context, step *Step, l *Launch) (took time.D
 
 // Upload copies src to the device, after the queued work.
 func (x *Executor) Upload(ctx context.Context, dst alloc.Address, src []byte) error {
-	return x.inChunks(ctx, src, dst, func(b Backend, chunk []byte, at alloc.Address) error { return b.Upload(at, chunk) })
+	if len(src) < largeCopy {
+		return x.Do(func(b Backend) error { return b.Upload(dst, src) })
+	}
+	return x.withCopier(len(src), func(c Copier) error { return c.Upload(ctx, dst, src) })
 }
 
 // Download waits for the queued work, and fills dst from the device.
 func (x *Executor) Download(ctx context.Context, dst []byte, src alloc.Address) error {
-	return x.inChunks(ctx, dst, src, Backend.Download)
+	if len(dst) < largeCopy {
+		return x.Do(func(b Backend) error { return b.Download(dst, src) })
+	}
+	return x.withCopier(len(dst), func(c Copier) error { return c.Download(ctx, dst, src) })
 }
 
-func (x *Executor) inChunks(ctx context.Context, host []byte, at alloc.Address, move func(Backend, []byte, alloc.Address) error) error {
-	for done := 0; done < len(host); done += copyChunk {
-		if err := ctx.Err(); err != nil {
-			return err
-		}
-		chunk := host[done:min(done+copyChunk, len(host))]
-		if err := x.Do(func(b Backend) error { return move(b, chunk, at+alloc.Address(done)) }); err != nil {
-			return err
-		}
+func (x *Executor) withCopier(bytes int, move func(Copier) error) error {
+	c, err := x.Copier(int64(bytes))
+	if err != nil {
+		return err
 	}
-	return nil
+	defer c.Close()
+	if err := c.Wait(); err != nil {
+		return err
+	}
+	return move(c)
+}
+
+// Copier begins copies of about that many bytes. The caller closes it before the device is closed.
+func (x *Executor) Copier(bytes int64) (c Copier, err error) {
+	err = x.Do(func(b Backend) (err error) {
+		c, err = b.Copier(bytes)
+		return err
+	})
+	return c, err
+}
+
+// Pin does nothing unless the back end is a Pinner.
+func (x *Executor) Pin(mapping []byte) {
+	if p, ok := x.backend.(Pinner); ok {
+		x.With(func(Backend) { p.Pin(mapping) })
+	}
+}
+
+// Unpin undoes Pin.
+func (x *Executor) Unpin(address alloc.Address) {
+	if p, ok := x.backend.(Pinner); ok {
+		x.With(func(Backend) { p.Unpin(address) })
+	}
 }
 
 // Wait returns when all queued work is done.

@@ -66,6 +66,7 @@ type EndedCell struct {
 // Go's heap, which grows with a session, so there is none if the variables account for every byte.
 // The cache is kept for the next cell, unless this one has failed.
 func AfterCell(owner Owner, cell EndedCell) {
+	owner.EndPressure()
 	if bytes := owner.LiveBytes(); bytes == 0 || cell.Accounts(bytes) {
 		owner.SkipCollection()
 	} else {

@@ -5,6 +5,9 @@
 //
 //	When                        What                                 Where
 //	a request fails             collect, empty the caches, retry     Heap.WithRoom
+//	it fails again              spill, if the mode covers it         SpillPolicy
+//	a value must be evicted     the one that will wait longest       Use.Distance
+//	a spilled value is used     fetch those that come after it       Sequence
 //	memory has grown            collect                              Pacer
 //	a loop keeps growing        warn, once                           Growth
 //	a cell ends                 collect; after a failure, empty too  AfterCell
@@ -22,7 +25,9 @@ type Owner interface {
 	Collect()
 	// SkipCollection stands for Collect when the caller has found every live value reachable.
 	SkipCollection()
-	// EmptyCache gives back the memory that no value uses.
+	// EndPressure stops the spilling that a cell has begun.
+	EndPressure()
+	// EmptyCache gives back the memory that no value uses, and the host's copies of values that are on the device.
 	EmptyCache()
 	// Park moves the values to the host and gives the device back, unless it was used within the last idle.
 	Park(ctx context.Context, idle time.Duration) (parked bool, err error)

@@ -18,6 +18,9 @@ type OutOfMemoryError struct {
 	Limit     int64            // 0 unless the limit was what refused it
 	Free      int64            // under the limit, or on the device
 	ByOrigin  map[Origin]int64 // what was allocated, by the line that made it
+	// HostFull says that spilling has stopped, because the host may take no more than the Spilled bytes.
+	HostFull bool
+	Spilled  int64
 }
 
 // Missing is about how much more room the request needed.
@@ -36,6 +39,9 @@ func (e *OutOfMemoryError) Error() string {
 		room = fmt.Sprintf("%s allocated, %s lost to rounding up to 2 MiB pages, and %s", units.Format(e.Allocated), units.Format(e.Rounding), room)
 	} else if e.Allocated > 0 {
 		room = units.Format(e.Allocated) + " allocated and " + room
+	}
+	if e.HostFull {
+		room += fmt.Sprintf("; %s has spilled to the host, which can take no more", units.Format(e.Spilled))
 	}
 	return fmt.Sprintf("out of memory on %s: %s, with %s", e.Device, request, room)
 }

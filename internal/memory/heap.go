@@ -14,7 +14,7 @@ type Source interface {
 	Usage() Usage
 }
 
-// A Heap is one device's memory. It is safe for concurrent use. Only Allocate, WithRoom, EmptyCache and SetLimit may wait.
+// A Heap is one device's memory. It is safe for concurrent use. Only the ways to allocate, WithRoom, EmptyCache and SetLimit may wait.
 type Heap struct {
 	name      string
 	location  Location
@@ -44,11 +44,17 @@ func (h *Heap) Location() Location { return h.location }
 
 // Allocate gets a block, or an *OutOfMemoryError once nothing more can be reclaimed.
 func (h *Heap) Allocate(bytes int64, label Label) (b Block, err error) {
-	b.Label = label
 	err = h.WithRoom(bytes, func() (err error) {
-		b.Block, err = h.allocator.Allocate(bytes)
+		b, err = h.TryAllocate(bytes, label, alloc.Terms{})
 		return err
 	})
+	return b, err
+}
+
+// TryAllocate is one attempt of Allocate, which reclaims nothing. Its error is the allocator's.
+func (h *Heap) TryAllocate(bytes int64, label Label, terms alloc.Terms) (b Block, err error) {
+	b.Label = label
+	b.Block, err = h.allocator.AllocateOn(bytes, terms)
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	h.add(b)
@@ -111,13 +117,18 @@ func (h *Heap) WithRoom(requested int64, attempt func() error) error {
 	if !errors.Is(err, alloc.ErrExhausted) {
 		return err
 	}
+	return h.Shortage(requested, err)
+}
+
+// Shortage describes a request that the allocator or a library has refused.
+func (h *Heap) Shortage(requested int64, refusal error) *OutOfMemoryError {
 	stats := h.Stats()
 	failure := &OutOfMemoryError{
 		Device: h.name, OnHost: h.location != OnDevice,
 		Requested: alloc.Rounded(requested), Allocated: stats.Allocated, Rounding: stats.Reserved - stats.Allocated,
 		ByOrigin: h.ByOrigin(),
 	}
-	if errors.Is(err, alloc.ErrLimit) {
+	if errors.Is(refusal, alloc.ErrLimit) {
 		failure.Limit, failure.Free = stats.Limit, stats.Limit-stats.Reserved
 	} else {
 		failure.Free = h.source.Usage().Free

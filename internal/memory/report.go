@@ -20,6 +20,8 @@ type Report struct {
 	alloc.Stats
 	Usage
 	Host, Parked int64 // allocated to host copies, and to values that wait on the host
+	Backups      int64 // on the host, of values that are on the device
+	Spill        SpillPolicy
 }
 
 // Available is how much more tensors could take: what is free on the device or cached, within the limit.

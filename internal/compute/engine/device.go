@@ -66,6 +66,9 @@ func (e *Engine) openDevice(name string) (*deviceState, error) {
 	if err != nil {
 		return nil, err
 	}
+	if _, err := e.SpillPolicy(); err != nil {
+		return nil, err
+	}
 	d := e.newDevice(b.Traits().Name, memory.OnDevice, b)
 	if text := os.Getenv("GOKERNEL_MEMLIMIT"); text != "" {
 		limit, err := units.ParseLimit(text, d.Usage().Total)

@@ -14,8 +14,9 @@ import (
 // An Engine is some devices, the values on them, and the plans that compute those.
 type Engine struct {
 	// host has the copies that Tensor.CPU makes, apart from the main device even if that is the CPU too.
-	// parking has the main device's values while that is given back.
+	// parking has the main device's values that have been spilled, or while it is given back.
 	host, parking *deviceState
+	parked        parkingBackend
 	plans         *planner.Cache
 	unpooled      *Pool // stands in for the pool of every goroutine that has none, and owns nothing
 	fork          *Fork // nil unless the engine is an estimate's
@@ -33,8 +34,10 @@ type Engine struct {
 	pools     int    // that are open
 	graphs    uint64 // that have been gathered
 	spare     *run   // an empty one with room, which the last flush left for the next
+	spill     spiller
 
 	jobs      int
+	pinning   int           // the goroutines that have pinned memory outside a job
 	leftOver  int           // the jobs that go on after an interrupt has ended the wait for them
 	exclusive bool          // whether new jobs must wait, because the device is being given back
 	changed   chan struct{} // closed when a job ends; nil if nobody waits for that
@@ -43,7 +46,7 @@ type Engine struct {
 // New returns an engine whose main device is b. With nil, GOKERNEL_DEVICE chooses it when it is first needed.
 func New(b device.Backend) *Engine {
 	e := &Engine{plans: planner.NewCache(), random: rand.NewPCG(rand.Uint64(), 0)}
-	e.host, e.parking = e.newDevice("host", memory.OnHost, cpu.Backend{}), e.newDevice("host", memory.Parked, cpu.Backend{})
+	e.host, e.parking = e.newDevice("host", memory.OnHost, cpu.Backend{}), e.newDevice("host", memory.Parked, &e.parked)
 	e.unpooled = &Pool{engine: e}
 	if b != nil {
 		e.main = e.newDevice(b.Traits().Name, memory.OnDevice, b)

@@ -51,9 +51,11 @@ func (p *Pool) ready(v *Value) error {
 type request struct {
 	held   []*Value // the pool's pending values
 	wanted *Value   // another to compute, or nil
+	part   []*Value // in place of those, the first values of a larger request
 	// expendable are values of which a use ends if the flush succeeds: the pool's saved ones, and those that the caller replaces.
 	expendable [2][]*Value
 	finish     bool
+	evicts     bool // it has the spiller's turn
 }
 
 func (p *Pool) flush(req request) error {
@@ -64,7 +66,12 @@ func (p *Pool) flush(req request) error {
 		return nil
 	}
 	e, interrupt := p.engine, p.context()
-	err := e.compute(interrupt, &req)
+	err := e.spilling(interrupt, func(evicts bool) error {
+		if req.evicts = evicts; evicts {
+			return e.computeInParts(interrupt, &req)
+		}
+		return e.compute(interrupt, &req)
+	})
 	failure, failed := err.(*ComputeError) //nolint:errorlint // compute does not wrap one
 	if failed && e.makeRoom(failure, failure.Origin) {
 		err = e.compute(interrupt, &req)
@@ -130,29 +137,14 @@ func (r *run) begin(interrupt context.Context, req *request) error {
 		case busy || e.exclusive:
 			err = e.sleep(interrupt)
 		case slices.ContainsFunc(r.values, (*Value).isParked):
-			err = r.unparkInputs(interrupt)
+			e.withPins(func() { err = r.fetchInputs(interrupt, req.evicts) })
 		default:
 			r.claim()
-			r.progress = progress{finish: req.finish}
+			r.progress = progress{finish: req.finish, reservation: reservation{interrupt: interrupt, evicts: req.evicts}}
 			return nil
 		}
 		if err != nil {
 			return err
 		}
 	}
-}
-
-func (r *run) unparkInputs(interrupt context.Context) error {
-	for _, reader := range r.values {
-		for _, input := range reader.inputs {
-			err := r.engine.unpark(interrupt, input)
-			if errors.Is(err, ErrInterrupted) {
-				return ErrInterrupted
-			}
-			if err != nil {
-				return &ComputeError{reader.origin, err}
-			}
-		}
-	}
-	return nil
 }

@@ -42,6 +42,7 @@ func (e *Engine) Fork() (*Fork, error) {
 	e.oneFork.Lock()
 	f := &Fork{Engine: New(nil), parent: e, backends: map[*deviceState]*shapes.Backend{}, locals: map[any]any{}}
 	f.fork = f
+	f.SetSpillPolicy(memory.SpillPolicy{Mode: memory.SpillOff})
 	actual, err := e.chosenDevice()
 	if err != nil {
 		actual, f.findings.Unusable = e.newDevice("cpu", memory.OnDevice, cpu.Backend{}), err

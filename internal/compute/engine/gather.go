@@ -45,9 +45,15 @@ func (r *run) gather(req *request) (busy bool, failure *ComputeError) {
 			v.isTarget = true
 		}
 	}
-	if v := req.wanted; v != nil && v.recipe != nil && v.graph != e.graphs {
-		add(v)
-		v.isTarget, v.restorable = true, true // an interrupt leaves it pending, so it keeps its inputs
+	want := func(v *Value) {
+		if v != nil && v.recipe != nil && v.graph != e.graphs {
+			add(v)
+			v.isTarget, v.restorable = true, true // an interrupt leaves it pending, so it keeps its inputs
+		}
+	}
+	want(req.wanted)
+	for _, v := range req.part {
+		want(v)
 	}
 	for i := 0; i < len(r.values); i++ {
 		v := r.values[i]

@@ -17,7 +17,8 @@ func (e *Engine) exclusively(interrupt context.Context, work func(context.Contex
 		return err
 	}
 	e.exclusive = true
-	for e.jobs > 0 {
+	e.spill.copies.stop()
+	for e.jobs+e.pinning > 0 {
 		if err := e.sleep(interrupt); err != nil {
 			e.exclusive = false
 			e.wake()
@@ -76,11 +77,14 @@ func (e *Engine) park(ctx context.Context) error {
 
 func (e *Engine) moveToParking(ctx context.Context) (err error) {
 	values := e.main.values()
+	e.dropBackups()
 	copies := make([]memory.Block, len(values))
 	for i, v := range values {
 		if from, label := v.storage, v.label(); from != nil && err == nil {
 			from.pin()
-			e.unlocked(func() { copies[i], err = e.parking.filled(ctx, v.bytes(), label, from.copier(v.bytes())) })
+			e.unlocked(func() {
+				copies[i], err = e.parking.filled(ctx, reservation{}, v.bytes(), label, from.copier(v.bytes()))
+			})
 			from.unpin()
 		}
 	}
@@ -92,18 +96,6 @@ func (e *Engine) moveToParking(ctx context.Context) (err error) {
 		}
 	}
 	return err
-}
-
-// unpark brings v back to the main device if it is parked. If there is no room it stays parked.
-func (e *Engine) unpark(interrupt context.Context, v *Value) error {
-	if err := e.admit(interrupt); err != nil || !v.isParked() {
-		return err
-	}
-	if err := e.fill(interrupt, v, v.storage, v.storage.copier(v.bytes())); err != nil {
-		return fmt.Errorf("a parked tensor could not come back, and is still safe on the host: %w", err)
-	}
-	e.unlocked(e.parking.heap.EmptyCache)
-	return nil
 }
 
 // Select makes "cpu", "cuda" or "cuda:N" the main device. Values are parked, and return on the new one.

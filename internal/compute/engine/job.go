@@ -144,6 +144,17 @@ func (e *Engine) admit(interrupt context.Context) (err error) {
 	return err
 }
 
+// withPins runs f, which pins memory and may unlock the engine. The device is not given back meanwhile.
+// The caller has seen that the engine is not exclusive.
+func (e *Engine) withPins(f func()) {
+	e.pinning++
+	defer func() {
+		e.pinning--
+		e.wake()
+	}()
+	f()
+}
+
 // A task is a job made of two functions, which can always be abandoned. Then done gets ErrInterrupted.
 type task struct {
 	run       func(context.Context) error

@@ -1,6 +1,8 @@
 package engine
 
 import (
+	"context"
+	"errors"
 	"slices"
 
 	"gokernel/internal/device"
@@ -59,10 +61,12 @@ func (e *Engine) MainDevice() (name string, allocated int64) {
 
 // LiveBytes is what all values take, wherever they are.
 func (e *Engine) LiveBytes() (bytes int64) {
-	for _, d := range e.openDevices() {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	for _, d := range e.devices() {
 		bytes += d.heap.Stats().Allocated
 	}
-	return bytes
+	return bytes - e.spill.backupBytes
 }
 
 // Describe reports on the main device, without opening it.
@@ -71,9 +75,12 @@ func (e *Engine) Describe() (memory.Report, error) {
 	if err != nil {
 		return memory.Report{}, err
 	}
+	usage := d.Usage()
+	e.mu.Lock()
+	defer e.mu.Unlock()
 	return memory.Report{
-		Device: d.Name, Model: d.Model, Usage: d.Usage(), Stats: d.heap.Stats(),
-		Host: e.host.heap.Stats().Allocated, Parked: e.parking.heap.Stats().Allocated,
+		Device: d.Name, Model: d.Model, Usage: usage, Stats: d.heap.Stats(), Spill: e.spill.policy,
+		Host: e.host.heap.Stats().Allocated, Parked: e.parking.heap.Stats().Allocated - e.spill.backupBytes, Backups: e.spill.backupBytes,
 	}, nil
 }
 
@@ -87,19 +94,36 @@ func (e *Engine) ResetPeak() {
 	}
 }
 
-// SetLimit caps the main device's reserved bytes; 0 lifts the cap.
+// SetLimit caps the main device's reserved bytes; 0 lifts the cap. If the policy allows, values spill to get under it.
 func (e *Engine) SetLimit(bytes int64) error {
+	p := currentPool()
+	err := e.SetLimitUnless(p.context(), bytes)
+	if errors.Is(err, ErrInterrupted) {
+		p.Poll()
+	}
+	return err
+}
+
+// SetLimitUnless is SetLimit that gives up spilling at an interrupt.
+func (e *Engine) SetLimitUnless(interrupt context.Context, bytes int64) error {
 	heap, err := e.Heap()
 	if err != nil {
 		return err
 	}
 	e.collect()
 	e.plans.ForgetFrugal()
-	return heap.SetLimit(bytes)
+	err = heap.SetLimit(bytes)
+	if policy, _ := e.SpillPolicy(); err != nil && policy.Mode == memory.SpillOn {
+		return e.shrinkTo(interrupt, bytes)
+	}
+	return err
 }
 
 // EmptyCache gives back the memory that no value uses.
 func (e *Engine) EmptyCache() {
+	e.mu.Lock()
+	e.dropBackups()
+	e.mu.Unlock()
 	e.emptyCaches()
 	e.plans.ForgetFrugal()
 }
@@ -113,7 +137,8 @@ func (e *Engine) emptyCaches() {
 // ReleaseUnused gives back all that no reachable value needs: garbage, the cache, and also FFT plans
 // and cuBLAS's memory, which are slow to make again.
 func (e *Engine) ReleaseUnused() {
-	e.reclaim()
+	e.collect()
+	e.EmptyCache()
 	e.plans.ForgetLayouts()
 	for _, d := range e.openDevices() {
 		d.With(device.Backend.ReleaseLibraries)

@@ -38,6 +38,7 @@ type source struct {
 }
 
 type progress struct {
+	reservation
 	finish   bool
 	launched int // steps
 
@@ -50,6 +51,9 @@ type progress struct {
 func (r *run) work(ctx context.Context) error {
 	if err := r.reserveOrShrink(ctx); err != nil {
 		return err
+	}
+	if r.evicts {
+		r.prefetch()
 	}
 	noReturn := r.layout.NoReturn
 	if r.finish && r.layout.Price <= longestFinish {
@@ -67,7 +71,9 @@ func (r *run) work(ctx context.Context) error {
 	return nil
 }
 
-func (r *run) failure(value int, err error) error { return &ComputeError{r.values[value].origin, err} }
+func (r *run) failure(value int, err error) error {
+	return interruptedOr(&ComputeError{r.values[value].origin, err})
+}
 
 // reserveOrShrink gets the run a layout and its memory. While there is too little, it tries more frugal
 // layouts. One of those is cached only if it fits, and until there may be more room.
@@ -109,7 +115,7 @@ func (p preparer) Prepare(result int, spec device.Spec) (step device.Step, err e
 		return step, ErrInterrupted
 	}
 	d := p.values[result].device()
-	err = d.heap.WithRoom(0, func() (err error) {
+	err = reservation{interrupt: p.interrupt, evicts: p.evicts}.forLibrary(d, func() (err error) {
 		step, err = d.Prepare(spec)
 		return err
 	})
@@ -122,6 +128,9 @@ func (p preparer) Prepare(result int, spec device.Spec) (step device.Step, err e
 // reserve gets every slot its memory.
 func (r *run) reserve(ctx context.Context) (err error) {
 	r.blocks = slices.Grow(r.blocks, len(r.layout.Slots))[:len(r.layout.Slots)]
+	if r.evicts {
+		r.need = r.layout.DeviceBytes
+	}
 	for i, s := range r.layout.Slots {
 		v, source := r.values[s.First], r.sources[s.First]
 		if s.Existing {
@@ -134,7 +143,7 @@ func (r *run) reserve(ctx context.Context) (err error) {
 		if s.IsWork {
 			source.kind = memory.WorkArea
 		}
-		if r.blocks[i], err = v.device().heap.Allocate(s.Bytes, memory.Label{Origin: v.origin, Kind: source.kind}); err != nil {
+		if r.blocks[i], err = r.allocate(v.device(), s.Bytes, memory.Label{Origin: v.origin, Kind: source.kind}); err != nil {
 			return r.failure(s.First, err)
 		}
 	}
@@ -162,7 +171,7 @@ func (r *run) launchStep(ctx context.Context, s *planner.Step) error {
 		l.Work = r.blocks[s.Work].Address
 	}
 	d := r.values[s.Result].device()
-	return d.heap.WithRoom(0, func() error {
+	return reservation{interrupt: ctx}.forLibrary(d, func() error {
 		if trace := r.engine.trace.Load(); trace != nil {
 			return trace.step(ctx, r, s)
 		}
@@ -216,6 +225,14 @@ func (r *run) keepResults() {
 	if f := r.engine.fork; f != nil {
 		f.noteInputs(r.sources)
 	}
+	spill := &r.engine.spill
+	spill.flushes++
+	sites := spill.sitesOf(r)
+	for i, s := range r.sources {
+		if s.storage != nil {
+			spill.noteUse(s.storage, sites, i)
+		}
+	}
 	for i, s := range r.layout.Slots {
 		if s.Result == planner.None || r.values[s.Result].err != nil { // another goroutine may have released it meanwhile
 			continue
@@ -225,6 +242,7 @@ func (r *run) keepResults() {
 		}
 		v := r.values[s.Result]
 		v.device().give(v, r.blocks[i])
+		spill.noteUse(v.storage, sites, s.Result)
 		r.blocks[i] = memory.Block{}
 	}
 	for _, s := range r.layout.Slots {

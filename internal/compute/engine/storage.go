@@ -17,18 +17,51 @@ type storage struct {
 	// pins counts the jobs that are using it. It is freed once it is released and has none.
 	pins     int
 	released bool
+
+	use memory.Use
+	// backup is the host's copy of a value that is on the device. It is released, and pinned by this storage.
+	backup      *storage
+	moving      bool // a background copy is reading it
+	unreachable bool // by the running cell
+	arrival     arrival
+	arrivedAt   int64 // the flushes before that
+	spilled     bool  // parked by the spiller, and not by the user
+	hostPinned  bool
 }
 
 // give makes b the value's memory, in place of any that it had.
 func (d *deviceState) give(v *Value, b memory.Block) {
-	if v.storage != nil {
-		v.storage.release()
+	d.adopt(v, &storage{device: d, block: d.heap.Assign(b, v.label(), v.serial)})
+}
+
+func (d *deviceState) adopt(v *Value, s *storage) {
+	if old := v.storage; old != nil {
+		s.use, s.owner = old.use, old.owner
+		old.release()
+	} else {
+		s.owner = weak.Make(v)
+		d.engine.spill.noteUse(s, nil, 0)
 	}
-	v.storage = &storage{device: d, block: d.heap.Assign(b, v.label(), v.serial), owner: weak.Make(v)}
-	d.live[v.storage], d.lastUsed = struct{}{}, time.Now()
+	v.storage = s
+	d.live[s], d.lastUsed = struct{}{}, time.Now()
+}
+
+// keep replaces the storage's backup, which may be nil.
+func (s *storage) keep(backup *storage) {
+	total := &s.device.engine.spill.backupBytes
+	if s.backup != nil {
+		*total -= s.backup.block.Bytes
+		s.backup.unpin()
+	}
+	if s.backup = backup; backup != nil {
+		*total += backup.block.Bytes
+		backup.released = true
+		backup.pin()
+	}
 }
 
 func (s *storage) release() {
+	s.keep(nil)
 	delete(s.device.live, s)
 	s.released = true
 	if s.pins == 0 {

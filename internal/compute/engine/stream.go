@@ -33,7 +33,7 @@ func Produce(d dtype.DType, shape []int, write func([]byte) error) (*Value, erro
 	}
 	return v, p.do(func() error {
 		if staging.device != e.main || e.exclusive {
-			return p.complete(v, staging, staging.copier(v.bytes()))
+			return p.complete(v, func() (*storage, writer, error) { return staging, staging.copier(v.bytes()), nil })
 		}
 		p.adopt(v)
 		e.main.give(v, staging.block)
@@ -49,18 +49,24 @@ func (p *Pool) stage(staging *storage, bytes int64) error {
 		return err
 	}
 	e.collectIfDue()
-	if err := e.admit(p.context()); err != nil {
+	return e.spilling(p.context(), func(evicts bool) error {
+		return e.stageWith(reservation{interrupt: p.context(), evicts: evicts, need: bytes}, staging, label)
+	})
+}
+
+func (e *Engine) stageWith(res reservation, staging *storage, label memory.Label) error {
+	if err := e.admit(res.interrupt); err != nil {
 		return err
 	}
-	d := e.main
+	d, bytes := e.main, res.need
 	var b memory.Block
-	return e.perform(p.context(), &task{
+	return e.perform(res.interrupt, &task{
 		run: func(ctx context.Context) (err error) {
-			b, err = d.filled(ctx, bytes, label, nil)
+			b, err = d.filled(ctx, res, bytes, label, nil)
 			if err == nil && !d.OnHost {
 				d.free(b) // to keep it would stop the device from being given back meanwhile
 				d = e.parking
-				b, err = d.filled(ctx, bytes, label, nil)
+				b, err = d.filled(ctx, res, bytes, label, nil)
 			}
 			return err
 		},

@@ -23,9 +23,10 @@ func Upload(host bool, d dtype.DType, shape []int, data []byte) (*Value, error) 
 	p, v := currentPool(), &Value{host: host, dtype: d, shape: shape}
 	return v, p.do(func() error {
 		p.engine.collectIfDue()
-		return p.complete(v, nil, func(ctx context.Context, to *deviceState, address alloc.Address) error {
+		write := func(ctx context.Context, to *deviceState, address alloc.Address) error {
 			return to.Upload(ctx, address, data)
-		})
+		}
+		return p.complete(v, func() (*storage, writer, error) { return nil, write, nil })
 	})
 }
 
@@ -44,7 +45,7 @@ func Move(v *Value) (*Value, error) {
 		if err := p.ready(v); err != nil { // again, since the engine may have been unlocked
 			return err
 		}
-		return p.complete(moved, v.storage, v.storage.copier(v.bytes()))
+		return p.complete(moved, func() (*storage, writer, error) { return v.storage, v.storage.copier(v.bytes()), v.err })
 	})
 }
 
@@ -58,55 +59,72 @@ func (s *storage) copier(bytes int64) writer {
 	}
 }
 
-// complete finishes a new value whose elements are copied from somewhere. That may be a storage, which is then ready.
-func (p *Pool) complete(v *Value, from *storage, write writer) error {
+// A copySource is asked for bytes when they are about to be copied, since they may move while a job waits to start.
+// Its storage, which may be nil, is then pinned.
+type copySource func() (*storage, writer, error)
+
+// complete finishes a new value whose elements are copied from somewhere.
+func (p *Pool) complete(v *Value, source copySource) error {
 	e, interrupt := p.engine, p.context()
 	if !v.host {
 		if _, err := e.mainDevice(); err != nil {
 			return err
 		}
 	}
-	if err := e.admit(interrupt); err != nil {
-		return err
-	}
 	p.adopt(v)
 	if v.Len() == 0 {
 		return nil
 	}
-	err := e.fill(interrupt, v, from, write)
+	attempt := func(evicts bool) error {
+		if err := e.admit(interrupt); err != nil {
+			return err
+		}
+		from, write, err := source()
+		if err != nil {
+			return err
+		}
+		res := reservation{interrupt: interrupt, evicts: evicts, need: v.bytes()}
+		return e.fill(res, v, from, write, func(b memory.Block) { v.device().give(v, b) })
+	}
+	var err error
+	if v.host {
+		err = attempt(false)
+	} else {
+		err = e.spilling(interrupt, attempt)
+	}
 	if err != nil {
 		v.fail(err)
 	}
 	return err
 }
 
-// fill is the job that gives v new memory on its device.
-func (e *Engine) fill(interrupt context.Context, v *Value, from *storage, write writer) error {
+// fill is the job that writes v's elements to new memory on its device. Keep takes that, unless v has changed meanwhile.
+func (e *Engine) fill(res reservation, v *Value, from *storage, write writer, keep func(memory.Block)) error {
 	d, label, old := v.device(), v.label(), v.storage
 	var b memory.Block
 	from.pin()
-	return e.perform(interrupt, &task{
+	return e.perform(res.interrupt, &task{
 		run: func(ctx context.Context) (err error) {
-			b, err = d.filled(ctx, v.bytes(), label, write)
+			b, err = d.filled(ctx, res, v.bytes(), label, write)
 			return err
 		},
 		done: func(err error) {
-			from.unpin()
 			if err == nil && v.err == nil && v.storage == old { // two goroutines may bring back one parked value
-				d.give(v, b)
+				keep(b)
 			} else {
 				d.free(b)
 			}
+			from.unpin()
 		},
 	}, copyPrice(v.bytes()))
 }
 
 // filled is called without the lock. In an estimate it only allocates.
-func (d *deviceState) filled(ctx context.Context, bytes int64, label memory.Label, write writer) (memory.Block, error) {
+func (d *deviceState) filled(ctx context.Context, res reservation, bytes int64, label memory.Label, write writer) (memory.Block, error) {
 	e := d.engine
-	b, err := d.heap.Allocate(bytes, label)
+	b, err := res.allocate(d, bytes, label)
 	if err != nil && e.makeRoom(err, label.Origin) {
-		b, err = d.heap.Allocate(bytes, label)
+		b, err = res.allocate(d, bytes, label)
 	}
 	if err == nil && write != nil && e.fork == nil {
 		err = e.trace.Load().copy(label.Origin, d.heap.Location(), bytes, func() error { return write(ctx, d, b.Address) })

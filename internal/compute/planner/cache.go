@@ -35,6 +35,12 @@ func (c *Cache) Find(g *Graph) *Layout {
 
 // Lay makes a new layout for a graph, from a cached plan if there is one.
 func (c *Cache) Lay(g *Graph, devices Devices, options Options) (*Layout, error) {
+	p, sizes := c.plan(g)
+	c.laidOut.Add(1)
+	return p.lay(g, sizes, devices, options)
+}
+
+func (c *Cache) plan(g *Graph) (*plan, *sizeTable) {
 	form, sizes := g.formKey()
 	p, known := c.plans.Get(form)
 	if !known {
@@ -42,8 +48,7 @@ func (c *Cache) Lay(g *Graph, devices Devices, options Options) (*Layout, error)
 		c.plans.Add(form, p)
 		c.planned.Add(1)
 	}
-	c.laidOut.Add(1)
-	return p.lay(g, sizes, devices, options)
+	return p, sizes
 }
 
 // Keep makes l the layout for every graph like g.

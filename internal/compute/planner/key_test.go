@@ -116,7 +116,9 @@ func randomGraph(form, sizes *rand.Rand) *builder {
 	length := func() int { return []int{1, 2, 3, 4, 6, 8, 12, 128, 130, 256}[sizes.IntN(10)] }
 	whole, window := []int{length(), length()}, []int{length(), length()}
 	window = []int{min(window[0], whole[0]), min(window[1], whole[1])}
-	corner := func() (row, column int) { return sizes.IntN(whole[0] - window[0] + 1), sizes.IntN(whole[1] - window[1] + 1) }
+	corner := func() (row, column int) {
+		return sizes.IntN(whole[0] - window[0] + 1), sizes.IntN(whole[1] - window[1] + 1)
+	}
 	values := []int{b.replaced(whole...), b.kept(whole...)}
 	for range 1 + form.IntN(6) {
 		x, y := values[form.IntN(len(values))], values[form.IntN(len(values))]

@@ -17,6 +17,8 @@ type Layout struct {
 	NoReturn int
 	// Price is about how long all the steps take.
 	Price time.Duration
+	// DeviceBytes is about what its slots reserve on the main device.
+	DeviceBytes int64
 	// Spared says that some Restorable value is left alone for longer than it is read, which may take more memory.
 	Spared bool
 	Options

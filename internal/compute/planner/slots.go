@@ -92,6 +92,9 @@ func (p *plan) assignSlots(l *Layout, g *Graph, firstOverwrite int) {
 		}
 	}
 	for _, s := range l.Slots {
+		if !g.Nodes[s.First].Host {
+			l.DeviceBytes += alloc.Share(s.Bytes)
+		}
 		if s.Existing && g.Nodes[s.First].Restorable {
 			l.NoReturn = min(l.NoReturn, s.FirstWrite)
 		}

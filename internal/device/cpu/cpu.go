@@ -49,7 +49,9 @@ func (Backend) Map(bytes int64) (alloc.Address, error) {
 	// Both are hints. Populating makes the memory count against the next request's room.
 	pages := unsafe.Slice((*byte)(p), bytes)
 	_ = unix.Madvise(pages, unix.MADV_HUGEPAGE)
-	_ = unix.Madvise(pages, unix.MADV_POPULATE_WRITE)
+	_ = device.InChunks(context.Background(), pages, runtime.GOMAXPROCS(0), func(chunk []byte, _ alloc.Address) error {
+		return unix.Madvise(chunk, unix.MADV_POPULATE_WRITE)
+	})
 	return alloc.Address(p), nil
 }
 

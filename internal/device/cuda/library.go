@@ -9,6 +9,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"sync"
 
 	"github.com/ebitengine/purego"
 )
@@ -18,7 +19,7 @@ type library struct {
 	file     string
 	handle   uintptr
 	describe func(status int32) error
-	symbols  map[string]uintptr
+	symbols  *sync.Map // addresses by name
 }
 
 // call runs a function of the library. The directive keeps what its arguments point to in place.
@@ -36,14 +37,14 @@ func (l *library) call(name string, args ...uintptr) error {
 }
 
 func (l *library) symbol(name string) (uintptr, error) {
-	if symbol, ok := l.symbols[name]; ok {
-		return symbol, nil
+	if symbol, ok := l.symbols.Load(name); ok {
+		return symbol.(uintptr), nil
 	}
 	symbol, err := purego.Dlsym(l.handle, name)
 	if err != nil {
 		return 0, fmt.Errorf("the installed CUDA is too old: %w", err)
 	}
-	l.symbols[name] = symbol
+	l.symbols.Store(name, symbol)
 	return symbol, nil
 }
 
@@ -52,7 +53,7 @@ func open(file string, describe func(int32) error) (*library, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &library{file: file, handle: handle, describe: describe, symbols: map[string]uintptr{}}, nil
+	return &library{file: file, handle: handle, describe: describe, symbols: &sync.Map{}}, nil
 }
 
 // A component is a library of the toolkit, which is installed apart from the driver.

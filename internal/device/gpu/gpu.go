@@ -30,6 +30,7 @@ type Backend struct {
 type session struct {
 	context *cuda.Context
 	queue   *queue
+	bus     *bus
 	kernels map[string]*compiled
 	plans   []*plan // the least recently used first
 	handle  *cuda.BLAS
@@ -87,7 +88,7 @@ func (b *Backend) do(f func() error) error {
 }
 
 func (b *Backend) open() error {
-	s := &session{kernels: map[string]*compiled{}}
+	s := &session{kernels: map[string]*compiled{}, bus: &bus{}}
 	err := b.measure(&s.contextBytes, func() (err error) {
 		s.context, err = b.device.Open()
 		return err

@@ -3,6 +3,7 @@
 package shapes
 
 import (
+	"context"
 	"sync"
 	"time"
 
@@ -98,6 +99,16 @@ func (*Backend) Upload(alloc.Address, []byte) error { return nil }
 
 // Download copies nothing.
 func (*Backend) Download([]byte, alloc.Address) error { return nil }
+
+// Copier copies nothing either.
+func (*Backend) Copier(int64) (device.Copier, error) { return copier{}, nil }
+
+type copier struct{}
+
+func (copier) Upload(context.Context, alloc.Address, []byte) error   { return nil }
+func (copier) Download(context.Context, []byte, alloc.Address) error { return nil }
+func (copier) Wait() error                                           { return nil }
+func (copier) Close()                                                {}
 
 // Time finds that steps take none.
 func (*Backend) Time(run func() error) (time.Duration, error) { return 0, run() }

@@ -100,7 +100,18 @@ func Share(bytes int64) int64 {
 func roundUp(n, unit int64) int64 { return (n + unit - 1) / unit * unit }
 
 // Allocate returns a block of at least the given size, with undefined contents.
-func (a *Allocator) Allocate(bytes int64) (Block, error) {
+func (a *Allocator) Allocate(bytes int64) (Block, error) { return a.AllocateOn(bytes, Terms{}) }
+
+// Terms narrow what one request may do.
+type Terms struct {
+	// Limit, unless it is 0, takes the place of the allocator's.
+	Limit int64
+	// KeepCache refuses the request rather than give back cached segments that a loop keeps using.
+	KeepCache bool
+}
+
+// AllocateOn is Allocate on some terms.
+func (a *Allocator) AllocateOn(bytes int64, terms Terms) (Block, error) {
 	if bytes == 0 {
 		return Block{}, nil
 	}
@@ -108,7 +119,7 @@ func (a *Allocator) Allocate(bytes int64) (Block, error) {
 	if block, ok := a.reuse(bytes); ok {
 		return block, nil
 	}
-	return a.grow(Footprint(bytes), bytes, bytes <= largestShared)
+	return a.grow(Footprint(bytes), bytes, bytes <= largestShared, terms)
 }
 
 // reuse finds room in a slab, or a cached segment of the right size.
@@ -130,7 +141,7 @@ func (a *Allocator) reuse(bytes int64) (Block, bool) {
 
 // firstBlock puts an unused segment to use.
 func (a *Allocator) firstBlock(s *segment, bytes int64, shared bool) Block {
-	s.shared = shared
+	s.shared, s.refusals = shared, 0
 	if shared {
 		a.slabs = append(a.slabs, s)
 	}

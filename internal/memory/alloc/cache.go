@@ -1,6 +1,7 @@
 package alloc
 
 import (
+	"cmp"
 	"errors"
 	"slices"
 )
@@ -17,26 +18,13 @@ func (a *Allocator) takeCached(bytes int64) *segment {
 }
 
 // grow gets a segment from the source, and cuts a block from it.
-func (a *Allocator) grow(segmentBytes, blockBytes int64, shared bool) (Block, error) {
+func (a *Allocator) grow(segmentBytes, blockBytes int64, shared bool, terms Terms) (Block, error) {
 	a.mapping.Lock()
 	defer a.mapping.Unlock()
 	if block, ok := a.reuse(blockBytes); ok { // another goroutine has just got a slab
 		return block, nil
 	}
-	var overLimit bool
-	a.shrink(func() int64 {
-		overLimit = a.stats.Limit != 0 && a.stats.inUse()+segmentBytes > a.stats.Limit
-		return a.ceiling(segmentBytes) - segmentBytes
-	})
-	if overLimit {
-		a.shrink(a.nothingCached)
-		return Block{}, ErrLimit
-	}
-	address, err := a.source.Map(segmentBytes)
-	if errors.Is(err, ErrExhausted) && a.Stats().Cached > 0 {
-		a.shrink(a.nothingCached)
-		address, err = a.source.Map(segmentBytes)
-	}
+	address, err := a.mapOn(segmentBytes, terms)
 	if err != nil {
 		return Block{}, err
 	}
@@ -46,13 +34,66 @@ func (a *Allocator) grow(segmentBytes, blockBytes int64, shared bool) (Block, er
 	return a.firstBlock(newSegment(address, segmentBytes), blockBytes, shared), nil
 }
 
+func (a *Allocator) mapOn(bytes int64, terms Terms) (Address, error) {
+	var overLimit bool
+	a.shrink(func() int64 {
+		limit := cmp.Or(terms.Limit, a.stats.Limit)
+		if terms.KeepCache {
+			kept := a.stats.Reserved - a.staleBytes()
+			overLimit = limit != 0 && kept+bytes > limit
+			return kept
+		}
+		overLimit = limit != 0 && a.stats.inUse()+bytes > limit
+		return a.ceiling(bytes, limit) - bytes
+	})
+	address, err := Address(0), ErrLimit
+	if !overLimit {
+		address, err = a.source.Map(bytes)
+	}
+	if !errors.Is(err, ErrExhausted) {
+		return address, err
+	}
+	if terms.KeepCache {
+		a.ageCache()
+		return 0, err
+	}
+	cached := a.Stats().Cached
+	a.shrink(a.nothingCached)
+	if overLimit || cached == 0 {
+		return 0, err
+	}
+	return a.source.Map(bytes)
+}
+
+// staleAfter is how many refusals a cached segment may sit through, and still count as one that a loop keeps using.
+const staleAfter = 8
+
+func (a *Allocator) ageCache() {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	for _, s := range a.cache {
+		s.refusals++
+	}
+}
+
+// staleBytes is the part of the cache that is not worth keeping when memory is short. At most a third of all memory is.
+func (a *Allocator) staleBytes() (bytes int64) {
+	for _, s := range a.cache {
+		if s.refusals < staleAfter {
+			break
+		}
+		bytes += s.bytes
+	}
+	return max(bytes, a.stats.Cached-a.stats.Reserved/3)
+}
+
 // ceiling bounds what may be reserved once a request is met. Twice the working set lets a loop
 // keep blocks of sizes that it needs at different moments, while ever new sizes cannot pile up.
-func (a *Allocator) ceiling(request int64) int64 {
+func (a *Allocator) ceiling(request, limit int64) int64 {
 	workingSet := max(a.workingSet, a.stats.inUse()+request)
 	ceiling := workingSet + max(workingSet, cacheFloor)
-	if a.stats.Limit != 0 {
-		return min(ceiling, a.stats.Limit)
+	if limit != 0 {
+		return min(ceiling, limit)
 	}
 	return ceiling
 }

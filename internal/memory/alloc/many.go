@@ -9,5 +9,5 @@ func (a *Allocator) AllocateMany(bytes, count int64) (Block, error) {
 		perSlab := pageSize / bytes
 		reserved = roundUp(count, perSlab) / perSlab * pageSize
 	}
-	return a.grow(reserved, bytes*count, false)
+	return a.grow(reserved, bytes*count, false, Terms{})
 }

@@ -11,6 +11,8 @@ type segment struct {
 	bytes   int64
 	shared  bool
 	gaps    []gap // in order, and never adjacent
+	// refusals counts the requests that have been refused while it was cached.
+	refusals int
 }
 
 type gap struct{ start, end int64 }
