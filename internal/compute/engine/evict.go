@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"slices"
 
 	"gokernel/internal/device"
@@ -22,7 +23,8 @@ type victims struct {
 	ranked    []victim // the next to go first
 	quota     int      // how many more may go before they are ranked again
 	rankedAt  int64    // the flushes before that
-	refused   int64    // the size of a backup that has failed, or 0
+	refused   int64    // the size of a backup that the host had no room for, or 0
+	broken    error    // of a copy that has failed for another reason
 	collectAt int64    // the traffic at which a shortage next collects
 }
 
@@ -88,12 +90,14 @@ func (e *Engine) nextVictim() *storage {
 // the lock. If that job has the turn, it also waits for the values that other jobs are using.
 func (e *Engine) evict(interrupt context.Context, missing int64, hasTurn bool) (relieved bool, err error) {
 	s := &e.spill
-	s.refused = 0
+	s.refused, s.broken = 0, nil
 	ahead := memory.WriteAhead(missing, e.main.level().Bytes, s.traffic.Out)
 	var freed int64
 	var written bool
 	for freed < missing && err == nil {
 		switch victim := e.nextVictim(); {
+		case s.broken != nil:
+			return false, fmt.Errorf("spilling to the host: %w", s.broken)
 		case victim == nil && freed > 0:
 			return true, nil
 		case victim == nil && s.refused > 0 && e.dropBackups():
@@ -154,10 +158,13 @@ func (e *Engine) backupOf(from *storage) backgroundCopy {
 			})
 		},
 		done: func(err error) {
-			if err == nil {
+			switch {
+			case err == nil:
 				s.noteMoved(&s.traffic.Out, from)
-			} else if !errors.Is(err, context.Canceled) {
+			case b.Bytes == 0 && errors.Is(err, alloc.ErrExhausted):
 				s.refused = min(cmp.Or(s.refused, source.Bytes), source.Bytes)
+			case !errors.Is(err, context.Canceled):
+				s.broken = err
 			}
 			if err == nil && !from.released {
 				from.keep(&storage{device: host, block: b})
