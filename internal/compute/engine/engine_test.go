@@ -5,6 +5,7 @@ import (
 	"errors"
 	"os"
 	"slices"
+	"sync"
 	"testing"
 
 	"gokernel/internal/compute/planner"
@@ -19,18 +20,24 @@ import (
 // A spy counts what a real back end is asked to do, and can make a launch fail.
 type spy struct {
 	device.Backend
+	mu                         sync.Mutex // for goroutines that flush at once
 	prepared, launched, failAt int
 }
 
 var errLaunch = errors.New("launch failed")
 
 func (s *spy) Kernel(spec device.Kernel) (device.Step, error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
 	s.prepared++
 	step, err := s.Backend.Kernel(spec)
 	run := step.Run
 	step.Run = func(ctx context.Context, l *device.Launch) error {
+		s.mu.Lock()
 		s.launched++
-		if s.launched == s.failAt {
+		fails := s.launched == s.failAt
+		s.mu.Unlock()
+		if fails {
 			return errLaunch
 		}
 		return run(ctx, l)

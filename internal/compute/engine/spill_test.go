@@ -218,7 +218,7 @@ func TestALoopOverTooMuchDataMovesLittleMoreThanItMust(t *testing.T) {
 		count    int
 		stride   int
 		modifies bool
-		margin float64 // to evict the least recently used would give 2.8
+		margin   float64 // to evict the least recently used would give 2.8
 	}{{"1.5 times", 25, 1, false, 1.3}, {"3 times", 50, 1, false, 1.3}, {"out of order", 25, 7, false, 1.3}, {"modified", 25, 1, true, 1.8}} {
 		t.Run(c.name, func(t *testing.T) {
 			_, pool := startOnCard(t, room)
