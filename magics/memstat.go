@@ -54,6 +54,10 @@ type (
 		Process   *int64         `json:"process"`
 		Variables []variableJSON `json:"variables"`
 		Others    int64          `json:"others"`
+		Spill     string         `json:"spill"`
+		Spilled   int64          `json:"spilled"`
+		Fetched   int64          `json:"fetched"`
+		Backups   int64          `json:"backups"`
 	}
 	variableJSON struct {
 		Name  string `json:"name"`
@@ -68,6 +72,7 @@ func (m memoryState) asJSON() stateJSON {
 		Device: m.Device, Total: m.Total, Allocated: m.Allocated, Reserved: m.Reserved, Peak: m.Peak, Limit: m.Limit,
 		Host: m.Host, Parked: m.Parked, Libraries: m.Libraries, Context: m.Context,
 		Variables: []variableJSON{}, Others: m.Others(),
+		Spill: m.Spill.Mode.String(), Spilled: m.Spilled, Fetched: m.Fetched, Backups: m.Backups,
 	}
 	if m.ProcessKnown {
 		state.Process = &m.Process

@@ -22,6 +22,8 @@ type Report struct {
 	Host, Parked int64 // allocated to host copies, and to values that wait on the host
 	Backups      int64 // on the host, of values that are on the device
 	Spill        SpillPolicy
+	// Spilled and Fetched are all that spilling has moved to the host, and back.
+	Spilled, Fetched int64
 }
 
 // Available is how much more tensors could take: what is free on the device or cached, within the limit.

@@ -81,6 +81,7 @@ func (e *Engine) Describe() (memory.Report, error) {
 	return memory.Report{
 		Device: d.Name, Model: d.Model, Usage: usage, Stats: d.heap.Stats(), Spill: e.spill.policy,
 		Host: e.host.heap.Stats().Allocated, Parked: e.parking.heap.Stats().Allocated - e.spill.backupBytes, Backups: e.spill.backupBytes,
+		Spilled: e.spill.out + e.spill.traffic.Out, Fetched: e.spill.in + e.spill.traffic.In,
 	}, nil
 }
 

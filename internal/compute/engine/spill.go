@@ -26,6 +26,7 @@ type spiller struct {
 	sequence      memory.Sequence[*storage]
 	copies        background
 	traffic       memory.Traffic
+	out, in       int64 // before that traffic
 	pressure
 }
 
@@ -81,6 +82,7 @@ func (e *Engine) TakeTraffic() (traffic memory.Traffic) {
 	e.mu.Lock()
 	defer e.mu.Unlock()
 	traffic, e.spill.traffic = e.spill.traffic, memory.Traffic{}
+	e.spill.out, e.spill.in = e.spill.out+traffic.Out, e.spill.in+traffic.In
 	return traffic
 }
 
