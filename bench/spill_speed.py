@@ -11,6 +11,7 @@ import sys
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import TypeVar
 
@@ -34,6 +35,11 @@ SETUP = f"""
         return x.Sub(blur(blur(x).Sub(b)).Mul(0.5)).Maximum(0)
     }}
     b := tensor.Rand(n, n)"""
+
+SUBSET_STEPS = {
+    "pointwise": "x = x.Sub(b.Mul(b.Mul(x).Sub(subset)).Mul(0.5)).Maximum(0)",
+    "four FFTs": "x = descend(x, subset)",
+}
 
 T = TypeVar("T")
 missed: list[str] = []
@@ -141,7 +147,9 @@ def beside_idle_variables(kernel: Frontend) -> None:
         %empty_cache
         var idle []*tensor.Tensor
         for _, size := range []int64{{{GIB}, {16 * MIB}}} {{
-            for gpumem.Available() > size+{16 * MIB} {{ idle = append(idle, tensor.Ones(int(size/4))) }}
+            for gpumem.Available() > size+{16 * MIB} {{
+                idle = append(idle, tensor.Ones(int(size/4)))
+            }}
         }}""")
     full = min(run(kernel, workload)[0] for _ in range(3))
     if not json.loads(kernel.evaluate("%memstat --json"))["parked"]:
@@ -170,19 +178,25 @@ def history(kernel: Frontend, down: float, pinned: float) -> None:
             report(case, figure, limited.seconds / longer, most=most)
 
 
-def ordered_subsets(kernel: Frontend, up: float) -> None:
-    kernel.evaluate(
-        f"%spill on\n%memlimit {LIMIT}\nx := b\ngpumem.ResetPeak()\nx = descend(x, b.Add(1))"
-    )
+def ordered_subsets(kernel: Frontend, up: float, step: str) -> None:
+    """The rate is over the whole time, so it is lower where the arithmetic takes longer."""
+    update = SUBSET_STEPS[step]
+    kernel.evaluate(f"""%spill on
+        %memlimit {LIMIT}
+        x, subset := b.Add(1), b.Add(2)
+        gpumem.ResetPeak()
+        {update}
+        %del subset""")
     working = int(kernel.evaluate("gpumem.Peak()")) - ARRAY  # all that a step needs but its subset
     for times in (1.5, 3):
         count = int(times * LIMIT / ARRAY)
         kernel.evaluate(f"""var data []*tensor.Tensor
             for range {count} {{ data = append(data, tensor.Rand(n, n)) }}""")
-        code = f"for range {EPOCHS} {{ for _, subset := range data {{ x = descend(x, subset) }} }}"
+        code = f"for range {EPOCHS} {{ for _, subset := range data {{ {update} }} }}"
         timing = timed(kernel, code, "x")
         least = EPOCHS * (count - (LIMIT - working) // ARRAY) * ARRAY
-        case, moved = f"Ordered subsets of {times} times the limit", timing.spilled + timing.fetched
+        case = f"Ordered subsets of {times} times the limit, {step}"
+        moved = timing.spilled + timing.fetched
         report(case, "bytes moved over the least", moved / least, most=1.3)
         report(case, "rate over the pinned rate", moved / timing.seconds / up, least=0.7)
         kernel.evaluate("%del data")
@@ -226,13 +240,13 @@ def main() -> None:
     os.environ["GOKERNEL_DEVICE"] = "cuda"
     with installed(parser.parse_args().binary.resolve()):
         down, up = pinned_rates()
-        print(
-            f"{torch.cuda.get_device_name()}, pinned: {down / 1e9:.1f} GB/s to the host, {up / 1e9:.1f} back"
-        )
+        rates = f"{down / 1e9:.1f} GB/s to the host, {up / 1e9:.1f} back"
+        print(f"{torch.cuda.get_device_name()}, pinned: {rates}")
         heading("Case", "Figure", "Measured", "Target")
         fresh, _ = in_a_new_kernel(copies, "")
         in_a_new_kernel(lambda kernel: history(kernel, fresh, down))
-        in_a_new_kernel(lambda kernel: ordered_subsets(kernel, up))
+        for step in SUBSET_STEPS:
+            in_a_new_kernel(partial(ordered_subsets, up=up, step=step))
         in_a_new_kernel(lambda kernel: tape(kernel, down, up))
         in_a_new_kernel(beside_a_neighbour)
         in_a_new_kernel(beside_idle_variables, "")

@@ -23,7 +23,7 @@ type Copier interface {
 // A Pinner is a Backend whose Copiers are quicker with host memory that it has pinned.
 // Pinning takes about as long as two copies.
 type Pinner interface {
-	// Pin takes a whole mapping, which must be given to Unpin before it is unmapped.
+	// Pin takes a whole mapping, which may not be unmapped before Unpin, or the back end's Close.
 	Pin(mapping []byte)
 	// Unpin ignores what is not pinned.
 	Unpin(alloc.Address)

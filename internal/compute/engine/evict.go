@@ -189,9 +189,7 @@ func (e *Engine) drop(victim *storage) {
 	e.parking.adopt(v, backup)
 	s.sequence.Prune(len(e.parking.live), func(parked *storage) bool { return parked.released })
 	s.sequence.Add(backup.use.Order, backup)
-	if backup.use.Fetched {
-		e.pinOnHost(backup)
-	}
+	e.pinIfReused(backup)
 }
 
 // dropBackups gives up the host's copies of values that are on the device, and reports whether there were any.

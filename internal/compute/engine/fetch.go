@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"slices"
 
 	"gokernel/internal/device"
 	"gokernel/internal/memory"
@@ -47,6 +48,9 @@ func (r *run) fetchInputs(interrupt context.Context, evicts bool) error {
 			pin(v)
 		}
 	}
+	if evicts && slices.ContainsFunc(r.values, (*Value).isArriving) {
+		r.prefetch() // so that the bus has more to do when this arrives
+	}
 	for _, reader := range r.values {
 		for _, input := range reader.inputs {
 			if !input.isParked() {
@@ -61,9 +65,11 @@ func (r *run) fetchInputs(interrupt context.Context, evicts bool) error {
 	return nil
 }
 
+func (v *Value) isArriving() bool { return v.isParked() && v.storage.moving }
+
 // fetch brings a parked value back to the main device. If there is no room it stays parked.
 func (e *Engine) fetch(res reservation, v *Value) error {
-	for v.isParked() && v.storage.moving {
+	for v.isArriving() {
 		if err := e.sleep(res.interrupt); err != nil {
 			return err
 		}
@@ -96,6 +102,7 @@ func (e *Engine) arrive(v *Value, b memory.Block, how arrival) {
 	defer from.unpin()
 	e.main.give(v, b)
 	v.storage.use.Fetched, v.storage.arrival, v.storage.arrivedAt = true, how, s.flushes
+	v.storage.followed, from.followed = from.followed, false
 	s.sequence.Remove(from.use.Order)
 	if from.spilled {
 		s.noteMoved(&s.traffic.In, from)
@@ -106,16 +113,15 @@ func (e *Engine) arrive(v *Value, b memory.Block, how arrival) {
 }
 
 // prefetch starts to bring back as many bytes as the run has had fetched, if it can tell which come next.
-// It is called without the lock, once the run has all its memory and before it launches anything.
+// It precedes the run's launches, so that the copies overlap those.
 func (r *run) prefetch() {
 	e := r.engine
-	e.mu.Lock()
-	defer e.mu.Unlock()
 	s := &e.spill
 	low, high, bytes := int64(math.MaxInt64), int64(0), int64(0)
 	var site *memory.Site
-	for _, source := range r.sources {
-		if read := source.storage; read != nil && read.arrival != notFetched {
+	for _, v := range r.values {
+		if read := v.storage; read != nil && !read.followed && (read.arrival != notFetched || v.isArriving()) {
+			read.followed = true
 			low, high, bytes, site = min(low, read.use.Order), max(high, read.use.Order), bytes+read.block.Bytes, read.use.Site
 		}
 	}

@@ -12,26 +12,36 @@ import (
 // parkingBackend is the host memory of parked values. A GPU may have pinned some of it.
 type parkingBackend struct {
 	cpu.Backend
-	pinnedBy sync.Map // an executor for each pinned mapping's address
+	mappings sync.Map // a *mapping by address, for those that a value has been dropped to since the device was opened
+}
+
+type mapping struct {
+	device *device.Executor
+	drops  int // guarded by the engine's lock
 }
 
 func (p *parkingBackend) Unmap(address alloc.Address, bytes int64) {
-	if x, pinned := p.pinnedBy.LoadAndDelete(address); pinned {
-		x.(*device.Executor).Unpin(address)
+	if m, used := p.mappings.LoadAndDelete(address); used {
+		m.(*mapping).device.Unpin(address)
 	}
 	p.Backend.Unmap(address, bytes)
 }
 
-// pinOnHost has the GPU pin the memory of a value that goes back and forth, if that is a mapping of its own.
-func (e *Engine) pinOnHost(parked *storage) {
+// pinIfReused follows the dropping of a value. The second time that one waits in the same mapping, as a
+// part of a data set or of each step's tape does, the GPU pins that in the background.
+func (e *Engine) pinIfReused(parked *storage) {
 	d, b := e.main, parked.block
-	if d.OnHost || e.fork != nil || parked.hostPinned || alloc.Share(b.Bytes) != alloc.Footprint(b.Bytes) {
+	if d.OnHost || e.fork != nil || alloc.Share(b.Bytes) != alloc.Footprint(b.Bytes) {
 		return
 	}
-	parked.hostPinned = true
+	entry, _ := e.parked.mappings.LoadOrStore(b.Address, &mapping{device: d.Executor})
+	m := entry.(*mapping)
+	m.drops++
+	if m.drops != 2 {
+		return
+	}
 	parked.pin()
 	e.inBackground(func(context.Context) {
-		e.parked.pinnedBy.Store(b.Address, d.Executor)
 		d.Pin(hostBytes(b.Address, alloc.Footprint(b.Bytes)))
 		e.mu.Lock()
 		defer e.mu.Unlock()

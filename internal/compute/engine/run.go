@@ -53,7 +53,9 @@ func (r *run) work(ctx context.Context) error {
 		return err
 	}
 	if r.evicts {
+		r.engine.mu.Lock()
 		r.prefetch()
+		r.engine.mu.Unlock()
 	}
 	noReturn := r.layout.NoReturn
 	if r.finish && r.layout.Price <= longestFinish {

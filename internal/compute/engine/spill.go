@@ -176,7 +176,7 @@ func (s *spiller) noteUse(used *storage, sites []memory.Site, index int) {
 	used.use.Again(s.flushes)
 	s.uses++
 	used.use.Flush, used.use.Order, used.use.Site = s.flushes, s.uses, nil
-	used.unreachable, used.arrival = false, notFetched
+	used.unreachable, used.arrival, used.followed = false, notFetched, false
 	if sites != nil {
 		used.use.Site = &sites[index]
 	}

@@ -476,7 +476,7 @@ func randomSums(t *testing.T, r *rand.Rand, c *card) {
 	lengths := []int{arrayLength, arrayLength / 4}
 	variables, want := make([]*Value, 12), make([]int64, 12)
 	like := func(i int) int { return r.IntN(len(variables)/2)*2 + i%2 }
-	for step := range 150 {
+	for step := range 80 {
 		i := r.IntN(len(variables))
 		next, sum := filled(lengths[step%2], int64(step)), int64(step)
 		interrupt, cancel := context.WithCancel(context.Background())

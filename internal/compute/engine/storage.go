@@ -26,7 +26,7 @@ type storage struct {
 	arrival     arrival
 	arrivedAt   int64 // the flushes before that
 	spilled     bool  // parked by the spiller, and not by the user
-	hostPinned  bool
+	followed    bool  // what comes after it has been prefetched
 }
 
 // give makes b the value's memory, in place of any that it had.

@@ -8,7 +8,7 @@ import (
 // streamNonBlocking is from cuda.h. Such a stream and the default one do not wait for each other.
 const streamNonBlocking = 1
 
-// Stream is a queue beside the default one. It lasts as long as its context. The zero Stream is the default one.
+// Stream is a queue beside the default one. The zero Stream is the default one.
 type Stream uintptr
 
 // NewStream returns an empty stream.
@@ -19,13 +19,26 @@ func (c *Context) NewStream() (s Stream, err error) {
 	return s, nil
 }
 
-// AllocPinned gets host memory that the device can reach. It lasts as long as its context.
+// DestroyStream ignores the default stream.
+func (c *Context) DestroyStream(s Stream) error {
+	if s == 0 {
+		return nil
+	}
+	return c.lib.call("cuStreamDestroy_v2", uintptr(s))
+}
+
+// AllocPinned gets host memory that the device can reach.
 func (c *Context) AllocPinned(bytes int) ([]byte, error) {
 	var address uintptr
 	if err := c.lib.call("cuMemHostAlloc", uintptr(unsafe.Pointer(&address)), uintptr(bytes), 0); err != nil {
 		return nil, err
 	}
 	return unsafe.Slice((*byte)(unsafe.Add(nil, address)), bytes), nil
+}
+
+// FreePinned gives back what AllocPinned returned.
+func (c *Context) FreePinned(host []byte) error {
+	return c.lib.call("cuMemFreeHost", uintptr(unsafe.Pointer(unsafe.SliceData(host))))
 }
 
 // Pin lets the device reach host memory where it is, until Unpin or the end of the context.

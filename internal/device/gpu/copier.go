@@ -89,7 +89,7 @@ func (b *Backend) Pin(mapping []byte) {
 
 // Unpin fails only in a broken context, which the next step reports.
 func (b *Backend) Unpin(address alloc.Address) {
-	if b.session == nil || !b.bus.isPinned(address) { // a context's pins end with it
+	if b.session == nil || !b.bus.isPinned(address) {
 		return
 	}
 	b.bus.pinned.Delete(address)
@@ -101,6 +101,18 @@ func (b *Backend) Unpin(address alloc.Address) {
 func (b *bus) isPinned(address alloc.Address) bool {
 	_, pinned := b.pinned.Load(address)
 	return pinned
+}
+
+// closeBus gives back what would outlive the session if another one shares its context.
+func (b *Backend) closeBus() (err error) {
+	b.bus.pinned.Range(func(address, _ any) bool {
+		err = errors.Join(err, b.context.Unpin(address.(alloc.Address)))
+		return true
+	})
+	for range b.bus.stages {
+		err = errors.Join(err, b.context.FreePinned(<-b.bus.idle))
+	}
+	return errors.Join(err, b.context.DestroyStream(b.bus.up), b.context.DestroyStream(b.bus.down))
 }
 
 func start(host []byte) alloc.Address { return alloc.Address(unsafe.Pointer(unsafe.SliceData(host))) }

@@ -113,6 +113,7 @@ func (b *Backend) Close() error {
 		return nil
 	}
 	b.ReleaseLibraries() // their state on the host must go while the context is there
+	_ = b.do(b.closeBus) // which fails only in a broken context
 	err := b.context.Close()
 	b.session = nil
 	cuda.TrimHostHeap()
