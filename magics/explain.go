@@ -81,7 +81,7 @@ func (s *Shell) stepTable(trace *engine.Trace) string {
 	var text strings.Builder
 	row := func(number string, step *engine.TracedStep, what string) {
 		rate := float64(step.Bytes) / float64(max(step.Time, 1))
-		fmt.Fprintf(&text, "%5s %8d %9s %10s %7.3g  %s\n", number, step.Count, formatTime(step.Time), units.Format(step.Bytes), rate, what)
+		fmt.Fprintf(&text, "%5s %8d %9s %10s %7.4g  %s\n", number, step.Count, formatTime(step.Time), units.Format(step.Bytes), rate, what)
 	}
 	fmt.Fprintf(&text, "%5s %8s %9s %10s %7s\n", "step", "count", "time", "moved", "GB/s")
 	shown := trace.Steps[:min(len(trace.Steps), mostSteps)]
