@@ -202,16 +202,17 @@ def ordered_subsets(kernel: Frontend, up: float, step: str) -> None:
         kernel.evaluate("%del data")
 
 
-def tape(kernel: Frontend, down: float, up: float) -> None:
+def tape(kernel: Frontend, own: tuple[float, float], pinned: tuple[float, float]) -> None:
     code = f"""_, g := tensor.ValueAndGrad(func(p ...*tensor.Tensor) *tensor.Tensor {{
             x := p[0]
             for range {4 * LIMIT // ARRAY} {{ x = blur(x).Sin().Add(b) }}
             return x.Mean()
         }}, b.Add(1))"""
     free, limited = free_and_limited(kernel, code, "g[0]")
-    both = free.seconds + limited.spilled / down + limited.fetched / up
-    figure = "time over arithmetic plus copies at the pinned rates"
-    report("A tape of 4 times the limit", figure, limited.seconds / both, most=1.5)
+    for name, (down, up), most in (("CPU()'s and GPU()'s", own, 1.5), ("the pinned", pinned, 0)):
+        both = free.seconds + limited.spilled / down + limited.fetched / up
+        figure = f"time over arithmetic plus copies at {name} rates"
+        report("A tape of 4 times the limit", figure, limited.seconds / both, most=most)
 
 
 def beside_a_neighbour(kernel: Frontend) -> None:
@@ -243,11 +244,11 @@ def main() -> None:
         rates = f"{down / 1e9:.1f} GB/s to the host, {up / 1e9:.1f} back"
         print(f"{torch.cuda.get_device_name()}, pinned: {rates}")
         heading("Case", "Figure", "Measured", "Target")
-        fresh, _ = in_a_new_kernel(copies, "")
-        in_a_new_kernel(lambda kernel: history(kernel, fresh, down))
+        own = in_a_new_kernel(copies, "")
+        in_a_new_kernel(lambda kernel: history(kernel, own[0], down))
         for step in SUBSET_STEPS:
             in_a_new_kernel(partial(ordered_subsets, up=up, step=step))
-        in_a_new_kernel(lambda kernel: tape(kernel, down, up))
+        in_a_new_kernel(lambda kernel: tape(kernel, own, (down, up)))
         in_a_new_kernel(beside_a_neighbour)
         in_a_new_kernel(beside_idle_variables, "")
         in_a_new_kernel(when_it_fits, "")

@@ -17,16 +17,10 @@ type Copier interface {
 	Wait() error
 	Upload(ctx context.Context, dst alloc.Address, src []byte) error
 	Download(ctx context.Context, dst []byte, src alloc.Address) error
-	Close()
-}
-
-// A Pinner is a Backend whose Copiers are quicker with host memory that it has pinned.
-// Pinning takes about as long as two copies.
-type Pinner interface {
-	// Pin takes a whole mapping, which may not be unmapped before Unpin, or the back end's Close.
+	// Pin makes all later copies of a whole mapping quicker, at the price of about two copies.
+	// The mapping may not be unmapped before the back end's Unpin or Close.
 	Pin(mapping []byte)
-	// Unpin ignores what is not pinned.
-	Unpin(alloc.Address)
+	Close()
 }
 
 // ChunkBytes is the unit of a long copy: one huge page, which a core's cache can nearly hold.

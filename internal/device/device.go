@@ -29,6 +29,8 @@ type Backend interface {
 	Download(dst []byte, src alloc.Address) error
 	// Copier is for arrays of about that size.
 	Copier(bytes int64) (Copier, error)
+	// Unpin undoes Copier.Pin, and ignores what is not pinned.
+	Unpin(alloc.Address)
 	// Time calls run, which launches steps, and returns how long the device took over them.
 	Time(run func() error) (time.Duration, error)
 	// Wait returns when all queued work is done.

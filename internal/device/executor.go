@@ -100,19 +100,16 @@ func (x *Executor) Copier(bytes int64) (c Copier, err error) {
 	return c, err
 }
 
-// Pin does nothing unless the back end is a Pinner.
+// Pin is Copier.Pin. It takes no turn meanwhile, and on a broken device does nothing.
 func (x *Executor) Pin(mapping []byte) {
-	if p, ok := x.backend.(Pinner); ok {
-		x.With(func(Backend) { p.Pin(mapping) })
+	if c, err := x.Copier(0); err == nil {
+		defer c.Close()
+		c.Pin(mapping)
 	}
 }
 
 // Unpin undoes Pin.
-func (x *Executor) Unpin(address alloc.Address) {
-	if p, ok := x.backend.(Pinner); ok {
-		x.With(func(Backend) { p.Unpin(address) })
-	}
-}
+func (x *Executor) Unpin(address alloc.Address) { x.With(func(b Backend) { b.Unpin(address) }) }
 
 // Wait returns when all queued work is done.
 func (x *Executor) Wait() error {

@@ -54,18 +54,6 @@ func (c *card) Unmap(address alloc.Address, bytes int64) {
 	c.Backend.Unmap(address, bytes)
 }
 
-func (c *card) Pin(mapping []byte) {
-	if p, ok := c.Backend.(device.Pinner); ok {
-		p.Pin(mapping)
-	}
-}
-
-func (c *card) Unpin(address alloc.Address) {
-	if p, ok := c.Backend.(device.Pinner); ok {
-		p.Unpin(address)
-	}
-}
-
 func (c *card) Kernel(spec device.Kernel) (device.Step, error) {
 	step, err := c.Backend.Kernel(spec)
 	run := step.Run

@@ -72,19 +72,10 @@ func (c *copier) addStages() error {
 }
 
 // Pin leaves memory as it is if the driver refuses. Copies are then only slower.
-func (b *Backend) Pin(mapping []byte) {
-	if b.session != nil && b.bus.isPinned(start(mapping)) {
-		return
+func (c *copier) Pin(mapping []byte) {
+	if c.context.Do(func() error { return c.context.Pin(mapping) }) == nil {
+		c.pinned.Store(start(mapping), nil)
 	}
-	_ = b.do(func() error {
-		return b.measure(&b.libraryBytes, func() error {
-			err := b.context.Pin(mapping)
-			if err == nil {
-				b.bus.pinned.Store(start(mapping), nil)
-			}
-			return err
-		})
-	})
 }
 
 // Unpin fails only in a broken context, which the next step reports.
@@ -93,9 +84,7 @@ func (b *Backend) Unpin(address alloc.Address) {
 		return
 	}
 	b.bus.pinned.Delete(address)
-	_ = b.do(func() error {
-		return b.measure(&b.libraryBytes, func() error { return b.context.Unpin(address) })
-	})
+	_ = b.do(func() error { return b.context.Unpin(address) })
 }
 
 func (b *bus) isPinned(address alloc.Address) bool {

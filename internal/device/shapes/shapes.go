@@ -103,11 +103,15 @@ func (*Backend) Download([]byte, alloc.Address) error { return nil }
 // Copier copies nothing either.
 func (*Backend) Copier(int64) (device.Copier, error) { return copier{}, nil }
 
+// Unpin has nothing to undo.
+func (*Backend) Unpin(alloc.Address) {}
+
 type copier struct{}
 
 func (copier) Upload(context.Context, alloc.Address, []byte) error   { return nil }
 func (copier) Download(context.Context, []byte, alloc.Address) error { return nil }
 func (copier) Wait() error                                           { return nil }
+func (copier) Pin([]byte)                                            {}
 func (copier) Close()                                                {}
 
 // Time finds that steps take none.
