@@ -3,7 +3,6 @@
 package atomicfile
 
 import (
-	"crypto/rand"
 	"errors"
 	"io"
 	"io/fs"
@@ -47,9 +46,8 @@ func Write(path string, write func(io.Writer) error) error {
 }
 
 func replace(path string, fill func(*os.File) error) error {
-	folder, _ := filepath.Split(path) // Dir would take .. to undo a symbolic link
-	// os.CreateTemp would make the file private, whatever the umask.
-	file, err := os.OpenFile(folder+".partial-"+rand.Text(), os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
+	removeAbandoned(path) // first, since the disk may be full of them
+	file, err := createPartial(path)
 	if err != nil {
 		return err
 	}
@@ -58,10 +56,10 @@ func replace(path string, fill func(*os.File) error) error {
 	if err := fill(file); err != nil {
 		return err
 	}
-	if err := errors.Join(file.Sync(), file.Close()); err != nil {
+	if err := file.Sync(); err != nil {
 		return err
 	}
-	return os.Rename(file.Name(), path)
+	return os.Rename(file.Name(), path) // while it is still open, and so locked
 }
 
 // followLinks, unlike filepath.EvalSymlinks, also leads to a file that is still to be made.
