@@ -65,8 +65,14 @@ func (b *Bar) Set(done int) {
 	currentScreen().update(&state.output, state, func() { state.reach(done) })
 }
 
-// own has nothing to copy, since no method tells a bar's state.
-func (b *Bar) own() *bar { return b.state.Get(func(_, _ *bar) {}) }
+// own copies only what String tells.
+func (b *Bar) own() *bar {
+	return b.state.Get(func(copied, original *bar) {
+		original.output.mu.Lock()
+		defer original.output.mu.Unlock()
+		copied.shown, copied.latest = original.shown, original.latest
+	})
+}
 
 func (b *bar) reach(done int) {
 	now := tally{done, time.Now()}

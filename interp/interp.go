@@ -20,6 +20,7 @@ import (
 	"gokernel/interp/internal/ledger"
 	"gokernel/interp/internal/library"
 	"gokernel/interp/internal/lower"
+	"gokernel/interp/internal/readable"
 	"gokernel/interp/internal/rt"
 	"gokernel/interp/internal/source"
 )
@@ -58,7 +59,10 @@ func (n *Notebook) Run(cell Cell) (result screen.Bundle, err error) {
 	if err != nil {
 		return nil, err
 	}
-	defer n.warnOfStaleCode(checked.Source)
+	for _, warning := range checked.Warnings {
+		fmt.Fprintln(os.Stderr, "Warning:", warning)
+	}
+	defer n.warnOfStaleCode(checked)
 	if err := n.commitAndExecute(checked, program, cell); err != nil {
 		return nil, err
 	}
@@ -96,9 +100,12 @@ func (n *Notebook) commitAndExecute(checked *check.Cell, program *lower.Program,
 	return nil
 }
 
-func (n *Notebook) warnOfStaleCode(latest *source.Cell) {
-	for _, note := range n.names.Stale(latest) {
+func (n *Notebook) warnOfStaleCode(latest *check.Cell) {
+	for _, note := range n.names.Stale(latest.Source) {
 		fmt.Fprintln(os.Stderr, note)
+	}
+	for _, reloaded := range latest.Reloaded {
+		n.warnOfOldValues(reloaded)
 	}
 }
 
@@ -116,7 +123,7 @@ func resultOf(values []any, endsInError bool) screen.Bundle {
 			fmt.Fprintln(os.Stderr, "Warning:", err)
 		}
 	}
-	return screen.Bundle{"text/plain": strings.TrimSuffix(fmt.Sprintln(withoutCycles(values)...), "\n")}
+	return screen.Bundle{"text/plain": strings.TrimSuffix(fmt.Sprintln(readable.Results(withoutCycles(values))...), "\n")}
 }
 
 // forget empties the variables that have lost their names. The old version of a reloaded package

@@ -19,26 +19,69 @@ const (
 // String shows the elements, shortened if there are many, then the type, shape and device.
 // Only what is shown is copied to the host.
 func (t *Tensor) String() string {
-	if t == nil || !t.v.Valid() {
-		return "<nil>"
+	text, ok := t.elements(elementTexts)
+	if !ok {
+		return text
 	}
-	v := &t.v
-	if err := v.Status().Err; err != nil {
-		return fmt.Sprintf("%s: %v", describe(v), err)
+	separator := " "
+	if strings.Contains(text, "\n") {
+		separator = "\n"
+	}
+	return fmt.Sprintf("%s%s%s on %s", text, separator, describe(&t.v), t.v.DeviceName())
+}
+
+// Format implements fmt.Formatter. A verb such as %.3f, %8.2e, %g or %d applies, with its flags, to each element
+// that String shows, and leaves out the type. The verbs of a string, such as %v and %s, apply to String.
+func (t *Tensor) Format(f fmt.State, verb rune) {
+	switch format := fmt.FormatString(f, verb); {
+	case verb == 'v' && f.Flag('#'):
+		fmt.Fprint(f, t.String())
+	case strings.ContainsRune("vsqxX", verb):
+		fmt.Fprintf(f, format, t.String())
+	default:
+		text, _ := t.elements(func(v *engine.Value) []string { return formattedTexts(v, format, verb) })
+		fmt.Fprint(f, text)
+	}
+}
+
+// elements nests the texts of the elements that are shown. If t has none to give, it says why and reports false.
+func (t *Tensor) elements(textsOf func(*engine.Value) []string) (string, bool) {
+	if t == nil || !t.v.Valid() {
+		return "<nil>", false
+	}
+	if err := t.v.Status().Err; err != nil {
+		return fmt.Sprintf("%s: %v", describe(&t.v), err), false
 	}
 	var text strings.Builder
 	Scope(func() *Tensor {
 		pool, _ := engine.OpenPool(nil) // the Scope's
 		defer pool.Showing()()
 		shown, elided := ends(t)
-		writeNested(&text, aligned(elementTexts(shown.value("String"))), shown.Shape(), elided, 0)
+		writeNested(&text, aligned(textsOf(shown.value("String"))), shown.Shape(), elided, 0)
 		return nil
 	})
-	separator := " "
-	if strings.Contains(text.String(), "\n") {
-		separator = "\n"
+	return text.String(), true
+}
+
+// formattedTexts gives fmt each element as the Go number that suits the verb, so that %f takes integers too.
+func formattedTexts(v *engine.Value, format string, verb rune) []string {
+	switch d := v.Type(); {
+	case d == dtype.Float32:
+		return formatted[float32](v, d, format)
+	case d == dtype.Complex64:
+		return formatted[complex64](v, d, format)
+	case d == dtype.Complex128:
+		return formatted[complex128](v, d, format)
+	case d == dtype.Float64 || strings.ContainsRune("eEfFgG", verb):
+		return formatted[float64](v, dtype.Float64, format)
+	case d == dtype.Bool && verb == 't':
+		return formatted[bool](v, d, format)
 	}
-	return fmt.Sprintf("%s%s%s on %s", &text, separator, describe(v), v.DeviceName())
+	return formatted[int64](v, dtype.Int64, format)
+}
+
+func formatted[T bool | int64 | float32 | float64 | complex64 | complex128](v *engine.Value, d dtype.DType, format string) []string {
+	return texts(must(engine.Download[T](converted(v, d))), func(element T) string { return fmt.Sprintf(format, element) })
 }
 
 // ends cuts the middle out of each long axis of a large tensor.

@@ -1,18 +1,23 @@
 package tensor
 
 import (
+	"fmt"
+	"os"
 	"slices"
+	"sync/atomic"
 
 	"gokernel/internal/compute/cast"
 	"gokernel/internal/compute/engine"
 	"gokernel/internal/compute/tape"
 	"gokernel/internal/device/fused"
 	"gokernel/internal/dtype"
+	"gokernel/internal/memory"
 )
 
 // ValueAndGrad calls f with the parameters, and returns its result and the gradient by each of them.
 // The result must be a real float with one element. A complex parameter gets PyTorch's gradient, the
-// one that gradient descent subtracts. Tensors that f reaches in any other way are constants.
+// one that gradient descent subtracts. Tensors that f reaches in any other way are constants, and if no
+// gradient reaches any parameter, a warning says so on standard error.
 //
 // What the backward pass needs is kept only during the call. The slice that f gets is emptied when f
 // returns, although its tensors may be kept. Calls may be nested, which gives higher derivatives.
@@ -39,12 +44,32 @@ func ValueAndGrad(f func(parameters ...*Tensor) *Tensor, parameters ...*Tensor) 
 		}
 		return v
 	}, cast.Values(parameters...))
+	unreached := !slices.ContainsFunc(grads, (*engine.Value).Valid)
 	for i, v := range cast.Values(parameters...) {
 		if grads[i] == nil {
 			grads[i] = engine.Constant(v.OnHost(), v.Type(), v.Shape(), fused.Scalar{})
 		}
 	}
+	if unreached && slices.ContainsFunc(grads, func(g *engine.Value) bool { return g.Len() > 0 }) {
+		warnOfConstantResult(grads[0].Origin())
+	}
 	return wrap(loss), returned(grads)
+}
+
+// warnedCell is one more than the number of the latest cell to be warned, so that a loop is warned once.
+var warnedCell engine.Local[atomic.Int64]
+
+func warnOfConstantResult(at memory.Origin) {
+	cell := int64(at.Cell) + 1
+	if warnedCell.Get(func(_, _ *atomic.Int64) {}).Swap(cell) == cell {
+		return
+	}
+	place := ""
+	if at.Line > 0 {
+		place = " at " + at.String()
+	}
+	fmt.Fprintf(os.Stderr, "Warning: the result of ValueAndGrad%s depends on no parameter, so every gradient is zero. "+
+		"Compute it from the function's own arguments, without Item or Detach.\n", place)
 }
 
 // lend calls f with a slice that holds the values for that long, as a notebook expects of any slice.

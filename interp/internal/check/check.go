@@ -28,12 +28,19 @@ type Cell struct {
 	ResultIsError bool
 	// Extended lists the types that gained or changed a method.
 	Extended []*types.Named
+	// Warnings describe code that is legal, but almost surely not what was meant.
+	Warnings []string
+	// UnreadErrors has the left parentheses of the calls whose error goes to a variable, and is never read from it.
+	UnreadErrors map[token.Pos]bool
+	// Reloaded lists the packages that replace older versions, once the cell is committed.
+	Reloaded []*types.Package
 
 	notebook *Notebook
 	own      map[string]types.Object // what the cell declares, but for its variables
 	defined  map[types.Object]*definition
 	undo     []func()
 	usages   map[types.Object]usage
+	facts    map[types.Object]fact
 	resigned []types.Object // the methods whose signatures it changes
 
 	loaded      map[string]*sourcePackage // all that its imports lead to, by path
@@ -62,6 +69,11 @@ func (c *Cell) Commit() (superseded []types.Object) {
 		delete(c.notebook.usages, variable) // of a closure that it held
 	}
 	maps.Copy(c.notebook.usages, c.usages)
+	for object, f := range c.facts {
+		if object != nil && (object.Parent() == nil || object.Parent() == object.Pkg().Scope()) { // not a local
+			c.notebook.facts[object] = f
+		}
+	}
 	c.notebook.replaced = append(c.notebook.replaced, c.resigned...)
 	return append(superseded, c.replacePackages()...)
 }
@@ -95,6 +107,7 @@ func (n *Notebook) Check(cell *source.Cell, interrupts <-chan struct{}) (*Cell, 
 			Source: cell, Fset: n.fset, Package: n.pkg, Info: newInfo(),
 			notebook: n, own: map[string]types.Object{}, defined: map[types.Object]*definition{},
 			usages: map[types.Object]usage{}, loaded: map[string]*sourcePackage{}, initializes: map[int]*sourcePackage{},
+			facts: map[types.Object]fact{}, UnreadErrors: map[token.Pos]bool{},
 		},
 		hoisted: map[string]types.Object{},
 	}
@@ -120,6 +133,7 @@ func (n *Notebook) Check(cell *source.Cell, interrupts <-chan struct{}) (*Cell, 
 			return nil, c.failure(stage.kind)
 		}
 	}
+	c.findMistakes()
 	return c.Cell, nil
 }
 

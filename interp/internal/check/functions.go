@@ -41,6 +41,7 @@ func (c *checker) checkDeclarations() {
 	}
 	for _, decl := range changed {
 		c.define(decl, info)
+		c.noteTruncatedConstants(decl, info)
 	}
 	for i, decl := range c.functions {
 		c.declareFunction(decl, info.Defs[headings[i].Name].Type().(*types.Signature))

@@ -137,8 +137,10 @@ func (n *Notebook) PackageVariables() (variables []*types.Var) {
 
 // replacePackages commits the cell's imports, and returns the variables of the versions that they replace.
 func (c *Cell) replacePackages() (superseded []types.Object) {
-	for path, p := range c.loaded {
+	for _, path := range slices.Sorted(maps.Keys(c.loaded)) {
+		p := c.loaded[path]
 		if old := c.notebook.packages[path]; old != nil && old != p {
+			c.Reloaded = append(c.Reloaded, p.types)
 			for _, variable := range old.variables() {
 				superseded = append(superseded, variable)
 			}

@@ -20,6 +20,7 @@ type Notebook struct {
 	retired     map[string][]types.Object // variables and functions that lost each name, kept for the code that still uses them
 	definitions map[types.Object]*definition
 	usages      map[types.Object]usage
+	facts       map[types.Object]fact
 	replaced    []types.Object          // see Stale
 	olderTypes  map[string]types.Object // the last that lost each name
 
@@ -33,7 +34,7 @@ func NewNotebook(fset *token.FileSet, lib *library.Library) *Notebook {
 	return &Notebook{
 		fset: fset, library: lib, pkg: types.NewPackage("main", "main"),
 		names: map[string]types.Object{}, retired: map[string][]types.Object{}, definitions: map[types.Object]*definition{},
-		usages: map[types.Object]usage{}, olderTypes: map[string]types.Object{},
+		usages: map[types.Object]usage{}, facts: map[types.Object]fact{}, olderTypes: map[string]types.Object{},
 		packages: map[string]*sourcePackage{}, standIns: map[string]*types.Package{}, code: map[*types.Func]Function{},
 	}
 }

@@ -110,7 +110,7 @@ func (c *checker) settleResult(last *ast.ExprStmt) {
 	if tuple, ok := t.(*types.Tuple); ok {
 		t = tuple.At(tuple.Len() - 1).Type()
 	}
-	c.ResultIsError = types.Identical(t, types.Universe.Lookup("error").Type())
+	c.ResultIsError = isError(t)
 }
 
 func (c *checker) isPrint(expression ast.Expr) bool {

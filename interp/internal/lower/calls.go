@@ -31,6 +31,7 @@ func (f *function) emitCallInstruction(in *ssa.Call) {
 	if declared != nil && f.liveIn != nil && (declared == check.Show || packageOf(declared) == "fmt") {
 		f.invoke((*rt.Frame).Flush, frame) // inside a String method, fmt would swallow the failure
 	}
+	defer f.watchUnreadError(in)
 	resolve := f.callee
 	if len(*in.Referrers()) == 0 {
 		resolve = f.uncheckedCallee

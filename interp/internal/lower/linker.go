@@ -67,6 +67,9 @@ func (l *Linker) Variable(object types.Object) (reflect.Value, error) {
 	return l.storage[key], nil
 }
 
+// SourceOf gives the type of what an interface holds, or nil if no cell has used that type.
+func (l *Linker) SourceOf(dynamic reflect.Type) types.Type { return l.types.Source(dynamic) }
+
 // plainSignature makes a receiver the first parameter.
 func plainSignature(signature *types.Signature) *types.Signature {
 	if signature.Recv() == nil {
