@@ -140,6 +140,10 @@ func TestPoissonRefusesWhatAnIntegerCannotHold(t *testing.T) {
 			t.Errorf("got %s, want %s", got, want)
 		}
 	}
+	estimated := func() T { return tensor.Uint16.Poisson(tensor.Rand(3)).Add(tensor.Uint8.Poisson(170, 3)) }
+	if err := panicOf(func() { tensor.Estimate(estimated) }); err != nil {
+		t.Errorf("an estimate, which knows no means, gave %v", err)
+	}
 	tensor.Seed(1)
 	if mean := tensor.Uint8.Poisson(170, 1000).Mean().Item(); math.Abs(mean-170) > 2 {
 		t.Errorf("counts that fit have the mean %v", mean)

@@ -96,11 +96,12 @@ func (d DType) Poisson(mean any, shape ...int) *Tensor {
 
 // checkCounts refuses Poisson counts that an integer type would wrap. It draws them only if the means leave a doubt.
 func checkCounts(counts *Tensor, means [2]float64, d dtype.DType) {
+	means = [2]float64{engine.Assume(means[0], 0), engine.Assume(means[1], 0)}
 	if !(means[0] >= 0) {
 		panic(misuse("Poisson", "the mean %v has no count, and %v has no NaN; clamp the means at 0", means[0], d))
 	}
 	fits := func(count float64) bool { return number{dtype: dtype.Float64, inexact: complex(count, 0)}.fits(d) }
-	if !fits(means[1]+12*math.Sqrt(means[1])+40) && !fits(rangeOf(counts)[1]) {
+	if !fits(means[1]+12*math.Sqrt(means[1])+40) && !fits(engine.Assume(rangeOf(counts)[1], 0)) {
 		panic(misuse("Poisson", "a mean of %v gives counts that are out of range for %v; use a wider type", means[1], d))
 	}
 }
