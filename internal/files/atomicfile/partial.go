@@ -42,7 +42,7 @@ func createPartial(path string) (*os.File, error) {
 			return nil, err
 		}
 		// Where there are no locks, removeAbandoned cannot take one either.
-		taken := unix.Flock(int(file.Fd()), unix.LOCK_EX|unix.LOCK_NB) == unix.EWOULDBLOCK //nolint:errorlint // a bare Errno
+		taken := unix.Flock(int(file.Fd()), unix.LOCK_EX|unix.LOCK_NB) == unix.EWOULDBLOCK
 		if _, err := os.Lstat(file.Name()); !taken && !os.IsNotExist(err) {
 			return file, nil
 		}

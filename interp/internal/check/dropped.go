@@ -46,10 +46,10 @@ func (c *Cell) isPure(f *types.Func) bool {
 	if f == nil {
 		return false
 	}
-	switch path := f.Pkg().Path(); {
-	case path == "math" || path == "math/cmplx":
+	switch f.Pkg().Path() {
+	case "math", "math/cmplx":
 		return true
-	case path == tensorPath: // but for Save, Seed and those that call back
+	case tensorPath: // but for Save, Seed and those that call back
 		results := typesIn(f.Signature().Results())
 		return len(results) > 0 && !slices.ContainsFunc(results, isError) && !slices.ContainsFunc(typesIn(f.Signature().Params()), isFunction)
 	}
