@@ -47,6 +47,8 @@ func TestAnInterruptFreesASequenceThatIsStoppedOrUnreachable(t *testing.T) {
 	s.expectAllocated(0)
 	s.expectError(s.interrupt("func() { next, _ := "+seq+"; next(); next() }()", 0, 1), "Interrupted")
 	s.expectAllocated(0)
+	s.expectError(s.interrupt("func() { next, _ := "+strings.Replace(seq, "{} })", "{ <-make(chan int) } })", 1)+"; next(); next() }()", 0, 1), "Interrupted")
+	s.run("for gpumem.Allocated() > 0 { time.Sleep(time.Millisecond) }") // a wait in a loop gets its grace
 	s.run("func() { next, _ := " + seq + "; next() }()")
 	s.expectAllocated(0)
 }

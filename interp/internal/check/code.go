@@ -78,7 +78,7 @@ func (n *Notebook) standIn(object *types.Func) *types.Func {
 		if len(files) == 0 {
 			return nil
 		}
-		pkg, err := n.checkPackage("generic/"+path, "", files, n.library)
+		pkg, err := n.checkPackage("generic/"+path, "", files, n.library.WithRuntime())
 		if err != nil {
 			panic(err) // a test checks them all
 		}

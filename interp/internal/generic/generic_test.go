@@ -26,7 +26,7 @@ func TestEveryGenericFunctionHasAStandInWithItsSignature(t *testing.T) {
 			}
 			files = append(files, parsed)
 		}
-		ours, err := (&types.Config{Importer: lib}).Check(path, fset, files, nil)
+		ours, err := (&types.Config{Importer: lib.WithRuntime()}).Check(path, fset, files, nil)
 		if err != nil {
 			t.Fatal(err)
 		}

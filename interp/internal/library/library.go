@@ -77,10 +77,6 @@ func (l *Library) Import(path string) (*types.Package, error) {
 	if pkg := l.imported[path]; pkg != nil && pkg.Complete() {
 		return pkg, nil
 	}
-	if path == Runtime {
-		l.imported[path] = runtimePackage()
-		return l.imported[path], nil
-	}
 	for _, group := range groups {
 		if _, ok := group.packages[path]; ok {
 			return l.read(path, group.exports)

@@ -8,7 +8,19 @@ import (
 // Runtime is the path of package rt, of which the code in package generic can call a few functions.
 const Runtime = "gokernel/interp/internal/rt"
 
-// runtimePackage declares those functions. The linker supplies them as stand-ins.
+// WithRuntime is the importer for package generic. A cell cannot import Runtime.
+func (l *Library) WithRuntime() types.Importer { return withRuntime{l} }
+
+type withRuntime struct{ *Library }
+
+func (l withRuntime) Import(path string) (*types.Package, error) {
+	if path == Runtime {
+		return runtimePackage(), nil
+	}
+	return l.Library.Import(path)
+}
+
+// runtimePackage declares the functions that it may call. The linker supplies them as stand-ins.
 func runtimePackage() *types.Package {
 	pkg := types.NewPackage(Runtime, "rt")
 	for name, signature := range map[string]string{

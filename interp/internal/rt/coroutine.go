@@ -129,8 +129,9 @@ func Yield(self any) bool {
 	c.yielded <- struct{}{}
 	select {
 	case <-c.resumed:
-	case <-c.dropped:
-		g.vanish()
+	case <-c.dropped: // Go would leave it waiting for ever, so no deferred call runs
+		f.dropDeferred()
+		runtime.Goexit()
 	case <-g.next(g.brake.requested).Done():
 		f.stop(false)
 	}
@@ -163,7 +164,7 @@ func (c *coroutine) start(f *Frame, h *coroutineHandle, body func(any)) bool {
 	roster.Lock()
 	c.g, c.midway, g.coroutine = g, true, c
 	roster.Unlock()
-	runtime.AddCleanup(h, func(dropped chan struct{}) { close(dropped) }, c.dropped)
+	runtime.AddCleanup(h, (*coroutine).drop, c)
 	g.start(func() { close(c.yielded) })
 	return true
 }
@@ -266,13 +267,13 @@ func (c *coroutine) awaitRelease() {
 	select {
 	case <-*held:
 	case <-c.g.brake.requested.Done():
-	case <-c.dropped:
-		c.g.vanish()
 	}
 }
 
-// vanish frees what a dropped coroutine holds. Go would leave it waiting for ever, so no deferred call runs.
-func (g *goroutine) vanish() {
-	g.top.dropDeferred()
-	runtime.Goexit()
+// drop ends a coroutine that nothing can call again, which frees its tensors. One that is held gets the interrupt that its caller took.
+func (c *coroutine) drop() {
+	close(c.dropped)
+	if c.held.Load() != nil {
+		Halt([]int{c.g.number}, 1)
+	}
 }

@@ -23,7 +23,7 @@ func (r *Run) Lingering() bool {
 	defer roster.Unlock()
 	r.exiting = slices.DeleteFunc(r.exiting, func(stack weak.Pointer[stackMarker]) bool { return stack.Value() == nil })
 	for g := range roster.members {
-		if g.coroutine != nil && g.coroutine.handle.Value() == nil {
+		if g.coroutine != nil && g.coroutine.handle.Value() == nil && !g.brake.isOverdue() {
 			return true
 		}
 	}
