@@ -48,7 +48,8 @@ func TestAnInterruptFreesASequenceThatIsStoppedOrUnreachable(t *testing.T) {
 	s.expectError(s.interrupt("func() { next, _ := "+seq+"; next(); next() }()", 0, 1), "Interrupted")
 	s.expectAllocated(0)
 	s.expectError(s.interrupt("func() { next, _ := "+strings.Replace(seq, "{} })", "{ <-make(chan int) } })", 1)+"; next(); next() }()", 0, 1), "Interrupted")
-	s.run("for gpumem.Allocated() > 0 { time.Sleep(time.Millisecond) }") // a wait in a loop gets its grace
+	s.run("for i := 0; i < 5000 && gpumem.Allocated() > 0; i++ { time.Sleep(time.Millisecond) }") // a wait in a loop gets its grace
+	s.expectAllocated(0)
 	s.run("func() { next, _ := " + seq + "; next() }()")
 	s.expectAllocated(0)
 }
