@@ -78,7 +78,6 @@ func (o *Optimizer) Step(loss func() *tensor.Tensor) *tensor.Tensor {
 func (o *Optimizer) update(s *step, rate float64) {
 	mu.Lock()
 	defer mu.Unlock()
-	s.recall()
 	var c change
 	defer c.discard()
 	temporarily(func() {

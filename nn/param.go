@@ -44,21 +44,19 @@ func newParam(t *tensor.Tensor, buffer bool) *Param {
 func (p *Param) Value() *tensor.Tensor {
 	mu.Lock()
 	defer mu.Unlock()
-	return p.read()
+	t := p.read()
+	if t != p.value || len(steps) == 0 {
+		return t
+	}
+	return followed(p, t)
 }
 
 func (p *Param) read() *tensor.Tensor {
 	t := p.stored("Param.Value")
-	s := currentStep()
-	if s != nil {
+	if s := currentStep(); s != nil {
 		t = s.read(p)
 	}
-	return tensor.Scope(func() *tensor.Tensor { // which makes it the caller's too
-		if t != p.value {
-			return t
-		}
-		return lend(p, t, s)
-	})
+	return tensor.Scope(func() *tensor.Tensor { return t }) // which makes it the caller's too
 }
 
 // shaped is Value for a field of a layer, which may have been given another parameter to tie weights.

@@ -24,7 +24,6 @@ type step struct {
 
 	// What other goroutines read of the step's parameters has no gradient, so the loss must not depend on it.
 	strays tape.Strays
-	lent   map[*engine.Value]*engine.Value // a retained alias of each tensor that they have read
 }
 
 // A trainee is a parameter that a step trains.
@@ -49,31 +48,16 @@ func currentStep() *step {
 	return steps[id]
 }
 
-// lend gives t, which is p's tensor, in a form that other goroutines' steps can follow.
-func lend(p *Param, t *tensor.Tensor, own *step) *tensor.Tensor {
+// followed gives t, which is p's tensor outside any step. If another goroutine's step takes
+// a gradient through p, it is a copy that the step can follow.
+func followed(p *Param, t *tensor.Tensor) *tensor.Tensor {
+	own := currentStep()
 	for _, s := range steps {
-		if s == own || s.engine != engine.Current() || s.model[p] == nil && (s.staged[p] == nil || !tape.Tracks(cast.Value(s.staged[p]))) {
-			continue
+		if s != own && s.engine == engine.Current() && (s.model[p] != nil || s.staged[p] != nil && tape.Tracks(cast.Value(s.staged[p]))) {
+			t = tensorOf(s.strays.Copy(cast.Value(t)))
 		}
-		alias := s.lent[cast.Value(t)]
-		if alias == nil {
-			alias = tape.Alias(cast.Value(t))
-			engine.Retain(alias)
-			s.lent[cast.Value(t)] = alias
-			s.strays.Add(alias)
-		}
-		t = tensorOf(alias)
 	}
 	return t
-}
-
-// recall ends the loans, so that the update can overwrite the weights. It needs mu.
-func (s *step) recall() {
-	for _, alias := range s.lent {
-		engine.Unalias(alias)
-		engine.Release(alias)
-	}
-	clear(s.lent)
 }
 
 // Training reports whether the caller is inside a step. A layer of your own, such as dropout, can ask.
@@ -99,7 +83,7 @@ func beginStep(states []state) *step {
 	if currentStep() != nil {
 		panic(misuse("Step", "a step cannot be taken inside another"))
 	}
-	s := &step{engine: engine.Current(), model: map[*Param]*trainee{}, staged: map[*Param]*tensor.Tensor{}, lent: map[*engine.Value]*engine.Value{}}
+	s := &step{engine: engine.Current(), model: map[*Param]*trainee{}, staged: map[*Param]*tensor.Tensor{}}
 	s.pool, _ = engine.OpenPool(nil) // that of the Scope around the step
 	for i := range states {
 		switch p := states[i].param.Value(); {
@@ -119,7 +103,6 @@ func (s *step) end() {
 	mu.Lock()
 	defer mu.Unlock()
 	delete(steps, goid.Get())
-	s.recall()
 	s.strays.End()
 	for _, t := range s.staged {
 		s.pool.Exchange(nil, cast.Values(t))

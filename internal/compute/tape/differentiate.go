@@ -50,7 +50,7 @@ func (t *tape) forward(f func([]*engine.Value) *engine.Value, parameters []*engi
 	engine.Tag(memory.Parameter, parameters...)
 	aliases := make([]*engine.Value, len(parameters))
 	for i, parameter := range parameters {
-		aliases[i] = Alias(parameter)
+		aliases[i] = Record(identity{}, engine.Alias(parameter), parameter)
 		defer engine.Unalias(aliases[i])
 		e := &entry{wanted: takesGradient(parameter)}
 		t.entries, t.byID[aliases[i].ID()] = append(t.entries, e), e

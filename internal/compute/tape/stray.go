@@ -10,14 +10,16 @@ import (
 // It keeps only their IDs, and so no memory. The zero Strays has none.
 type Strays struct{ ids map[uint64]bool }
 
-// Add marks a value, until End is called. Only what is made while some tape is open is followed.
-func (s *Strays) Add(v *engine.Value) {
+// Copy gives a copy of v that is marked until End is called. Only what is made while some tape is open is followed.
+func (s *Strays) Copy(v *engine.Value) *engine.Value {
+	v = Record(identity{}, engine.Reshape(v, v.Shape()), v)
 	open.Lock()
 	defer open.Unlock()
 	if s.ids == nil {
 		s.ids, open.strays = map[uint64]bool{}, append(open.strays, s)
 	}
 	s.ids[v.ID()] = true
+	return v
 }
 
 // Has reports whether v's gradient would have reached a marked value.
@@ -44,6 +46,3 @@ func (s *Strays) follow(result *engine.Value, rule Rule, inputs []*engine.Value)
 		}
 	}
 }
-
-// Alias is engine.Alias that passes its gradient on.
-func Alias(v *engine.Value) *engine.Value { return Record(identity{}, engine.Alias(v), v) }

@@ -76,7 +76,7 @@ func (g *goroutine) Coroutine(restarted bool) {
 func (g *goroutine) Yield() {
 	for _, l := range g.running {
 		if l.loop != nil {
-			l.loop.yields = true
+			l.yields = true
 		}
 	}
 }

@@ -130,7 +130,7 @@ func (m guardedMethod) Run(operation chan<- optimize.Task, result <-chan optimiz
 	drained := make(chan struct{})
 	context.AfterFunc(gone, func() {
 		defer close(drained)
-		for range result { //nolint:revive // gonum must not wait for a method that has gone
+		for range result { // gonum must not wait for a method that has gone
 		}
 	})
 	m.forward(asked, operation, gone.Done())
@@ -163,9 +163,9 @@ func (m guardedMethod) Status() (optimize.Status, error) {
 	if m.relay.isOver() {
 		return optimize.Failure, errRelayOver
 	}
-	own, ok := m.Method.(optimize.Statuser)
+	own, ok := m.Method.(optimize.Statuser) //nolint:misspell // gonum's name
 	if !ok {
-		panic("optimize: method returned MethodDone but is not a Statuser")
+		panic("optimize: method returned MethodDone but has no Status method")
 	}
 	return own.Status()
 }
