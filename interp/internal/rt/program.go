@@ -81,8 +81,8 @@ func (p *program) fail(g *goroutine) bool {
 func (p *program) interrupt(count int32) {
 	for g := range roster.members {
 		if g.program.Load() == p && g.cell != detached {
-			g.brake.overdue.raise()
 			g.brake.raiseTo(count)
+			g.brake.overdue.raise()
 		}
 	}
 }

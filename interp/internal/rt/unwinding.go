@@ -39,6 +39,9 @@ func (f *Frame) heedFailure() {
 	}
 	p.awaitUnwinding(false)
 	if p.failed.Load() && g.cell != detached {
+		roster.Lock()
+		p.interrupt(1) // which fail may not have got to yet
+		roster.Unlock()
 		f.stop(false)
 	}
 }
