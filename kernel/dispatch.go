@@ -32,8 +32,11 @@ func (r request) decode(content any) error {
 type handler func(request) (reply any, err error)
 
 func (k *Kernel) serveShell(r request) {
+	if r.Type == "execute_request" {
+		k.catchUpWithSignals()
+	}
 	// Armed before the busy status, so that a client who has seen that can interrupt.
-	k.interrupts.arm()
+	k.interrupts.arm(r)
 	defer k.interrupts.disarm()
 	k.respond(r, k.shellHandler(r.Type))
 }

@@ -73,7 +73,7 @@ func (k *Kernel) execute(r request) (any, error) {
 		return executeErrorReply{newErrorReply(err), k.count}, nil
 	}
 	reply := executeReply{Status: "ok", Count: k.count, Payload: k.pages}
-	reply.UserExpressions = k.evaluate(content.UserExpressions)
+	reply.UserExpressions = k.evaluate(r, content.UserExpressions)
 	return reply, nil
 }
 
@@ -135,10 +135,10 @@ func encodeResult(result Bundle, err error) (json.RawMessage, error) {
 }
 
 // evaluate runs a request's user expressions, each of which fails on its own.
-func (k *Kernel) evaluate(expressions map[string]string) map[string]any {
+func (k *Kernel) evaluate(r request, expressions map[string]string) map[string]any {
 	results := map[string]any{}
 	for _, name := range slices.Sorted(maps.Keys(expressions)) {
-		k.interrupts.arm()
+		k.interrupts.arm(r)
 		data, err := k.runSilently(expressions[name])
 		if err != nil {
 			results[name] = newErrorReply(err)

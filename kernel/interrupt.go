@@ -1,13 +1,31 @@
 package kernel
 
-import "sync"
+import (
+	"encoding/json"
+	"sync"
+	"time"
+)
 
 // maxPendingInterrupts is how many interrupts wait for a cell that is not listening.
 const maxPendingInterrupts = 16
 
-func (k *Kernel) interruptRequest(request) (any, error) {
-	k.interrupt()
+func (k *Kernel) interruptRequest(r request) (any, error) {
+	if !sentBefore(r, k.interrupts.armedFor()) { // each channel has its own socket, so a cell can overtake it
+		k.interrupt()
+	}
 	return okReply{Status: "ok"}, nil
+}
+
+// sentBefore reports whether one client sent both requests, in this order. Different clients' clocks cannot be compared.
+func sentBefore(a, b request) bool {
+	var first, second struct {
+		Session string    `json:"session"`
+		Date    time.Time `json:"date"`
+	}
+	if json.Unmarshal(a.Header, &first) != nil || json.Unmarshal(b.Header, &second) != nil {
+		return false
+	}
+	return first.Session == second.Session && !first.Date.IsZero() && first.Date.Before(second.Date)
 }
 
 func (k *Kernel) interrupt() {
@@ -21,15 +39,16 @@ func (k *Kernel) interrupt() {
 type interrupter struct {
 	mu           sync.Mutex
 	cell         chan struct{}
+	request      request // that the cell came in
 	delivered    int
 	shuttingDown bool
 }
 
 // arm starts collecting interrupts for a new cell.
-func (i *interrupter) arm() {
+func (i *interrupter) arm(r request) {
 	i.mu.Lock()
 	defer i.mu.Unlock()
-	i.cell, i.delivered = make(chan struct{}, maxPendingInterrupts), 0
+	i.cell, i.request, i.delivered = make(chan struct{}, maxPendingInterrupts), r, 0
 	if i.shuttingDown {
 		i.send()
 	}
@@ -39,6 +58,12 @@ func (i *interrupter) disarm() {
 	i.mu.Lock()
 	defer i.mu.Unlock()
 	i.cell, i.delivered = nil, 0
+}
+
+func (i *interrupter) armedFor() request {
+	i.mu.Lock()
+	defer i.mu.Unlock()
+	return i.request
 }
 
 func (i *interrupter) current() <-chan struct{} {

@@ -26,6 +26,7 @@ type Kernel struct {
 	input    *input
 
 	shell, control chan request
+	signals        chan os.Signal
 	interrupts     interrupter
 
 	stopping chan struct{}
@@ -54,6 +55,7 @@ func New(connection Connection, language Language) (*Kernel, error) {
 		session:  wire.NewSession(connection.Key),
 		shell:    make(chan request, maxQueuedRequests),
 		control:  make(chan request, maxQueuedRequests),
+		signals:  make(chan os.Signal, maxPendingInterrupts),
 		stopping: make(chan struct{}),
 	}
 	k.supervisor = connection.Supervisor
@@ -78,9 +80,8 @@ func New(connection Connection, language Language) (*Kernel, error) {
 // the process JPY_PARENT_PID dies or ctx ends, and then returns nil. It returns
 // even if a cell ignores its interrupts. It may be called once.
 func (k *Kernel) Serve(ctx context.Context) error {
-	signals := make(chan os.Signal, maxPendingInterrupts)
-	signal.Notify(signals, syscall.SIGINT, syscall.SIGTERM)
-	defer signal.Stop(signals)
+	signal.Notify(k.signals, syscall.SIGINT, syscall.SIGTERM)
+	defer signal.Stop(k.signals)
 
 	defer k.closeSockets()
 	defer k.stop()
@@ -96,7 +97,7 @@ func (k *Kernel) Serve(ctx context.Context) error {
 	serving.Go(func() { k.serveQueue(k.control, k.serveControl) })
 	serving.Go(k.watchParent)
 
-	k.handleSignals(ctx, signals)
+	k.handleSignals(ctx)
 	k.record.Remove() // not deferred, which a panic would run too
 	k.interrupts.shutDown()
 	waitAtMost(shutdownGrace, &serving)
@@ -104,12 +105,14 @@ func (k *Kernel) Serve(ctx context.Context) error {
 }
 
 // handleSignals returns when the kernel is stopping.
-func (k *Kernel) handleSignals(ctx context.Context, signals <-chan os.Signal) {
+func (k *Kernel) handleSignals(ctx context.Context) {
 	defer k.stop()
 	for {
 		select {
-		case received := <-signals:
-			if received != syscall.SIGTERM {
+		case received := <-k.signals:
+			if handled, isMarker := received.(marker); isMarker {
+				close(handled)
+			} else if received != syscall.SIGTERM {
 				k.interrupt()
 			} else if k.supervisor == 0 || k.supervisor != os.Getppid() || syscall.Kill(k.supervisor, syscall.SIGTERM) != nil {
 				return

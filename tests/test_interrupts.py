@@ -1,7 +1,7 @@
 """An interrupt stops work that has begun. The work here would take minutes or hours."""
 
 import pytest
-from client import eventually
+from client import TIMEOUT, eventually
 
 CHAIN = "x" + ".MatMul(w)" * 200
 LONG = {
@@ -56,3 +56,29 @@ def test_cells_run_while_a_goroutine_computes(busy):
     assert busy.memstat()["allocated"] > 0
     assert "Stopped 1 of 1" in busy.run("%goroutines stop all").stdout
     assert busy.value("y == nil") == "true"
+
+
+def send_interrupt(kernel, by):
+    if by == "signal":
+        kernel.manager.interrupt_kernel()
+    else:
+        kernel.client.control_channel.send(kernel.client.session.msg("interrupt_request", {}))
+
+
+@pytest.mark.parametrize("by", ["signal", "message"])
+def test_an_interrupt_while_idle_spares_the_next_cell(kernel, by):
+    hit = 0
+    for _ in range(200):
+        send_interrupt(kernel, by)
+        hit += kernel.attempt("time.Sleep(time.Millisecond)").error is not None
+    assert hit == 0
+
+
+@pytest.mark.parametrize("by", ["signal", "message"])
+def test_an_interrupt_as_a_cell_starts_is_not_lost(kernel, by):
+    for _ in range(200):
+        request = kernel.client.execute("time.Sleep(10 * time.Second)", stop_on_error=False)
+        while kernel.client.get_iopub_msg(timeout=TIMEOUT)["parent_header"].get("msg_id") != request:
+            pass  # until the busy status
+        send_interrupt(kernel, by)
+        assert kernel.finish(request).message.startswith("Interrupted")
