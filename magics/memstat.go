@@ -1,14 +1,19 @@
 package magics
 
 import (
+	"cmp"
 	"encoding/json"
 	"os"
+	"slices"
 
 	"gokernel/internal/compute/engine"
 	"gokernel/internal/frontend/screen"
 	"gokernel/internal/memory"
 	"gokernel/interp"
 )
+
+// unnamedHolder stands for all that holds tensors where no walk from a variable or a goroutine finds them.
+const unnamedHolder = "unnamed"
 
 // memoryState is what %memstat reports on.
 type memoryState struct {
@@ -77,10 +82,16 @@ func (m memoryState) asJSON() stateJSON {
 	if m.ProcessKnown {
 		state.Process = &m.Process
 	}
+	unnamed := m.Allocated
 	for _, h := range m.holdings {
 		if h.Memory == memory.OnDevice {
 			state.Variables = append(state.Variables, variableJSON{h.Name, h.Bytes, h.Cell, h.Line})
+			unnamed -= h.Bytes
 		}
+	}
+	if unnamed > 0 {
+		state.Variables = append(state.Variables, variableJSON{Name: unnamedHolder, Bytes: unnamed})
+		slices.SortStableFunc(state.Variables, func(a, b variableJSON) int { return cmp.Compare(b.Bytes, a.Bytes) })
 	}
 	return state
 }

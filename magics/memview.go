@@ -101,7 +101,7 @@ func (m memoryState) holdingRows(memory memory.Location, total int64) (rows []ro
 		rows = append(rows, newRow(fmt.Sprintf("%d more", smaller), smallerBytes, "%memstat --json lists them"))
 	}
 	if total > 0 {
-		rows = append(rows, newRow("unnamed", total, "in a channel or a compiled container, or before the start of a slice"))
+		rows = append(rows, newRow(unnamedHolder, total, "in a channel or a compiled container, or before the start of a slice"))
 	}
 	return rows
 }

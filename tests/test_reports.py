@@ -99,8 +99,9 @@ def test_memstat_names_every_byte(kernel):
         {"name": "best", "bytes": 8 * MIB, "cell": 1, "line": 2},
         {"name": "history[0:200]", "bytes": 200 * 4096, "cell": 1, "line": 5},
         {"name": 'byName["<b>"]', "bytes": 1024, "cell": 1, "line": 7},
+        {"name": "unnamed", "bytes": 512, "cell": 0, "line": 0},
     ]
-    assert state["allocated"] == sum(v["bytes"] for v in state["variables"]) + 512
+    assert state["allocated"] == sum(v["bytes"] for v in state["variables"])
     assert (state["host"], state["parked"], state["limit"]) == (8 * MIB, 0, 0)
 
     (report,) = kernel.run("%memstat").displays
