@@ -83,12 +83,14 @@ func (n *Notebook) panicError(p *rt.Panic, cell *source.Cell) *Error {
 		switch {
 		case errors.As(err, &outOfMemory):
 			failure.Name = "OutOfMemory"
-			failure.Message += n.adviseOn(outOfMemory, p.Locals)
 		case errors.As(err, &missing):
 			failure.Name = "MissingLibrary"
 		case errors.Is(err, engine.ErrDropped), errors.Is(err, engine.ErrEstimated):
 			failure.Name = "TensorError"
 		}
+	}
+	if shortage := shortageIn(p); shortage != nil {
+		failure.Message += describeHolders(n.ledger(), p.Locals, shortage)
 	}
 	if mixed := p.Mixed.Sentences(); mixed != "" {
 		failure.Message += "\n" + strings.TrimSpace(mixed)
@@ -152,8 +154,17 @@ func interruptError(stop *rt.Stopped) *Error {
 		text.WriteString(" Work that could not be stopped is finishing in the background.")
 	}
 	now := engine.Current().MainHeap().Stats()
-	fmt.Fprintf(&text, "\nReleased %s: %s of the cell's tensors, and the cache. The notebook's variables hold %s.",
-		units.Format(max(stop.Reserved-now.Reserved, 0)), units.Format(max(stop.Allocated-now.Allocated, 0)), units.Format(now.Allocated))
+	tensors := max(stop.Allocated-now.Allocated, 0)
+	cache := max(stop.Reserved-now.Reserved-tensors, 0) // small tensors may leave a page that others still use
+	fmt.Fprintf(&text, "\nReleased %s: %s of the cell's tensors, and %s of cache. The notebook's variables hold %s.",
+		units.Format(tensors+cache), units.Format(tensors), units.Format(cache), units.Format(now.Allocated))
+	switch {
+	case stop.Loop == nil:
+	case stop.Iterations == 1:
+		fmt.Fprintf(&text, " The loop at %v did 1 iteration.", stop.Loop)
+	default:
+		fmt.Fprintf(&text, " The loop at %v did %d iterations.", stop.Loop, stop.Iterations)
+	}
 	return &Error{Name: "Interrupted", Message: text.String(), Places: placesOf(stop.Trace)}
 }
 

@@ -11,7 +11,6 @@ import (
 	"gokernel/interp/internal/ledger"
 	"gokernel/interp/internal/lower"
 	"gokernel/interp/internal/rt"
-	"gokernel/interp/internal/source"
 )
 
 const (
@@ -23,15 +22,22 @@ const (
 	lastSteps = 100 * time.Millisecond
 )
 
+// An execution is a cell in each of its forms.
+type execution struct {
+	Cell
+	checked *check.Cell
+	program *lower.Program
+}
+
 // execute runs a cell's statements. Each variable gets its name when the statement that declares it has finished.
-func (n *Notebook) execute(program *lower.Program, cell *check.Cell, interrupts <-chan struct{}) *Error {
+func (n *Notebook) execute(cell execution) *Error {
 	var mu sync.Mutex
 	leftBehind := false
 	run := rt.NewRun(func(statement int) {
 		mu.Lock()
 		defer mu.Unlock()
-		cell.Finished(statement)
-		for _, variable := range cell.Declared[statement] {
+		cell.checked.Finished(statement)
+		for _, variable := range cell.checked.Declared[statement] {
 			if !leftBehind {
 				n.forget(n.names.Declare(variable))
 			}
@@ -39,7 +45,7 @@ func (n *Notebook) execute(program *lower.Program, cell *check.Cell, interrupts 
 	})
 	run.Estimator = func(f func()) (engine.Findings, []string) { return n.estimateCall(run, f) }
 	screen.BeginCell()
-	ended := n.start(run, program.Statements)
+	ended := n.start(run, cell.program.Statements)
 	var giveUp <-chan time.Time
 	for count := 0; ; {
 		select {
@@ -47,8 +53,8 @@ func (n *Notebook) execute(program *lower.Program, cell *check.Cell, interrupts 
 			mu.Lock()
 			leftBehind = true // as it is if another goroutine has failed while it waits in compiled code
 			mu.Unlock()
-			return blameGoroutine(n.conclude(run, outcome, cell.Source), outcome)
-		case <-interrupts:
+			return blameGoroutine(n.conclude(run, outcome, cell), outcome)
+		case <-cell.Interrupts:
 			run.Interrupt()
 			if count++; count == 2 {
 				giveUp = time.After(patience)
@@ -63,7 +69,7 @@ func (n *Notebook) execute(program *lower.Program, cell *check.Cell, interrupts 
 }
 
 // conclude frees what a cell has left unreachable, and describes how it failed, if it did.
-func (n *Notebook) conclude(run *rt.Run, outcome rt.Outcome, cell *source.Cell) (failure *Error) {
+func (n *Notebook) conclude(run *rt.Run, outcome rt.Outcome, cell execution) (failure *Error) {
 	if outcome.Stopped != nil {
 		run.AwaitChildren(childPatience)
 	} else if engine.Current().LiveBytes() > 0 || rt.OnFailure != nil { // one that panics runs its deferred Done first
@@ -73,8 +79,9 @@ func (n *Notebook) conclude(run *rt.Run, outcome rt.Outcome, cell *source.Cell) 
 	if err := engine.Current().Wait(); err != nil && outcome == (rt.Outcome{}) {
 		outcome.Panic = &rt.Panic{Value: err}
 	}
+	var shortage *memory.OutOfMemoryError
 	if outcome.Panic != nil {
-		failure = n.panicError(outcome.Panic, cell)
+		failure, shortage = n.panicError(outcome.Panic, cell.checked.Source), shortageIn(outcome.Panic)
 		outcome.Panic.Value = nil // it may hold a tensor
 	} else if outcome.Exit != nil {
 		failure = exitError(outcome.Exit)
@@ -86,6 +93,9 @@ func (n *Notebook) conclude(run *rt.Run, outcome rt.Outcome, cell *source.Cell) 
 	})
 	if outcome.Stopped != nil {
 		return interruptError(outcome.Stopped)
+	}
+	if shortage != nil && n.pass == nil {
+		failure.Message += n.advise(cell, shortage, outcome.Panic.Growing)
 	}
 	return failure
 }

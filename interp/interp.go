@@ -48,6 +48,8 @@ func New() (*Notebook, error) {
 type Cell struct {
 	Number int // the execution count, by which errors name the cell
 	Code   string
+	// Rest is the cell's other Go code, if magics have split it.
+	Rest string
 	// Interrupts gets a value for each interrupt. It may be nil.
 	Interrupts <-chan struct{}
 }
@@ -94,7 +96,7 @@ func (n *Notebook) commitAndExecute(checked *check.Cell, program *lower.Program,
 	if n.cells[cell.Number] == nil { // code that a front end runs for its own ends repeats a number
 		n.cells[cell.Number] = checked.Source
 	}
-	if failure := n.execute(program, checked, cell.Interrupts); failure != nil {
+	if failure := n.execute(execution{cell, checked, program}); failure != nil {
 		return failure
 	}
 	return nil

@@ -3,6 +3,7 @@ package interp_test
 import (
 	"fmt"
 	"math/rand/v2"
+	"slices"
 	"strings"
 	"testing"
 
@@ -21,7 +22,9 @@ const resumablePrelude = huge + `
 	var s *solver
 	var y T
 	var total float64
-	var fuse int // counts down to the tensor that cannot be computed
+	var fuse int // counts down to the operation that fails
+	var fail func(T) T
+	tooLarge := make([]uint8, 129 << 20)
 
 	func filled(v float64) T { return tensor.Full(v, 300_000) }
 	func start() {
@@ -35,7 +38,7 @@ const resumablePrelude = huge + `
 		y, total = filled(8), 0
 	}
 	func mix(a, b T, c float64) T {
-		if fuse--; fuse == 0 { a = a.Add(huge()) }
+		if fuse--; fuse == 0 { a = fail(a) }
 		return a.Roll(1, 0).Add(b).Mul(0.5).Add(math.Sin(c))
 	}
 	func state() string {
@@ -46,6 +49,14 @@ const resumablePrelude = huge + `
 		}
 		return text
 	}`
+
+// Memory runs out in a later flush, or at once: in an upload, or on the host.
+const failingLater = "func(a T) T { return a.Add(huge()) }"
+
+var failingAtOnce = []string{
+	"func(T) T { return tensor.FromSlice(tooLarge) }",
+	"func(T) T { return tensor.FromSlice(make([]float64, 1 << 40)) }",
+}
 
 // In a statement, X stands for a tensor, N for a number, and E for a new tensor.
 var (
@@ -85,7 +96,7 @@ func TestARandomSolverResumesAfterAnyFailure(t *testing.T) {
 	const loop, page = "for s.k < 3 { step() }", 2 << 20
 	s, r := newSession(t), rand.New(rand.NewPCG(3, 0))
 	s.run(resumablePrelude)
-	for range 6 {
+	for range 4 {
 		iteration := randomIteration(r)
 		s.run("func step() {\n" + iteration + "\n}")
 		want := s.run("start(); fuse = 0\n" + loop + "\nstate()")
@@ -104,11 +115,37 @@ func TestARandomSolverResumesAfterAnyFailure(t *testing.T) {
 			return failure != nil
 		}
 		for fuse := 1; fmt.Sprint(fuse-1) != operations; fuse++ {
-			resumes(fmt.Sprint("fuse = ", fuse))
+			resumes(fmt.Sprintf("fuse, fail = %d, %s", fuse, failingLater))
+			if r.IntN(3) == 0 && !resumes(fmt.Sprintf("gpumem.SetLimit(128 << 20); fuse, fail = %d, %s", fuse, pick(r, failingAtOnce))) {
+				t.Fatalf("%s\ndid not fail at operation %d", iteration, fuse)
+			}
 		}
 		room := 0
 		for resumes(fmt.Sprintf("gpumem.EmptyCache(); gpumem.SetLimit(gpumem.Reserved() + %d)", room)) {
 			room += page
+		}
+	}
+}
+
+// Lazy work fails as a whole, so any operation of the iteration up to the faulty one may be the one that seems to fail.
+func TestARandomSolverThatRecoversIsWhereAPanicWouldLeaveIt(t *testing.T) {
+	s, r := newSession(t), rand.New(rand.NewPCG(5, 0))
+	s.run(resumablePrelude)
+	for range 4 {
+		iteration := randomIteration(r)
+		s.run("func try() (failed bool) {\ndefer func() { failed = recover() != nil }()\n" + iteration + "\nreturn\n}")
+		var eager []string
+		for fuse := 1; ; fuse++ {
+			after := func(failing string) string {
+				return s.run(fmt.Sprintf("start(); fuse, fail = %d, %s\nfailed := try()\nfmt.Sprintln(failed, state())", fuse, failing))
+			}
+			eager = append(eager, after("func(T) T { panic(0) }"))
+			if strings.HasPrefix(eager[fuse-1], "false") {
+				break
+			}
+			if got := after(failingLater); !slices.Contains(eager, got) {
+				t.Fatalf("%s\nfailed at operation %d and left\n%swant one of\n%s", iteration, fuse, got, strings.Join(eager, ""))
+			}
 		}
 	}
 }

@@ -136,7 +136,7 @@ func TestCodeThatRecoversKeepsWhatItSetUp(t *testing.T) {
 		found := &search{best: map[string]*tensor.Tensor{"x": tensor.Ones(2)}}
 		found.try()
 		fmt.Sprint(found.tries, found.notes, found.best["x"].Float64s())`, "1 map[recovered:true tries:1] [1 1]")
-	s.fails("found.failed.Sum()", "never computed, because In[1] line 1 failed")
+	s.expect("found.failed == nil", "true")
 	s.expect("found = nil; gpumem.Allocated() <= 512", "true")
 	s.expectAllocated(0)
 }

@@ -53,9 +53,9 @@ func (s *Shell) run(cell interp.Cell) (result screen.Bundle, err error) {
 	if err != nil {
 		return nil, err
 	}
-	for _, p := range parts {
+	for i, p := range parts {
 		code := cell
-		code.Code = p.code
+		code.Code, code.Rest = p.code, cell.Rest+otherCode(parts, i)
 		if p.magic == nil {
 			result, err = s.notebook.Run(code)
 		} else {
@@ -67,6 +67,16 @@ func (s *Shell) run(cell interp.Cell) (result screen.Bundle, err error) {
 		}
 	}
 	return result, nil
+}
+
+// otherCode joins the Go of all parts but one.
+func otherCode(parts []part, except int) (code string) {
+	for i, p := range parts {
+		if i != except {
+			code += p.code + "\n"
+		}
+	}
+	return code
 }
 
 // Banner says which device is in use. It may be called while a cell runs.

@@ -38,4 +38,6 @@ type Owner interface {
 	Describe() (Report, error)
 	// MainHeap is the main device's heap, or nil if no tensor has needed one yet.
 	MainHeap() *Heap
+	// ParkingHeap has the main device's values that wait on the host.
+	ParkingHeap() *Heap
 }

@@ -19,7 +19,8 @@ const (
 	urgentEnough = 64 * units.MiB // below this, and with no limit, it is not worth asking the device for its room
 )
 
-// A Growth watches what is allocated at the end of one loop's iterations. The zero Growth has seen none.
+// A Growth watches what is kept at the end of one loop's iterations. Parked values count too, so that
+// their return is no growth. The zero Growth has seen no iteration.
 type Growth struct {
 	start      time.Time
 	base, high int64
@@ -27,16 +28,17 @@ type Growth struct {
 	rises      int
 	patience   int // doubles whenever the growth turns out to be garbage
 	byOrigin   map[Origin]int64
+	alarmed    bool
 }
 
-// Alarming follows each iteration, and reports whether the loop deserves its Warning. A loop that is
+// Alarming follows each iteration, and reports, once, that the loop deserves its Warning. A loop that is
 // being recorded for a gradient is meant to grow, so only an urgent case counts there.
 func (g *Growth) Alarming(owner Owner, taped bool) bool {
 	heap := owner.MainHeap()
 	if heap == nil {
 		return false
 	}
-	stats := heap.Stats()
+	stats := withParked(heap, owner)
 	if g.patience == 0 {
 		*g = Growth{start: time.Now(), base: stats.Allocated, high: stats.Allocated, patience: 1}
 		return false
@@ -47,18 +49,33 @@ func (g *Growth) Alarming(owner Owner, taped bool) bool {
 	}
 	g.high, g.rises = stats.Allocated, g.rises+1
 	if g.rises == 1 {
-		g.byOrigin = heap.ByOrigin()
+		g.byOrigin = keptByOrigin(owner)
 	}
-	if !g.tooFar(owner, stats, taped) {
+	if g.alarmed || !g.tooFar(owner, stats, taped) {
 		return false
 	}
 	owner.Collect()
-	stats = heap.Stats()
+	stats = withParked(heap, owner)
 	if g.tooFar(owner, stats, taped) {
+		g.alarmed = true
 		return true
 	}
 	*g = Growth{start: time.Now(), base: stats.Allocated, high: g.high, patience: 2 * g.patience}
 	return false
+}
+
+func withParked(heap *Heap, owner Owner) alloc.Stats {
+	stats := heap.Stats()
+	stats.Allocated += owner.ParkingHeap().Stats().Allocated
+	return stats
+}
+
+func keptByOrigin(owner Owner) map[Origin]int64 {
+	kept := owner.MainHeap().ByOrigin()
+	for origin, bytes := range owner.ParkingHeap().ByOrigin() {
+		kept[origin] += bytes
+	}
+	return kept
 }
 
 func (g *Growth) tooFar(owner Owner, stats alloc.Stats, taped bool) bool {
@@ -73,18 +90,33 @@ func (g *Growth) tooFar(owner Owner, stats alloc.Stats, taped bool) bool {
 	return grown >= report.Available()/urgentShare
 }
 
-// Warning says how fast the loop grows, and what to do about it.
-func (g *Growth) Warning(owner Owner, loop fmt.Stringer, taped bool) string {
-	var culprit Origin
+// A Trend is how a loop has grown since its first iteration.
+type Trend struct {
+	Grown, Each int64  // in all, and in an iteration
+	Origin      Origin // of the largest part
+}
+
+// Trend also reports whether the loop has grown more than once, which a solver that is warming up does not.
+func (g *Growth) Trend(owner Owner) (t Trend, rising bool) {
+	if g.rises < 2 {
+		return t, false
+	}
 	var most int64
-	for origin, bytes := range owner.MainHeap().ByOrigin() {
+	for origin, bytes := range keptByOrigin(owner) {
 		if added := bytes - g.byOrigin[origin]; added > most {
-			culprit, most = origin, added
+			t.Origin, most = origin, added
 		}
 	}
+	t.Grown = min(withParked(owner.MainHeap(), owner).Allocated, g.high) - g.base
+	t.Each = max(t.Grown/int64(g.iterations), 1)
+	return t, t.Grown > 0 && most > 0
+}
+
+// Warning says how fast the loop grows, and what to do about it.
+func (g *Growth) Warning(owner Owner, loop fmt.Stringer, taped bool) string {
+	trend, _ := g.Trend(owner)
 	report, _ := owner.Describe()
-	each := max((report.Allocated-g.base)/int64(g.iterations), 1)
-	left := report.Available() / alloc.Share(each)
+	left := report.Available() / alloc.Share(trend.Each)
 	advice := "To keep iterates without filling the device, store x.CPU() in place of x."
 	if taped {
 		advice = "To keep less for the backward pass, put groups of iterations in tensor.Checkpoint."
@@ -92,7 +124,7 @@ func (g *Growth) Warning(owner Owner, loop fmt.Stringer, taped bool) string {
 	duration := time.Duration(float64(time.Since(g.start)) / float64(g.iterations) * float64(left))
 	return fmt.Sprintf("Warning: the loop at %v keeps %s more each iteration, mostly made at %v. "+
 		"At this rate memory runs out in about %d more iterations (%v).\n%s",
-		loop, units.Format(each), culprit, left, roughly(duration), advice)
+		loop, units.Format(trend.Each), trend.Origin, left, roughly(duration), advice)
 }
 
 func roughly(d time.Duration) time.Duration {

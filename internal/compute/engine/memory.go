@@ -43,6 +43,9 @@ func (e *Engine) MainHeap() *memory.Heap {
 	return e.main.heap
 }
 
+// ParkingHeap has the main device's values that wait on the host.
+func (e *Engine) ParkingHeap() *memory.Heap { return e.parking.heap }
+
 // Stats gives the main device's allocator figures.
 func (e *Engine) Stats() (alloc.Stats, error) {
 	heap, err := e.Heap()

@@ -46,17 +46,22 @@ type walker struct {
 	queue []place
 	seen  map[visit]bool
 	found []sighting
+	code  *codeWalker // nil unless the walk is for a Reach
 }
 
 func walk(root *path, memory reflect.Value, declared types.Type) []sighting {
 	w := walker{queue: []place{{path: root, value: memory, declared: declared}}, seen: map[visit]bool{}}
+	w.finish()
+	return w.found
+}
+
+func (w *walker) finish() {
 	for len(w.queue) > 0 {
 		next := w.queue[0]
 		if w.queue = w.queue[1:]; rt.Leads(next.value.Type()) {
 			w.look(next)
 		}
 	}
-	return w.found
 }
 
 func (w *walker) look(p place) {
@@ -80,6 +85,7 @@ func (w *walker) look(p place) {
 			i.elements.cover(i.position)
 		}
 	case v.Kind() == reflect.Interface:
+		w.code.boxed(v.Elem().Type())
 		w.queue = append(w.queue, place{p.path, rt.Copy(v.Elem()), nil, p.via})
 	case v.Kind() == reflect.Func:
 		w.captures(p)
@@ -147,6 +153,7 @@ func (w *walker) captures(p place) {
 	if closure == nil || !w.firstVisit(unsafe.Pointer(closure), nil, 0) {
 		return
 	}
+	w.code.function(closure.Function)
 	for i, variable := range closure.Function.Captures {
 		w.queue = append(w.queue, place{p.path.child(" → " + variable.Name()), closure.Captured[i], variable.Type(), p.via})
 	}

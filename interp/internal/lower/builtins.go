@@ -66,6 +66,9 @@ func (f *function) emitBuiltin(in *ssa.Call, builtin *ssa.Builtin) {
 		run, args = appendElements, lent
 	}
 	f.setSite(f.here())
+	if name == "close" {
+		f.invoke((*rt.Frame).FlushIfGuarded, frame)
+	}
 	f.native(results, withFrame(f.uses(args...)...), func(in []reflect.Value) []reflect.Value {
 		result := run(frameIn(in), in[1:])
 		if len(results) == 0 {

@@ -109,34 +109,30 @@ func (f *function) postponed(call *ssa.CallCommon, target operand, schedule func
 	})
 }
 
-func (f *function) emitGo(in *ssa.Go) { f.postponed(in.Common(), frame, (*rt.Frame).Go) }
+func (f *function) emitGo(in *ssa.Go) {
+	f.invoke((*rt.Frame).FlushIfGuarded, frame)
+	f.postponed(in.Common(), frame, (*rt.Frame).Go)
+}
 
 func (f *function) emitDefer(in *ssa.Defer) {
 	target := frame
 	if in.DeferStack != nil { // the body of a range over a function defers to the function around it
 		target = f.use(in.DeferStack)
 	}
-	f.postponed(in.Common(), target, (*rt.Frame).Defer)
+	recovers := f.recoverTest(in.Common())
+	f.postponed(in.Common(), target, func(target *rt.Frame, call rt.Call) { target.Defer(call, recovers(call.Function)) })
 }
 
 // declareResults tells the frame about the variables that ssa's recover block would return.
 func (f *function) declareResults(after *ssa.Alloc) {
-	if f.source.Recover == nil {
-		return
-	}
-	var variables []ssa.Value
-	for _, instruction := range f.source.Recover.Instrs {
-		if load, ok := instruction.(*ssa.UnOp); ok {
-			variables = append(variables, load.X)
-		}
-	}
+	variables := f.resultVariables()
 	if len(variables) > 0 && variables[len(variables)-1] == after {
 		f.perform(f.uses(variables...), (*rt.Frame).Results)
 	}
 }
 
 func (f *function) emitClosure(in *ssa.MakeClosure) {
-	function, captured := f.function(in.Fn.(*ssa.Function)), f.uses(in.Bindings...)
+	function, captured := f.literal(in.Fn.(*ssa.Function)), f.uses(in.Bindings...)
 	inspectable := slices.ContainsFunc(captured, func(o operand) bool { return rt.Leads(o.typ) })
 	f.compute(in, captured, func(in []reflect.Value) reflect.Value {
 		closure := &rt.Closure{Function: function}
@@ -144,7 +140,7 @@ func (f *function) emitClosure(in *ssa.MakeClosure) {
 			closure.Captured = append(closure.Captured, rt.Copy(v))
 		}
 		rt.Escape(closure.Captured...) // a bound receiver; variables are captured by pointer
-		if inspectable {
+		if inspectable || !function.Opaque() {
 			return closure.Inspectable()
 		}
 		return closure.Value()

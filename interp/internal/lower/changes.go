@@ -25,6 +25,8 @@ var (
 	drawing = regexp.MustCompile(`^(math/rand(/v2)?\.([^NS].*|Norm.*|Seed)|gokernel/tensor\.(Rand.*|Poisson|Seed))$`)
 	// transactional functions change a model, but only if they return.
 	transactional = regexp.MustCompile(`^gokernel/nn\.(Step|Set|Load|To)$`)
+	// printing functions change no state, but cannot be taken back.
+	printing = regexp.MustCompile(`^(fmt\.F?[pP]rint.*|log\.\w+)$`)
 	// reading functions change no state that a solver could go on from. Any other may change what it is passed.
 	reading = regexp.MustCompile(`^((gokernel/.*|errors|log|math|math/cmplx|strconv|time|context)\.\w+|fmt\.(\w?[pP]rint.*|Errorf)|strings\.Join|.*\.(String|Error|Len|At|Dims))$`)
 )
@@ -48,6 +50,9 @@ func (f *function) tellingChanges(call *ssa.CallCommon, emitCall func()) {
 	case tell != nil:
 		f.emitTell(func(frame *rt.Frame) { frame.Called(tell, what) })
 		emitCall()
+	case printing.MatchString(name):
+		f.invoke((*rt.Frame).FlushIfGuarded, frame)
+		emitCall()
 	default:
 		emitCall()
 	}
@@ -59,7 +64,7 @@ func changesOf(name, called string, getsReferences bool) (tell func(*rt.Frame, s
 	case drawing.MatchString(name):
 		return (*rt.Frame).Drew, "the random numbers that " + called + " drew"
 	case transactional.MatchString(name), getsReferences && !reading.MatchString(name):
-		return (*rt.Frame).Changed, "whatever " + called + " changed"
+		return (*rt.Frame).Changing, "whatever " + called + " changed"
 	}
 	return nil, ""
 }

@@ -154,7 +154,7 @@ func (u *unit) entry(source *ssa.Function, declared check.Function) reflect.Valu
 	f := u.function(source)
 	f.Name = declared.Name
 	u.enter(outer, pos)
-	return (&rt.Closure{Function: f}).Value()
+	return (&rt.Closure{Function: f}).Inspectable()
 }
 
 // function returns the run-time side of a function with code, which is lowered in its turn.

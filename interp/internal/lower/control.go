@@ -28,9 +28,12 @@ func (f *function) emitBlocks() {
 			if f.moveTo(instruction); f.elided[instruction] {
 				continue
 			}
-			if f.isSafepoint(instruction) {
+			if f.mayFlush(instruction) {
 				f.keep(live[instruction])
 				f.setSite(f.here())
+			}
+			if f.storesResult(instruction) {
+				f.invoke((*rt.Frame).BeforeResult, frame)
 			}
 			f.hook.Before(instruction)
 			f.emitInstruction(instruction)
@@ -60,6 +63,7 @@ func (f *function) emitInstruction(instruction ssa.Instruction) {
 	case *ssa.Call:
 		f.tellingChanges(in.Common(), func() { f.emitCallInstruction(in) })
 		f.takeOverFreshSlice(in)
+		f.discardResults(in)
 	case *ssa.Go:
 		f.emitGo(in)
 	case *ssa.Defer:
@@ -177,6 +181,8 @@ func phisOn(e edge) (all []incoming) {
 func (f *function) emitEdge(e edge) {
 	if l := f.backEdge[e]; l != nil {
 		f.emitBackEdge(l, e)
+	} else {
+		f.resetIterations(e)
 	}
 	f.logBeforeLoop(e)
 	// The phis are assigned at once, so one that feeds another is saved first.

@@ -10,6 +10,7 @@ import (
 
 func (f *function) emitBox(in *ssa.MakeInterface) {
 	dynamic := must(f.types.Type(in.X.Type()))
+	f.mentionBoxed(in.X.Type())
 	f.compute(in, f.uses(in.X), func(in []reflect.Value) reflect.Value {
 		rt.Escape(in[0])
 		return reflect.ValueOf(dynamic.Box(in[0]))

@@ -6,6 +6,7 @@ import (
 	"reflect"
 	"slices"
 	"strings"
+	"sync/atomic"
 
 	"gokernel/internal/memory"
 	"gokernel/interp/internal/library"
@@ -19,6 +20,8 @@ type Linker struct {
 	types    *mirror.Universe
 	storage  map[slot]reflect.Value
 	standIns map[string]any
+	// recovering is by a method's name; see methodRecovers.
+	recovering map[string]*atomic.Bool
 
 	instances map[*types.Func][]*instance
 	wanted    []*instance // those that the present compilation has to supply
@@ -33,7 +36,7 @@ type slot struct {
 
 // NewLinker returns a linker for a new notebook.
 func NewLinker(lib *library.Library) (*Linker, error) {
-	l := &Linker{library: lib, storage: map[slot]reflect.Value{}, instances: map[*types.Func][]*instance{}}
+	l := &Linker{library: lib, storage: map[slot]reflect.Value{}, recovering: map[string]*atomic.Bool{}, instances: map[*types.Func][]*instance{}}
 	var err error
 	if l.types, err = mirror.New(host{l}); err != nil {
 		return nil, err

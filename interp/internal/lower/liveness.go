@@ -45,7 +45,7 @@ func (f *function) liveThrough(block *ssa.BasicBlock, atSafepoints map[ssa.Instr
 		if _, isPhi := instruction.(*ssa.Phi); !isPhi {
 			f.addTracked(live, f.operandsOf(instruction)...)
 		}
-		if atSafepoints != nil && f.isSafepoint(instruction) {
+		if atSafepoints != nil && f.mayFlush(instruction) {
 			atSafepoints[instruction] = maps.Clone(live)
 		}
 	}

@@ -113,16 +113,46 @@ func (f *function) inScalarLoop() bool {
 
 func (f *function) emitBackEdge(l *Loop, along edge) {
 	site := rt.Site{Line: l.Line}
-	if outermost := f.loops[l.Header][0]; outermost != l {
+	outermost := f.loops[l.Header][0]
+	if outermost != l {
 		site.Loop = outermost.Line
 	}
-	if l.Scalar {
+	switch {
+	case !l.Scalar:
+		f.keep(f.liveOn(along))
+		f.setSite(site)
+		f.invoke((*rt.Frame).EndIteration, frame)
+	case !outermost.Scalar:
 		f.ifInterrupted(site, (*rt.Frame).Iterate)
-		return
+	default:
+		if l == outermost {
+			f.printf("%s++", f.scalarCounter())
+		}
+		f.when("len(frame.Stop) != 0", func() {
+			f.printf("frame.Iterations = %s", f.scalarCounter())
+			f.setSite(site)
+			f.invoke((*rt.Frame).Iterate, frame)
+		})
 	}
-	f.keep(f.liveOn(along))
-	f.setSite(site)
-	f.invoke((*rt.Frame).EndIteration, frame)
+}
+
+// scalarCounter is a register, since yaegi is slow to reach a field of the frame.
+func (f *function) scalarCounter() operand {
+	if f.counter.typ == nil {
+		f.counter = f.temporary(reflect.TypeFor[int]())
+	}
+	return f.counter
+}
+
+// resetIterations starts the count that an interrupt reports, if the edge enters an outermost loop.
+func (f *function) resetIterations(e edge) {
+	switch loops := f.loops[e.to]; {
+	case len(loops) == 0 || loops[0].Blocks[e.from]:
+	case loops[0].Scalar:
+		f.printf("%s = 0", f.scalarCounter())
+	default:
+		f.printf("frame.Iterations = 0")
+	}
 }
 
 func (f *function) ifInterrupted(site rt.Site, heed func(*rt.Frame)) {

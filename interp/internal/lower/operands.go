@@ -21,7 +21,7 @@ func (f *function) use(v ssa.Value) operand {
 		return f.constant(v)
 	case *ssa.Global:
 		if gotype.Interpreted(v.Object()) {
-			return f.symbol(must(f.Variable(v.Object())).Addr())
+			return f.symbol(f.mention(must(f.Variable(v.Object()))).Addr())
 		}
 		return f.symbol(mirror.Reinterpret(must(f.compiled(v.Object())), f.layout(v.Type())))
 	case *ssa.Function:
@@ -82,7 +82,7 @@ func (f *function) constantIn(o operand) reflect.Value {
 func (f *function) functionValue(function *ssa.Function) operand {
 	switch object := declaredAs(function); {
 	case object == nil:
-		return f.symbol((&rt.Closure{Function: f.function(function)}).Value())
+		return f.symbol((&rt.Closure{Function: f.literal(function)}).Inspectable())
 	case object == check.Show:
 		return f.symbol(reflect.ValueOf(f.show))
 	case compiledOnDemand(object):
@@ -105,7 +105,7 @@ func declaredAs(function *ssa.Function) *types.Func {
 // latest reads a function's variable now, so that the latest definition is the one that runs.
 func (f *function) latest(code reflect.Value) operand {
 	register := f.temporary(code.Type())
-	f.load(register, f.symbol(code.Addr()))
+	f.load(register, f.symbol(f.mention(code).Addr()))
 	return register
 }
 

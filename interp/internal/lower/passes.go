@@ -14,6 +14,7 @@ import (
 
 // passes run over each function, in this order. All but the last only rearrange it or note facts about it.
 var passes = []func(*function){
+	(*function).noteRecover,
 	(*function).delayLoads,
 	(*function).shareFieldAddresses,
 	(*function).lendArguments,
@@ -38,10 +39,13 @@ type function struct {
 	fresh    valueSet                        // see findFreshSlices
 	loops    map[*ssa.BasicBlock][]*Loop     // around each block, outermost first
 	backEdge map[edge]*Loop
+	counter  operand                         // of the iterations of an outermost loop that is scalar
 	liveIn   map[*ssa.BasicBlock]valueSet    // nil if the function has nothing to do with tensors
 	lastRead map[ssa.Instruction][]operand   // the registers that it leaves vacant
 	escapes  map[ssa.Value][]ssa.Instruction // see escapesOf
 	indices  map[ssa.Instruction]int         // see indexOf
+
+	mentioned map[reflect.Value]bool // see mention
 
 	emitter
 }
@@ -52,7 +56,7 @@ func (u *unit) lower(next queued) {
 		unit: u, source: source, lowered: u.functions[source],
 		elided: map[ssa.Instruction]bool{}, lent: map[*ssa.CallCommon][]ssa.Value{}, fresh: valueSet{},
 		loops: map[*ssa.BasicBlock][]*Loop{}, backEdge: map[edge]*Loop{}, lastRead: map[ssa.Instruction][]operand{},
-		escapes: map[ssa.Value][]ssa.Instruction{}, indices: map[ssa.Instruction]int{},
+		escapes: map[ssa.Value][]ssa.Instruction{}, indices: map[ssa.Instruction]int{}, mentioned: map[reflect.Value]bool{},
 		emitter: emitter{registers: map[ssa.Value][]operand{}, zeros: map[reflect.Type]operand{}, sites: map[rt.Site]int{}},
 	}
 	if u.enter(next.within, next.within.Decl.Name.Pos()); source.Syntax() != nil && source.Parent() != nil {

@@ -35,7 +35,7 @@ func (g *goroutine) afterFlush() *rollback {
 		for i := range g.undo.entries {
 			g.undo.entries[i].weaken()
 		}
-		g.pool.ForgetSaved()
+		g.forgetFlush()
 	default:
 		g.commit()
 	}
@@ -58,7 +58,16 @@ func (g *goroutine) commit() {
 	clear(u.entries)
 	u.entries, u.remarks = u.entries[:0], u.remarks[:0]
 	u.mustCommit, u.incomplete = false, u.budget == 0
+	g.forgetFlush()
+}
+
+// forgetFlush lets go of what was kept for the sake of a flush that is now over.
+func (g *goroutine) forgetFlush() {
 	g.pool.ForgetSaved()
+	if g.guarded() {
+		g.releaseUnused()
+		g.guard.restart(len(g.undo.entries))
+	}
 }
 
 // renewBudget directly follows a flush, so that no store can have gone by unlogged in between.

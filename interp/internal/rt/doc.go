@@ -21,4 +21,5 @@
 // Each goroutine logs the old value of what it overwrites (undo.go) until a flush commits that (commit.go).
 // If a flush fails or is abandoned instead, and that ends the goroutine, the old values go back (rollback.go).
 // The log also has remarks on what it cannot put back, such as a channel operation, for the error to name.
+// Code that recovers sees failures as if its work were not lazy (guard.go).
 package rt

@@ -13,7 +13,7 @@ type entry struct {
 	kind placeKind
 	// leads says that a tensor could be reached from the value.
 	leads bool
-	// atOnce says that the value goes back as soon as a flush fails, even for code that then recovers.
+	// atOnce says that the value goes back as soon as a flush fails, even if compiled code then handles that.
 	// That is so for a notebook variable that leads to tensors, and wherever tensors replaced others.
 	// Such code must find the rest, its counters above all, as Go would leave them.
 	atOnce bool

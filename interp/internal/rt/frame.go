@@ -17,6 +17,8 @@ type Frame struct {
 	Stop chan struct{}
 	// Logging says that the undo log has room for plain stores. Only the innermost frame's is up to date.
 	Logging bool
+	// Iterations counts those that the function's outermost running loop has finished. A scalar loop sets it only for an interrupt.
+	Iterations int
 
 	function  *Function
 	goroutine *goroutine
@@ -32,7 +34,8 @@ type Frame struct {
 
 	growths map[int]*memory.Growth // by the site of a back edge
 
-	deferred  []Call
+	deferred  []deferredCall
+	guards    int  // how many of those may recover
 	deferring bool // whether a deferred call is running
 	results   []reflect.Value
 	panic     *Panic
@@ -70,13 +73,18 @@ func (f *Frame) leave(results []reflect.Value) {
 		f.caller.Logging = f.Logging
 	}
 	f.rollback.restore(g.pool) // there is one only if the goroutine was stopped in a deferred call
+	if f.guards > 0 {          // its deferred calls were dropped
+		f.lowerGuards(f.guards)
+	}
 	f.noteTemporaries()
 	dropped := f.held
 	for _, local := range f.locals {
 		dropped = appendTensors(dropped, local)
 	}
 	g.pool.Exchange(nil, dropped)
-	g.pool.Drain(f.mark, tensorsIn(results...)...)
+	survivors := tensorsIn(results...)
+	f.holdUnused(survivors...)
+	g.pool.Drain(f.mark, survivors...)
 }
 
 // Keep makes the frame hold exactly the tensors in the live values, and releases its temporaries.
@@ -94,6 +102,7 @@ func (f *Frame) Keep(live []reflect.Value) {
 	f.held = append(f.held[:0], kept...)
 	inspection.RUnlock()
 	f.noteTemporaries()
+	f.holdUnused()
 	f.goroutine.pool.Drain(f.mark)
 }
 

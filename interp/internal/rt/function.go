@@ -3,6 +3,7 @@ package rt
 import (
 	"go/types"
 	"reflect"
+	"sync/atomic"
 
 	"gokernel/interp/internal/source"
 )
@@ -16,6 +17,10 @@ type Function struct {
 	Sites   []Site
 	// Captures describes the variables that its closures capture. Each but a bound receiver is captured by pointer.
 	Captures []*types.Var
+	// Recovers says whether it calls recover, or is a wrapper of a method that does. Nil means no.
+	Recovers *atomic.Bool
+	// Mentions is what its code can get at by name.
+	Mentions Mentions
 	// Type is the function's type as its callers see it.
 	Type reflect.Type
 	// Code takes a *Frame, the captured variables and the arguments. It is never variadic, and may have
@@ -25,6 +30,16 @@ type Function struct {
 	Origin any
 	// Hook is set if the code calls its goroutine's hook, and so can only run on a child of this one.
 	Hook Hook
+}
+
+// Mentions are the ways from a function's code to memory and to other code.
+type Mentions struct {
+	// Variables has the memory of package-level variables, and of those that hold declared functions.
+	Variables []reflect.Value
+	// Functions are its function literals and wrappers.
+	Functions []*Function
+	// Boxed are the types that it puts in interfaces, through which anything may call their methods.
+	Boxed []types.Type
 }
 
 // Site is a place where a frame can be found.

@@ -29,6 +29,7 @@ type goroutine struct {
 	pool    *engine.Pool
 	top     *Frame
 	undo    undoLog
+	guard   guard
 	stored  stored
 	raised  *Panic // on its way from a frame to its caller
 	outcome Outcome

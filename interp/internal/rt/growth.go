@@ -1,20 +1,18 @@
 package rt
 
 import (
+	"cmp"
 	"fmt"
 	"os"
 
 	"gokernel/internal/compute/engine"
 	"gokernel/internal/compute/tape"
 	"gokernel/internal/memory"
+	"gokernel/interp/internal/source"
 )
 
 // watchGrowth warns, once in a cell, of a loop that keeps growing.
 func (f *Frame) watchGrowth() {
-	cell := f.goroutine.cell
-	if cell.warned.Load() {
-		return
-	}
 	growth := f.growths[f.Site]
 	if growth == nil {
 		if f.growths == nil {
@@ -24,7 +22,36 @@ func (f *Frame) watchGrowth() {
 		f.growths[f.Site] = growth
 	}
 	owner, taped := engine.Current(), tape.Open()
-	if growth.Alarming(owner, taped) && !cell.warned.Swap(true) && f.goroutine.hook == nil {
+	if growth.Alarming(owner, taped) && !f.goroutine.cell.warned.Swap(true) && f.goroutine.hook == nil {
 		fmt.Fprintln(os.Stderr, growth.Warning(owner, f.at(f.site().Line), taped))
 	}
+}
+
+// A GrowingLoop keeps more with each iteration.
+type GrowingLoop struct {
+	memory.Trend
+	At source.Position
+	// Taped says that it is being recorded for a gradient.
+	Taped bool
+}
+
+// growingLoop gives the one that has grown most among the loops that f and its callers are running, or nil.
+func (f *Frame) growingLoop() (most *GrowingLoop) {
+	for ; f != nil; f = f.caller {
+		running := f.site().Loop
+		if running == 0 && f.atBackEdge {
+			running = f.site().Line
+		}
+		for number, growth := range f.growths {
+			edge := f.function.Sites[number]
+			if cmp.Or(edge.Loop, edge.Line) != running {
+				continue
+			}
+			trend, rising := growth.Trend(engine.Current())
+			if rising && (most == nil || trend.Grown > most.Grown) {
+				most = &GrowingLoop{trend, f.Shown(f.at(edge.Line)), tape.Open()}
+			}
+		}
+	}
+	return most
 }

@@ -62,6 +62,12 @@ func (c *Closure) Inspectable() reflect.Value {
 	return value
 }
 
+// Opaque reports whether ClosureOf need not find the function's closures, unless they capture what leads to tensors.
+func (f *Function) Opaque() bool {
+	m := &f.Mentions
+	return f.Recovers == nil && len(m.Variables)+len(m.Functions)+len(m.Boxed) == 0
+}
+
 // ClosureOf returns the closure behind an addressable func value, or nil.
 func ClosureOf(function reflect.Value) *Closure {
 	if pointer, ok := closures.Load(funcAddress(function)); ok {

@@ -69,6 +69,9 @@ type Stopped struct {
 	Mixed
 	// Callback names the compiled function whose callback was stopped halfway, if there is one.
 	Callback string
+	// Loop is the outermost loop that was running, if one was, and Iterations is how many it had finished.
+	Loop       *source.Position
+	Iterations int
 	// Allocated and Reserved are the device's figures before anything was released.
 	Allocated, Reserved int64
 }
@@ -78,6 +81,9 @@ func (f *Frame) EndIteration() {
 	f.atBackEdge = true
 	f.Flush()
 	f.atBackEdge = false
+	if f.site().Loop == 0 {
+		f.Iterations++
+	}
 	f.goroutine.giveWay()
 	f.watchGrowth()
 	f.Iterate()
@@ -143,12 +149,7 @@ func (f *Frame) unfinishedLoop() *source.Position {
 
 // outermostLoop gives the outermost loop that is mid-iteration in f or its callers, or nil.
 func (f *Frame) outermostLoop() *source.Position {
-	var found *Frame
-	for ; f != nil; f = f.caller {
-		if f.site().Loop != 0 {
-			found = f
-		}
-	}
+	found := f.outermostInLoop()
 	switch caller := found.visible(); {
 	case caller == nil:
 		return nil
@@ -158,11 +159,30 @@ func (f *Frame) outermostLoop() *source.Position {
 	return new(found.at(found.site().Loop))
 }
 
+func (f *Frame) outermostInLoop() (found *Frame) {
+	for ; f != nil; f = f.caller {
+		if f.site().Loop != 0 {
+			found = f
+		}
+	}
+	return found
+}
+
+// countIterations notes how far the outermost loop has got. The frame is in a loop, or at a back edge.
+func (s *Stopped) countIterations(f *Frame) {
+	if len(s.Trace) > 0 {
+		s.Loop, s.Iterations = cmp.Or(f.outermostLoop(), &s.Trace[0].Position), cmp.Or(f.outermostInLoop(), f).Iterations
+	}
+}
+
 // stop ends the goroutine. Deferred calls run, and recover cannot undo it.
 func (f *Frame) stop(betweenIterations bool) {
 	stopped := &Stopped{Trace: f.traceback(), Mixed: Mixed{Unfinished: f.unfinishedLoop()}}
 	if betweenIterations && len(stopped.Trace) > 0 {
 		stopped.Whole = &stopped.Trace[0].Position
+	}
+	if betweenIterations || f.inLoop() {
+		stopped.countIterations(f)
 	}
 	f.goroutine.exit(stopped)
 }
@@ -183,8 +203,11 @@ func (g *goroutine) abandon() {
 	}
 	mixed.Unfinished = cmp.Or(g.within, mixed.Unfinished)
 	stopped := &Stopped{Trace: f.traceback(), Mixed: mixed}
-	if f.runsLoop() && mixed.Sentences() == "" && len(stopped.Trace) > 0 {
-		stopped.Whole = cmp.Or(f.outermostLoop(), &stopped.Trace[0].Position)
+	if f.runsLoop() {
+		stopped.countIterations(f)
+	}
+	if mixed.Sentences() == "" {
+		stopped.Whole = stopped.Loop
 	}
 	g.exit(stopped)
 }

@@ -14,6 +14,8 @@ type Panic struct {
 	Trace []Caller
 	// Locals are the tensors that frames held at that moment, if the engine failed.
 	Locals []Local
+	// Growing is the running loop that had grown most by then, or nil.
+	Growing *GrowingLoop
 	// Mixed is what the rollback after a failed flush could not put back.
 	Mixed Mixed
 
@@ -23,7 +25,7 @@ type Panic struct {
 // execute runs a frame's code. Each frame recovers a panic and raises it again, which lets it run its
 // deferred calls, and keeps unwinding linear in the depth, which it is not in the interpreter alone.
 func (f *Frame) execute(args []reflect.Value) (results []reflect.Value) {
-	defer f.runDeferred() // any are left only if the goroutine is exiting
+	defer f.runDeferred(false) // any are left only if the goroutine is exiting
 	if !f.catch(func() { results = f.function.Code(args) }) {
 		return results[:f.function.Type.NumOut()]
 	}
@@ -65,7 +67,7 @@ func (g *goroutine) identify(value any, f *Frame) *Panic {
 	p := &Panic{Value: value, Trace: f.traceback(), rollback: g.rollbackFor(value)}
 	switch value.(type) {
 	case *engine.ComputeError, *memory.OutOfMemoryError:
-		p.Locals = f.allLocals()
+		p.Locals, p.Growing = f.allLocals(), f.growingLoop()
 	}
 	return p
 }
@@ -102,8 +104,22 @@ func (g *goroutine) runRetained(c Call) {
 	c.Run()
 }
 
-// Defer schedules a call for the end of the frame.
-func (f *Frame) Defer(c Call) { f.deferred = append(f.deferred, c.retained()) }
+type deferredCall struct {
+	Call
+	recovers bool
+}
+
+// Defer schedules a call for the end of the frame. That may be a caller, for the body of a range over a function.
+func (f *Frame) Defer(c Call, recovers bool) {
+	g := f.goroutine
+	if recovers || g.guarded() {
+		g.top.flushPending()
+	}
+	f.deferred = append(f.deferred, deferredCall{c.retained(), recovers})
+	if recovers {
+		f.raiseGuard()
+	}
+}
 
 // Results tells the frame where its results are, for returning them after a recovered panic.
 func (f *Frame) Results(pointers []reflect.Value) {
@@ -114,7 +130,7 @@ func (f *Frame) Results(pointers []reflect.Value) {
 
 // RunDefers runs the deferred calls, and goes on panicking if none of them recovers.
 func (f *Frame) RunDefers() {
-	f.runDeferred()
+	f.runDeferred(true)
 	p, r := f.panic, f.rollback
 	f.panic, f.rollback = nil, nil
 	if p == nil {
@@ -125,12 +141,19 @@ func (f *Frame) RunDefers() {
 	panic(p.Value)
 }
 
-func (f *Frame) runDeferred() {
+// runDeferred lets the calls see the failure of pending work, unless the goroutine is exiting.
+func (f *Frame) runDeferred(returning bool) {
 	for len(f.deferred) > 0 {
+		if returning && f.guards > 0 {
+			f.catch(f.flushPending)
+		}
 		last := len(f.deferred) - 1
 		next := f.deferred[last]
 		f.deferred, f.deferring = f.deferred[:last], true
-		f.catch(func() { f.goroutine.runRetained(next) })
+		if next.recovers {
+			f.lowerGuards(1)
+		}
+		f.catch(func() { f.goroutine.runRetained(next.Call) })
 	}
 }
 

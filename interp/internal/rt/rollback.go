@@ -105,15 +105,19 @@ func (r *rollback) restoreAtOnce(pool *engine.Pool) {
 	}
 }
 
-// restore puts back every entry. That includes those of restoreAtOnce, since places can overlap, as a struct and its field do.
+func (r *rollback) restoreFrom(first int, pool *engine.Pool) {
+	defer pool.Drain(pool.Mark())
+	for _, e := range slices.Backward(r.entries[min(first, len(r.entries)):]) {
+		e.restore(pool)
+	}
+}
+
+// restore puts back every entry. That includes any that have gone back already, since places can overlap, as a struct and its field do.
 func (r *rollback) restore(pool *engine.Pool) Mixed {
 	if r == nil {
 		return Mixed{}
 	}
-	defer pool.Drain(pool.Mark())
-	for _, e := range slices.Backward(r.entries) {
-		e.restore(pool)
-	}
+	r.restoreFrom(0, pool)
 	r.discard(pool)
 	return r.mixed
 }
@@ -128,9 +132,17 @@ func (r *rollback) discard(pool *engine.Pool) {
 
 // rollbackFor gives what a panic that is just starting takes back, if it ends the goroutine.
 // Memory can also run out without a flush, as in tensor.FromSlice.
-func (g *goroutine) rollbackFor(value any) *rollback {
-	r := g.afterFlush()
+func (g *goroutine) rollbackFor(value any) (r *rollback) {
 	err, _ := value.(error)
+	if _, failed := g.pool.Flushed(); failed && g.guarded() {
+		first := g.firstAfter(err)
+		r = g.takeLog()
+		r.restoreFrom(first, g.pool)
+		g.pool.Discard() // old values that were themselves pending, and would fail the next flush too
+		g.pool.ForgetSaved()
+	} else {
+		r = g.afterFlush()
+	}
 	shortage, isShortage := errors.AsType[*memory.OutOfMemoryError](err)
 	if !isShortage || g.undo.lastShortage == shortage { // code that has recovered may raise it again
 		return r

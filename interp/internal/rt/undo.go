@@ -74,7 +74,7 @@ func (f *Frame) Vacate(place, zero reflect.Value) {
 	}
 	g.settle()
 	switch {
-	case place.IsZero(), g.undo.hasPlace(place):
+	case place.IsZero(), g.hasPlace(place, true):
 	case Leads(old.Type()):
 		f.Changed("what was set to nil")
 	default:
@@ -93,6 +93,12 @@ func (f *Frame) Log(place reflect.Value) {
 func (f *Frame) Changed(what string) {
 	f.remark(what)
 	f.goroutine.undo.mustCommit = true
+}
+
+// Changing is Changed for a change that is still to come.
+func (f *Frame) Changing(what string) {
+	f.FlushIfGuarded()
+	f.Changed(what)
 }
 
 // Drew is Changed for random numbers. Nothing else depends on a generator's state, so the rest of the iteration
@@ -132,7 +138,7 @@ func swapsTensors(old, value reflect.Value) bool {
 // logPlace completes an entry with an addressable value that is about to be overwritten.
 func (g *goroutine) logPlace(e entry, place reflect.Value) {
 	g.settle()
-	if !g.undo.hasPlace(place) && g.undo.admits(e) {
+	if !g.hasPlace(place, e.leads) && g.undo.admits(e) {
 		e.address, e.old = addressOf(place), Copy(place)
 		g.add(e)
 	}
@@ -172,7 +178,7 @@ func (f *Frame) logsMap(m reflect.Value) bool { return f.Logging || Leads(m.Type
 // The caller has settled the log.
 func (g *goroutine) logKey(m, key, old, value reflect.Value) {
 	e := entry{kind: mapEntry, old: old, leads: Leads(m.Type()), atOnce: swapsTensors(old, value)}
-	if !g.undo.hasKey(m, key) && g.undo.admits(e) {
+	if !g.hasKey(m, key, e.leads) && g.undo.admits(e) {
 		e.inMap = &mapKey{Copy(m), Copy(key)}
 		g.add(e)
 	}
@@ -205,10 +211,14 @@ func (u *undoLog) admits(e entry) bool {
 	return fits
 }
 
-func (u *undoLog) latest() []entry { return u.entries[max(len(u.entries)-lookBack, 0):] }
+// latest gives the entries that are searched for a place that is about to be logged.
+func (g *goroutine) latest(leads bool) []entry {
+	entries := g.undo.entries
+	return entries[max(len(entries)-lookBack, g.distinctFrom(leads)):]
+}
 
-func (u *undoLog) hasPlace(place reflect.Value) bool {
-	address, latest := addressOf(place), u.latest()
+func (g *goroutine) hasPlace(place reflect.Value, leads bool) bool {
+	address, latest := addressOf(place), g.latest(leads)
 	for i := range latest {
 		e := &latest[i]
 		if e.kind != elements && e.pointer() == address && e.old.Type() == place.Type() {
@@ -218,8 +228,8 @@ func (u *undoLog) hasPlace(place reflect.Value) bool {
 	return false
 }
 
-func (u *undoLog) hasKey(m, key reflect.Value) bool {
-	return slices.ContainsFunc(u.latest(), func(e entry) bool {
+func (g *goroutine) hasKey(m, key reflect.Value, leads bool) bool {
+	return slices.ContainsFunc(g.latest(leads), func(e entry) bool {
 		return e.kind == mapEntry && e.inMap.m.UnsafePointer() == m.UnsafePointer() && e.inMap.key.Equal(key)
 	})
 }
