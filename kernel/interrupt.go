@@ -10,9 +10,7 @@ import (
 const maxPendingInterrupts = 16
 
 func (k *Kernel) interruptRequest(r request) (any, error) {
-	if !sentBefore(r, k.interrupts.armedFor()) { // each channel has its own socket, so a cell can overtake it
-		k.interrupt()
-	}
+	k.interrupt(r)
 	return okReply{Status: "ok"}, nil
 }
 
@@ -28,8 +26,9 @@ func sentBefore(a, b request) bool {
 	return first.Session == second.Session && !first.Date.IsZero() && first.Date.Before(second.Date)
 }
 
-func (k *Kernel) interrupt() {
-	if k.interrupts.deliver() > 1 {
+// interrupt takes the zero request for a signal.
+func (k *Kernel) interrupt(r request) {
+	if k.interrupts.deliver(r) > 1 {
 		// The cell may be stuck in one enormous print, which only reading can end.
 		k.output.capture.SetPaced(false)
 	}
@@ -60,12 +59,6 @@ func (i *interrupter) disarm() {
 	i.cell, i.delivered = nil, 0
 }
 
-func (i *interrupter) armedFor() request {
-	i.mu.Lock()
-	defer i.mu.Unlock()
-	return i.request
-}
-
 func (i *interrupter) current() <-chan struct{} {
 	i.mu.Lock()
 	defer i.mu.Unlock()
@@ -73,10 +66,12 @@ func (i *interrupter) current() <-chan struct{} {
 }
 
 // deliver interrupts the running cell, and returns how often it has been interrupted.
-func (i *interrupter) deliver() int {
+func (i *interrupter) deliver(r request) int {
 	i.mu.Lock()
 	defer i.mu.Unlock()
-	i.send()
+	if !sentBefore(r, i.request) { // each channel has its own socket, so a cell can overtake an interrupt
+		i.send()
+	}
 	return i.delivered
 }
 

@@ -113,7 +113,7 @@ func (k *Kernel) handleSignals(ctx context.Context) {
 			if handled, isMarker := received.(marker); isMarker {
 				close(handled)
 			} else if received != syscall.SIGTERM {
-				k.interrupt()
+				k.interrupt(request{})
 			} else if k.supervisor == 0 || k.supervisor != os.Getppid() || syscall.Kill(k.supervisor, syscall.SIGTERM) != nil {
 				return
 			}
