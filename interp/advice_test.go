@@ -1,6 +1,7 @@
 package interp_test
 
 import (
+	"errors"
 	"flag"
 	"fmt"
 	"math/rand/v2"
@@ -48,6 +49,18 @@ func (s *session) follow(failure *interp.Error, code string) (kind string, delet
 	return kind, deleted, code
 }
 
+// startOver is cheaper than a new session, whose types would slow every later collection.
+func (s *session) startOver() {
+	s.t.Helper()
+	var names []string
+	for _, name := range s.Names() {
+		names = append(names, name.Name)
+	}
+	if err := errors.Join(s.Delete(names...), gpumem.SetLimit(0)); err != nil {
+		s.t.Fatal(err)
+	}
+}
+
 // Each way declares the variable V, which holds the tensor NEW, and gives an expression that uses it.
 var waysToUse = [][2]string{
 	{"V := NEW", "V"},
@@ -85,13 +98,13 @@ var cellsThatRunOut = []string{
 }
 
 func TestFollowingTheAdviceMakesTheRetrySucceed(t *testing.T) {
-	r, followed := rand.New(rand.NewPCG(4, 0)), map[string]int{}
+	s, r, followed := newSession(t), rand.New(rand.NewPCG(4, 0)), map[string]int{}
 	declare := func(text, name string) string {
 		return strings.NewReplacer("V", name, "NEW", fmt.Sprintf("tensor.Rand(%d << 17)", 1+r.IntN(8))).Replace(text)
 	}
 	for trial := range *adviceTrials {
-		s := newSession(t)
-		setUp := []string{"gpumem.SetLimit(0)", "type T = *tensor.Tensor; type getter interface{ get() T }; one := tensor.Ones(1); log := &struct{ items []T }{}"}
+		s.startOver()
+		setUp := []string{"type T = *tensor.Tensor; type getter interface{ get() T }; one := tensor.Ones(1); log := &struct{ items []T }{}"}
 		a, b := waysToUse[trial%len(waysToUse)], waysToUse[r.IntN(len(waysToUse))]
 		setUp = append(setUp, declare(a[0], "Used1"), declare(b[0], "Used2"))
 		for i := range r.IntN(9) {
@@ -119,6 +132,7 @@ func TestFollowingTheAdviceMakesTheRetrySucceed(t *testing.T) {
 }
 
 func TestTheOrderOfAdvice(t *testing.T) {
+	s := newSession(t)
 	const loop = "for len(history) < 12 { history = append(history, data.Add(1)) }"
 	for _, c := range []struct{ idle, code, want string }{
 		{"8 << 20", "out := data.PadTo(6 << 20)", "To make room: %del old (frees 32 MiB)"},
@@ -129,8 +143,8 @@ func TestTheOrderOfAdvice(t *testing.T) {
 		{"1 << 20", "x := data.Add(0)\ntensor.ValueAndGrad(func(p ...*tensor.Tensor) *tensor.Tensor { y := p[0]; for range 12 { y = y.Mul(y).Sin() }; return y.Sum() }, x)", "tensor.Checkpoint"},
 		{"1 << 20", "out := data.PadTo(1 << 40)", "Try a smaller size: the cell needs 4 TiB."},
 	} {
-		s := newSession(t)
-		s.run("gpumem.SetLimit(0); old, data := tensor.Rand(" + c.idle + "), tensor.Rand(1 << 20); var history []*tensor.Tensor; gpumem.SetLimit(gpumem.Reserved() + 20 << 20)")
+		s.startOver()
+		s.run("old, data := tensor.Rand(" + c.idle + "), tensor.Rand(1 << 20); var history []*tensor.Tensor; gpumem.EmptyCache(); gpumem.SetLimit(gpumem.Reserved() + 20 << 20)")
 		printed(t, func() { s.fails(c.code, "OutOfMemory", c.want) }, &os.Stderr)
 	}
 }

@@ -23,6 +23,7 @@ const recoverPrelude = `
 func TestHalvingTheBatchUntilItFits(t *testing.T) {
 	const ignoring = "defer func() { recover() }()\n"
 	const reporting = "defer func() { ok = recover() == nil }()\n"
+	s := newSession(t)
 	for name, body := range map[string]string{
 		"a result that is dropped":    reporting + "_ = square(n); return",
 		"a product that is dropped":   reporting + "a := tensor.Ones(n, 1); _ = a.MatMul(a.Permute(1, 0)); return",
@@ -54,7 +55,8 @@ func TestHalvingTheBatchUntilItFits(t *testing.T) {
 		"an inner function that ends": reporting + "func() {" + ignoring + "}(); square(n); return",
 	} {
 		t.Run(name, func(t *testing.T) {
-			s := newSession(t)
+			s.t = t
+			s.startOver()
 			s.run(recoverPrelude + `
 				func attempt[R any](f func() R) (result R, err error) { defer catch(&err); return f(), nil }
 				func unless[E any](ok *bool) { _, failed := recover().(E); *ok = !failed }

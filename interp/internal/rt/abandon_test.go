@@ -33,7 +33,7 @@ func testAbandoning(t *testing.T, flushes bool) {
 		type solver struct { k int; x *tensor.Tensor }
 		s, seen := &solver{x: tensor.Zeros(1)}, -1
 		func (s *solver) advance() {
-			defer func() { seen = s.k; recover() }()
+			defer func() { seen = s.k }()
 			s.k++
 			s.x = s.x.Add(1)
 			if s.k == 3 { s.x = tensor.Ones(1 << 36).FFT().Abs().Sum(); log.Print() }

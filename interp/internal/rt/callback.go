@@ -20,6 +20,9 @@ func (s *Stopped) Sentences() string {
 func (s *Stopped) noteCallback(of string) {
 	if of != "" {
 		s.Callback, s.Whole = of, nil // a whole iteration of a loop in the callback is no whole state
+		if s.Unfinished == nil {
+			s.Loop = nil
+		}
 	}
 }
 
