@@ -23,6 +23,9 @@ func (p *Pool) HoldUnused(mark int, survivors ...*Value) (unused []*Value) {
 		if v.recipe == nil || v.holds > 0 || v.awaitedBy != p {
 			continue
 		}
+		if ending[v] == 0 && slices.Contains(p.saved, v) { // to be put back, which is not to be read
+			ending[v]++
+		}
 		ending[v]++
 		if ending[v] == v.uses && !slices.ContainsFunc(survivors, func(survivor *Value) bool { return e.own(survivor) == v }) {
 			p.hold(v)
