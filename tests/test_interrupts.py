@@ -78,7 +78,9 @@ def test_an_interrupt_while_idle_spares_the_next_cell(kernel, by):
 def test_an_interrupt_as_a_cell_starts_is_not_lost(kernel, by):
     for _ in range(200):
         request = kernel.client.execute("time.Sleep(10 * time.Second)", stop_on_error=False)
-        while kernel.client.get_iopub_msg(timeout=TIMEOUT)["parent_header"].get("msg_id") != request:
+        while (
+            kernel.client.get_iopub_msg(timeout=TIMEOUT)["parent_header"].get("msg_id") != request
+        ):
             pass  # until the busy status
         send_interrupt(kernel, by)
         assert kernel.finish(request).message.startswith("Interrupted")
