@@ -74,19 +74,7 @@ func (n *Notebook) retryNeeds(cell Cell) (bytes int64, foreseen bool) {
 	r := estimate.Silently(func(pass *estimate.Pass) estimate.Ending {
 		return estimate.Ending{Failure: n.estimateOnce(pass, cell)}
 	})
-	return r.Device.Needed + fragmentation(), r.Failure == nil && r.Refusal == nil && !r.Partial
-}
-
-// fragmentation is how much more the live tensors reserve than in an estimate, which packs small ones anew.
-func fragmentation() int64 {
-	packed := estimate.Silently(func(pass *estimate.Pass) estimate.Ending {
-		return estimate.Ending{Failure: pass.Run(estimate.Scope{}, func() {})}
-	})
-	if packed.Failure != nil {
-		return 0
-	}
-	now := engine.Current().MainHeap().Stats()
-	return max(now.Reserved-now.Cached-packed.Device.Needed, 0)
+	return r.Device.Needed, r.Failure == nil && r.Refusal == nil && !r.Partial
 }
 
 // idleBytes gives what deleting some variables would give back to the device, by their sorted names.

@@ -15,17 +15,22 @@ import (
 // Estimate is what a cell would do to memory.
 type Estimate struct {
 	engine.Findings
+	// Least is the least limit under which the cell runs without spilling, if LeastIsExact. Otherwise a lower one may do.
+	Least        int64
+	LeastIsExact bool
 	// Notes are sentences on what the figures rest on, and on what could not be taken back.
 	Notes []string
 }
 
 // Estimate runs a cell on shapes alone, and then takes it back. The error is an *Error.
 func (n *Notebook) Estimate(cell Cell) (*Estimate, error) {
-	r := estimate.Explore(func(pass *estimate.Pass) estimate.Ending {
+	run := func(pass *estimate.Pass) estimate.Ending {
 		err := n.estimateOnce(pass, cell)
 		failure, _ := errors.AsType[*Error](err)
 		return estimate.Ending{Failure: err, Interrupted: failure != nil && failure.Name == "Interrupted"}
-	})
+	}
+	r := estimate.Explore(run)
+	r.FindLeast(run)
 	failure, _ := errors.AsType[*Error](r.Failure)
 	switch {
 	case r.Interrupted:
@@ -38,7 +43,7 @@ func (n *Notebook) Estimate(cell Cell) (*Estimate, error) {
 	if r.Failure != nil {
 		return nil, r.Failure
 	}
-	return &Estimate{r.Findings, r.Sentences()}, nil
+	return &Estimate{r.Findings, r.Least, r.LeastIsExact, r.Sentences()}, nil
 }
 
 func (n *Notebook) estimateOnce(pass *estimate.Pass, cell Cell) error {

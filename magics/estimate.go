@@ -50,7 +50,7 @@ func (s *Shell) printEstimate(body interp.Cell) error {
 	}
 	d := &e.Device
 	return json.NewEncoder(os.Stdout).Encode(estimateJSON{
-		Peak: d.Peak, Total: d.Total(), Fits: e.Fits(), Partial: e.Partial, Device: d.Device, Cell: d.Line.Cell, Line: d.Line.Line,
+		Peak: d.Peak, Total: d.Total(), Needed: e.Least, Fits: e.Fits(), Partial: e.Partial, Device: d.Device, Cell: d.Line.Cell, Line: d.Line.Line,
 		Parameters: d.ByKind[memory.Parameter], Activations: d.ByKind[memory.Activation], Gradients: d.ByKind[memory.Gradient],
 		Optimizer: d.ByKind[memory.OptimiserState], Work: d.ByKind[memory.WorkArea],
 		Libraries: d.Libraries, Context: d.Context, Host: e.Host.Peak, Notes: append([]string{}, e.Notes...),
@@ -61,6 +61,7 @@ func (s *Shell) printEstimate(body interp.Cell) error {
 type estimateJSON struct {
 	Peak        int64    `json:"peak"`
 	Total       int64    `json:"total"`
+	Needed      int64    `json:"needed"`
 	Fits        bool     `json:"fits"`
 	Partial     bool     `json:"partial"`
 	Device      string   `json:"device"`

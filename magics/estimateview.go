@@ -70,7 +70,11 @@ func verdict(e *interp.Estimate) string {
 	} else if d.Limit > 0 {
 		room += ", which is less than the limit"
 	}
-	needs := fmt.Sprintf("tensors need %s, and %s.", units.Format(d.Needed), room)
+	least := units.Format(e.Least)
+	if !e.LeastIsExact && !e.Partial {
+		least = "at most " + least
+	}
+	needs := fmt.Sprintf("tensors need %s, and %s.", least, room)
 	switch {
 	case e.Fits() && e.Partial:
 		return "It fits as far as it could be followed: " + needs

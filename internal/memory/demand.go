@@ -11,6 +11,10 @@ type Demand struct {
 	ByOrigin     map[Origin]int64
 	// Needed and Reserved are the most that was reserved, without and with the cache.
 	Needed, Reserved int64
+	// Loose says that a lower limit than Needed may do, since there was garbage, or a more frugal layout.
+	// None below Floor would.
+	Loose bool
+	Floor int64
 	Overhead
 
 	Room, Limit  int64 // for what is reserved; the limit is 0 if there is none

@@ -1,6 +1,7 @@
 package memory
 
 import (
+	"cmp"
 	"math"
 	"slices"
 
@@ -10,12 +11,19 @@ import (
 // mostExtrapolated is beyond any memory, and keeps sums from overflowing.
 const mostExtrapolated = 1 << 56
 
+// mostRises bounds the rises of an elastic limit, since each follows a collection.
+const mostRises = 32
+
 // A Tally follows every block of an estimate's heap, whose source only counts. It notes when each block
 // was live, so that the peak is broken down once at the end, and not at each new height. The heap's lock guards it.
 type Tally struct {
 	heap   *Heap
 	bound  func(on bool)
 	demand Demand
+	// elastic says that the limit rises to what is needed, in place of the device overflowing.
+	elastic bool
+	lifted  bool // an elastic limit, until the request that it refused has been met
+	rises   int
 
 	live     map[alloc.Address]*allocation
 	clock    int
@@ -51,11 +59,31 @@ func (t *Tally) Bound(limit int64) {
 	defer t.lock()()
 	t.bound(true)
 	_ = t.heap.SetLimit(limit) // the same values fit under it on the real device
-	t.demand.Before, t.demand.Line = t.heap.Stats().Allocated, Origin{}
+	t.demand.Before, t.demand.Line, t.demand.Floor = t.heap.Stats().Allocated, Origin{}, t.demand.Needed
+}
+
+// Squeeze replaces the real device's bounds with a limit that rises whenever the work would fail under it.
+func (t *Tally) Squeeze(limit int64) {
+	defer t.lock()()
+	t.bound(false)
+	t.elastic = true
+	_ = t.heap.SetLimit(max(limit, t.demand.Needed, 1)) // which the live blocks fit under
+}
+
+// Collected notes that all the live blocks are needed.
+func (t *Tally) Collected() {
+	defer t.lock()()
+	t.demand.Floor = max(t.demand.Floor, alloc.Footprint(t.heap.Stats().Allocated))
+}
+
+// Loosen notes that some of what is reserved could have been done without.
+func (t *Tally) Loosen() {
+	defer t.lock()()
+	t.demand.Loose = true
 }
 
 // Overflow notes that the device has run out of memory, and lifts its bounds so that the estimate can go on.
-// It reports false if there were none.
+// It reports false if there were none. Otherwise the caller tries again, and then calls Settle.
 func (t *Tally) Overflow(at Origin) bool {
 	defer t.lock()()
 	return t.overflow(at)
@@ -63,15 +91,48 @@ func (t *Tally) Overflow(at Origin) bool {
 
 func (t *Tally) overflow(at Origin) bool {
 	d, limit := &t.demand, t.heap.Stats().Limit
-	if d.Overflowed && limit == 0 {
+	if (d.Overflowed || t.elastic) && limit == 0 {
 		return false
 	}
-	if !d.Overflowed {
+	t.lifted = t.elastic
+	if !d.Overflowed && !t.elastic {
 		d.Overflowed, d.OverflowLine, d.Limit = true, at, limit
 	}
 	t.bound(false)
 	_ = t.heap.SetLimit(0) // which is never refused
 	return true
+}
+
+// Spare is how much more could be reserved, on a device with that much room, before a request is refused.
+func (t *Tally) Spare(room int64) int64 {
+	defer t.lock()()
+	stats := t.heap.Stats()
+	if t.demand.Overflowed || t.elastic || room == 0 {
+		room = mostExtrapolated
+	}
+	return max(min(room, cmp.Or(stats.Limit, room))-stats.Reserved+stats.Cached, 0)
+}
+
+// Settle puts an elastic limit back, at the new height. After mostRises it stays lifted.
+func (t *Tally) Settle() {
+	defer t.lock()()
+	t.settle()
+}
+
+func (t *Tally) settle() {
+	if !t.lifted {
+		return
+	}
+	t.lifted, t.rises, t.demand.Floor = false, t.rises+1, t.demand.Needed
+	if t.rises < mostRises {
+		_ = t.heap.SetLimit(t.demand.Needed) // which is the most that has been in use
+	}
+}
+
+// Copy gives the block that stands for one of the real device's.
+func (t *Tally) Copy(original Block, label Label) Block {
+	defer t.lock()()
+	return t.force(label, func() (alloc.Block, error) { return t.heap.allocator.AllocateLike(original.Block) })
 }
 
 // Force is Allocate that reclaims nothing and cannot fail: where there is no room, the device overflows.
@@ -83,6 +144,7 @@ func (t *Tally) Force(bytes int64, label Label) Block {
 func (t *Tally) force(label Label, allocate func() (alloc.Block, error)) Block {
 	memory, err := allocate()
 	if err != nil && t.overflow(label.Origin) {
+		defer t.settle()
 		memory, _ = allocate()
 	}
 	b := Block{memory, label}

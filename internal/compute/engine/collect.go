@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"runtime"
 	"slices"
 
@@ -39,14 +40,25 @@ func (e *Engine) collect() {
 		e.unlocked(runtime.GC)
 	}
 	for _, d := range e.devices() {
-		for s := range d.live {
-			if s.owner.Value() == nil {
-				s.release()
-			}
+		for _, s := range d.garbage() {
+			s.release()
 		}
 		d.pacer.Collected(d.level())
 	}
 }
+
+// garbage is sorted, since the order of freeing decides what the cache keeps, and an estimate must be repeatable.
+func (d *deviceState) garbage() (dead []*storage) {
+	for s := range d.live {
+		if s.owner.Value() == nil {
+			dead = append(dead, s)
+		}
+	}
+	slices.SortFunc(dead, byAddress)
+	return dead
+}
+
+func byAddress(a, b *storage) int { return cmp.Compare(a.block.Address, b.block.Address) }
 
 // collectIfDue may unlock the engine meanwhile.
 func (e *Engine) collectIfDue() {

@@ -73,8 +73,8 @@ func (p *Pool) flush(req request) error {
 		return e.compute(interrupt, &req)
 	})
 	failure, failed := err.(*ComputeError) //nolint:errorlint // compute does not wrap one
-	if failed && e.makeRoom(failure, failure.Origin) {
-		err = e.compute(interrupt, &req)
+	if failed {
+		e.retryUnbounded(failure, failure.Origin, func() { err = e.compute(interrupt, &req) })
 		failure, failed = errors.AsType[*ComputeError](err)
 	}
 	if failed {

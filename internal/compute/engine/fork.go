@@ -10,6 +10,7 @@ import (
 	"gokernel/internal/device/cpu"
 	"gokernel/internal/device/shapes"
 	"gokernel/internal/memory"
+	"gokernel/internal/memory/alloc"
 )
 
 // A Fork is an estimate in progress: an engine with the same planner and allocator as its parent,
@@ -22,6 +23,7 @@ type Fork struct {
 
 	parent   *Engine
 	backends map[*deviceState]*shapes.Backend
+	squeezed bool // see Squeeze
 
 	// The fork's lock guards the rest.
 	older       []weak.Pointer[Value] // the parent's values that it has copied
@@ -64,8 +66,11 @@ func (f *Fork) standIn(actual *deviceState, name string) *deviceState {
 
 // copyLiveValues copies all that holds memory, and what the caller has asked for and not flushed.
 func (f *Fork) copyLiveValues(main *deviceState) {
-	var live []*Value
+	f.mu.Lock()
+	defer f.mu.Unlock()
 	f.parent.mu.Lock()
+	defer f.parent.mu.Unlock()
+	var live []*Value
 	awaited := slices.Clone(currentPool().awaited)
 	for _, d := range f.parent.devices() {
 		for s := range d.live {
@@ -75,11 +80,17 @@ func (f *Fork) copyLiveValues(main *deviceState) {
 		}
 	}
 	f.main.pacer, f.host.pacer = main.pacer, f.parent.host.pacer
-	f.parent.mu.Unlock()
-
-	slices.SortFunc(live, func(a, b *Value) int { return cmp.Compare(a.serial, b.serial) })
-	f.each(live, func(*Value) {})
-	f.each(awaited, f.unpooled.await)
+	slices.SortFunc(live, func(a, b *Value) int {
+		return cmp.Or(alloc.CompareSlabs(a.storage.block.Block, b.storage.block.Block), cmp.Compare(a.serial, b.serial))
+	})
+	for _, v := range slices.Concat(live, awaited) {
+		if v.forked == nil {
+			f.copyWithInputs(v)
+		}
+	}
+	for _, v := range awaited {
+		f.unpooled.await(v.forked)
+	}
 }
 
 // copyOf gives the fork's version of one of its parent's values.
@@ -106,7 +117,7 @@ func (f *Fork) copyWithInputs(v *Value) {
 		if v.isParked() {
 			d = f.parking
 		}
-		d.give(c, d.tally.Force(c.bytes(), c.label()))
+		d.give(c, d.tally.Copy(v.storage.block, c.label()))
 	}
 	v.forked, f.older = c, append(f.older, weak.Make(v))
 }
@@ -162,40 +173,9 @@ func (e *Engine) closeIfUnused() {
 	})
 }
 
-// makeRoom lifts the bounds of an estimate that has run out of memory, and reports whether to try again.
-func (e *Engine) makeRoom(err error, at memory.Origin) bool {
-	shortage, ok := errors.AsType[*memory.OutOfMemoryError](err)
-	switch {
-	case e.fork == nil || !ok:
-		return false
-	case shortage.OnHost:
-		return e.host.tally.Overflow(at)
-	}
-	return e.main.tally.Overflow(at)
-}
-
-// hopeless reports whether an estimate would run out of memory even with no work areas. That spares it asking a library for ever smaller ones.
-func (r *run) hopeless() bool {
-	f := r.engine.fork
-	if f == nil {
-		return false
-	}
-	stats, room := f.main.heap.Stats(), f.backends[f.main].Room()
-	needed := stats.Allocated
-	for i, s := range r.layout.Slots {
-		if s.Existing || r.values[s.First].host {
-			continue
-		}
-		needed -= r.blocks[i].Bytes
-		if !s.IsWork {
-			needed += s.Bytes
-		}
-	}
-	return needed > min(cmp.Or(stats.Limit, room), room)
-}
-
 // setAside is a fork's part of a collection. It parks the values, so one that is used after all does come back.
 func (f *Fork) setAside(unreached []*Value) {
+	slices.SortFunc(unreached, func(a, b *Value) int { return cmp.Compare(a.serial, b.serial) })
 	for _, v := range unreached {
 		v = f.own(v)
 		if v.storage != nil && v.storage.device == f.main && v.uses <= 0 {
@@ -210,5 +190,11 @@ func (f *Fork) levels() [2]memory.Level { return [2]memory.Level{f.main.level(),
 func (f *Fork) countCollection(before [2]memory.Level) {
 	if f.levels() != before {
 		f.collections++
+	}
+	if f.main.level() != before[0] {
+		f.main.tally.Loosen()
+	}
+	if f.jobs == 0 { // or a flush may hold a layout that it could do without
+		f.main.tally.Collected()
 	}
 }

@@ -1,9 +1,10 @@
 package engine
 
 import (
-	"cmp"
 	"runtime"
 	"slices"
+
+	"gokernel/internal/memory/alloc"
 )
 
 // This file lets an estimate account for iterations that it does not run.
@@ -57,7 +58,6 @@ func (f *Fork) Survey(from, to Mark) (left Leftovers) {
 		}
 	}
 	// In the order of their addresses, so that the report does not depend on that of a map.
-	byAddress := func(a, b *storage) int { return cmp.Compare(a.block.Address, b.block.Address) }
 	slices.SortFunc(left.kept, byAddress)
 	slices.SortFunc(left.garbage, byAddress)
 	return left
@@ -66,15 +66,18 @@ func (f *Fork) Survey(from, to Mark) (left Leftovers) {
 // Repeat accounts for some more stretches of work like the one between two marks. Each value that it has
 // left counts as many times over, until it is freed.
 //
-// Garbage only piles up until a collection. So Repeat may grant fewer times than it is asked, unless the
-// caller has seen collections keep it level.
+// Garbage only piles up until a collection, which a full device brings on too.
+// So Repeat may grant fewer times than it is asked, unless the caller has seen collections keep it level.
 func (f *Fork) Repeat(from, to Mark, left Leftovers, times int64, level bool) (granted int64) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	repeated := left.kept
 	if left.Garbage > 0 && !level {
 		d := left.garbage[0].device
-		repeated, times = append(repeated, left.garbage...), min(times, d.pacer.Headroom(d.level().Bytes)/(left.Kept+left.Garbage))
+		repeated = append(repeated, left.garbage...)
+		times = min(times, d.pacer.Headroom(d.level().Bytes)/(left.Kept+left.Garbage), d.tally.Spare(f.backends[d].Room())/shares(repeated))
+	} else if left.Dead > 0 && left.Kept > 0 && times > f.main.tally.Spare(f.backends[f.main].Room())/shares(repeated) {
+		f.unlocked(f.collect) // as a run would before it overflowed
 	}
 	for _, s := range repeated {
 		if !s.released && times > 0 {
@@ -83,4 +86,16 @@ func (f *Fork) Repeat(from, to Mark, left Leftovers, times int64, level bool) (g
 	}
 	f.made += (to.Made - from.Made) * uint64(times)
 	return times
+}
+
+// shares is what some values reserve, with those that they stand for.
+func shares(values []*storage) (bytes int64) {
+	for _, s := range values {
+		bytes += alloc.Share(s.block.Bytes)
+		if !s.released {
+			_, extra := s.device.tally.Of(s.block)
+			bytes += extra / s.block.Bytes * alloc.Share(s.block.Bytes)
+		}
+	}
+	return bytes
 }

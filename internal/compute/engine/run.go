@@ -81,7 +81,7 @@ func (r *run) failure(value int, err error) error {
 // layouts. One of those is cached only if it fits, and until there may be more room.
 func (r *run) reserveOrShrink(ctx context.Context) (err error) {
 	plans, isNew := r.engine.plans, r.layout == nil
-	for options := planner.Usual; ; isNew = true {
+	for options := r.engine.firstOptions(); ; isNew = true {
 		if isNew {
 			if r.layout, err = plans.Lay(&r.graph, preparer{ctx, r}, options); err != nil {
 				return err
@@ -226,6 +226,7 @@ func (r *run) end(err error) {
 func (r *run) keepResults() {
 	if f := r.engine.fork; f != nil {
 		f.noteInputs(r.sources)
+		f.noteLayout(r.layout)
 	}
 	spill := &r.engine.spill
 	spill.flushes++

@@ -76,6 +76,7 @@ type Allocator struct {
 	mu         sync.Mutex // guards the rest
 	stats      Stats
 	slabs      []*segment // shared segments that hold a block
+	opened     int64      // slabs so far
 	cache      []*segment // unused segments, the longest unused first
 	workingSet int64      // the most reserved and not cached since the cache was emptied
 }
@@ -141,8 +142,10 @@ func (a *Allocator) reuse(bytes int64) (Block, bool) {
 
 // firstBlock puts an unused segment to use.
 func (a *Allocator) firstBlock(s *segment, bytes int64, shared bool) Block {
-	s.shared, s.refusals = shared, 0
+	s.shared, s.refusals, s.original = shared, 0, nil
 	if shared {
+		a.opened++
+		s.opened = a.opened
 		a.slabs = append(a.slabs, s)
 	}
 	block, _ := s.take(bytes)

@@ -13,6 +13,9 @@ type segment struct {
 	gaps    []gap // in order, and never adjacent
 	// refusals counts the requests that have been refused while it was cached.
 	refusals int
+	// opened orders the slabs as requests try them, and original is the one that an estimate's slab copies.
+	opened   int64
+	original *segment
 }
 
 type gap struct{ start, end int64 }

@@ -6,7 +6,8 @@
 // A [Pass] runs the code once, on a fork of the engine. Each function is lowered again with probes when
 // it is first called (emit*.go), so ordinary runs pay nothing for them. The memory that the function can
 // reach is saved at that moment, and put back when the pass ends (snapshot*.go). [Explore] makes further
-// passes, to try the other side of each branch on tensor values (choices.go).
+// passes, to try the other side of each branch on tensor values (choices.go). The last passes are
+// trials of the way that needs most, under other bounds (trials.go).
 //
 // # Loops
 //

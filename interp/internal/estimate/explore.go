@@ -13,17 +13,12 @@ func Explore(run func(*Pass) Ending) *Report {
 	var work steps
 	var effects []effect
 	pass := func(v variation) *Report {
-		p := &Pass{variation: v}
-		ending := run(p)
-		var r Report
-		p.record(func(shown *Report) { r = *shown })
-		r.Ending, r.turned = ending, v.turned
+		r := v.play(run)
 		work, effects = work+r.work, withEffects(effects, r.effects...)
-		return &r
-	}
-	again := func(turned []choice, doubted []cut) (r *Report) {
-		quietly(func() { r = pass(variation{repeated: true, turned: turned, doubted: doubted}) })
 		return r
+	}
+	again := func(turned []choice, doubted []cut) *Report {
+		return pass(variation{repeated: true, turned: turned, doubted: doubted})
 	}
 	first := pass(variation{})
 	best, unfinished := first, false

@@ -41,6 +41,24 @@ type variation struct {
 	repeated bool     // so it must end before any effect that would do harm a second time
 	turned   []choice // these go the other way
 	doubted  []cut    // these loops get the thorough budget
+	// trial, if not nil, sets the fork up for a question that the first passes have left open.
+	trial func(*engine.Fork)
+}
+
+// play makes one pass.
+func (v variation) play(run func(*Pass) Ending) *Report {
+	p := &Pass{variation: v}
+	var ending Ending
+	if v.repeated {
+		quietly(func() { ending = run(p) })
+	} else {
+		ending = run(p)
+	}
+	var r Report
+	p.record(func(shown *Report) { r = *shown })
+	r.Ending, r.variation = ending, v
+	r.Partial = r.partial()
+	return &r
 }
 
 // A Scope is the part of a notebook that a pass concerns.
@@ -70,6 +88,9 @@ func (p *Pass) Run(scope Scope, body func()) error {
 	}
 	defer p.end(scope.TakeBack)
 	fork.Unreached = unreached(scope)
+	if p.trial != nil {
+		p.trial(fork)
+	}
 	p.mu.Lock()
 	p.fork = fork
 	p.mu.Unlock()

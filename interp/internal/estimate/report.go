@@ -22,10 +22,14 @@ type Report struct {
 	Ending
 	// Refusal is why the code could not be estimated, even if it has recovered from that.
 	Refusal error
+	// Least is the least limit under which the code runs without spilling, if LeastIsExact. Otherwise a lower one may do.
+	// Only [Report.FindLeast] sets them.
+	Least        int64
+	LeastIsExact bool
 
+	variation
 	cuts      []cut
 	choices   []choice
-	turned    []choice
 	branches  []source.Position // the lines of the choices, or the notebook's lines that led to them
 	effects   []effect
 	misled    []effect          // calls of compiled functions that may have been given NaNs; see callbacks.go
