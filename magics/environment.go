@@ -20,7 +20,7 @@ var (
 	// readAtStart has the variables that the kernel reads only once, and the magics that do their work.
 	readAtStart = map[string]string{
 		"CUDA_VISIBLE_DEVICES": "%device", "GOKERNEL_DEVICE": "%device",
-		"GOKERNEL_MEMLIMIT": "%memlimit", "GOKERNEL_AUTOPARK": "%autopark",
+		"GOKERNEL_MEMLIMIT": "%memlimit", "GOKERNEL_AUTOPARK": "%autopark", "GOKERNEL_SPILL": "%spill",
 	}
 )
 

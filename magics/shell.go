@@ -34,8 +34,7 @@ func New() (*Shell, error) {
 		return nil, err
 	}
 	s := &Shell{notebook: notebook}
-	s.idle.ParkAfter, err = defaultIdleTime()
-	return s, err
+	return s, s.defaultAutopark()
 }
 
 // Run runs a cell, and returns its result or nil. The error is an *interp.Error.

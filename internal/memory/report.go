@@ -12,6 +12,8 @@ type Usage struct {
 	// ProcessKnown is false without NVML, and where it hides process ids, as in some containers.
 	ProcessKnown bool
 	Used         int64 // what all processes hold on a GPU
+	// Processes are the others on a GPU, the largest first, as far as they can be told from this one.
+	Processes []Process
 }
 
 // Report is everything that is known of the main device's memory at one moment.

@@ -62,6 +62,9 @@ func (e *Engine) devices() []*deviceState {
 }
 
 func (e *Engine) openDevice(name string) (*deviceState, error) {
+	if name == "auto" {
+		name = e.roomiestGPU()
+	}
 	b, err := chooseBackend(name)
 	if err != nil {
 		return nil, err
@@ -82,6 +85,23 @@ func (e *Engine) openDevice(name string) (*deviceState, error) {
 	return d, nil
 }
 
+// roomiestGPU returns "" if no GPU can be listed, which leaves the choice, or the error, to chooseBackend.
+func (e *Engine) roomiestGPU() string {
+	gpus, err := gpu.List()
+	if err != nil {
+		return ""
+	}
+	current, _ := e.MainDevice()
+	reports := make([]memory.Report, len(gpus))
+	for i, b := range gpus {
+		reports[i] = memory.Report{Usage: b.Usage()}
+		if b.Name() == current {
+			reports[i], _ = e.Describe() // it has been chosen
+		}
+	}
+	return gpus[memory.Roomiest(reports)].Name()
+}
+
 // chooseBackend takes the CPU unasked only if there is no GPU at all. One that is there but unusable is an error.
 func chooseBackend(name string) (device.Backend, error) {
 	if name == "cpu" {
@@ -92,7 +112,7 @@ func chooseBackend(name string) (device.Backend, error) {
 		digits, isCUDA := strings.CutPrefix(name, "cuda:")
 		var err error
 		if ordinal, err = strconv.ParseUint(digits, 10, 16); err != nil || !isCUDA {
-			return nil, fmt.Errorf("%q is not a device: write cpu, cuda or cuda:N", name)
+			return nil, fmt.Errorf("%q is not a device: write cpu, cuda or cuda:N, or auto for the GPU with the most free memory", name)
 		}
 	}
 	b, err := gpu.New(int(ordinal))

@@ -99,7 +99,7 @@ func (e *Engine) moveToParking(ctx context.Context) (err error) {
 	return err
 }
 
-// Select makes "cpu", "cuda" or "cuda:N" the main device. Values are parked, and return on the new one.
+// Select makes "cpu", "cuda", "cuda:N" or "auto" the main device. Values are parked, and return on the new one.
 func (e *Engine) Select(interrupt context.Context, name string) error {
 	next, err := e.openDevice(name)
 	if err != nil {

@@ -17,6 +17,7 @@ type Backend struct {
 	driver  *cuda.Driver
 	device  *cuda.Device
 	monitor *nvml.Device // nil without NVML
+	listed  bool         // whether NVML has ever shown this process, so that its ids are ours
 
 	images *imageCache
 	fft    *cuda.FFTLibrary

@@ -1,6 +1,9 @@
 package gpu
 
 import (
+	"cmp"
+	"slices"
+
 	"gokernel/internal/memory"
 	"gokernel/internal/memory/nvml"
 )
@@ -17,6 +20,9 @@ func (b *Backend) Usage() memory.Usage {
 		usage.Free = reading.Free
 		usage.Process, usage.ProcessKnown = reading.Process, reading.Listed || !usage.Open
 		usage.Used = reading.Used
+		if usage.ProcessKnown {
+			usage.Processes = b.others(reading)
+		}
 	case usage.Open:
 		_ = b.do(func() (err error) { // a broken context has nothing free
 			usage.Free, err = b.context.FreeMemory()
@@ -27,11 +33,21 @@ func (b *Backend) Usage() memory.Usage {
 	return usage
 }
 
+func (b *Backend) others(reading nvml.Reading) (processes []memory.Process) {
+	b.monitor.AddGraphics(&reading)
+	for id, bytes := range reading.Others {
+		processes = append(processes, memory.Process{ID: id, Bytes: bytes, Foreign: !b.listed && !nvml.SharesIDs()})
+	}
+	slices.SortFunc(processes, func(a, b memory.Process) int { return cmp.Or(cmp.Compare(b.Bytes, a.Bytes), a.ID-b.ID) })
+	return processes
+}
+
 func (b *Backend) read() (nvml.Reading, bool) {
 	if b.monitor == nil {
 		return nvml.Reading{}, false
 	}
 	reading, err := b.monitor.Read()
+	b.listed = b.listed || reading.Listed
 	return reading, err == nil
 }
 

@@ -30,6 +30,8 @@ type Reading struct {
 	// Process is what this process holds, if it is Listed.
 	Process int64
 	Listed  bool
+	// Others are the bytes of the other processes, by id. They are 0 where the driver does not tell.
+	Others map[int]int64
 }
 
 // Read takes a reading.
@@ -38,15 +40,36 @@ func (d *Device) Read() (Reading, error) {
 	if status != nvml.SUCCESS {
 		return Reading{}, fmt.Errorf("reading memory from NVML: %w", status)
 	}
-	reading := Reading{Free: int64(memory.Free), Used: int64(memory.Used)}
+	reading := Reading{Free: int64(memory.Free), Used: int64(memory.Used), Others: map[int]int64{}}
 	processes, _ := d.handle.GetComputeRunningProcesses() // where they are hidden, ours is not listed
-	for _, process := range processes {
-		const notAvailable = math.MaxUint64
-		if int(process.Pid) == os.Getpid() && process.UsedGpuMemory != notAvailable {
-			reading.Process, reading.Listed = int64(process.UsedGpuMemory), true
+	reading.add(processes)
+	return reading, nil
+}
+
+// AddGraphics adds to a reading the processes that only draw, such as a desktop.
+func (d *Device) AddGraphics(r *Reading) {
+	processes, _ := d.handle.GetGraphicsRunningProcesses() // many cards have none to list
+	r.add(processes)
+}
+
+func (r *Reading) add(processes []nvml.ProcessInfo) {
+	const notAvailable = math.MaxUint64
+	for _, p := range processes {
+		id, bytes, known := int(p.Pid), int64(p.UsedGpuMemory), p.UsedGpuMemory != notAvailable
+		switch {
+		case id != os.Getpid():
+			r.Others[id] = max(bytes, r.Others[id], 0)
+		case known:
+			r.Process, r.Listed = bytes, true
 		}
 	}
-	return reading, nil
+}
+
+// SharesIDs reports whether this process is outside any container that numbers processes anew. NVML may give the machine's ids.
+func SharesIDs() bool {
+	const first = "pid:[4026531836]" // Linux gives its first namespace a fixed number
+	namespace, _ := os.Readlink("/proc/self/ns/pid")
+	return namespace == first
 }
 
 // GrowthSince is how much more this process holds than at an earlier reading. Where the process is
