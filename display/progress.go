@@ -1,6 +1,7 @@
 package display
 
 import (
+	"fmt"
 	"time"
 
 	"gokernel/internal/compute/engine"
@@ -100,6 +101,9 @@ func (b *bar) read() figure.Figure {
 		p.Memory = "tensor memory " + units.Format(allocated)
 	} else if device != "" {
 		p.Memory = "GPU memory " + units.Format(allocated)
+	}
+	if t := engine.Current().Traffic(); t.Out+t.In > 0 {
+		p.Memory += fmt.Sprintf(", spilled %s and fetched %s", units.Format(t.Out), units.Format(t.In))
 	}
 	return *p
 }
