@@ -90,7 +90,7 @@ func (n *Notebook) panicError(p *rt.Panic, cell *source.Cell) *Error {
 		}
 	}
 	if shortage := shortageIn(p); shortage != nil {
-		failure.Message += describeHolders(n.ledger(), p.Locals, shortage)
+		failure.Message += describeHolders(n.ledger(), p.Locals, shortage) + describeSurroundings(shortage)
 	}
 	if mixed := p.Mixed.Sentences(); mixed != "" {
 		failure.Message += "\n" + strings.TrimSpace(mixed)

@@ -44,6 +44,14 @@ func (n *Notebook) execute(cell execution) *Error {
 		}
 	})
 	run.Estimator = func(f func()) (engine.Findings, []string) { return n.estimateCall(run, f) }
+	engine.Current().OnPressure(func() map[*engine.Value]bool {
+		mu.Lock()
+		defer mu.Unlock()
+		if leftBehind { // and the next cell may be compiling
+			return nil
+		}
+		return n.reach(cell.program, cell.Rest).Tensors
+	})
 	screen.BeginCell()
 	ended := n.start(run, cell.program.Statements)
 	var giveUp <-chan time.Time

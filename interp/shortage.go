@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"gokernel/internal/compute/engine"
 	"gokernel/internal/memory"
 	"gokernel/internal/units"
 	"gokernel/interp/internal/ledger"
@@ -34,6 +35,33 @@ func describeHolders(l ledger.Ledger, locals []rt.Local, shortage *memory.OutOfM
 	}
 	for _, h := range holders[:min(len(holders), mostHoldersShown)] {
 		text += fmt.Sprintf("\n  %10s  %s", units.Format(h.bytes), h.name)
+	}
+	return text
+}
+
+// describeSurroundings names the other processes on the card, and says what %spill could change.
+func describeSurroundings(shortage *memory.OutOfMemoryError) (text string) {
+	report, err := engine.Current().Describe()
+	if err != nil {
+		return ""
+	}
+	if len(report.Processes) > 0 {
+		text = "\nOther processes on " + report.Device + ":"
+	}
+	for _, n := range report.Neighbours(mostHoldersShown) {
+		text += strings.TrimRight(fmt.Sprintf("\n  %10s  %s  %s", n.Size(), n.Name(), n.Command), " ")
+	}
+	switch mode := report.Spill.Mode; {
+	case shortage.HostFull:
+		text += fmt.Sprintf("\nTo let the host take more, give %%spill a size or a share of its memory, as in %%spill %v 75%%.", mode)
+	case shortage.Limit > 0 && mode != memory.SpillOn && shortage.Requested > shortage.Limit:
+		text += "\nEven with %spill on, each tensor must fit under the limit."
+	case shortage.Limit > 0 && mode != memory.SpillOn:
+		text += "\nWith %spill on, tensors move to the host to stay under the limit."
+	case mode == memory.SpillOff && report.Device != "cpu":
+		text += "\nWith %spill auto, tensors move to the host when the GPU is full."
+	case report.WouldSpill():
+		text += "\nSpilling cannot help: one operation needs more than there is room for."
 	}
 	return text
 }

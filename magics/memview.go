@@ -54,10 +54,16 @@ func (m memoryState) view() memoryView {
 	v.Total = []row{newRow("this kernel", m.Own(), m.nvmlNote())}
 	if m.Device != "cpu" {
 		v.Elsewhere = append(v.Elsewhere, newRow("other processes", m.Others(), ""))
+		for _, n := range m.Neighbours(mostRows) {
+			v.Elsewhere = append(v.Elsewhere, row{Name: "· " + n.Name(), Size: n.Size(), Detail: n.Command})
+		}
 	}
 	v.Elsewhere = append(v.Elsewhere, newRow("free", m.Free, ""))
 	v.Elsewhere = append(v.Elsewhere, labelled("host copy", m.holdingRows(memory.OnHost, m.Host))...)
 	v.Elsewhere = append(v.Elsewhere, labelled("parked on the host", m.holdingRows(memory.Parked, m.Parked))...)
+	if m.Backups > 0 {
+		v.Elsewhere = append(v.Elsewhere, newRow("backups", m.Backups, "on the host, to spill again for free; given back with the cache"))
+	}
 	return v
 }
 

@@ -148,6 +148,7 @@ def test_the_memory_tour_shows_what_it_says(execute):
         "keeps 4 MiB more each iteration",
         "To make room: %del history",
         "[16 1536 1024]",
+        "Tensors spilled to stay under %memlimit",
         "parked on the host",
         "Dropped ",
     ):

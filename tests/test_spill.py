@@ -57,7 +57,7 @@ def test_a_solve_beyond_the_limit_gives_the_same_bits(start_kernel, name):
         kernel.run('import "crypto/sha256"' + SETUP)
         outcome = kernel.run(SOLVES[name])
         assert len(notes(outcome)) == (limit != "off")
-        assert "runs out" not in outcome.stderr or limit == "off"
+        assert "runs out in" not in outcome.stderr or limit == "off"
         answers.append(kernel.value(BITS))
     state = kernel.memstat()
     assert answers[0] == answers[1]
@@ -79,13 +79,12 @@ def test_what_the_cell_cannot_reach_goes_first_and_is_shown(kernel):
 
 
 def test_the_limit_stays_an_error_until_spilling_is_on(kernel):
-    kernel.run("%memlimit 8MiB" + SETUP)
+    kernel.run("%memlimit 12MiB" + SETUP)
     cell = "a := x.Add(1)\nb := a.Add(x)\nc := a.Sub(b)"
-    kernel.run("%memlimit 12MiB")
     assert "%spill on" in kernel.attempt(cell).message
     kernel.run("%spill on")
     kernel.run(cell)
-    assert "%spill on" not in kernel.attempt("huge := tensor.Ones(4, n, n)").message
+    assert "Spilling cannot help" in kernel.attempt("huge := tensor.Ones(4, n, n)").message
 
 
 def test_a_full_host_is_the_ordinary_error_and_loses_nothing(kernel):

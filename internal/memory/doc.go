@@ -38,6 +38,7 @@ type Owner interface {
 	Describe() (Report, error)
 	// MainHeap is the main device's heap, or nil if no tensor has needed one yet.
 	MainHeap() *Heap
-	// ParkingHeap has the main device's values that wait on the host.
-	ParkingHeap() *Heap
+	// Kept is what the main device's values take, whether they are on it or parked. KeptByOrigin breaks it down.
+	Kept() int64
+	KeptByOrigin() map[Origin]int64
 }

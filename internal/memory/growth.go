@@ -34,52 +34,34 @@ type Growth struct {
 // Alarming follows each iteration, and reports, once, that the loop deserves its Warning. A loop that is
 // being recorded for a gradient is meant to grow, so only an urgent case counts there.
 func (g *Growth) Alarming(owner Owner, taped bool) bool {
-	heap := owner.MainHeap()
-	if heap == nil {
-		return false
-	}
-	stats := withParked(heap, owner)
+	kept := owner.Kept()
 	if g.patience == 0 {
-		*g = Growth{start: time.Now(), base: stats.Allocated, high: stats.Allocated, patience: 1}
+		*g = Growth{start: time.Now(), base: kept, high: kept, patience: 1}
 		return false
 	}
 	g.iterations++
-	if stats.Allocated <= g.high {
+	if kept <= g.high {
 		return false
 	}
-	g.high, g.rises = stats.Allocated, g.rises+1
+	g.high, g.rises = kept, g.rises+1
 	if g.rises == 1 {
-		g.byOrigin = keptByOrigin(owner)
+		g.byOrigin = owner.KeptByOrigin()
 	}
-	if g.alarmed || !g.tooFar(owner, stats, taped) {
+	if g.alarmed || !g.tooFar(owner, kept, taped) {
 		return false
 	}
 	owner.Collect()
-	stats = withParked(heap, owner)
-	if g.tooFar(owner, stats, taped) {
+	kept = owner.Kept()
+	if g.tooFar(owner, kept, taped) {
 		g.alarmed = true
 		return true
 	}
-	*g = Growth{start: time.Now(), base: stats.Allocated, high: g.high, patience: 2 * g.patience}
+	*g = Growth{start: time.Now(), base: kept, high: g.high, patience: 2 * g.patience}
 	return false
 }
 
-func withParked(heap *Heap, owner Owner) alloc.Stats {
-	stats := heap.Stats()
-	stats.Allocated += owner.ParkingHeap().Stats().Allocated
-	return stats
-}
-
-func keptByOrigin(owner Owner) map[Origin]int64 {
-	kept := owner.MainHeap().ByOrigin()
-	for origin, bytes := range owner.ParkingHeap().ByOrigin() {
-		kept[origin] += bytes
-	}
-	return kept
-}
-
-func (g *Growth) tooFar(owner Owner, stats alloc.Stats, taped bool) bool {
-	grown := stats.Allocated - g.base
+func (g *Growth) tooFar(owner Owner, kept int64, taped bool) bool {
+	grown, stats := kept-g.base, owner.MainHeap().Stats()
 	if g.rises >= steadyRises*g.patience && !taped {
 		return grown >= steadyBytes || stats.Limit > 0 && grown >= stats.Limit/limitShare
 	}
@@ -102,12 +84,12 @@ func (g *Growth) Trend(owner Owner) (t Trend, rising bool) {
 		return t, false
 	}
 	var most int64
-	for origin, bytes := range keptByOrigin(owner) {
+	for origin, bytes := range owner.KeptByOrigin() {
 		if added := bytes - g.byOrigin[origin]; added > most {
 			t.Origin, most = origin, added
 		}
 	}
-	t.Grown = min(withParked(owner.MainHeap(), owner).Allocated, g.high) - g.base
+	t.Grown = min(owner.Kept(), g.high) - g.base
 	t.Each = max(t.Grown/int64(g.iterations), 1)
 	return t, t.Grown > 0 && most > 0
 }
@@ -122,9 +104,13 @@ func (g *Growth) Warning(owner Owner, loop fmt.Stringer, taped bool) string {
 		advice = "To keep less for the backward pass, put groups of iterations in tensor.Checkpoint."
 	}
 	duration := time.Duration(float64(time.Since(g.start)) / float64(g.iterations) * float64(left))
+	outlook := "memory runs out"
+	if report.WouldSpill() {
+		outlook = "memory runs out, and tensors spill to the host,"
+	}
 	return fmt.Sprintf("Warning: the loop at %v keeps %s more each iteration, mostly made at %v. "+
-		"At this rate memory runs out in about %d more iterations (%v).\n%s",
-		loop, units.Format(trend.Each), trend.Origin, left, roughly(duration), advice)
+		"At this rate %s in about %d more iterations (%v).\n%s",
+		loop, units.Format(trend.Each), trend.Origin, outlook, left, roughly(duration), advice)
 }
 
 func roughly(d time.Duration) time.Duration {

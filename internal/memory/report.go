@@ -37,6 +37,15 @@ func (r Report) Available() int64 {
 	return available
 }
 
+// WouldSpill reports whether tensors would spill once they had taken all that is Available.
+func (r Report) WouldSpill() bool {
+	refusal := alloc.ErrExhausted
+	if r.Limit > 0 && r.Limit-r.Reserved <= r.Free {
+		refusal = alloc.ErrLimit
+	}
+	return r.Spill.Covers(refusal, r.Device == "cpu")
+}
+
 // Own is what this process is known to hold on the device.
 func (r Report) Own() int64 { return r.Reserved + r.Libraries + r.Context }
 

@@ -43,8 +43,28 @@ func (e *Engine) MainHeap() *memory.Heap {
 	return e.main.heap
 }
 
-// ParkingHeap has the main device's values that wait on the host.
-func (e *Engine) ParkingHeap() *memory.Heap { return e.parking.heap }
+// Kept is what the main device's values take, whether they are on it or parked. It leaves out copies and work areas.
+func (e *Engine) Kept() int64 {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	if e.main == nil {
+		return 0
+	}
+	return e.main.liveBytes + e.parking.liveBytes
+}
+
+// KeptByOrigin breaks Kept down by the lines that made the values.
+func (e *Engine) KeptByOrigin() map[memory.Origin]int64 {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	kept := map[memory.Origin]int64{}
+	for _, d := range e.devices()[1:] { // all but the host
+		for s := range d.live {
+			kept[s.block.Origin] += s.block.Bytes
+		}
+	}
+	return kept
+}
 
 // Stats gives the main device's allocator figures.
 func (e *Engine) Stats() (alloc.Stats, error) {
@@ -83,7 +103,7 @@ func (e *Engine) Describe() (memory.Report, error) {
 	defer e.mu.Unlock()
 	return memory.Report{
 		Device: d.Name, Model: d.Model, Usage: usage, Stats: d.heap.Stats(), Spill: e.spill.policy,
-		Host: e.host.heap.Stats().Allocated, Parked: e.parking.heap.Stats().Allocated - e.spill.backupBytes, Backups: e.spill.backupBytes,
+		Host: e.host.heap.Stats().Allocated, Parked: e.parking.liveBytes, Backups: e.spill.backupBytes,
 		Spilled: e.spill.out + e.spill.traffic.Out, Fetched: e.spill.in + e.spill.traffic.In,
 	}, nil
 }

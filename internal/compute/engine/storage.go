@@ -43,7 +43,7 @@ func (d *deviceState) adopt(v *Value, s *storage) {
 		d.engine.spill.noteUse(s, nil, 0)
 	}
 	v.storage = s
-	d.live[s], d.lastUsed = struct{}{}, time.Now()
+	d.live[s], d.liveBytes, d.lastUsed = s.block.Bytes, d.liveBytes+s.block.Bytes, time.Now()
 }
 
 // keep replaces the storage's backup, which may be nil.
@@ -62,6 +62,7 @@ func (s *storage) keep(backup *storage) {
 
 func (s *storage) release() {
 	s.keep(nil)
+	s.device.liveBytes -= s.device.live[s]
 	delete(s.device.live, s)
 	s.released = true
 	if s.pins == 0 {

@@ -14,9 +14,15 @@ import (
 // warnOfDroppedTensors finds the statements that only make a tensor, as if x.Mul(5) changed x.
 func (c *checker) warnOfDroppedTensors() {
 	var dropped []string
+	tried := map[ast.Stmt]bool{}
 	for node := range c.nodes() {
+		if call, ok := node.(*ast.CallExpr); ok {
+			for _, argument := range call.Args {
+				tried[onlyStatement(argument)] = true
+			}
+		}
 		statement, ok := node.(*ast.ExprStmt)
-		if !ok {
+		if !ok || tried[statement] {
 			continue
 		}
 		call, ok := ast.Unparen(statement.X).(*ast.CallExpr)
@@ -30,6 +36,14 @@ func (c *checker) warnOfDroppedTensors() {
 	if len(dropped) > 0 {
 		c.Warnings = append(c.Warnings, fmt.Sprintf("unused result of %s. A tensor never changes, so assign the new one.", some(dropped)))
 	}
+}
+
+// onlyStatement is the body of an argument such as func() { x.Reshape(3) }, which is there to be timed or to fail. Otherwise it is nil.
+func onlyStatement(argument ast.Expr) ast.Stmt {
+	if f, ok := argument.(*ast.FuncLit); ok && f.Type.Params.NumFields() == 0 && len(f.Body.List) == 1 {
+		return f.Body.List[0]
+	}
+	return nil
 }
 
 // some lists the first few items.
