@@ -23,6 +23,7 @@ type victims struct {
 	ranked    []victim // the next to go first
 	quota     int      // how many more may go before they are ranked again
 	rankedAt  int64    // the flushes before that
+	ahead     bool     // whether backups have been started ahead of need since
 	refused   int64    // the size of a backup that the host had no room for, or 0
 	broken    error    // of a copy that has failed for another reason
 	collectAt int64    // the traffic at which a shortage next collects
@@ -67,7 +68,7 @@ func (e *Engine) rank() {
 	slices.SortFunc(s.ranked, func(a, b victim) int {
 		return cmp.Or(cmp.Compare(b.priority, a.priority), cmp.Compare(a.order, b.order))
 	})
-	s.quota, s.rankedAt = len(s.ranked)/rankingShare+1, s.flushes
+	s.quota, s.rankedAt, s.ahead = len(s.ranked)/rankingShare+1, s.flushes, false
 }
 
 // nextVictim returns nil if nothing can be evicted.
@@ -115,7 +116,8 @@ func (e *Engine) evict(interrupt context.Context, missing int64, hasTurn bool) (
 			e.drop(victim)
 		}
 	}
-	if written && err == nil {
+	if written && err == nil && !s.ahead {
+		s.ahead = true
 		e.backUp(0, ahead)
 	}
 	return freed > 0, err
@@ -149,7 +151,7 @@ func (e *Engine) backupOf(from *storage) backgroundCopy {
 	return backgroundCopy{
 		from: from,
 		run: func(ctx context.Context, c device.Copier) (err error) {
-			terms := alloc.Terms{Limit: policy.HostRoom(host.Usage(), host.heap.Stats().Reserved)}
+			terms := alloc.Terms{Limit: func() int64 { return policy.HostRoom(host.Usage(), host.heap.Stats().Reserved) }}
 			if b, err = host.heap.TryAllocate(source.Bytes, source.Label, terms); err != nil || e.fork != nil {
 				return err
 			}

@@ -105,8 +105,8 @@ func (a *Allocator) Allocate(bytes int64) (Block, error) { return a.AllocateOn(b
 
 // Terms narrow what one request may do.
 type Terms struct {
-	// Limit, unless it is 0, takes the place of the allocator's.
-	Limit int64
+	// Limit, unless it is nil, takes the place of the allocator's. It is called only if more must be reserved.
+	Limit func() int64
 	// KeepCache refuses the request rather than give back cached segments that a loop keeps using.
 	KeepCache bool
 }

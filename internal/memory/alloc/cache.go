@@ -1,7 +1,6 @@
 package alloc
 
 import (
-	"cmp"
 	"errors"
 	"slices"
 )
@@ -36,8 +35,11 @@ func (a *Allocator) grow(segmentBytes, blockBytes int64, shared bool, terms Term
 
 func (a *Allocator) mapOn(bytes int64, terms Terms) (Address, error) {
 	var overLimit bool
+	limit := a.Stats().Limit // which only a holder of mapping changes
+	if terms.Limit != nil {
+		limit = terms.Limit()
+	}
 	a.shrink(func() int64 {
-		limit := cmp.Or(terms.Limit, a.stats.Limit)
 		if terms.KeepCache {
 			kept := a.stats.Reserved - a.staleBytes()
 			overLimit = limit != 0 && kept+bytes > limit
