@@ -15,10 +15,12 @@ import (
 
 // Put is for a file of our own. It replaces whatever has that name, even a running binary.
 func Put(path string, data []byte, mode fs.FileMode) error {
-	return replace(path, func(file *os.File) error {
+	return replace(path, 0o666, func(file *os.File) error {
 		_ = file.Chmod(mode) // some network file systems have no permissions to set
-		_, err := file.Write(data)
-		return err
+		if _, err := file.Write(data); err != nil {
+			return err
+		}
+		return file.Sync()
 	})
 }
 
@@ -26,37 +28,60 @@ func Put(path string, data []byte, mode fs.FileMode) error {
 // refused, and an existing one keeps its permissions and group.
 // Nothing is left behind if write fails, panics or ends the goroutine.
 func Write(path string, write func(io.Writer) error) error {
-	old, err := os.Stat(path)
-	switch {
-	case errors.Is(err, fs.ErrNotExist):
-	case err != nil:
-		return withoutPath(err)
-	case !old.Mode().IsRegular():
-		return errors.New("it is not a regular file")
-	case old.Mode()&0o222 == 0 || errors.Is(unix.Access(path, unix.W_OK), fs.ErrPermission):
-		return errors.New("it is read-only")
+	old, err := replaceable(path)
+	if err != nil {
+		return err
 	}
-	return withoutPath(replace(followLinks(path), func(file *os.File) error {
+	return WithoutPath(replace(followLinks(path), 0o666, func(file *os.File) error {
 		if old != nil { // as far as the file system and the user's groups allow
 			_ = file.Chown(-1, int(old.Sys().(*syscall.Stat_t).Gid))
 			_ = file.Chmod(old.Mode().Perm())
 		}
-		return write(&syncingWriter{file: file})
+		return Stream(file, write)
 	}))
 }
 
-func replace(path string, fill func(*os.File) error) error {
+// WritePrivate is Write for a file that only its owner may read. It describes the new file.
+func WritePrivate(path string, write func(io.Writer) error) (info fs.FileInfo, err error) {
+	if _, err := replaceable(path); err != nil {
+		return nil, err
+	}
+	err = replace(followLinks(path), 0o600, func(file *os.File) error {
+		if err := Stream(file, write); err != nil {
+			return err
+		}
+		info, err = file.Stat()
+		return err
+	})
+	return info, WithoutPath(err)
+}
+
+// replaceable describes the file at a path, if there is one, or says why it must stay.
+func replaceable(path string) (fs.FileInfo, error) {
+	old, err := os.Stat(path)
+	switch {
+	case errors.Is(err, fs.ErrNotExist):
+		return nil, nil
+	case err != nil:
+		return nil, WithoutPath(err)
+	case !old.Mode().IsRegular():
+		return nil, errors.New("it is not a regular file")
+	case old.Mode()&0o222 == 0 || errors.Is(unix.Access(path, unix.W_OK), fs.ErrPermission):
+		return nil, errors.New("it is read-only")
+	}
+	return old, nil
+}
+
+// replace leaves it to fill to wait for the disk.
+func replace(path string, mode fs.FileMode, fill func(*os.File) error) error {
 	removeAbandoned(path) // first, since the disk may be full of them
-	file, err := createPartial(path)
+	file, err := createPartial(path, mode)
 	if err != nil {
 		return err
 	}
 	defer os.Remove(file.Name())
 	defer file.Close()
 	if err := fill(file); err != nil {
-		return err
-	}
-	if err := file.Sync(); err != nil {
 		return err
 	}
 	return os.Rename(file.Name(), path) // while it is still open, and so locked
@@ -78,25 +103,10 @@ func followLinks(path string) string {
 	return path
 }
 
-// withoutPath leaves it to the caller to name the file, since a temporary name means nothing to a user.
-func withoutPath(err error) error {
+// WithoutPath leaves it to the caller to name the file, since a temporary name means nothing to a user.
+func WithoutPath(err error) error {
 	if errno, ok := errors.AsType[syscall.Errno](err); ok {
 		return errno
 	}
 	return err
-}
-
-// A syncingWriter waits for the disk now and then. One wait at the end could take minutes, and cannot be interrupted.
-type syncingWriter struct {
-	file     *os.File
-	unsynced int
-}
-
-func (w *syncingWriter) Write(b []byte) (int, error) {
-	const mostUnsynced = 64 << 20
-	n, err := w.file.Write(b)
-	if w.unsynced += n; err == nil && w.unsynced >= mostUnsynced {
-		w.unsynced, err = 0, w.file.Sync()
-	}
-	return n, err
 }

@@ -33,11 +33,11 @@ func partialNames(path string) (folder, anyHost, thisHost string) {
 }
 
 // createPartial makes a file that is locked until it is closed.
-func createPartial(path string) (*os.File, error) {
+func createPartial(path string, mode os.FileMode) (*os.File, error) {
 	folder, _, thisHost := partialNames(path)
 	for {
 		// os.CreateTemp would make the file private, whatever the umask.
-		file, err := os.OpenFile(folder+thisHost+rand.Text(), os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
+		file, err := os.OpenFile(folder+thisHost+rand.Text(), os.O_WRONLY|os.O_CREATE|os.O_EXCL, mode)
 		if err != nil {
 			return nil, err
 		}
