@@ -15,7 +15,8 @@ type ConvLayer struct {
 	Weight *Param // out × in/groups × kernel; if transposed, in × out/groups × kernel
 	Bias   *Param // out, or nil
 
-	op, call                  string
+	op                        string
+	call                      *call
 	transposed                bool
 	groups                    int
 	stride, padding, dilation []int
@@ -25,25 +26,37 @@ type ConvLayer struct {
 // Conv2d returns a convolution of batch × in × height × width, where the batch may be left out. The
 // kernel's size is an int or an []int. It takes Stride, Padding, Dilation, Groups and NoBias.
 func Conv2d(in, out int, kernel any, options ...Option) *ConvLayer {
-	return newConv("Conv2d", 2, false, in, out, kernel, options)
+	return newConv("Conv2d", in, out, kernel, options)
 }
 
 // Conv3d is Conv2d for batch × in × depth × height × width.
 func Conv3d(in, out int, kernel any, options ...Option) *ConvLayer {
-	return newConv("Conv3d", 3, false, in, out, kernel, options)
+	return newConv("Conv3d", in, out, kernel, options)
 }
 
 // ConvTranspose2d returns the adjoint of a Conv2d from out to in channels, plus a bias. It also takes OutputPadding.
 func ConvTranspose2d(in, out int, kernel any, options ...Option) *ConvLayer {
-	return newConv("ConvTranspose2d", 2, true, in, out, kernel, options)
+	return newConv("ConvTranspose2d", in, out, kernel, options)
 }
 
 // ConvTranspose3d is ConvTranspose2d for three spatial axes.
 func ConvTranspose3d(in, out int, kernel any, options ...Option) *ConvLayer {
-	return newConv("ConvTranspose3d", 3, true, in, out, kernel, options)
+	return newConv("ConvTranspose3d", in, out, kernel, options)
 }
 
-func newConv(op string, axes int, transposed bool, in, out int, kernel any, options []Option) *ConvLayer {
+var convKinds = map[string]struct {
+	axes       int
+	transposed bool
+}{"Conv2d": {2, false}, "Conv3d": {3, false}, "ConvTranspose2d": {2, true}, "ConvTranspose3d": {3, true}}
+
+func newConv(op string, in, out int, kernel any, options []Option) *ConvLayer {
+	l := bareConv(op, in, out, kernel, options)
+	l.Weight, l.Bias = initial(l.call.settings, l.filter, out)
+	return l
+}
+
+func bareConv(op string, in, out int, kernel any, options []Option) *ConvLayer {
+	axes, transposed := convKinds[op].axes, convKinds[op].transposed
 	allowed := []string{"Stride", "Padding", "Dilation", "Groups", "NoBias"}
 	if transposed {
 		allowed = append(allowed, "OutputPadding")
@@ -66,7 +79,6 @@ func newConv(op string, axes int, transposed bool, in, out int, kernel any, opti
 		channels = []int{in, out / l.groups}
 	}
 	l.filter = append(channels, s.kernel(kernel, axes)...)
-	l.Weight, l.Bias = initial(s, l.filter, out)
 	return l
 }
 
@@ -131,4 +143,4 @@ func extent(lengths []int, depth int) device.Extent {
 }
 
 // String gives the call that made the layer.
-func (l *ConvLayer) String() string { return l.call }
+func (l *ConvLayer) String() string { return l.call.String() }

@@ -44,8 +44,8 @@ func checkPositive(op, what string, numbers ...int) {
 }
 
 // checkMade refuses a layer that was written as a literal.
-func checkMade(call, kind, maker string) {
-	if call == "" {
+func checkMade(c *call, kind, maker string) {
+	if c == nil {
 		panic(misuse(kind, "the layer has no settings; make it with a function such as nn.%s, and then set its fields", maker))
 	}
 }
@@ -62,3 +62,18 @@ var tensorOf = cast.Tensor[tensor.Tensor]
 
 // isSetting reports whether x is finite and not negative.
 func isSetting(x float64) bool { return engine.Assume(x, 0) >= 0 && !math.IsInf(x, 1) }
+
+// misuseIn runs f, and gives the misuse that it panics with, if any.
+func misuseIn(f func()) (err error) {
+	defer func() {
+		switch failure := recover().(type) {
+		case nil:
+		case *Error:
+			err = failure
+		default:
+			panic(failure)
+		}
+	}()
+	f()
+	return nil
+}

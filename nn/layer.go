@@ -63,18 +63,18 @@ func (s Sequence) String() string {
 
 // A fixed layer has no parameters.
 type fixed struct {
-	op, call string
-	apply    func(x *tensor.Tensor) *tensor.Tensor
+	call  *call
+	apply func(x *tensor.Tensor) *tensor.Tensor
 }
 
-func newFixed(s settings, apply Func, args ...any) Layer { return &fixed{s.op, s.call(args...), apply} }
+func newFixed(s settings, apply Func, args ...any) Layer { return &fixed{s.call(args...), apply} }
 
 func (f *fixed) Forward(x *tensor.Tensor) *tensor.Tensor {
-	given(f.op, x)
+	given(f.call.op, x)
 	return tensor.Scope(func() *tensor.Tensor { return f.apply(x) })
 }
 
-func (f *fixed) String() string { return f.call }
+func (f *fixed) String() string { return f.call.String() }
 
 // Flatten returns the layer that joins all axes but the first.
 func Flatten() Layer {

@@ -12,17 +12,22 @@ type LinearLayer struct {
 	Weight *Param // out × in
 	Bias   *Param // out, or nil
 
-	call    string
+	call    *call
 	in, out int
 }
 
 // Linear returns a fully connected layer. It takes NoBias.
 func Linear(in, out int, options ...Option) *LinearLayer {
+	l := bareLinear(in, out, options)
+	l.Weight, l.Bias = initial(l.call.settings, []int{out, in}, out)
+	return l
+}
+
+// bareLinear makes the layer without its parameters, as the other bare functions do.
+func bareLinear(in, out int, options []Option) *LinearLayer {
 	s := settingsFor("Linear", options, "NoBias")
 	checkPositive(s.op, "the numbers of features", in, out)
-	l := &LinearLayer{call: s.call(in, out), in: in, out: out}
-	l.Weight, l.Bias = initial(s, []int{out, in}, out)
-	return l
+	return &LinearLayer{call: s.call(in, out), in: in, out: out}
 }
 
 // initial draws a weight and a bias uniformly, within one over the root of the number of elements in a row of the weight.
@@ -71,4 +76,4 @@ func along(vector *tensor.Tensor, after int) *tensor.Tensor {
 func ones(n int) []int { return slices.Repeat([]int{1}, n) }
 
 // String gives the call that made the layer.
-func (l *LinearLayer) String() string { return l.call }
+func (l *LinearLayer) String() string { return l.call.String() }

@@ -13,42 +13,58 @@ type BatchNormLayer struct {
 	Weight, Bias            *Param
 	RunningMean, RunningVar *Param // buffers
 
-	op, call      string
-	space         string // in words
+	op            string
+	call          *call
+	input         batchNormInput
 	channels      int
-	ranks         []int
 	eps, momentum float64
 }
 
 // BatchNorm1d returns batch normalisation for batch × channels, or batch × channels × length. It takes Eps (1e-5) and Momentum (0.1).
 func BatchNorm1d(channels int, options ...Option) *BatchNormLayer {
-	return newBatchNorm("BatchNorm1d", channels, options, "at most 1 spatial axis", 2, 3)
+	return newBatchNorm("BatchNorm1d", channels, options)
 }
 
 // BatchNorm2d is BatchNorm1d for batch × channels × height × width.
 func BatchNorm2d(channels int, options ...Option) *BatchNormLayer {
-	return newBatchNorm("BatchNorm2d", channels, options, "2 spatial axes", 4)
+	return newBatchNorm("BatchNorm2d", channels, options)
 }
 
 // BatchNorm3d is BatchNorm1d for batch × channels × depth × height × width.
 func BatchNorm3d(channels int, options ...Option) *BatchNormLayer {
-	return newBatchNorm("BatchNorm3d", channels, options, "3 spatial axes", 5)
+	return newBatchNorm("BatchNorm3d", channels, options)
 }
 
-func newBatchNorm(op string, channels int, options []Option, space string, ranks ...int) *BatchNormLayer {
+type batchNormInput struct {
+	space string // in words
+	ranks []int
+}
+
+var batchNormInputs = map[string]batchNormInput{
+	"BatchNorm1d": {"at most 1 spatial axis", []int{2, 3}},
+	"BatchNorm2d": {"2 spatial axes", []int{4}},
+	"BatchNorm3d": {"3 spatial axes", []int{5}},
+}
+
+func newBatchNorm(op string, channels int, options []Option) *BatchNormLayer {
+	l := bareBatchNorm(op, channels, options)
+	temporarily(func() {
+		l.Weight, l.Bias = NewParam(tensor.Ones(channels)), NewParam(tensor.Zeros(channels))
+		l.RunningMean, l.RunningVar = NewBuffer(tensor.Zeros(channels)), NewBuffer(tensor.Ones(channels))
+	})
+	return l
+}
+
+func bareBatchNorm(op string, channels int, options []Option) *BatchNormLayer {
 	s := settingsFor(op, options, "Eps", "Momentum")
 	checkPositive(op, "the number of channels", channels)
 	l := &BatchNormLayer{
-		op: op, call: s.call(channels), space: space, channels: channels, ranks: ranks,
+		op: op, call: s.call(channels), input: batchNormInputs[op], channels: channels,
 		eps: s.numbers("Eps", 1e-5)[0], momentum: s.numbers("Momentum", 0.1)[0],
 	}
 	if l.momentum > 1 {
 		panic(misuse(op, "Momentum is a share, and cannot be %v", l.momentum))
 	}
-	temporarily(func() {
-		l.Weight, l.Bias = NewParam(tensor.Ones(channels)), NewParam(tensor.Zeros(channels))
-		l.RunningMean, l.RunningVar = NewBuffer(tensor.Zeros(channels)), NewBuffer(tensor.Ones(channels))
-	})
 	return l
 }
 
@@ -58,8 +74,8 @@ func (l *BatchNormLayer) Forward(x *tensor.Tensor) *tensor.Tensor {
 	return tensor.Scope(func() *tensor.Tensor {
 		x, weight := floats(l.op, x), l.Weight.shaped(l.op, "Weight", l.channels)
 		shape := x.Shape()
-		if !slices.Contains(l.ranks, len(shape)) || shape[1] != l.channels {
-			panic(misuse(l.op, "the input must be batch × %d channels × %s, and is %s", l.channels, l.space, describe(x)))
+		if !slices.Contains(l.input.ranks, len(shape)) || shape[1] != l.channels {
+			panic(misuse(l.op, "the input must be batch × %d channels × %s, and is %s", l.channels, l.input.space, describe(x)))
 		}
 		space := len(shape) - 2
 		centred, variance := l.centre(x, space)
@@ -90,26 +106,30 @@ func (l *BatchNormLayer) follow(running, latest *tensor.Tensor) *tensor.Tensor {
 }
 
 // String gives the call that made the layer.
-func (l *BatchNormLayer) String() string { return l.call }
+func (l *BatchNormLayer) String() string { return l.call.String() }
 
 // GroupNormLayer gives each group of a sample's channels zero mean and unit variance, and then scales and shifts each channel.
 type GroupNormLayer struct {
 	Weight, Bias *Param
 
-	call             string
+	call             *call
 	groups, channels int
 	eps              float64
 }
 
 // GroupNorm returns group normalisation for batch × channels × any further axes. It takes Eps (1e-5).
 func GroupNorm(groups, channels int, options ...Option) *GroupNormLayer {
+	l := bareGroupNorm(groups, channels, options)
+	temporarily(func() { l.Weight, l.Bias = NewParam(tensor.Ones(channels)), NewParam(tensor.Zeros(channels)) })
+	return l
+}
+
+func bareGroupNorm(groups, channels int, options []Option) *GroupNormLayer {
 	s := settingsFor("GroupNorm", options, "Eps")
 	if checkPositive(s.op, "the numbers of groups and channels", groups, channels); channels%groups != 0 {
 		panic(misuse(s.op, "%d groups do not divide %d channels", groups, channels))
 	}
-	l := &GroupNormLayer{call: s.call(groups, channels), groups: groups, channels: channels, eps: s.numbers("Eps", 1e-5)[0]}
-	temporarily(func() { l.Weight, l.Bias = NewParam(tensor.Ones(channels)), NewParam(tensor.Zeros(channels)) })
-	return l
+	return &GroupNormLayer{call: s.call(groups, channels), groups: groups, channels: channels, eps: s.numbers("Eps", 1e-5)[0]}
 }
 
 // Forward normalises x.
@@ -130,4 +150,4 @@ func (l *GroupNormLayer) Forward(x *tensor.Tensor) *tensor.Tensor {
 }
 
 // String gives the call that made the layer.
-func (l *GroupNormLayer) String() string { return l.call }
+func (l *GroupNormLayer) String() string { return l.call.String() }

@@ -34,17 +34,23 @@ type averages [2]*tensor.Tensor
 // A rule gives a weight's next value and averages, in the step with a number that counts from 1.
 type rule func(weight, gradient *tensor.Tensor, previous averages, rate float64, step int) (*tensor.Tensor, averages)
 
-func newOptimizer(s settings, model any, rate float64, r rule) *Optimizer {
-	o := &Optimizer{LR: checkedRate(s.op, rate), rule: r, settings: s}
+func newOptimizer(op string, model any, rate float64, options []Option) *Optimizer {
+	o := bareOptimizer(op, options)
+	o.LR = checkedRate(op, rate)
 	trainable := false
-	for _, found := range survey(s.op, model).params {
+	for _, found := range survey(op, model).params {
 		o.states = append(o.states, state{param: weak.Make(found.Param)})
 		trainable = trainable || !found.buffer
 	}
 	if !trainable {
-		panic(misuse(s.op, "the model, of type %T, has no parameters; keep each in a field, as a layer or from NewParam", model))
+		panic(misuse(op, "the model, of type %T, has no parameters; keep each in a field, as a layer or from NewParam", model))
 	}
 	return o
+}
+
+func bareOptimizer(op string, options []Option) *Optimizer {
+	s := settingsFor(op, options, methods[op].options...)
+	return &Optimizer{rule: methods[op].rule(s), settings: s}
 }
 
 func checkedRate(op string, rate float64) float64 {
@@ -112,4 +118,4 @@ func (s *state) checkKept() {
 }
 
 // String gives the kind of optimiser and its settings.
-func (o *Optimizer) String() string { return o.settings.call(fmt.Sprintf("LR %v", o.LR)) }
+func (o *Optimizer) String() string { return o.settings.text(fmt.Sprintf("LR %v", o.LR)) }

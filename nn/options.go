@@ -129,15 +129,3 @@ func (s settings) perAxis(what string, lengths []int, axes, least int) []int {
 	}
 	return slices.Repeat(lengths, axes/len(lengths))
 }
-
-// call writes the call that made a layer.
-func (s settings) call(args ...any) string {
-	var texts []string
-	for _, arg := range args {
-		texts = append(texts, fmt.Sprint(arg))
-	}
-	for _, o := range s.options {
-		texts = append(texts, o.String())
-	}
-	return s.op + "(" + strings.Join(texts, ", ") + ")"
-}

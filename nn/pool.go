@@ -51,6 +51,7 @@ func pooling(op string, axes int, kernel any, options []Option, edge tensor.PadM
 	if !slices.EqualFunc(padding, window, func(padding, length int) bool { return 2*padding <= length }) {
 		panic(misuse(op, "Padding %v must be at most half of the kernel, %v", padding, window))
 	}
+	made := s.call(kernel)
 	return newFixed(s, func(input *tensor.Tensor) *tensor.Tensor {
 		x, shape := floats(op, input), input.Shape()
 		if len(shape) < axes {
@@ -60,7 +61,7 @@ func pooling(op string, axes int, kernel any, options []Option, edge tensor.PadM
 			axis := len(shape) - axes + i
 			starts := shape[axis] + 2*padding[i] - length + 1
 			if starts <= 0 || shape[axis] == 0 {
-				panic(misuse(op, "%s is too small for %s", describe(input), s.call(kernel)))
+				panic(misuse(op, "%s is too small for %s", describe(input), made))
 			}
 			if padding[i] > 0 {
 				x = x.PadAxis(axis, padding[i], padding[i], edge)

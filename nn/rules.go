@@ -6,30 +6,43 @@ import (
 	"gokernel/tensor"
 )
 
+// A method is a kind of optimiser.
+type method struct {
+	options []string
+	rule    func(settings) rule
+}
+
+var methods = map[string]method{
+	"SGD":   {[]string{"Momentum", "WeightDecay"}, sgd},
+	"Adam":  {[]string{"Betas", "Eps", "WeightDecay"}, func(s settings) rule { return adam(s, s.numbers("WeightDecay", 0)[0], 0) }},
+	"AdamW": {[]string{"Betas", "Eps", "WeightDecay"}, func(s settings) rule { return adam(s, 0, s.numbers("WeightDecay", 0.01)[0]) }},
+}
+
 // SGD returns stochastic gradient descent on a model's parameters. It takes Momentum and WeightDecay, both 0 by default.
 func SGD(model any, learningRate float64, options ...Option) *Optimizer {
-	s := settingsFor("SGD", options, "Momentum", "WeightDecay")
+	return newOptimizer("SGD", model, learningRate, options)
+}
+
+func sgd(s settings) rule {
 	momentum, decay := s.numbers("Momentum", 0)[0], s.numbers("WeightDecay", 0)[0]
-	return newOptimizer(s, model, learningRate, func(w, g *tensor.Tensor, previous averages, rate float64, _ int) (*tensor.Tensor, averages) {
+	return func(w, g *tensor.Tensor, previous averages, rate float64, _ int) (*tensor.Tensor, averages) {
 		if g = decayed(g, w, decay); momentum == 0 {
 			return w.Sub(g.Mul(rate)), averages{}
 		}
 		velocity := accumulated(previous[0], momentum, g)
 		return w.Sub(velocity.Mul(rate)), averages{velocity}
-	})
+	}
 }
 
 // Adam returns the Adam optimiser for a model's parameters. It takes Betas (0.9, 0.999), Eps (1e-8) and
 // WeightDecay (0), which is added to the gradient.
 func Adam(model any, learningRate float64, options ...Option) *Optimizer {
-	s := settingsFor("Adam", options, "Betas", "Eps", "WeightDecay")
-	return newOptimizer(s, model, learningRate, adam(s, s.numbers("WeightDecay", 0)[0], 0))
+	return newOptimizer("Adam", model, learningRate, options)
 }
 
 // AdamW is Adam with a WeightDecay (0.01) that shrinks the weights directly.
 func AdamW(model any, learningRate float64, options ...Option) *Optimizer {
-	s := settingsFor("AdamW", options, "Betas", "Eps", "WeightDecay")
-	return newOptimizer(s, model, learningRate, adam(s, 0, s.numbers("WeightDecay", 0.01)[0]))
+	return newOptimizer("AdamW", model, learningRate, options)
 }
 
 func adam(s settings, decay, shrinkage float64) rule {

@@ -29,18 +29,18 @@ const (
 func (n FFTNorm) applyTo(s *fftSettings) { s.norm = n }
 
 type (
-	fftAxes []int
-	fftSize []int
+	fftAxes struct{ axes []int }
+	fftSize struct{ lengths []int }
 )
 
 // FFTAxes transforms along the given axes instead of the last. A real transform halves the one that is given last.
-func FFTAxes(axes ...int) FFTOption { return fftAxes(slices.Clone(axes)) }
+func FFTAxes(axes ...int) FFTOption { return fftAxes{slices.Clone(axes)} }
 
 // FFTSize first cuts the transformed axes, or adds zeros at their ends, to the given lengths: NumPy's n and s.
-func FFTSize(lengths ...int) FFTOption { return fftSize(slices.Clone(lengths)) }
+func FFTSize(lengths ...int) FFTOption { return fftSize{slices.Clone(lengths)} }
 
-func (a fftAxes) applyTo(s *fftSettings) { s.axes = a }
-func (l fftSize) applyTo(s *fftSettings) { s.lengths = l }
+func (a fftAxes) applyTo(s *fftSettings) { s.axes = a.axes }
+func (l fftSize) applyTo(s *fftSettings) { s.lengths = l.lengths }
 
 // anyRank is the rank of an n-D transform: that of its options, or else of its input.
 const anyRank = -1

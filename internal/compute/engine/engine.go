@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"encoding/binary"
 	"math/rand/v2"
 	"sync"
 	"sync/atomic"
@@ -66,6 +67,24 @@ func (e *Engine) Seed(seed uint64) {
 	e.mu.Lock()
 	defer e.mu.Unlock()
 	e.random.Seed(seed, 0)
+}
+
+// RandomState is all that decides the keys that follow: the two words of a PCG generator, big-endian.
+type RandomState [16]byte
+
+// RandomState gives the state that SetRandomState goes back to.
+func (e *Engine) RandomState() RandomState {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	tagged, _ := e.random.MarshalBinary() // which cannot fail
+	return RandomState(tagged[len("pcg:"):])
+}
+
+// SetRandomState makes the keys follow that followed s. Every s is valid.
+func (e *Engine) SetRandomState(s RandomState) {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	e.random.Seed(binary.BigEndian.Uint64(s[:8]), binary.BigEndian.Uint64(s[8:]))
 }
 
 // NextKey gives a random tensor the key that its elements are hashed from.

@@ -1,0 +1,229 @@
+package nn
+
+import (
+	"fmt"
+	"slices"
+	"strconv"
+	"weak"
+
+	"gokernel/internal/compute/cast"
+	"gokernel/internal/compute/engine"
+	"gokernel/internal/memory"
+	"gokernel/internal/stored"
+	"gokernel/tensor"
+)
+
+// These structs are a stored format: see package stored. An empty Name or Constructor stands for a literal.
+type (
+	paramForm struct {
+		Value  *tensor.Tensor
+		Buffer bool
+	}
+	optionForm struct {
+		Name   string
+		Ints   []int
+		Floats []float64
+	}
+	// A callForm stands for Constructor(Ints..., Floats..., Kernel, Options...), with Kernel only if it was an []int.
+	callForm struct {
+		Constructor string
+		Ints        []int
+		Floats      []float64
+		Kernel      []int
+		Options     []optionForm
+	}
+	layerForm struct {
+		Call         callForm
+		Weight, Bias *Param
+	}
+	batchNormForm struct {
+		Call                                  callForm
+		Weight, Bias, RunningMean, RunningVar *Param
+	}
+	optimizerForm struct {
+		Constructor string
+		LR          float64
+		Options     []optionForm
+		States      []stateForm
+	}
+	stateForm struct {
+		Param *Param
+		Steps int
+		// Average is that of the gradient, or SGD's velocity.
+		Average, SquareAverage *tensor.Tensor
+	}
+)
+
+func init() {
+	register("Param", saveParam, func(p *Param, f paramForm) {
+		engine.Tag(memory.Parameter, cast.Value(f.Value))
+		p.value, p.buffer = f.Value, f.Buffer
+	})
+	register("Option", (*Option).form, func(o *Option, f optionForm) { *o = f.option() })
+	register("Optimizer", saveOptimizer, loadOptimizer)
+	register("fixed", func(l *fixed) callForm { return l.call.form() }, remake[fixed])
+	register("LinearLayer", func(l *LinearLayer) layerForm { return layerForm{l.call.form(), l.Weight, l.Bias} },
+		func(l *LinearLayer, f layerForm) {
+			remake(l, f.Call)
+			l.Weight, l.Bias = f.Weight, f.Bias
+		})
+	register("ConvLayer", func(l *ConvLayer) layerForm { return layerForm{l.call.form(), l.Weight, l.Bias} },
+		func(l *ConvLayer, f layerForm) {
+			remake(l, f.Call)
+			l.Weight, l.Bias = f.Weight, f.Bias
+		})
+	register("GroupNormLayer", func(l *GroupNormLayer) layerForm { return layerForm{l.call.form(), l.Weight, l.Bias} },
+		func(l *GroupNormLayer, f layerForm) {
+			remake(l, f.Call)
+			l.Weight, l.Bias = f.Weight, f.Bias
+		})
+	register("BatchNormLayer", func(l *BatchNormLayer) batchNormForm {
+		return batchNormForm{l.call.form(), l.Weight, l.Bias, l.RunningMean, l.RunningVar}
+	}, func(l *BatchNormLayer, f batchNormForm) {
+		remake(l, f.Call)
+		l.Weight, l.Bias, l.RunningMean, l.RunningVar = f.Weight, f.Bias, f.RunningMean, f.RunningVar
+	})
+
+	stored.RegisterSetting("gokernel/nn.AllowTF32", stored.Setting{
+		Get: func() string { return strconv.FormatBool(tf32().Load()) },
+		Parse: func(text string) (func(), error) {
+			allow, err := strconv.ParseBool(text)
+			return func() { AllowTF32(allow) }, err
+		},
+	})
+}
+
+// register lets load refuse a form by panicking, as the constructors that it calls do.
+func register[T, S any](name string, save func(*T) S, load func(*T, S)) {
+	stored.Register("gokernel/nn."+name, save, func(value *T, form S) error {
+		return misuseIn(func() { load(value, form) })
+	})
+}
+
+func saveParam(p *Param) paramForm {
+	mu.Lock()
+	defer mu.Unlock()
+	return paramForm{p.value, p.buffer}
+}
+
+func (o *Option) form() optionForm {
+	return optionForm{o.name, slices.Clone(o.lengths), slices.Clone(o.numbers)}
+}
+
+func (f optionForm) option() Option {
+	o := Option{f.Name, slices.Clone(f.Ints), slices.Clone(f.Floats)}
+	if count, known := optionNumbers[o.name]; len(o.numbers) != count || !known && o.name != "" {
+		panic(misuse("Option", "there is no option %v", o))
+	}
+	return o
+}
+
+// optionNumbers says how many floats each option has. Constructors check the ints.
+var optionNumbers = map[string]int{
+	"Stride": 0, "Padding": 0, "Dilation": 0, "OutputPadding": 0, "Groups": 0, "NoBias": 0, "Bilinear": 0,
+	"Momentum": 1, "WeightDecay": 1, "Eps": 1, "Betas": 2,
+}
+
+func formsOf(options []Option) (forms []optionForm) {
+	for _, o := range options {
+		forms = append(forms, o.form())
+	}
+	return forms
+}
+
+func optionsOf(forms []optionForm) (options []Option) {
+	for _, f := range forms {
+		options = append(options, f.option())
+	}
+	return options
+}
+
+func (c *call) form() callForm {
+	if c == nil {
+		return callForm{}
+	}
+	return callForm{c.op, slices.Clone(c.ints), slices.Clone(c.floats), slices.Clone(c.kernel), formsOf(c.options)}
+}
+
+// remake repeats the call that made a layer, but makes no parameters.
+func remake[T any](layer *T, f callForm) {
+	if _, isFixed := any(layer).(*fixed); f.Constructor == "" && !isFixed {
+		return
+	}
+	c := &call{settings{f.Constructor, optionsOf(f.Options)}, f.Ints, f.Floats, f.Kernel}
+	made, ok := any(c.repeat()).(*T)
+	if !ok || any(made).(fmt.Stringer).String() != c.String() {
+		panic(misuse(c.op, "%v does not make a %T", c, layer))
+	}
+	*layer = *made
+}
+
+// repeat gives nil for an unknown constructor.
+func (c *call) repeat() Layer {
+	args := append(c.args(), nil, nil, nil) // the constructor refuses one that is missing, or remake does
+	n := append(slices.Clone(c.ints), 0, 0)
+	if _, is := convKinds[c.op]; is {
+		return bareConv(c.op, n[0], n[1], args[2], c.options)
+	}
+	if _, is := batchNormInputs[c.op]; is {
+		return bareBatchNorm(c.op, n[0], c.options)
+	}
+	if construct := poolings[c.op]; construct != nil {
+		return construct(args[0], c.options...)
+	}
+	if construct := plainLayers[c.op]; construct != nil {
+		return construct()
+	}
+	switch c.op {
+	case "Linear":
+		return bareLinear(n[0], n[1], c.options)
+	case "GroupNorm":
+		return bareGroupNorm(n[0], n[1], c.options)
+	case "Upsample":
+		return Upsample(n[0], c.options...)
+	case "Softmax":
+		return Softmax(n[0])
+	case "LeakyReLU":
+		slope, _ := args[0].(float64)
+		return LeakyReLU(slope)
+	}
+	return nil
+}
+
+var (
+	poolings = map[string]func(any, ...Option) Layer{
+		"MaxPool2d": MaxPool2d, "MaxPool3d": MaxPool3d, "AvgPool2d": AvgPool2d, "AvgPool3d": AvgPool3d,
+	}
+	plainLayers = map[string]func() Layer{
+		"ReLU": ReLU, "ELU": ELU, "GELU": GELU, "SiLU": SiLU, "Sigmoid": Sigmoid, "Tanh": Tanh, "Softplus": Softplus, "Flatten": Flatten,
+	}
+)
+
+// saveOptimizer leaves out the parameters that are gone.
+func saveOptimizer(o *Optimizer) optimizerForm {
+	mu.Lock()
+	defer mu.Unlock()
+	f := optimizerForm{Constructor: o.settings.op, LR: o.LR, Options: formsOf(o.settings.options)}
+	for _, s := range o.states {
+		if p := s.param.Value(); p != nil {
+			f.States = append(f.States, stateForm{p, s.steps, s.averages[0], s.averages[1]})
+		}
+	}
+	return f
+}
+
+func loadOptimizer(o *Optimizer, f optimizerForm) {
+	if _, known := methods[f.Constructor]; known {
+		*o = *bareOptimizer(f.Constructor, optionsOf(f.Options))
+	} else if f.Constructor != "" {
+		panic(misuse(f.Constructor, "there is no such optimiser"))
+	}
+	o.LR = f.LR
+	for _, s := range f.States {
+		if s.Steps < 0 {
+			panic(misuse(f.Constructor, "a parameter cannot have taken %d steps", s.Steps))
+		}
+		engine.Tag(memory.OptimiserState, cast.Values(s.Average, s.SquareAverage)...)
+		o.states = append(o.states, state{weak.Make(s.Param), s.Steps, averages{s.Average, s.SquareAverage}})
+	}
+}
