@@ -22,15 +22,18 @@ import (
 	"gokernel/interp/internal/lower"
 	"gokernel/interp/internal/readable"
 	"gokernel/interp/internal/rt"
+	"gokernel/interp/internal/session"
 	"gokernel/interp/internal/source"
 )
 
 // Notebook is the state that cells share. Its methods must be called one at a time.
 type Notebook struct {
-	names  *check.Notebook
-	linker *lower.Linker
-	cells  map[int]*source.Cell // by number, to show the line that a tensor came from
-	pass   *estimate.Pass       // nil unless a cell is being estimated
+	names   *check.Notebook
+	linker  *lower.Linker
+	library *library.Library
+	journal *session.Journal
+	cells   map[int]*source.Cell // by number, to show the line that a tensor came from
+	pass    *estimate.Pass       // nil unless a cell is being estimated
 }
 
 // New returns an empty notebook.
@@ -41,7 +44,7 @@ func New() (*Notebook, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Notebook{names: check.NewNotebook(fset, lib), linker: linker, cells: map[int]*source.Cell{}}, nil
+	return &Notebook{names: check.NewNotebook(fset, lib), linker: linker, library: lib, journal: session.NewJournal(), cells: map[int]*source.Cell{}}, nil
 }
 
 // Cell is Go code to run.
@@ -91,6 +94,9 @@ func (n *Notebook) compile(cell Cell) (*check.Cell, *lower.Program, <-chan scree
 }
 
 func (n *Notebook) commitAndExecute(checked *check.Cell, program *lower.Program, cell Cell) error {
+	if n.pass == nil {
+		n.journal.Add(checked, n.names)
+	}
 	n.forget(checked.Commit()...)
 	program.Install()
 	if n.cells[cell.Number] == nil { // code that a front end runs for its own ends repeats a number

@@ -38,7 +38,7 @@ func (Format) Match(head []byte) format.Match { return format.MatchMagic(head, m
 func (Format) List(f format.Source) ([]format.Entry, error) { return format.Single(f, describe), nil }
 
 func describe(f format.Source) (format.Stored, error) {
-	layout, start, err := readHeader(f.Reader())
+	layout, start, err := ReadHeader(f.Reader())
 	if err != nil {
 		return format.Stored{}, err
 	}
@@ -49,8 +49,8 @@ func describe(f format.Source) (format.Stored, error) {
 	return format.Stored{DType: layout.Convert.To, Shape: layout.Shape, Decode: func(dst []byte) error { return layout.Decode(dst, r) }}, nil
 }
 
-// readHeader consumes all that comes before the elements, and returns how many bytes that was.
-func readHeader(r io.Reader) (layout raw.Dense, consumed int64, err error) {
+// ReadHeader consumes all that comes before the elements, and returns how many bytes that was.
+func ReadHeader(r io.Reader) (layout raw.Dense, consumed int64, err error) {
 	next := func(n int) []byte {
 		b := make([]byte, n)
 		if err == nil {
@@ -136,20 +136,20 @@ func (Format) Extensions() []string { return []string{".npy"} }
 
 // Write implements [format.Writer].
 func (Format) Write(w io.Writer, a format.Array) error {
-	if _, err := w.Write(encodeHeader(a)); err != nil {
+	if _, err := w.Write(Header(raw.ElementOf(a.DType), a.Shape)); err != nil {
 		return err
 	}
 	return a.CopyData(w)
 }
 
-// encodeHeader is all that comes before the elements, in version 1, which has room for maxAxes.
-func encodeHeader(a format.Array) []byte {
-	e, order := raw.ElementOf(a.DType), '<'
+// Header is all that comes before the elements, in version 1, which has room for maxAxes.
+func Header(e raw.Element, lengths []int) []byte {
+	order := '<'
 	if e.Size == 1 {
 		order = '|'
 	}
-	shape := strings.ReplaceAll(strings.Trim(fmt.Sprint(a.Shape), "[]"), " ", ", ")
-	if len(a.Shape) == 1 {
+	shape := strings.ReplaceAll(strings.Trim(fmt.Sprint(lengths), "[]"), " ", ", ")
+	if len(lengths) == 1 {
 		shape += ","
 	}
 	header := fmt.Sprintf("{'descr': '%c%c%d', 'fortran_order': False, 'shape': (%s), }", order, e.Kind, e.Size, shape)

@@ -104,7 +104,7 @@ func TestHeaderIsNumPys(t *testing.T) {
 		"{'descr': '|b1', 'fortran_order': False, 'shape': (3,), }":   {DType: dtype.Bool, Shape: []int{3}},
 		"{'descr': '<c8', 'fortran_order': False, 'shape': (2, 5), }": {DType: dtype.Complex64, Shape: []int{2, 5}},
 	} {
-		if got, want := string(encodeHeader(a)), fmt.Sprintf("\x93NUMPY\x01\x00v\x00%-117s\n", want); got != want {
+		if got, want := string(Header(raw.ElementOf(a.DType), a.Shape)), fmt.Sprintf("\x93NUMPY\x01\x00v\x00%-117s\n", want); got != want {
 			t.Errorf("got  %q\nwant %q", got, want)
 		}
 	}

@@ -52,7 +52,7 @@ func describeMember(f format.Source, member *zip.File) (format.Stored, error) {
 	if err != nil {
 		return format.Stored{}, format.DecodeError("its zip header", err)
 	}
-	layout, start, err := readHeader(r)
+	layout, start, err := ReadHeader(r)
 	if err != nil {
 		return format.Stored{}, err
 	}

@@ -36,6 +36,7 @@ type Cell struct {
 	Reloaded []*types.Package
 
 	notebook *Notebook
+	names    map[string]bool         // every identifier in it
 	own      map[string]types.Object // what the cell declares, but for its variables
 	defined  map[types.Object]*definition
 	undo     []func()
@@ -43,8 +44,8 @@ type Cell struct {
 	facts    map[types.Object]fact
 	resigned []types.Object // the methods whose signatures it changes
 
-	loaded      map[string]*sourcePackage // all that its imports lead to, by path
-	initializes map[int]*sourcePackage    // by the number of the statement that completes that
+	loaded      map[string]*SourcePackage // all that its imports lead to, by path
+	initializes map[int]*SourcePackage    // by the number of the statement that completes that
 }
 
 // Statements gives the body as a function.
@@ -106,7 +107,7 @@ func (n *Notebook) Check(cell *source.Cell, interrupts <-chan struct{}) (*Cell, 
 		Cell: &Cell{
 			Source: cell, Fset: n.fset, Package: n.pkg, Info: newInfo(),
 			notebook: n, own: map[string]types.Object{}, defined: map[types.Object]*definition{},
-			usages: map[types.Object]usage{}, loaded: map[string]*sourcePackage{}, initializes: map[int]*sourcePackage{},
+			usages: map[types.Object]usage{}, loaded: map[string]*SourcePackage{}, initializes: map[int]*SourcePackage{},
 			facts: map[types.Object]fact{}, UnreadErrors: map[token.Pos]bool{},
 		},
 		hoisted: map[string]types.Object{},
@@ -134,6 +135,7 @@ func (n *Notebook) Check(cell *source.Cell, interrupts <-chan struct{}) (*Cell, 
 		}
 	}
 	c.findMistakes()
+	c.Cell.names = c.mentioned
 	return c.Cell, nil
 }
 

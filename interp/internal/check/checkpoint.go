@@ -12,7 +12,7 @@ func (n *Notebook) Checkpoint() (takeBack func()) {
 	saved.names, saved.olderTypes, saved.replaced = maps.Clone(n.names), maps.Clone(n.olderTypes), slices.Clone(n.replaced)
 	saved.retired, saved.definitions, saved.usages = maps.Clone(n.retired), maps.Clone(n.definitions), maps.Clone(n.usages)
 	saved.packages, saved.code, saved.facts = maps.Clone(n.packages), maps.Clone(n.code), maps.Clone(n.facts)
-	initialized := map[*sourcePackage]bool{}
+	initialized := map[*SourcePackage]bool{}
 	for _, p := range n.packages {
 		initialized[p] = p.initialized
 	}

@@ -17,7 +17,7 @@ import (
 // again only if it, or something that it imports, has been edited.
 type loader struct {
 	*Notebook
-	current map[string]*sourcePackage // nil while the package's own imports are being loaded
+	current map[string]*SourcePackage // nil while the package's own imports are being loaded
 	// failure is the first error in a package's source, which says more than that an importer of it is broken.
 	failure *source.CompileError
 }
@@ -38,7 +38,7 @@ func (l *loader) Import(path string) (*types.Package, error) {
 	return p.types, nil
 }
 
-func (l *loader) load(path string) (p *sourcePackage, err error) {
+func (l *loader) load(path string) (p *SourcePackage, err error) {
 	if known, seen := l.current[path]; known != nil {
 		return known, nil
 	} else if seen {
@@ -50,7 +50,11 @@ func (l *loader) load(path string) (p *sourcePackage, err error) {
 			delete(l.current, path)
 		}
 	}()
-	read, err := module.Read(path)
+	readPackage := l.readPackage
+	if readPackage == nil {
+		readPackage = module.Read
+	}
+	read, err := readPackage(path)
 	if err != nil {
 		return nil, err
 	}
@@ -71,9 +75,9 @@ func (l *loader) load(path string) (p *sourcePackage, err error) {
 	return p, nil
 }
 
-func (l *loader) upToDate(p *sourcePackage, files []*source.Cell) bool {
+func (l *loader) upToDate(p *SourcePackage, files []*source.Cell) bool {
 	return slices.EqualFunc(p.files, files, func(a, b *source.Cell) bool { return *a == *b }) &&
-		!slices.ContainsFunc(p.imports, func(old *sourcePackage) bool {
+		!slices.ContainsFunc(p.imports, func(old *SourcePackage) bool {
 			now, _ := l.load(old.types.Path()) // checking p again will report an error
 			return now != old
 		})
@@ -82,9 +86,9 @@ func (l *loader) upToDate(p *sourcePackage, files []*source.Cell) bool {
 // initializations calls the initialisers of the packages that the cell imports or uses, unless those have
 // run to their end before. These are the cell's first statements.
 func (c *checker) initializations() (calls []ast.Stmt) {
-	visited := map[*sourcePackage]bool{}
-	var visit func(*sourcePackage)
-	visit = func(p *sourcePackage) {
+	visited := map[*SourcePackage]bool{}
+	var visit func(*SourcePackage)
+	visit = func(p *SourcePackage) {
 		if p == nil || p.initialized || visited[p] {
 			return
 		}
@@ -111,7 +115,7 @@ func (c *checker) initializations() (calls []ast.Stmt) {
 	return calls
 }
 
-func (c *checker) importPos(p *sourcePackage) token.Pos {
+func (c *checker) importPos(p *SourcePackage) token.Pos {
 	for _, spec := range c.imports {
 		if importPath(spec) == p.types.Path() {
 			return spec.Pos()

@@ -5,9 +5,9 @@ import (
 	"go/types"
 	"maps"
 	"slices"
-	"strings"
 
 	"gokernel/interp/internal/library"
+	"gokernel/interp/internal/module"
 )
 
 // Notebook holds the names that cells have declared.
@@ -24,9 +24,11 @@ type Notebook struct {
 	replaced    []types.Object          // see Stale
 	olderTypes  map[string]types.Object // the last that lost each name
 
-	packages map[string]*sourcePackage // by path
-	standIns map[string]*types.Package // for the generic parts of standard packages, by their paths
-	code     map[*types.Func]Function  // see Cell.Code
+	packages map[string]*SourcePackage // by path
+	// readPackage, unless it is nil, takes the place of module.Read.
+	readPackage func(path string) (*module.Package, error)
+	standIns    map[string]*types.Package // for the generic parts of standard packages, by their paths
+	code        map[*types.Func]Function  // see Cell.Code
 }
 
 // NewNotebook returns a notebook with no names of its own.
@@ -35,7 +37,7 @@ func NewNotebook(fset *token.FileSet, lib *library.Library) *Notebook {
 		fset: fset, library: lib, pkg: types.NewPackage("main", "main"),
 		names: map[string]types.Object{}, retired: map[string][]types.Object{}, definitions: map[types.Object]*definition{},
 		usages: map[types.Object]usage{}, facts: map[types.Object]fact{}, olderTypes: map[string]types.Object{},
-		packages: map[string]*sourcePackage{}, standIns: map[string]*types.Package{}, code: map[*types.Func]Function{},
+		packages: map[string]*SourcePackage{}, standIns: map[string]*types.Package{}, code: map[*types.Func]Function{},
 	}
 }
 
@@ -72,7 +74,7 @@ func (n *Notebook) Delete(name string) {
 
 // Objects lists everything that has a name, in the order of the names.
 func (n *Notebook) Objects() []types.Object {
-	return slices.SortedFunc(maps.Values(n.names), func(a, b types.Object) int { return strings.Compare(a.Name(), b.Name()) })
+	return slices.SortedFunc(maps.Values(n.names), byName)
 }
 
 // variable returns the object for a top-level variable: an old one, if any has had that name and type.

@@ -13,17 +13,18 @@ import (
 	"gokernel/interp/internal/source"
 )
 
-// A sourcePackage is an imported package that is checked and lowered as a cell is.
-type sourcePackage struct {
-	types   *types.Package
-	files   []*source.Cell
-	imports []*sourcePackage
+// A SourcePackage is an imported package that is checked and lowered as a cell is.
+type SourcePackage struct {
+	types     *types.Package
+	goVersion string
+	files     []*source.Cell
+	imports   []*SourcePackage
 
 	initializers []*types.Func // its variables' in their order, and then its init functions
 	initialized  bool
 }
 
-func (p *sourcePackage) variables() (all []*types.Var) {
+func (p *SourcePackage) variables() (all []*types.Var) {
 	for _, name := range p.types.Scope().Names() {
 		if variable, ok := p.types.Scope().Lookup(name).(*types.Var); ok {
 			all = append(all, variable)
@@ -33,12 +34,12 @@ func (p *sourcePackage) variables() (all []*types.Var) {
 }
 
 // checkPackage type-checks a package, and makes its code available. Its error is a *source.CompileError.
-func (n *Notebook) checkPackage(path, goVersion string, files []*source.Cell, importer types.Importer) (*sourcePackage, error) {
+func (n *Notebook) checkPackage(path, goVersion string, files []*source.Cell, importer types.Importer) (*SourcePackage, error) {
 	syntax, err := n.parseFiles(files)
 	if err != nil {
 		return nil, err
 	}
-	p := &sourcePackage{types: gotype.NewInterpreted(path, syntax[0].Name.Name), files: files}
+	p := &SourcePackage{types: gotype.NewInterpreted(path, syntax[0].Name.Name), goVersion: goVersion, files: files}
 	info, failure := newInfo(), &source.CompileError{Kind: source.Type}
 	around := func(pos token.Pos) Function {
 		i := 0

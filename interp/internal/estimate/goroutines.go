@@ -17,20 +17,12 @@ import (
 
 // Compiled code counts no steps and cannot be stopped, so only a clock can end a wait for it.
 const (
-	// pausing is about how many milliseconds older goroutines get to reach a pause.
-	pausing = 300
 	// silence is how long the pass's goroutines may go without a step before they are taken to be in compiled code.
 	silence = time.Second
 )
 
 // stall is how long a pass runs before it says that older goroutines are paused.
 const stall = 3 * time.Second
-
-func awaitOlderGoroutines() {
-	for i := 0; i < pausing && slices.Contains(slices.Collect(maps.Values(rt.Idle(false))), false); i++ {
-		time.Sleep(time.Millisecond)
-	}
-}
 
 func (p *Pass) explainStall(to *os.File) {
 	select {

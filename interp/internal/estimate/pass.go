@@ -81,7 +81,7 @@ func (p *Pass) Run(scope Scope, body func()) error {
 		return errors.New("an estimate cannot be made inside another")
 	}
 	defer resume()
-	awaitOlderGoroutines()
+	rt.AwaitPause()
 	fork, err := engine.Current().Fork()
 	if err != nil {
 		return err

@@ -133,16 +133,12 @@ func (f *function) declareResults(after *ssa.Alloc) {
 
 func (f *function) emitClosure(in *ssa.MakeClosure) {
 	function, captured := f.literal(in.Fn.(*ssa.Function)), f.uses(in.Bindings...)
-	inspectable := slices.ContainsFunc(captured, func(o operand) bool { return rt.Leads(o.typ) })
 	f.compute(in, captured, func(in []reflect.Value) reflect.Value {
 		closure := &rt.Closure{Function: function}
 		for _, v := range in {
 			closure.Captured = append(closure.Captured, rt.Copy(v))
 		}
 		rt.Escape(closure.Captured...) // a bound receiver; variables are captured by pointer
-		if inspectable || !function.Opaque() {
-			return closure.Inspectable()
-		}
-		return closure.Value()
+		return closure.Inspectable()
 	})
 }

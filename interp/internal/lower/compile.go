@@ -21,7 +21,9 @@ import (
 type Program struct {
 	// Statements is a func() that runs the cell's statements.
 	Statements reflect.Value
-	installs   []func()
+	// Functions are the statements and the cell's functions, but for generic ones.
+	Functions []*rt.Function
+	installs  []func()
 }
 
 // Install makes the cell's functions and methods the ones that all callers reach.
@@ -154,6 +156,9 @@ func (u *unit) entry(source *ssa.Function, declared check.Function) reflect.Valu
 	f := u.function(source)
 	f.Name = declared.Name
 	u.enter(outer, pos)
+	if declared.Object == nil || !compiledOnDemand(declared.Object) {
+		u.program.Functions = append(u.program.Functions, f)
+	}
 	return (&rt.Closure{Function: f}).Inspectable()
 }
 

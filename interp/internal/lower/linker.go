@@ -20,6 +20,7 @@ type Linker struct {
 	types    *mirror.Universe
 	storage  map[slot]reflect.Value
 	standIns map[string]any
+	builtIn  map[*types.Func]reflect.Value // see BuiltInValue
 	// recovering is by a method's name; see methodRecovers.
 	recovering map[string]*atomic.Bool
 
@@ -36,7 +37,7 @@ type slot struct {
 
 // NewLinker returns a linker for a new notebook.
 func NewLinker(lib *library.Library) (*Linker, error) {
-	l := &Linker{library: lib, storage: map[slot]reflect.Value{}, recovering: map[string]*atomic.Bool{}, instances: map[*types.Func][]*instance{}}
+	l := &Linker{library: lib, storage: map[slot]reflect.Value{}, builtIn: map[*types.Func]reflect.Value{}, recovering: map[string]*atomic.Bool{}, instances: map[*types.Func][]*instance{}}
 	var err error
 	if l.types, err = mirror.New(host{l}); err != nil {
 		return nil, err

@@ -90,7 +90,7 @@ func (f *function) functionValue(function *ssa.Function) operand {
 	case gotype.InNotebook(object):
 		return f.latest(must(f.Variable(object)))
 	default:
-		return f.symbol(f.withLayout(printingReadably(object, must(f.compiled(object))), f.layout(plainSignature(function.Signature))))
+		return f.symbol(f.withLayout(must(f.BuiltInValue(object)), f.layout(plainSignature(function.Signature))))
 	}
 }
 

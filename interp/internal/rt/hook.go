@@ -3,6 +3,8 @@ package rt
 import (
 	"context"
 	"errors"
+	"maps"
+	"slices"
 	"sync/atomic"
 	"time"
 
@@ -56,7 +58,7 @@ func (f *Frame) Here() source.Position { return f.Shown(f.at(f.site().Line)) }
 // hookFor gives the hook for a call that compiled code makes on a goroutine of its own, or nil.
 func hookFor(function *Function) Hook {
 	p := paused.Load()
-	if function.Hook == nil && p != nil && p.hook.Claims(function) {
+	if function.Hook == nil && p != nil && p.hook != nil && p.hook.Claims(function) {
 		return p.hook
 	}
 	return function.Hook
@@ -97,13 +99,21 @@ type pause struct {
 var paused atomic.Pointer[pause]
 
 // Pause makes each goroutine that has no hook wait at its next store, back edge or wake-up, until resume
-// is called. Meanwhile the hook is asked whether it Claims new callbacks. Pause fails if one is in force.
+// is called. Meanwhile the hook, unless it is nil, is asked whether it Claims new callbacks. Pause fails if one is in force.
 func Pause(hook Hook) (resume func(), ok bool) {
 	p := &pause{hook, make(chan struct{})}
 	return func() {
 		paused.Store(nil)
 		close(p.resumed)
 	}, paused.CompareAndSwap(nil, p)
+}
+
+// AwaitPause follows Pause. It gives the goroutines a moment to get there, which one in compiled code may not.
+func AwaitPause() {
+	const milliseconds = 300
+	for i := 0; i < milliseconds && slices.Contains(slices.Collect(maps.Values(Idle(false))), false); i++ {
+		time.Sleep(time.Millisecond)
+	}
 }
 
 // Idle tells, by their numbers, which goroutines are paused or waiting for a channel or a lock.

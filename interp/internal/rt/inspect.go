@@ -62,12 +62,6 @@ func (c *Closure) Inspectable() reflect.Value {
 	return value
 }
 
-// Opaque reports whether ClosureOf need not find the function's closures, unless they capture what leads to tensors.
-func (f *Function) Opaque() bool {
-	m := &f.Mentions
-	return f.Recovers == nil && len(m.Variables)+len(m.Functions)+len(m.Boxed) == 0
-}
-
 // ClosureOf returns the closure behind an addressable func value, or nil.
 func ClosureOf(function reflect.Value) *Closure {
 	if pointer, ok := closures.Load(funcAddress(function)); ok {
@@ -75,6 +69,9 @@ func ClosureOf(function reflect.Value) *Closure {
 	}
 	return nil
 }
+
+// SameFunc reports whether two addressable func values are copies of one.
+func SameFunc(a, b reflect.Value) bool { return funcAddress(a) == funcAddress(b) }
 
 func funcAddress(function reflect.Value) uintptr {
 	return uintptr(*(*unsafe.Pointer)(function.Addr().UnsafePointer()))

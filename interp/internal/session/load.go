@@ -1,0 +1,159 @@
+package session
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"go/types"
+	"io"
+	"io/fs"
+	"runtime"
+	"slices"
+
+	"gokernel/internal/compute/engine"
+	"gokernel/internal/files/archive"
+	"gokernel/internal/stored"
+	"gokernel/internal/units"
+	"gokernel/interp/internal/check"
+	"gokernel/interp/internal/rt"
+)
+
+// Load adds a session's names to the notebook, in place of any that it has too. If that fails, nothing
+// has changed, unless the error is a *ChangedPackageError.
+func Load(interrupt context.Context, n *Notebook, from *archive.Reader) (Summary, error) {
+	doc, err := readDocument(from)
+	if err != nil {
+		return Summary{}, err
+	}
+	resume, ok := rt.Pause(nil)
+	if !ok {
+		return Summary{}, errors.New("a session cannot be loaded during an estimate")
+	}
+	defer resume()
+	rt.AwaitPause()
+	d := &decoder{
+		resolver: resolver{Notebook: n, cells: map[int]*replayed{}, packages: map[int]*check.SourcePackage{}},
+		arrays:   arrayReader{interrupt, from},
+	}
+	defer func() { engine.Release(d.tensors...) }()
+	before, restoreNames, restoreCode, restoreJournal := n.Names.Bindings(), n.Names.Checkpoint(), n.Linker.Checkpoint(), n.Journal.Checkpoint()
+	var done []*check.Cell
+	settings, err := d.decode(doc, &done)
+	if err != nil {
+		restoreNames()
+		restoreJournal()
+		for _, cell := range slices.Backward(done) {
+			restoreCode(cell)
+		}
+		return Summary{}, err
+	}
+	for _, apply := range settings {
+		apply()
+	}
+	return d.commit(doc, before)
+}
+
+func readDocument(from *archive.Reader) (*document, error) {
+	content, size, err := from.Member(documentName)
+	switch {
+	case errors.Is(err, fs.ErrNotExist):
+		return nil, fmt.Errorf("it is not a session, since it has no %s", documentName)
+	case err != nil:
+		return nil, err
+	case size > largestDocument:
+		return nil, fmt.Errorf("its %s takes %s, and a session may have %s", documentName, units.Format(size), units.Format(largestDocument))
+	}
+	text, err := io.ReadAll(content)
+	if err != nil {
+		return nil, err
+	}
+	var doc document
+	if err := json.Unmarshal(text, &doc.header); err != nil { // alone, since the rest may differ in another version
+		return nil, damaged("%w", err)
+	}
+	if doc.Format != formatName || doc.Version < 1 {
+		return nil, errors.New("it is not a session")
+	}
+	if doc.Version > formatVersion {
+		return nil, fmt.Errorf("it has version %d of the format, from a newer gokernel; this one reads up to version %d", doc.Version, formatVersion)
+	}
+	decoder := json.NewDecoder(bytes.NewReader(text))
+	decoder.UseNumber()
+	if err := decoder.Decode(&doc); err != nil {
+		return nil, damaged("%w", err)
+	}
+	return &doc, nil
+}
+
+// decode does all that can fail. It changes declarations, but no variable.
+func (d *decoder) decode(doc *document, done *[]*check.Cell) (settings []func(), err error) {
+	defer func() {
+		switch failure := recover().(type) {
+		case nil:
+		case runtime.Error:
+			err = damaged("%w", failure)
+		case error:
+			err = failure
+		default:
+			err = damaged("%v", failure)
+		}
+	}()
+	for name, setting := range stored.Settings() {
+		if text, ok := doc.Settings[name]; ok {
+			settings = append(settings, must(setting.Parse(text)))
+		}
+	}
+	require(d.replay(d.arrays.interrupt, doc, done))
+	require(d.addTypes(doc.Types))
+	for _, name := range doc.Names {
+		if d.Names.Lookup(name) == nil {
+			return nil, damaged("no cell declares %q", name)
+		}
+	}
+	if len(*done) == 0 {
+		return settings, nil
+	}
+	latest := (*done)[len(*done)-1]
+	for _, spec := range doc.Tensors {
+		d.tensors = append(d.tensors, must(d.arrays.tensor(spec)))
+	}
+	for _, spec := range doc.Objects {
+		d.objects = append(d.objects, d.makeObject(spec, latest))
+	}
+	for _, o := range d.objects {
+		d.fill(o)
+	}
+	return settings, d.Linker.CompileWanted(latest)
+}
+
+func (d *decoder) commit(doc *document, before check.Bindings) (Summary, error) {
+	changed := changedPackages(doc)
+	depends := func(types.Object) bool { return false }
+	if len(changed) > 0 {
+		depends = d.dependenceOn(changed).ofName
+	}
+	var left []string
+	loading := map[string]bool{}
+	for _, name := range doc.Names {
+		if loading[name] = !depends(d.Names.Lookup(name)); !loading[name] {
+			left = append(left, name)
+		}
+	}
+	assigned := slices.DeleteFunc(slices.Clone(d.objects), func(o *loaded) bool { return o.variable == nil || depends(o.variable) })
+	d.Forget(d.Names.Rebind(before, loading, changed)...)
+	for _, o := range assigned {
+		memory := o.element.at(o.start)
+		rt.Zero(memory)
+		rt.Inspect(func() { memory.Set(o.staged) })
+	}
+	summary := Summary{Names: len(doc.Names) - len(left), Tensors: len(d.tensors), Lost: doc.Lost}
+	for _, v := range d.tensors {
+		summary.Bytes += int64(v.Len()) * int64(v.Type().Size())
+	}
+	if len(left) > 0 {
+		return summary, &ChangedPackageError{changed, left}
+	}
+	return summary, nil
+}
