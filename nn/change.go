@@ -32,8 +32,7 @@ func (c *change) commit() error {
 		return err
 	}
 	for i, place := range c.places {
-		engine.Journal(place, &mu)
-		*place = c.next[i]
+		journaled(place, c.next[i])
 	}
 	return nil
 }
@@ -47,4 +46,10 @@ func temporarily(f func()) {
 		f()
 		return nil
 	})
+}
+
+// journaled sets a place that mu guards, in a way that the end of an estimate undoes.
+func journaled[T any](place *T, next T) {
+	engine.Journal(place, &mu)
+	*place = next
 }

@@ -213,8 +213,8 @@ func saveOptimizer(o *Optimizer) optimizerForm {
 }
 
 func loadOptimizer(o *Optimizer, f optimizerForm) {
-	if _, known := methods[f.Constructor]; known {
-		*o = *bareOptimizer(f.Constructor, optionsOf(f.Options))
+	if _, known := algorithms[f.Constructor]; known {
+		o.recipe = newRecipe(f.Constructor, optionsOf(f.Options))
 	} else if f.Constructor != "" {
 		panic(misuse(f.Constructor, "there is no such optimiser"))
 	}

@@ -16,9 +16,15 @@ type Optimizer struct {
 	// LR is the learning rate, which may be changed between steps.
 	LR float64
 
-	rule     rule
-	settings settings
-	states   []state
+	recipe
+	states []state
+}
+
+// A recipe is an algorithm with its settings.
+type recipe struct {
+	settings     settings // as they were given
+	rule         rule
+	averageNames []string
 }
 
 // A state is what an optimiser remembers of one parameter.
@@ -35,8 +41,7 @@ type averages [2]*tensor.Tensor
 type rule func(weight, gradient *tensor.Tensor, previous averages, rate float64, step int) (*tensor.Tensor, averages)
 
 func newOptimizer(op string, model any, rate float64, options []Option) *Optimizer {
-	o := bareOptimizer(op, options)
-	o.LR = checkedRate(op, rate)
+	o := &Optimizer{recipe: newRecipe(op, options), LR: checkedRate(op, rate)}
 	trainable := false
 	for _, found := range survey(op, model).params {
 		o.states = append(o.states, state{param: weak.Make(found.Param)})
@@ -48,9 +53,14 @@ func newOptimizer(op string, model any, rate float64, options []Option) *Optimiz
 	return o
 }
 
-func bareOptimizer(op string, options []Option) *Optimizer {
-	s := settingsFor(op, options, methods[op].options...)
-	return &Optimizer{rule: methods[op].rule(s), settings: s}
+func newRecipe(op string, options []Option) recipe {
+	var allowed []string
+	for _, o := range algorithms[op].defaults {
+		allowed = append(allowed, o.name)
+	}
+	r := recipe{settings: settingsFor(op, options, allowed...)}
+	r.rule, r.averageNames = algorithms[op].rule(r.settings.completed())
+	return r
 }
 
 func checkedRate(op string, rate float64) float64 {
@@ -67,7 +77,7 @@ func checkedRate(op string, rate float64) float64 {
 // Other goroutines, even those that loss starts, are outside the step, and see its changes when it ends.
 // It panics if the result depends on what they read of the parameters meanwhile.
 func (o *Optimizer) Step(loss func() *tensor.Tensor) *tensor.Tensor {
-	if o == nil || o.rule == nil || loss == nil {
+	if !o.made() || loss == nil {
 		panic(misuse("Step", "it needs an optimiser from SGD, Adam or AdamW, and a function"))
 	}
 	rate := checkedRate("Step", o.LR)
@@ -79,6 +89,9 @@ func (o *Optimizer) Step(loss func() *tensor.Tensor) *tensor.Tensor {
 		return result
 	})
 }
+
+// made reports whether o came from a constructor.
+func (o *Optimizer) made() bool { return o != nil && o.rule != nil }
 
 // update changes weights, statistics and the optimiser's state in one transaction.
 func (o *Optimizer) update(s *step, rate float64) {
@@ -105,8 +118,7 @@ func (o *Optimizer) update(s *step, rate float64) {
 	})
 	check(c.commit())
 	for _, t := range s.trainees {
-		engine.Journal(&t.state.steps, &mu)
-		t.state.steps++
+		journaled(&t.state.steps, t.state.steps+1)
 	}
 }
 

@@ -68,16 +68,6 @@ func (p *Param) shaped(op, field string, shape ...int) *tensor.Tensor {
 	return t
 }
 
-// snapshot reads parameters between two steps of any other goroutine.
-func snapshot(params []named) (tensors []*tensor.Tensor) {
-	mu.Lock()
-	defer mu.Unlock()
-	for _, p := range params {
-		tensors = append(tensors, p.read())
-	}
-	return tensors
-}
-
 // Set gives the parameter the elements of t, which must have its shape and is converted to its type, though never from complex to real.
 // Inside a step that is part of the step, and is undone if the step fails. The gradient passes through to what t was made from.
 func (p *Param) Set(t *tensor.Tensor) {
@@ -118,8 +108,11 @@ func fits(old *tensor.Tensor, shape []int, d tensor.DType) bool {
 }
 
 // like brings t to the type and the device of a model tensor.
-func like(model, t *tensor.Tensor) *tensor.Tensor {
-	if t = t.To(model.DType()); cast.Value(model).OnHost() {
+func like(model, t *tensor.Tensor) *tensor.Tensor { return beside(model, t.To(model.DType())) }
+
+// beside brings t to the device of a model tensor.
+func beside(model, t *tensor.Tensor) *tensor.Tensor {
+	if cast.Value(model).OnHost() {
 		return t.CPU()
 	}
 	return t.GPU()
@@ -131,6 +124,12 @@ func assign(op string, params []named, next func(i int, old *tensor.Tensor) *ten
 	defer mu.Unlock()
 	var c change
 	defer c.discard()
+	c.assign(op, params, next)
+	return c.commit()
+}
+
+// assign adds parameters to the change or, inside a step, to that.
+func (c *change) assign(op string, params []named, next func(i int, old *tensor.Tensor) *tensor.Tensor) {
 	s := currentStep()
 	for i, p := range params {
 		temporarily(func() {
@@ -141,5 +140,4 @@ func assign(op string, params []named, next func(i int, old *tensor.Tensor) *ten
 			}
 		})
 	}
-	return c.commit()
 }

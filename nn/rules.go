@@ -6,16 +6,26 @@ import (
 	"gokernel/tensor"
 )
 
-// A method is a kind of optimiser.
-type method struct {
-	options []string
-	rule    func(settings) rule
+// An algorithm is a kind of optimiser.
+type algorithm struct {
+	defaults []Option // one for each option that it takes
+	// rule gets every option. It also gives PyTorch's names for the averages that the rule keeps.
+	rule func(settings) (rule, []string)
 }
 
-var methods = map[string]method{
-	"SGD":   {[]string{"Momentum", "WeightDecay"}, sgd},
-	"Adam":  {[]string{"Betas", "Eps", "WeightDecay"}, func(s settings) rule { return adam(s, s.numbers("WeightDecay", 0)[0], 0) }},
-	"AdamW": {[]string{"Betas", "Eps", "WeightDecay"}, func(s settings) rule { return adam(s, 0, s.numbers("WeightDecay", 0.01)[0]) }},
+var algorithms = map[string]algorithm{
+	"SGD":   {[]Option{Momentum(0), WeightDecay(0)}, sgd},
+	"Adam":  {[]Option{Betas(0.9, 0.999), Eps(1e-8), WeightDecay(0)}, adam},
+	"AdamW": {[]Option{Betas(0.9, 0.999), Eps(1e-8), WeightDecay(0.01)}, adam},
+}
+
+// completed gives an optimiser's settings with the defaults filled in.
+func (s settings) completed() settings {
+	all := settings{op: s.op}
+	for _, o := range algorithms[s.op].defaults {
+		all.options = append(all.options, Option{name: o.name, numbers: s.numbers(o.name, o.numbers...)})
+	}
+	return all
 }
 
 // SGD returns stochastic gradient descent on a model's parameters. It takes Momentum and WeightDecay, both 0 by default.
@@ -23,15 +33,19 @@ func SGD(model any, learningRate float64, options ...Option) *Optimizer {
 	return newOptimizer("SGD", model, learningRate, options)
 }
 
-func sgd(s settings) rule {
-	momentum, decay := s.numbers("Momentum", 0)[0], s.numbers("WeightDecay", 0)[0]
+func sgd(s settings) (rule, []string) {
+	momentum, decay := s.numbers("Momentum")[0], s.numbers("WeightDecay")[0]
+	var kept []string
+	if momentum != 0 {
+		kept = []string{"momentum_buffer"}
+	}
 	return func(w, g *tensor.Tensor, previous averages, rate float64, _ int) (*tensor.Tensor, averages) {
 		if g = decayed(g, w, decay); momentum == 0 {
 			return w.Sub(g.Mul(rate)), averages{}
 		}
 		velocity := accumulated(previous[0], momentum, g)
 		return w.Sub(velocity.Mul(rate)), averages{velocity}
-	}
+	}, kept
 }
 
 // Adam returns the Adam optimiser for a model's parameters. It takes Betas (0.9, 0.999), Eps (1e-8) and
@@ -45,8 +59,12 @@ func AdamW(model any, learningRate float64, options ...Option) *Optimizer {
 	return newOptimizer("AdamW", model, learningRate, options)
 }
 
-func adam(s settings, decay, shrinkage float64) rule {
-	betas, eps := s.numbers("Betas", 0.9, 0.999), s.numbers("Eps", 1e-8)[0]
+func adam(s settings) (rule, []string) {
+	betas, eps := s.numbers("Betas"), s.numbers("Eps")[0]
+	decay, shrinkage := s.numbers("WeightDecay")[0], 0.0
+	if s.op == "AdamW" {
+		decay, shrinkage = 0, decay
+	}
 	if max(betas[0], betas[1]) >= 1 {
 		panic(misuse(s.op, "Betas must be below 1, not %v", betas))
 	}
@@ -59,7 +77,7 @@ func adam(s settings, decay, shrinkage float64) rule {
 			return mean.Div(square.Mul(unbias(betas[1])).Sqrt().Add(eps))
 		})
 		return w.Mul(1 - rate*shrinkage).Sub(direction.Mul(rate * unbias(betas[0]))), averages{mean, square}
-	}
+	}, []string{"exp_avg", "exp_avg_sq"}
 }
 
 func decayed(g, w *tensor.Tensor, decay float64) *tensor.Tensor {

@@ -2,6 +2,7 @@ package tensor
 
 import (
 	"math"
+	"slices"
 
 	"gokernel/internal/compute/engine"
 	"gokernel/internal/device/op"
@@ -11,6 +12,24 @@ import (
 // Seed makes the following random tensors repeatable. Rand gives the same numbers on every device,
 // and Randn and Poisson the same to rounding.
 func Seed(seed int) { engine.Current().Seed(uint64(seed)) }
+
+// RNGState returns the state of the random generator, as a host copy of 16 Uint8s. It can be saved like any tensor.
+//
+//gokernel:eager
+func RNGState() *Tensor {
+	state := engine.Current().RandomState()
+	return wrap(must(engine.Upload(true, dtype.Uint8, []int{len(state)}, state[:])))
+}
+
+// SetRNGState goes back to a state from RNGState, so that the random tensors that followed it come again.
+func SetRNGState(state *Tensor) {
+	const name, size = "SetRNGState", len(engine.RandomState{})
+	v := state.value(name)
+	if v.Type() != dtype.Uint8 || !slices.Equal(v.Shape(), []int{size}) {
+		panic(misuse(name, "the state must be the Uint8[%d] that RNGState gave, and is %s", size, describe(v)))
+	}
+	engine.Current().SetRandomState(engine.RandomState(downloaded[byte](v, dtype.Uint8)))
+}
 
 // Rand returns Float32 numbers that are uniform in [0, 1).
 func Rand(shape ...int) *Tensor { return Float32.Rand(shape...) }

@@ -277,6 +277,44 @@ def test_a_model_can_be_parked_or_dropped_and_loaded(kernel, on_gpu):
     kernel.run("opt = nn.Adam(net, 0.01)\nopt.Step(loss)")
 
 
+RUN = """
+    type T = *tensor.Tensor
+    type Sine struct{ rate float64 }
+    func (s *Sine) Forward(x T) T { return x.Mul(s.rate).Sin() }
+    type Trainer struct { net nn.Layer; opt *nn.Optimizer; random *nn.Param; epoch int }
+    net := nn.Sequential(nn.Linear(8, 32), &Sine{2}, nn.Linear(32, 1))
+    opt, random := nn.Adam(net, 1e-2), nn.NewBuffer(tensor.RNGState())
+    run := map[string]any{"net": net, "opt": opt, "random": random}
+    func step() float64 {
+        x := tensor.Randn(64, 8)
+        return opt.Step(func() T { return nn.MSE(net.Forward(x), x.Sin().SumKeep(1)) }).Item()
+    }"""
+
+
+def test_a_training_resumes_in_a_new_kernel_with_the_same_losses(kernel, tmp_path):
+    losses = "fmt.Sprint(step(), step(), step())"
+    kernel.run(RUN + "\nfor range 20 { step(); opt.LR *= 0.99 }\nrandom.Set(tensor.RNGState())")
+    assert kernel.run('nn.Save("run.npz", run)').stderr == ""
+    wanted = kernel.run(f"fmt.Println({losses})").stdout
+    with np.load(tmp_path / "run.npz") as file:
+        assert file["opt.algorithm"].tobytes() == b"Adam"
+        assert file["opt.lr"] == pytest.approx(1e-2 * 0.99**20)
+        assert file["opt.betas"].tolist() == [0.9, 0.999]
+        assert file["opt.state.net.2.bias.step"] == 20
+        assert file["opt.state.net.0.weight.exp_avg_sq"].shape == (32, 8)
+        np.savez(tmp_path / "weights.npz", **{n: file[n] for n in file if not n.startswith("opt.")})
+
+    kernel.restart()
+    kernel.run(RUN)
+    assert "starts afresh" in kernel.run('nn.Load("weights.npz", run)').stderr
+    for argument in "run", "&Trainer{net, opt, random, 0}":
+        kernel.run(f'nn.Load("run.npz", {argument})\ntensor.SetRNGState(random.Value())')
+        assert kernel.run(f"fmt.Println({losses})").stdout == wanted
+
+    assert '["epoch"]' in kernel.run('nn.Save("a.npz", Trainer{net, opt, random, 3})').stderr
+    assert '"epoch" (int)' in kernel.run('run["epoch"] = 7\nnn.Save("a.npz", run); 0').stderr
+
+
 def test_a_batch_too_large_for_the_limit_fails_cleanly_and_a_smaller_one_trains(kernel, on_gpu):
     side, limit = (1024, 3 * GIB) if on_gpu else (128, 36 * MIB)
     kernel.run(f"side := {side}\n{ENCODER_DECODER}\nx := tensor.Rand(20, 10, side, side)")

@@ -1,0 +1,259 @@
+package nn
+
+import (
+	"cmp"
+	"encoding/binary"
+	"fmt"
+	"slices"
+	"strings"
+
+	"gokernel/internal/compute/engine"
+	"gokernel/internal/dtype"
+	"gokernel/internal/files"
+	"gokernel/internal/memory"
+	"gokernel/tensor"
+)
+
+// Load gives a model's parameters and buffers the arrays of a .npz file, converted to their types. The names and
+// the shapes must be exactly the model's. An optimiser beside the model takes the settings and the state that Save
+// wrote; if the file has none, it starts afresh, with a warning. After an error everything is as it was.
+//
+//gokernel:mustcheck
+func Load(path string, model any) (err error) {
+	found := survey("Load", model)
+	found.distinctlyNamed()
+	if err := found.checkEntries(); err != nil {
+		return err
+	}
+	if len(found.optimizers) > 0 && Training() {
+		return misuse("Load", "an optimiser cannot be loaded inside a step")
+	}
+	file, err := files.Open(path, engine.Poller())
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+	l := &loading{census: found, path: path, file: file, unread: map[string]bool{}}
+	if err := misuseIn(l.plan); err != nil || l.err != nil {
+		return cmp.Or(err, l.err)
+	}
+	temporarily(func() { err = l.apply() })
+	if err != nil {
+		return fmt.Errorf("loading weights from %s: %w", path, err)
+	}
+	for _, name := range l.afresh {
+		warn(fmt.Sprintf("%s has no state for the optimiser %q, which starts afresh.", path, name))
+	}
+	return nil
+}
+
+// A loading is a file that is matched to a model before anything changes.
+type loading struct {
+	*census
+	path    string
+	file    *files.File
+	unread  map[string]bool
+	missing []string
+	err     error // the first; names that differ are reported before it
+
+	arrays  []files.Stored // the parameters', and then the averages'
+	resumed []resumed
+	afresh  []string
+}
+
+// resumed is what an optimiser will become.
+type resumed struct {
+	optimizer *Optimizer
+	rate      float64
+	recipe    recipe
+	states    map[*state]resumedState // the others start from nothing
+}
+
+type resumedState struct {
+	param    *Param
+	steps    int
+	averages []int // indices of arrays
+}
+
+func (l *loading) plan() {
+	for _, name := range l.file.Names() {
+		l.unread[name] = true
+	}
+	for _, p := range l.params {
+		l.wantArray(p.name, p.Param)
+	}
+	for _, o := range l.optimizers {
+		if l.unread[join(o.name, algorithmName)] {
+			l.resumed = append(l.resumed, l.resume(o))
+		} else {
+			l.resumed = append(l.resumed, resumed{optimizer: o.Optimizer, rate: o.LR, recipe: o.recipe})
+			l.afresh = append(l.afresh, o.name)
+		}
+	}
+	if mismatch := l.mismatch(); mismatch != "" {
+		panic(misuse("Load", "%s does not fit the model: %s", l.path, mismatch))
+	}
+}
+
+func (l *loading) resume(o namedOptimizer) resumed {
+	op := o.settings.op
+	if saved := l.text(join(o.name, algorithmName)); saved != op && l.err == nil {
+		panic(misuse("Load", "the optimiser %q is %q in %s, and %q here", o.name, saved, l.path, op))
+	}
+	var options []Option
+	for _, usual := range algorithms[op].defaults {
+		numbers := slices.Clone(usual.numbers)
+		l.readNumbers(join(o.name, snakeCase(usual.name)), dtype.Float64, numbers)
+		if !slices.Equal(numbers, usual.numbers) {
+			options = append(options, Option{name: usual.name, numbers: numbers})
+		}
+	}
+	r := resumed{optimizer: o.Optimizer, states: map[*state]resumedState{}}
+	if err := misuseIn(func() { r.recipe = newRecipe(op, options) }); err != nil {
+		panic(misuse("Load", "the settings of %q in %s are not valid: %v", o.name, l.path, err))
+	}
+	l.readNumbers(join(o.name, rateName), dtype.Float64, &r.rate)
+	for _, s := range l.lockedStatesOf(o) {
+		var steps int64
+		l.readNumbers(join(s.name, stepName), dtype.Int64, &steps)
+		if steps < 0 {
+			l.fail(misuse("Load", "%s is %d in %s", join(s.name, stepName), steps, l.path))
+		}
+		next := resumedState{param: s.param, steps: int(steps)}
+		if steps > 0 {
+			for _, name := range r.recipe.averageNames {
+				next.averages = append(next.averages, l.wantArray(join(s.name, name), s.param))
+			}
+		}
+		r.states[s.state] = next
+	}
+	return r
+}
+
+func (l *loading) lockedStatesOf(o namedOptimizer) []namedState {
+	mu.Lock()
+	defer mu.Unlock()
+	return l.statesOf(o)
+}
+
+func (l *loading) fail(err error) { l.err = cmp.Or(l.err, err) }
+
+func (l *loading) find(name string) (array files.Stored, ok bool) {
+	if _, has := l.unread[name]; !has {
+		l.missing = append(l.missing, name)
+		return array, false
+	}
+	l.unread[name] = false
+	array, err := l.file.Find(name)
+	l.fail(err)
+	return array, err == nil
+}
+
+// wantArray adds an array that must fit a parameter, and gives its index.
+func (l *loading) wantArray(name string, p *Param) int {
+	a, ok := l.find(name)
+	if old := p.current("Load"); ok && !fits(old, a.Shape, tensor.DType(a.DType)) {
+		l.fail(misuse("Load", "%s is %v%v in %s, and %s in the model", name, a.DType, a.Shape, l.path, describe(old)))
+	}
+	l.arrays = append(l.arrays, a)
+	return len(l.arrays) - 1
+}
+
+// readNumbers fills a slice or a variable, or else leaves it alone. It makes no tensor, so an estimate reads the real numbers.
+func (l *loading) readNumbers(name string, d dtype.DType, into any) {
+	a, ok := l.find(name)
+	if !ok {
+		return
+	}
+	data := make([]byte, binary.Size(into))
+	if shape := shapeOf(len(data) / d.Size()); a.DType != d || !slices.Equal(a.Shape, shape) {
+		l.fail(misuse("Load", "%s is %v%v in %s, and must be %v%v", name, a.DType, a.Shape, l.path, d, shape))
+		return
+	}
+	err := a.Decode(data)
+	if err == nil {
+		_, err = binary.Decode(data, binary.NativeEndian, into)
+	}
+	l.fail(err)
+}
+
+func (l *loading) text(name string) string {
+	const longest = 64
+	a, _ := l.find(name)
+	text := make([]byte, min(engine.Elements(a.Shape), longest))
+	l.readNumbers(name, dtype.Uint8, text)
+	return string(text)
+}
+
+// mismatch says how the file's names differ from the model's. PyTorch also writes a count of batches, and a shared
+// parameter under each of its names. An optimiser that is not asked for is passed over, as when a model is only to predict.
+func (l *loading) mismatch() string {
+	names := l.file.Names()
+	if slices.Equal(names, []string{""}) {
+		return "it holds one array without a name, and is not .npz"
+	}
+	passedOver := slices.Clone(l.repeats)
+	for _, name := range names {
+		if optimizer, is := strings.CutSuffix(name, "."+algorithmName); is && l.unread[name] {
+			passedOver = append(passedOver, optimizer)
+		}
+	}
+	extra := slices.DeleteFunc(names, func(name string) bool {
+		return !l.unread[name] || strings.HasSuffix(name, "num_batches_tracked") ||
+			slices.ContainsFunc(passedOver, func(prefix string) bool { return strings.HasPrefix(name+".", prefix+".") })
+	})
+	var problems []string
+	if len(l.missing) > 0 {
+		problems = append(problems, "the file lacks "+some(l.missing))
+	}
+	if len(extra) > 0 {
+		problems = append(problems, "the model lacks "+some(extra))
+	}
+	return strings.Join(problems, ", and ")
+}
+
+// apply reads every array, and then changes the model and its optimisers in one transaction.
+func (l *loading) apply() error {
+	loaded := make([]*tensor.Tensor, len(l.arrays))
+	for i, a := range l.arrays {
+		v, err := engine.Produce(a.DType, a.Shape, a.Decode)
+		if err != nil {
+			return err
+		}
+		loaded[i] = tensorOf(v)
+	}
+	mu.Lock()
+	defer mu.Unlock()
+	var c change
+	defer c.discard()
+	c.assign("Load", l.params, func(i int, old *tensor.Tensor) *tensor.Tensor { return like(old, loaded[i]) })
+	for _, r := range l.resumed {
+		temporarily(func() { r.setAverages(&c, loaded) })
+	}
+	if err := c.commit(); err != nil {
+		return err
+	}
+	for _, r := range l.resumed {
+		o := r.optimizer
+		journaled(&o.LR, r.rate)
+		journaled(&o.recipe, r.recipe)
+		for i := range o.states {
+			journaled(&o.states[i].steps, r.states[&o.states[i]].steps)
+		}
+	}
+	return nil
+}
+
+// setAverages keeps their types, which differ from the parameters' between To and the next step.
+func (r resumed) setAverages(c *change, loaded []*tensor.Tensor) {
+	for i := range r.optimizer.states {
+		s := &r.optimizer.states[i]
+		var next averages
+		for k, array := range r.states[s].averages {
+			next[k] = beside(r.states[s].param.value, loaded[array])
+		}
+		for k := range next {
+			c.set(&s.averages[k], next[k], memory.OptimiserState)
+		}
+	}
+}
