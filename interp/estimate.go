@@ -31,6 +31,7 @@ func (n *Notebook) Estimate(cell Cell) (*Estimate, error) {
 	}
 	r := estimate.Explore(run)
 	r.FindLeast(run)
+	r.TrySpilling(run)
 	failure, _ := errors.AsType[*Error](r.Failure)
 	switch {
 	case r.Interrupted:
@@ -83,7 +84,7 @@ func (n *Notebook) start(run *rt.Run, statements reflect.Value) <-chan rt.Outcom
 
 // estimateCall is tensor.Estimate on a cell's own goroutine.
 func (n *Notebook) estimateCall(run *rt.Run, f func()) (engine.Findings, []string) {
-	r := estimate.Explore(func(pass *estimate.Pass) estimate.Ending {
+	call := func(pass *estimate.Pass) estimate.Ending {
 		var outcome rt.Outcome
 		err := pass.Run(estimate.Scope{Variables: n.roots()}, func() { outcome = <-pass.Start(run, reflect.ValueOf(f)) })
 		switch {
@@ -95,10 +96,12 @@ func (n *Notebook) estimateCall(run *rt.Run, f func()) (engine.Findings, []strin
 			err = exitError(outcome.Exit)
 		}
 		return estimate.Ending{Failure: err, Interrupted: outcome.Stopped != nil, Outcome: outcome}
-	})
+	}
+	r := estimate.Explore(call)
+	r.TrySpilling(call)
 	rt.Adopt(r.Outcome)
 	if r.Refusal != nil {
 		panic(r.Refusal)
 	}
-	return r.Findings, r.Sentences()
+	return r.Findings, r.Spilling.Before(r.Sentences())
 }

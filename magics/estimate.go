@@ -49,12 +49,26 @@ func (s *Shell) printEstimate(body interp.Cell) error {
 		return err
 	}
 	d := &e.Device
-	return json.NewEncoder(os.Stdout).Encode(estimateJSON{
+	report := estimateJSON{
 		Peak: d.Peak, Total: d.Total(), Needed: e.Least, Fits: e.Fits(), Partial: e.Partial, Device: d.Device, Cell: d.Line.Cell, Line: d.Line.Line,
 		Parameters: d.ByKind[memory.Parameter], Activations: d.ByKind[memory.Activation], Gradients: d.ByKind[memory.Gradient],
 		Optimizer: d.ByKind[memory.OptimiserState], Work: d.ByKind[memory.WorkArea],
-		Libraries: d.Libraries, Context: d.Context, Host: e.Host.Peak, Notes: append([]string{}, e.Notes...),
-	})
+		Libraries: d.Libraries, Context: d.Context, Host: e.Host.Peak, Notes: e.Spilling.Before(e.Notes),
+	}
+	if p := e.Spilling; p.Outcome != memory.Untried {
+		report.FitsWithSpill = new(p.Fits())
+	}
+	if p := e.Spilling; p.Fits() {
+		report.Moved, report.MovedPerIteration = ifKnown(p.Moved), ifKnown(p.EachIteration)
+	}
+	return json.NewEncoder(os.Stdout).Encode(report)
+}
+
+func ifKnown(bytes int64) *int64 {
+	if bytes == memory.Unknown {
+		return nil
+	}
+	return &bytes
 }
 
 // The keys of this type are promised to programs that read them.
@@ -76,4 +90,8 @@ type estimateJSON struct {
 	Context     int64    `json:"context"`
 	Host        int64    `json:"host"`
 	Notes       []string `json:"notes"`
+	// These are null where they are not known, and the last two if the cell would not run.
+	FitsWithSpill     *bool  `json:"fits_with_spill"`
+	Moved             *int64 `json:"moved"`
+	MovedPerIteration *int64 `json:"moved_per_iteration"`
 }

@@ -27,7 +27,7 @@ var kindNames = []struct {
 
 func (s *Shell) estimateView(e *interp.Estimate) memoryView {
 	d := &e.Device
-	v := memoryView{Device: verdict(e), Figures: s.peakSentence(d), Notes: e.Notes}
+	v := memoryView{Device: strings.TrimSpace(verdict(e) + " " + e.Spilling.Sentence()), Figures: s.peakSentence(d), Notes: e.Notes}
 	for i, k := range kindNames {
 		if r := newRow(k.name, d.ByKind[k.kind], k.detail); r.Bytes > 0 {
 			r.Colour = tensorColours[i]
@@ -65,7 +65,7 @@ func (s *Shell) lineAt(at memory.Origin) string {
 func verdict(e *interp.Estimate) string {
 	d := &e.Device
 	room := fmt.Sprintf("%s has room for %s", d.Device, units.Format(d.Room))
-	if d.Limit > 0 && d.Limit <= d.Room {
+	if d.Limited() {
 		room = fmt.Sprintf("the limit on %s is %s", d.Device, units.Format(d.Limit))
 	} else if d.Limit > 0 {
 		room += ", which is less than the limit"

@@ -15,6 +15,11 @@ type MemoryEstimate struct {
 	Total, Libraries, Context int64
 	// Fits reports whether the work could be done now, in the free memory of the device and under its limit.
 	Fits bool
+	// FitsWithSpill reports whether it could be done under %spill on. For work that does not fit, only a notebook can tell.
+	FitsWithSpill bool
+	// MovedPerIteration is what spilling would then copy, both ways, in an iteration of the loop that moves most.
+	// It is -1 if that is not known.
+	MovedPerIteration int64
 	// Partial reports that some work was neither run nor extrapolated, so that the figures are lower bounds.
 	Partial bool
 	// Notes are sentences on what the figures rest on: defaults, values that were read, loops that were cut short.
@@ -48,5 +53,6 @@ func Estimate(f func() *Tensor) (estimate MemoryEstimate) {
 		Peak: d.Peak, Parameters: d.ByKind[memory.Parameter], Activations: d.ByKind[memory.Activation],
 		Gradients: d.ByKind[memory.Gradient], OptimizerState: d.ByKind[memory.OptimiserState], WorkAreas: d.ByKind[memory.WorkArea],
 		Total: d.Total(), Libraries: d.Libraries, Context: d.Context, Fits: findings.Fits(), Partial: findings.Partial, Notes: notes,
+		FitsWithSpill: findings.Spilling.Fits(), MovedPerIteration: findings.Spilling.EachIteration,
 	}
 }

@@ -31,6 +31,9 @@ type Overhead struct {
 	Defaults []string
 }
 
+// Limited reports whether the limit leaves less room than the device does.
+func (d *Demand) Limited() bool { return d.Limit > 0 && d.Limit <= d.Room }
+
 // Slack is what is reserved beyond the peak: rounding, and the cache unless there is no room for one.
 func (d *Demand) Slack() int64 {
 	if d.Overflowed {

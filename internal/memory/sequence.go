@@ -29,7 +29,12 @@ func (s *Sequence[T]) Add(order int64, value T) {
 
 // Remove forgets a value, if it is there.
 func (s *Sequence[T]) Remove(order int64) {
-	if i, found := s.find(order); found {
+	switch i, found := s.find(order); {
+	case !found:
+	case i < len(s.entries)/2: // so that reading a long history from its start does not move all the rest each time
+		copy(s.entries[1:], s.entries[:i])
+		s.entries[0], s.entries = sequenced[T]{}, s.entries[1:]
+	default:
 		s.entries = slices.Delete(s.entries, i, i+1)
 	}
 }

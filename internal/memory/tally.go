@@ -171,11 +171,16 @@ func (t *Tally) dropExtra(a *allocation) {
 	}
 }
 
-// Of gives the serial number of a block's value, and the bytes that Multiply has added to it.
-func (t *Tally) Of(b Block) (serial uint64, extra int64) {
+// Extra is the bytes that Multiply has added to a block.
+func (t *Tally) Extra(b Block) int64 {
 	defer t.lock()()
-	a := t.live[b.Address]
-	return a.serial, a.extra.Bytes
+	return t.live[b.Address].extra.Bytes
+}
+
+// Overflowed reports whether the device has run out of memory.
+func (t *Tally) Overflowed() bool {
+	defer t.lock()()
+	return t.demand.Overflowed
 }
 
 // Tag changes the kind that a block counts as.

@@ -14,6 +14,7 @@ import (
 // Traffic is what spilling has moved in one cell.
 type Traffic struct {
 	Out, In int64 // bytes to the host, and back
+	Copies  int64
 	// Busy is the time in which some copy was under way.
 	Busy time.Duration
 	// OverLimit says that it was the limit, and not the device, that had no room.

@@ -37,7 +37,7 @@ func (e *Engine) collect() {
 		f.setAside(unreached)
 	}
 	if slices.ContainsFunc(e.devices(), func(d *deviceState) bool { return len(d.live) > 0 }) {
-		e.unlocked(runtime.GC)
+		e.findGarbage()
 	}
 	for _, d := range e.devices() {
 		for _, s := range d.garbage() {
@@ -47,6 +47,12 @@ func (e *Engine) collect() {
 	}
 }
 
+// findGarbage runs Go's collector, with the engine unlocked.
+func (e *Engine) findGarbage() {
+	defer e.trial.unanchor()()
+	e.unlocked(runtime.GC)
+}
+
 // garbage is sorted, since the order of freeing decides what the cache keeps, and an estimate must be repeatable.
 func (d *deviceState) garbage() (dead []*storage) {
 	for s := range d.live {
@@ -54,11 +60,11 @@ func (d *deviceState) garbage() (dead []*storage) {
 			dead = append(dead, s)
 		}
 	}
-	slices.SortFunc(dead, byAddress)
+	slices.SortFunc(dead, bySerial)
 	return dead
 }
 
-func byAddress(a, b *storage) int { return cmp.Compare(a.block.Address, b.block.Address) }
+func bySerial(a, b *storage) int { return cmp.Compare(a.serial, b.serial) }
 
 // collectIfDue may unlock the engine meanwhile.
 func (e *Engine) collectIfDue() {

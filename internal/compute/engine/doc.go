@@ -35,5 +35,5 @@
 // # Estimates
 //
 // An estimate is a Fork: a second engine, whose devices only count. It has its own copy of each older
-// value that it meets, so the first engine notices nothing.
+// value that it meets, so the first engine notices nothing. It does not spill unless Fork.Spill says so.
 package engine

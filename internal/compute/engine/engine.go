@@ -19,8 +19,9 @@ type Engine struct {
 	host, parking *deviceState
 	parked        parkingBackend
 	plans         *planner.Cache
-	unpooled      *Pool // stands in for the pool of every goroutine that has none, and owns nothing
-	fork          *Fork // nil unless the engine is an estimate's
+	unpooled      *Pool       // stands in for the pool of every goroutine that has none, and owns nothing
+	fork          *Fork       // nil unless the engine is an estimate's
+	trial         *spillTrial // nil unless that estimate spills
 	family        family
 	trace         atomic.Pointer[Trace]
 	poisoning     atomic.Bool

@@ -15,7 +15,8 @@ func Estimate(f func()) (findings Findings, notes []string) {
 	}
 	defer func() {
 		findings = fork.End()
-		notes = findings.Notes()
+		findings.Spilling = findings.Prospect() // there is no trial, since f cannot be taken back and run again
+		notes = findings.Spilling.Before(findings.Notes())
 		if len(findings.Reads) > 0 {
 			notes = append(notes, "Tensor values were read as NaN, so a branch that depends on them may go another way.")
 		}

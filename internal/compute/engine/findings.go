@@ -26,6 +26,16 @@ type Findings struct {
 	Untraced bool
 	// Partial says that work which may add to the peak was neither run nor extrapolated.
 	Partial bool
+
+	// Moved is the bytes that spilling has copied either way. Without Fork.Spill, that is only what came back.
+	Moved int64
+	// HostRoom, unless it is 0, is the host's share, which could take no more when the device overflowed.
+	HostRoom int64
+	// NeedsSpillOn says that the real engine's mode would not have spilled as this one did.
+	NeedsSpillOn bool
+
+	// Spilling is what all that comes to. An Estimator sets it.
+	Spilling memory.Prospect
 }
 
 // Fits reports whether the same work could be done now, on the device that is in use.
@@ -39,6 +49,17 @@ func (f *Findings) HostFits() bool {
 		return !f.Host.Overflowed
 	}
 	return f.Host.Peak-f.Host.Before+min(f.Device.Needed, f.Device.Room) <= f.Device.Room
+}
+
+// Prospect is what can be said of spilling without a trial of it.
+func (f *Findings) Prospect() memory.Prospect {
+	switch d := &f.Device; {
+	case f.Fits():
+		return memory.Prospect{Outcome: memory.Unneeded, Moved: f.Moved}
+	case f.Host.Overflowed, !d.OnGPU && !d.Limited():
+		return memory.Prospect{Outcome: memory.NoHostLeft}
+	}
+	return memory.Prospect{Outcome: memory.Untried, Moved: memory.Unknown, EachIteration: memory.Unknown}
 }
 
 // Notes says which figures are defaults, and what has not been done.
@@ -98,16 +119,6 @@ func (f *Fork) noteNew(v *Value) {
 	f.made, f.values = f.made+uint64(v.bytes())+1, f.values+1
 	if v.bytes() == 0 && len(f.findings.Reads) > 0 && f.findings.Emptied.Line == 0 {
 		f.findings.Emptied = v.origin
-	}
-}
-
-// noteInputs looks for a value that stands for those of skipped iterations too.
-func (f *Fork) noteInputs(sources []source) {
-	for _, source := range sources {
-		if s := source.storage; s != nil {
-			_, extra := s.device.tally.Of(s.block)
-			f.findings.ReadExtrapolated = f.findings.ReadExtrapolated || extra > 0
-		}
 	}
 }
 

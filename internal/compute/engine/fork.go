@@ -32,6 +32,7 @@ type Fork struct {
 	made        uint64 // see Mark
 	values      uint64
 	collections int
+	sites       map[*memory.Site]*memory.Site // by the parent's
 	findings    Findings
 	ended       bool
 }
@@ -42,7 +43,7 @@ func (e *Engine) Fork() (*Fork, error) {
 		return nil, errors.New("an estimate cannot be made inside another")
 	}
 	e.oneFork.Lock()
-	f := &Fork{Engine: New(nil), parent: e, backends: map[*deviceState]*shapes.Backend{}, locals: map[any]any{}}
+	f := &Fork{Engine: New(nil), parent: e, backends: map[*deviceState]*shapes.Backend{}, locals: map[any]any{}, sites: map[*memory.Site]*memory.Site{}}
 	f.fork = f
 	f.SetSpillPolicy(memory.SpillPolicy{Mode: memory.SpillOff})
 	actual, err := e.chosenDevice()
@@ -79,7 +80,7 @@ func (f *Fork) copyLiveValues(main *deviceState) {
 			}
 		}
 	}
-	f.main.pacer, f.host.pacer = main.pacer, f.parent.host.pacer
+	f.main.pacer, f.host.pacer, f.parking.pacer = main.pacer, f.parent.host.pacer, f.parent.parking.pacer
 	slices.SortFunc(live, func(a, b *Value) int {
 		return cmp.Or(alloc.CompareSlabs(a.storage.block.Block, b.storage.block.Block), cmp.Compare(a.serial, b.serial))
 	})
@@ -91,6 +92,9 @@ func (f *Fork) copyLiveValues(main *deviceState) {
 	for _, v := range awaited {
 		f.unpooled.await(v.forked)
 	}
+	actual := &f.parent.spill
+	f.spill.flushes, f.spill.uses, f.spill.cellStart = actual.flushes, actual.uses, actual.cellStart
+	f.spill.reachable = actual.reachable
 }
 
 // copyOf gives the fork's version of one of its parent's values.
@@ -118,6 +122,7 @@ func (f *Fork) copyWithInputs(v *Value) {
 			d = f.parking
 		}
 		d.give(c, d.tally.Copy(v.storage.block, c.label()))
+		f.copySpillState(c.storage, v.storage)
 	}
 	v.forked, f.older = c, append(f.older, weak.Make(v))
 }
@@ -128,12 +133,13 @@ func (f *Fork) End() Findings {
 	f.detach()
 	f.mu.Lock()
 	findings, undo := f.findings, f.undo
-	findings.Made = f.made
+	findings.Made, findings.Moved = f.made, f.moved()
 	f.dropCopies()
 	f.ended, f.undo, f.locals = true, nil, map[any]any{}
 	f.mu.Unlock()
 
 	findings.Device, findings.Host = f.demand(f.main), f.demand(f.host)
+	f.trial.complete(&findings)
 	findings.Untraced = f.family.inDoubt()
 	findings.Partial = findings.Untraced
 	for _, undo := range slices.Backward(undo) {
@@ -173,23 +179,27 @@ func (e *Engine) closeIfUnused() {
 	})
 }
 
-// setAside is a fork's part of a collection. It parks the values, so one that is used after all does come back.
+// setAside is a fork's part of a collection. It parks the values in no memory, so one that is used after all does come back.
 func (f *Fork) setAside(unreached []*Value) {
 	slices.SortFunc(unreached, func(a, b *Value) int { return cmp.Compare(a.serial, b.serial) })
 	for _, v := range unreached {
 		v = f.own(v)
-		if v.storage != nil && v.storage.device == f.main && v.uses <= 0 {
-			f.parking.give(v, f.parking.tally.Force(v.bytes(), v.label()))
+		if v.storage != nil && !v.host && v.uses <= 0 {
+			f.parking.adopt(v, &storage{device: f.parking})
 		}
 	}
 }
 
-func (f *Fork) levels() [2]memory.Level { return [2]memory.Level{f.main.level(), f.host.level()} }
+func (f *Fork) levels() [3]memory.Level {
+	return [3]memory.Level{f.main.level(), f.host.level(), f.parking.level()}
+}
 
 // countCollection follows one that began at the given levels.
-func (f *Fork) countCollection(before [2]memory.Level) {
+func (f *Fork) countCollection(before [3]memory.Level) {
 	if f.levels() != before {
 		f.collections++
+	} else if f.trial != nil {
+		f.trial.fruitless++
 	}
 	if f.main.level() != before[0] {
 		f.main.tally.Loosen()

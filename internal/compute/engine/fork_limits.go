@@ -35,6 +35,9 @@ func (e *Engine) retryUnbounded(err error, at memory.Origin, retry func()) {
 	if shortage.OnHost {
 		tally = e.host.tally
 	}
+	if shortage.HostFull && !tally.Overflowed() {
+		e.trial.noteHostFull()
+	}
 	if tally.Overflow(at) {
 		retry()
 		tally.Settle()
@@ -61,9 +64,13 @@ func (r *run) hopeless() bool {
 	return needed > min(cmp.Or(stats.Limit, room), room)
 }
 
-// noteLayout follows a flush.
-func (f *Fork) noteLayout(l *planner.Layout) {
-	if _, more := l.Frugal(); more {
+// noteFlush follows a flush, while that still has all its memory.
+func (f *Fork) noteFlush(r *run) {
+	if _, more := r.layout.Frugal(); more {
 		f.main.tally.Loosen()
 	}
+	for _, source := range r.sources {
+		f.findings.ReadExtrapolated = f.findings.ReadExtrapolated || source.storage != nil && source.storage.extra() > 0
+	}
+	f.trial.noteFlush(r)
 }

@@ -225,8 +225,7 @@ func (r *run) end(err error) {
 // keepResults turns the values that are still referenced into computed ones, which lets go of their inputs.
 func (r *run) keepResults() {
 	if f := r.engine.fork; f != nil {
-		f.noteInputs(r.sources)
-		f.noteLayout(r.layout)
+		f.noteFlush(r)
 	}
 	spill := &r.engine.spill
 	spill.flushes++

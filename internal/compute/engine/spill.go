@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"maps"
 	"os"
+	"slices"
 	"time"
 
 	"gokernel/internal/memory"
@@ -139,6 +140,11 @@ func (e *Engine) press() {
 	if find := s.reachable; find != nil {
 		e.unlocked(func() { reachable = find() })
 	}
+	if e.fork != nil {
+		for _, v := range slices.Collect(maps.Keys(reachable)) {
+			reachable[e.own(v)] = true
+		}
+	}
 	for resident := range e.main.live {
 		resident.unreachable = reachable != nil && resident.use.Order <= s.cellStart && !reachable[resident.owner.Value()]
 	}
@@ -188,6 +194,7 @@ func (s *spiller) noteMoved(counter *int64, moved *storage) {
 		s.traffic.ByOrigin = map[memory.Origin]int64{}
 	}
 	*counter += moved.block.Bytes
+	s.traffic.Copies++
 	s.traffic.ByOrigin[moved.block.Origin] += moved.block.Bytes
 }
 

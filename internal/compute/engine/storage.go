@@ -14,6 +14,7 @@ type storage struct {
 	device *deviceState
 	block  memory.Block
 	owner  weak.Pointer[Value]
+	serial uint64 // the owner's
 	// pins counts the jobs that are using it. It is freed once it is released and has none.
 	pins     int
 	released bool
@@ -27,6 +28,8 @@ type storage struct {
 	arrivedAt   int64 // the flushes before that
 	spilled     bool  // parked by the spiller, and not by the user
 	followed    bool  // what comes after it has been prefetched
+
+	standsFor bulk // in an estimate that spills, the values like it that skipped iterations have kept
 }
 
 // give makes b the value's memory, in place of any that it had.
@@ -37,12 +40,14 @@ func (d *deviceState) give(v *Value, b memory.Block) {
 func (d *deviceState) adopt(v *Value, s *storage) {
 	if old := v.storage; old != nil {
 		s.use, s.owner = old.use, old.owner
+		s.standsFor, old.standsFor = old.standsFor, bulk{}
 		old.release()
 	} else {
 		s.owner = weak.Make(v)
 		d.engine.spill.noteUse(s, nil, 0)
+		d.engine.trial.anchor(v)
 	}
-	v.storage = s
+	v.storage, s.serial = s, v.serial
 	d.live[s], d.liveBytes, d.lastUsed = s.block.Bytes, d.liveBytes+s.block.Bytes, time.Now()
 }
 
@@ -63,6 +68,7 @@ func (s *storage) keep(backup *storage) {
 func (s *storage) release() {
 	s.keep(nil)
 	s.device.liveBytes -= s.device.live[s]
+	s.device.engine.trial.forget(s)
 	delete(s.device.live, s)
 	s.released = true
 	if s.pins == 0 {

@@ -93,6 +93,9 @@ func (p *Pool) complete(v *Value, source copySource) error {
 		err = e.spilling(interrupt, attempt)
 	}
 	if err != nil {
+		e.retryUnbounded(err, v.origin, func() { err = attempt(false) })
+	}
+	if err != nil {
 		v.fail(err)
 	}
 	return err
@@ -123,9 +126,6 @@ func (e *Engine) fill(res reservation, v *Value, from *storage, write writer, ke
 func (d *deviceState) filled(ctx context.Context, res reservation, bytes int64, label memory.Label, write writer) (memory.Block, error) {
 	e := d.engine
 	b, err := res.allocate(d, bytes, label)
-	if err != nil {
-		e.retryUnbounded(err, label.Origin, func() { b, err = res.allocate(d, bytes, label) })
-	}
 	if err == nil && write != nil && e.fork == nil {
 		err = e.trace.Load().copy(label.Origin, d.heap.Location(), bytes, func() error { return write(ctx, d, b.Address) })
 	}

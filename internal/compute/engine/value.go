@@ -192,7 +192,7 @@ func ComputeOnce(v *Value) {
 func Tag(kind memory.Kind, values ...*Value) {
 	Current().each(values, func(v *Value) {
 		v.kind = kind
-		if s := v.storage; s != nil && s.device.tally != nil {
+		if s := v.storage; s != nil && s.device.tally != nil && s.block.Bytes > 0 {
 			s.device.tally.Tag(s.block, kind)
 		}
 	})

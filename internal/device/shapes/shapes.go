@@ -65,6 +65,13 @@ func (b *Backend) tensorRoom() int64 {
 	return max(b.room-(b.overhead.Context-b.before.Context)-(b.overhead.Libraries-b.before.Libraries), 0)
 }
 
+// Growth is how much more is mapped than on the real device.
+func (b *Backend) Growth() int64 {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	return b.mapped - (b.room - b.before.Free)
+}
+
 // Usage is what the real device would report.
 func (b *Backend) Usage() memory.Usage {
 	b.mu.Lock()

@@ -4,10 +4,13 @@ package alloc
 // It is for estimates, whose source has no memory: nothing can be stored in it.
 func (a *Allocator) AllocateMany(bytes, count int64) (Block, error) {
 	bytes = Rounded(bytes)
-	reserved := count * Footprint(bytes)
+	return a.grow(Footprint(count*Packed(bytes)), bytes*count, false, Terms{})
+}
+
+// Packed is what each of many equal blocks reserves, with its part of what is left over in a slab.
+func Packed(bytes int64) int64 {
 	if bytes <= largestShared {
-		perSlab := pageSize / bytes
-		reserved = roundUp(count, perSlab) / perSlab * pageSize
+		return pageSize / (pageSize / bytes)
 	}
-	return a.grow(reserved, bytes*count, false, Terms{})
+	return Footprint(bytes)
 }

@@ -23,6 +23,8 @@
 // A value that moves unevenly, or that moves and goes into compiled code, cannot be foreseen. Such a loop
 // is run to its end if the budget allows. Otherwise it is cut short, and the estimate is partial.
 //
+// In a trial of spilling, windows must also span a whole pass over any data that the loop cycles through (traffic.go).
+//
 // # Budgets
 //
 // Budgets count steps of work (steps.go), and never time, so that a report does not depend on load.

@@ -79,6 +79,9 @@ func (e *emitter) probeIteration(l *lower.Loop) {
 	}
 	e.perform(func(g *goroutine, f *rt.Frame, _ []reflect.Value) {
 		if g.innermost(f).endIteration() {
+			for len(g.running) > 0 {
+				g.dropLoop()
+			}
 			runtime.Goexit()
 		}
 	})

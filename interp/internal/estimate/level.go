@@ -18,6 +18,8 @@ type level struct {
 	setbacks int              // windows in a row after which nothing could be skipped
 	uneven   int              // windows in a row after which something could not be foreseen
 
+	churns []int64 // the engine's Mark.Churn at the ends of the latest windows that made the same
+
 	surveyed      survey
 	collectionDue int // the number of collections before which another survey would show nothing new
 }
@@ -56,6 +58,9 @@ func (v *level) close(l *loop, now engine.Mark) {
 		}
 	}
 	v.expected = nil
+	if l.pass.fork.Spills() {
+		v.noteChurn(&w)
+	}
 	v.closed = append(v.closed[max(len(v.closed)-2, 0):], w)
 	v.begin(l, now)
 }

@@ -22,6 +22,8 @@ type loop struct {
 	end     int64 // the iteration at which it is due to end, or 0
 	lagging bool  // its condition reads something that skips do not move, so it must be ended at end
 
+	meter
+
 	bestExit  exit // the last in order of those that it has come to
 	taped     bool // a gradient is being taken through it
 	undecided bool // it has compared tensor values
@@ -79,10 +81,11 @@ func (l *loop) leave(atEnd bool) {
 func (l *loop) endIteration() (stop bool) {
 	l.spend(iterationSteps)
 	l.iteration, l.run, l.gains = l.iteration+1, l.run+1, nil
+	now := l.pass.fork.Mark()
+	l.read(l.iteration, now.Moved)
 	if l.yields {
 		return false
 	}
-	now := l.pass.fork.Mark()
 	if len(l.levels) == 0 {
 		if now.Made != l.start.Made || l.undecided {
 			l.addLevel(1, now)

@@ -20,7 +20,7 @@ type runningLoop struct {
 // loops lists the running loops. It first drops those of the frames that a panic has ended.
 func (g *goroutine) loops(f *rt.Frame) []runningLoop {
 	for len(g.running) > 0 && g.running[len(g.running)-1].frame.Depth() >= f.Depth() && g.running[len(g.running)-1].frame != f {
-		g.running = slices.Delete(g.running, len(g.running)-1, len(g.running))
+		g.dropLoop()
 	}
 	return g.running
 }
@@ -38,7 +38,14 @@ func (g *goroutine) enterLoop(f *rt.Frame, header *probe) {
 // leaveLoop ends the innermost loop, at the end of an iteration or before it.
 func (g *goroutine) leaveLoop(f *rt.Frame, atEnd bool) {
 	g.innermost(f).leave(atEnd)
-	g.running = slices.Delete(g.running, len(g.running)-1, len(g.running))
+	g.dropLoop()
+}
+
+func (g *goroutine) dropLoop() {
+	last := len(g.running) - 1
+	ended := g.running[last].loop
+	g.running = slices.Delete(g.running, last, last+1)
+	g.noteRate(ended)
 }
 
 // watching reports whether any running loop takes samples.

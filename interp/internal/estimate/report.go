@@ -38,6 +38,9 @@ type Report struct {
 	cancelled []source.Position // the calls of AfterFunc that were still waiting then
 	avoided   error             // how the first pass failed, if this one did not
 	work      steps
+	busiest   rate // in a trial of spilling
+	// trafficUnknown says that such a trial has skipped iterations whose traffic it could not tell.
+	trafficUnknown bool
 	// concurrent says that a goroutine other than the cell's had a choice or an effect, so another pass is not safe.
 	concurrent bool
 	// unfinished says that some way through the code could not be followed to its end.

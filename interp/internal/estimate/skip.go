@@ -42,7 +42,7 @@ func (l *loop) consider(i int, now engine.Mark) {
 		l.ending = true
 	case !counted && spent > hopeless && (!o.steady || o.safe < never) && (l.undecided || l.bestExit == fatal):
 		l.finish(v, o)
-	case !o.steady:
+	case !o.steady, !l.trafficRepeats(v, spent):
 	case counted && l.affordable(v, o, spent), o.uneven != nil && spent < wary, float64(o.awaited)*float64(v.length)*v.pace() < float64(patient-spent):
 		v.setbacks = 0
 	case now.Collections > l.start.Collections+1 && spent < wary: // a collection may yet fall on a worse iteration
@@ -106,10 +106,11 @@ func (l *loop) skip(i int, o outlook) {
 	if !understood {
 		return
 	}
-	windows = l.pass.fork.Repeat(oldest.from, oldest.to, left, windows, bounded)
+	windows = l.pass.fork.Repeat(oldest.from, oldest.to, left, v.churn(), windows, bounded)
 	if windows == 0 {
 		return
 	}
+	l.meterSkip(v, windows, left.Kept)
 	l.iteration, l.guessed = l.iteration+windows*v.length, l.guessed || o.uneven != nil
 	l.advance(v, o, float64(windows))
 	l.note(func(c *cut) {

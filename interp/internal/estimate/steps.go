@@ -13,6 +13,7 @@ const (
 	iterationSteps  steps = 4    // of a loop that may make tensors
 	valueSteps      steps = 3    // to record, plan and release one of the engine's values
 	outsideSteps    steps = 20   // to print, or to use a file or a channel
+	copySteps       steps = 40   // to choose and copy a value, in a trial of spilling
 	collectionSteps steps = 5000 // or a survey, which also runs the garbage collector
 	loweringSteps   steps = 100  // for each instruction that is lowered again
 	passSteps       steps = 5000 // to begin and end a pass
@@ -52,5 +53,5 @@ func (g *goroutine) spend(n steps) { g.spent.Add(int64(n)) }
 
 // clock is the work up to a mark: the goroutine's own, its ancestors' until they started it, and all the engine's.
 func (g *goroutine) clock(now engine.Mark) steps {
-	return steps(g.spent.Load()) + steps(now.Values)*valueSteps + steps(now.Collections)*collectionSteps
+	return steps(g.spent.Load()) + steps(now.Values)*valueSteps + steps(now.Copies)*copySteps + steps(now.Collections+now.Fruitless)*collectionSteps
 }

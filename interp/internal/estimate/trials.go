@@ -1,17 +1,20 @@
 package estimate
 
 import (
+	"slices"
+
 	"gokernel/internal/compute/engine"
+	"gokernel/internal/memory"
 	"gokernel/internal/memory/alloc"
 )
 
 // try follows the report's way through the code once more, quietly, on a fork that trial sets up.
 // It returns nil if that would not be safe, or if the pass did not get as far as the report's.
-func (r *Report) try(run func(*Pass) Ending, trial func(*engine.Fork)) *Report {
+func (r *Report) try(run func(*Pass) Ending, trial func(*engine.Fork), doubted ...cut) *Report {
 	if r.final() || r.Failure != nil || r.concurrent {
 		return nil
 	}
-	t := variation{repeated: true, turned: r.turned, doubted: r.doubted, trial: trial}.play(run)
+	t := variation{repeated: true, turned: r.turned, doubted: slices.Concat(r.doubted, doubted), trial: trial}.play(run)
 	if t.Interrupted {
 		r.Ending = t.Ending
 	}
@@ -52,4 +55,46 @@ func (r *Report) FindLeast(run func(*Pass) Ending) {
 		}
 	}
 	r.Least, r.LeastIsExact = high, low >= high
+}
+
+// TrySpilling sets the report's Spilling. If the code does not fit, a further pass runs it with the real spiller.
+func (r *Report) TrySpilling(run func(*Pass) Ending) {
+	r.Spilling = r.Prospect()
+	if r.Spilling.Outcome != memory.Untried {
+		return
+	}
+	t := r.try(run, (*engine.Fork).Spill)
+	if t != nil && t.Partial && !r.Partial && r.doubted == nil && t.worthRepeating() != nil {
+		t = r.try(run, (*engine.Fork).Spill, t.worthRepeating()...)
+	}
+	switch {
+	case t == nil:
+	case t.HostRoom > 0:
+		r.Spilling = memory.Prospect{Outcome: memory.ShareTooSmall, At: t.Device.OverflowLine, HostRoom: t.HostRoom}
+	case t.Device.Overflowed:
+		r.Spilling = memory.Prospect{Outcome: memory.OperandsTooMany, At: t.Device.OverflowLine}
+	case !t.HostFits():
+		r.Spilling.Outcome = memory.NoHostLeft
+	default:
+		r.Spilling = t.traffic()
+		r.Spilling.Partial = r.Partial || t.Partial
+	}
+}
+
+// traffic describes a trial of spilling that has run to its end.
+func (r *Report) traffic() memory.Prospect {
+	p := memory.Prospect{Outcome: memory.Runs, Moved: r.Moved}
+	if r.NeedsSpillOn {
+		p.Outcome = memory.RunsIfOn
+	}
+	if b := r.busiest; b.iterations > 0 {
+		p.EachIteration, p.Loop = (b.bytes+b.iterations/2)/b.iterations, b.at.String()
+	}
+	// A backward pass is not extrapolated, so an iteration around a tape that was cut moves too little.
+	if r.trafficUnknown || slices.ContainsFunc(r.cuts, func(c cut) bool { return c.taped }) {
+		p.Moved, p.EachIteration = memory.Unknown, memory.Unknown
+	} else if p.EachIteration > 0 && (r.Partial || slices.ContainsFunc(r.cuts, func(c cut) bool { return c.uncounted })) {
+		p.Moved = memory.Unknown
+	}
+	return p
 }
