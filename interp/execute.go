@@ -55,6 +55,7 @@ func (n *Notebook) execute(cell execution) *Error {
 	})
 	screen.BeginCell()
 	ended := n.start(run, cell.program.Statements)
+	defer offerCheckpoints(run, cell.Checkpointer)()
 	var giveUp <-chan time.Time
 	for count := 0; ; {
 		select {
@@ -62,6 +63,7 @@ func (n *Notebook) execute(cell execution) *Error {
 			mu.Lock()
 			leftBehind = true // as it is if another goroutine has failed while it waits in compiled code
 			mu.Unlock()
+			n.noteChange(outcome.LeftMixed())
 			return blameGoroutine(n.conclude(run, outcome, cell), outcome)
 		case <-cell.Interrupts:
 			run.Interrupt()
@@ -72,6 +74,7 @@ func (n *Notebook) execute(cell execution) *Error {
 			mu.Lock()
 			defer mu.Unlock()
 			leftBehind = true
+			n.noteChange(true)
 			return abandoned()
 		}
 	}

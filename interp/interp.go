@@ -34,6 +34,7 @@ type Notebook struct {
 	journal *session.Journal
 	cells   map[int]*source.Cell // by number, to show the line that a tensor came from
 	pass    *estimate.Pass       // nil unless a cell is being estimated
+	state   State
 }
 
 // New returns an empty notebook.
@@ -55,6 +56,8 @@ type Cell struct {
 	Rest string
 	// Interrupts gets a value for each interrupt. It may be nil.
 	Interrupts <-chan struct{}
+	// Checkpointer may be nil too.
+	Checkpointer Checkpointer
 }
 
 // Run runs a cell. The result shows its last expression, or is nil if there is nothing to show.
@@ -168,6 +171,7 @@ func (n *Notebook) Delete(names ...string) error {
 		n.forget(n.names.Lookup(name))
 		n.names.Delete(name)
 	}
+	n.noteChange(false)
 	engine.Current().Collect()
 	return nil
 }

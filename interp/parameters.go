@@ -27,6 +27,7 @@ func (n *Notebook) Set(settings []param.Setting) error {
 			return err
 		}
 	}
+	n.noteChange(false)
 	rt.Inspect(func() {
 		for i, value := range values {
 			value.Store(memory[i])

@@ -9,7 +9,7 @@
 //		var v1 T2
 //		frame.Site = 1
 //		v1 = v0 * v0
-//		if len(frame.Stop) != 0 { X4(frame) }
+//		if len(frame.Stop) == 2 { X4(frame) }
 //		return v1
 //	}
 //

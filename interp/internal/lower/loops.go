@@ -125,10 +125,12 @@ func (f *function) emitBackEdge(l *Loop, along edge) {
 	case !outermost.Scalar:
 		f.ifInterrupted(site, (*rt.Frame).Iterate)
 	default:
+		wanted := interrupted
 		if l == outermost {
 			f.printf("%s++", f.scalarCounter())
+			wanted = "len(frame.Stop) != 0" // for a checkpoint too
 		}
-		f.when("len(frame.Stop) != 0", func() {
+		f.when(wanted, func() {
 			f.printf("frame.Iterations = %s", f.scalarCounter())
 			f.setSite(site)
 			f.invoke((*rt.Frame).Iterate, frame)
@@ -155,12 +157,14 @@ func (f *function) resetIterations(e edge) {
 	}
 }
 
+var interrupted = fmt.Sprintf("len(frame.Stop) == %d", rt.Alerted)
+
 func (f *function) ifInterrupted(site rt.Site, heed func(*rt.Frame)) {
 	number := f.siteNumber(site)
 	f.emitStep(step{
-		text: fmt.Sprintf("if len(frame.Stop) != 0 {\nframe.Site = %d\n%s(frame)\n}", number, f.symbol(reflect.ValueOf(heed))),
+		text: fmt.Sprintf("if %s {\nframe.Site = %d\n%s(frame)\n}", interrupted, number, f.symbol(reflect.ValueOf(heed))),
 		do: func(frame *rt.Frame, _ []reflect.Value) (none reflect.Value) {
-			if len(frame.Stop) != 0 {
+			if len(frame.Stop) == rt.Alerted {
 				frame.Site = number
 				heed(frame)
 			}

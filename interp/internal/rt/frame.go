@@ -12,7 +12,7 @@ import (
 type Frame struct {
 	// Site indexes the function's Sites.
 	Site int
-	// Stop has an element once the goroutine has been interrupted. Its length is the one flag that
+	// Stop is full once the goroutine has been interrupted. Its length is the one flag that
 	// interpreted code can read without a call and without a data race.
 	Stop chan struct{}
 	// Logging says that the undo log has room for plain stores. Only the innermost frame's is up to date.
@@ -58,7 +58,7 @@ func (g *goroutine) call(c *Closure, args []reflect.Value) (results []reflect.Va
 	}
 	g.setTop(f)
 	defer func() { f.leave(results) }()
-	if len(f.Stop) > 0 {
+	if len(f.Stop) == Alerted {
 		f.stopAtEntry()
 	}
 	all := make([]reflect.Value, 0, 1+len(c.Captured)+len(args))

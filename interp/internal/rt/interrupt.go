@@ -23,6 +23,7 @@ type Run struct {
 	children    atomic.Int32
 	warned      atomic.Bool // of a loop that keeps growing
 	onStatement func(int)
+	checkpoint  atomic.Pointer[Checkpoint]  // nil unless one is wanted
 	exiting     []weak.Pointer[stackMarker] // guarded by the roster's lock
 
 	firstStop  sync.Once
@@ -89,8 +90,11 @@ func (f *Frame) EndIteration() {
 	f.Iterate()
 }
 
-// Iterate is a loop's back edge, when an interrupt may be waiting.
+// Iterate is a loop's back edge, when an interrupt or a checkpoint may be waiting.
 func (f *Frame) Iterate() {
+	if f.goroutine.cell.checkpoint.Load() != nil {
+		f.offerCheckpoint()
+	}
 	if f.interrupted() && (f.unfinishedLoop() == nil || f.goroutine.brake.isOverdue()) {
 		f.stop(true)
 	}
@@ -99,6 +103,7 @@ func (f *Frame) Iterate() {
 // Done follows each top-level statement, whose work is then computed before the next one starts.
 func (f *Frame) Done(statement int) {
 	f.Flush()
+	f.Iterations = 0
 	f.goroutine.renewBudget()
 	f.goroutine.cell.onStatement(statement)
 	if f.interrupted() && f.unfinishedLoop() == nil {

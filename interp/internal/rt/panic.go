@@ -19,7 +19,8 @@ type Panic struct {
 	// Mixed is what the rollback after a failed flush could not put back.
 	Mixed Mixed
 
-	rollback *rollback // on its way from a frame to its caller
+	rollback     *rollback // on its way from a frame to its caller
+	midIteration bool      // it began in a loop, and there is no rollback
 }
 
 // execute runs a frame's code. Each frame recovers a panic and raises it again, which lets it run its
@@ -65,6 +66,7 @@ func (g *goroutine) identify(value any, f *Frame) *Panic {
 		return raised
 	}
 	p := &Panic{Value: value, Trace: f.traceback(), rollback: g.rollbackFor(value)}
+	p.midIteration = p.rollback == nil && f.mayBeIterating()
 	switch value.(type) {
 	case *engine.ComputeError, *memory.OutOfMemoryError:
 		p.Locals, p.Growing = f.allLocals(), f.growingLoop()
