@@ -75,6 +75,9 @@ func (k *Kernel) controlHandler(messageType string) handler {
 	case "shutdown_request":
 		return k.shutdown
 	}
+	if handle := k.handlers[messageType]; handle != nil {
+		return handle
+	}
 	return unsupported
 }
 

@@ -32,7 +32,8 @@ type Kernel struct {
 	stopping chan struct{}
 	stop     func() // closes stopping
 
-	supervisor int // see Connection
+	supervisor int                // see Connection
+	handlers   map[string]handler // see Handle
 	record     *crash.Record
 
 	// Only the goroutine that serves the shell channel uses these.
@@ -57,6 +58,7 @@ func New(connection Connection, language Language) (*Kernel, error) {
 		control:  make(chan request, maxQueuedRequests),
 		signals:  make(chan os.Signal, maxPendingInterrupts),
 		stopping: make(chan struct{}),
+		handlers: map[string]handler{},
 	}
 	k.supervisor = connection.Supervisor
 	k.stop = sync.OnceFunc(func() { close(k.stopping) })
@@ -99,8 +101,10 @@ func (k *Kernel) Serve(ctx context.Context) error {
 
 	k.handleSignals(ctx)
 	k.record.Remove() // not deferred, which a panic would run too
-	k.interrupts.shutDown()
-	waitAtMost(shutdownGrace, &serving)
+	k.language.Shutdown(func() {
+		k.interrupts.shutDown()
+		waitAtMost(shutdownGrace, &serving)
+	})
 	return nil
 }
 

@@ -1,6 +1,6 @@
 package kernel
 
-// A Language runs cells. The kernel calls its methods, but for Info, one at a time.
+// A Language runs cells. The kernel calls its methods, but for Info and Shutdown, one at a time.
 type Language interface {
 	// Info may be called while a cell runs.
 	Info() Info
@@ -19,6 +19,10 @@ type Language interface {
 
 	// Inspect describes what is at the cursor, which counts bytes, or returns nil.
 	Inspect(code string, cursor int) Bundle
+
+	// Shutdown is called last, perhaps while a cell runs. It must call interrupt, which
+	// interrupts that cell and waits a moment for it. The kernel ends when Shutdown returns.
+	Shutdown(interrupt func())
 }
 
 // A Match is one way to complete a word.

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"os"
 	"sync"
+	"sync/atomic"
 
 	"gokernel/internal/compute/engine"
 	"gokernel/internal/frontend/screen"
@@ -22,6 +23,11 @@ type Shell struct {
 
 	notebook          *interp.Notebook
 	previousDirectory string
+	settings          []string // the lines of settingMagics that have run
+
+	sessionFiles map[string]*sessionFile  // by path
+	auto         atomic.Pointer[autosave] // nil while that is off
+	state        interp.State             // as noteChanges last saw it
 
 	mu   sync.Mutex // held while a cell runs
 	idle memory.Idle
@@ -33,7 +39,7 @@ func New() (*Shell, error) {
 	if err != nil {
 		return nil, err
 	}
-	s := &Shell{notebook: notebook}
+	s := &Shell{notebook: notebook, sessionFiles: map[string]*sessionFile{}}
 	return s, s.defaultAutopark()
 }
 
@@ -42,9 +48,16 @@ func (s *Shell) Run(cell interp.Cell) (screen.Bundle, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.idle.End()
-	defer s.idle.Begin(engine.Current(), func(err error) { fmt.Fprintf(os.Stderr, "%%autopark: %v\n", err) })
+	defer s.beginIdle()
 	defer noteSpills()()
-	return s.run(cell)
+	s.beforeCell()
+	result, err := s.run(cell)
+	s.afterCell(cell)
+	return result, err
+}
+
+func (s *Shell) beginIdle() {
+	s.idle.Begin(engine.Current(), func(err error) { fmt.Fprintf(os.Stderr, "%%autopark: %v\n", err) })
 }
 
 func (s *Shell) run(cell interp.Cell) (result screen.Bundle, err error) {
@@ -55,6 +68,7 @@ func (s *Shell) run(cell interp.Cell) (result screen.Bundle, err error) {
 	for i, p := range parts {
 		code := cell
 		code.Code, code.Rest = p.code, cell.Rest+otherCode(parts, i)
+		code.Checkpointer = s.checkpointer()
 		if p.magic == nil {
 			result, err = s.notebook.Run(code)
 		} else {
@@ -64,6 +78,7 @@ func (s *Shell) run(cell interp.Cell) (result screen.Bundle, err error) {
 		if err != nil {
 			return nil, err
 		}
+		s.noteSetting(p)
 	}
 	return result, nil
 }

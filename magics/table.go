@@ -33,6 +33,7 @@ func table() []magic {
 		{"%%estimate", "[--json]", "Find the cell's peak memory, and whether it fits, from shapes alone. Nothing changes.", (*Shell).estimate},
 		{"%who", "", "List the notebook's variables, functions, constants and types.", command((*Shell).who)},
 		{"%del", "NAME...", "Forget names, and free the tensors that only they held.", command((*Shell).del)},
+		{"%session", "[save PATH|load PATH|auto PATH 10m|auto off]", "Keep the notebook's state in a file, or restore it. auto saves after cells, at that interval in long loops, and at shutdown.", (*Shell).session},
 		{"%%parameters", "", "Set variables from lines of NAME = VALUE, as gokernel run -p does.", (*Shell).parameters},
 		{"%goroutines", "[stop NUMBER...|stop all]", "List the goroutines that cells have left running, or stop them.", command((*Shell).goroutines)},
 		{"%empty_cache", "", "Give back the memory that no tensor uses.", command((*Shell).emptyCache)},
@@ -51,6 +52,9 @@ func table() []magic {
 	}
 }
 
+// settingMagics change how later cells run, so gokernel run repeats them when it resumes after their cells.
+var settingMagics = []string{"%memlimit", "%spill", "%autopark", "%device"}
+
 // command adapts a magic that only prints.
 func command(run func(*Shell, []string) error) func(*Shell, call) (screen.Bundle, error) {
 	return func(s *Shell, c call) (screen.Bundle, error) { return nil, run(s, c.args) }
@@ -59,22 +63,30 @@ func command(run func(*Shell, []string) error) func(*Shell, call) (screen.Bundle
 // interruptible is command for a magic that may take long. Its context ends at an interrupt.
 func interruptible(run func(*Shell, context.Context, []string) error) func(*Shell, call) (screen.Bundle, error) {
 	return func(s *Shell, c call) (screen.Bundle, error) {
-		ctx, cancel := context.WithCancel(context.Background())
-		var watching sync.WaitGroup
-		defer watching.Wait()
-		defer cancel()
-		watching.Go(func() {
-			select {
-			case <-c.body.Interrupts:
-				cancel()
-			case <-ctx.Done():
-			}
-		})
+		ctx, done := untilInterrupt(c.body.Interrupts)
+		defer done()
 		err := run(s, ctx, c.args)
 		if ctx.Err() != nil {
 			err = &interp.Error{Name: "Interrupted", Message: "stopped. %memstat shows where the tensors are."}
 		}
 		return nil, err
+	}
+}
+
+// untilInterrupt gives a context that ends at an interrupt. After done, interrupts are left for the rest of the cell.
+func untilInterrupt(interrupts <-chan struct{}) (ctx context.Context, done func()) {
+	ctx, cancel := context.WithCancel(context.Background())
+	var watching sync.WaitGroup
+	watching.Go(func() {
+		select {
+		case <-interrupts:
+			cancel()
+		case <-ctx.Done():
+		}
+	})
+	return ctx, func() {
+		cancel()
+		watching.Wait()
 	}
 }
 

@@ -46,6 +46,7 @@ func serve(args []string) error {
 	shell.Pager = k.Page
 	if connection.Supervisor != 0 { // nobody is watching standard error
 		interp.OnGoroutineFailure(func(text string) { k.DisplayError(&kernel.Error{Name: batch.GoroutineError, Message: text}) })
+		batch.Attend(k, shell)
 	}
 	// The collector runs whenever the heap doubles, which takes a quarter of a fast loop's time if the
 	// heap is small. These pages are never touched, so they take no memory themselves.
@@ -77,6 +78,8 @@ func (l language) Execute(cell kernel.Cell) (kernel.Bundle, error) {
 	}
 	return result, err
 }
+
+func (l language) Shutdown(interrupt func()) { l.shell.Shutdown(interrupt) }
 
 func (l language) IsComplete(code string) (status, indent string) {
 	if unfinished, depth := magics.Unfinished(code); unfinished {

@@ -29,6 +29,7 @@ type message struct {
 	content        struct {
 		ipynb.Content
 		Status   string          `json:"status"`
+		Warnings []string        `json:"warnings"`
 		State    string          `json:"execution_state"`
 		Language json.RawMessage `json:"language_info"`
 	}

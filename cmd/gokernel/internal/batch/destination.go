@@ -21,25 +21,26 @@ type destination struct {
 // reserve makes the file's folder. With no name, it takes the first of NOTEBOOK.out.ipynb,
 // NOTEBOOK.out-2.ipynb and so on that is free. Names are relative to folder.
 func reserve(folder, name, notebook string) (d destination, err error) {
-	resolve := func(name string) string {
-		if filepath.IsAbs(name) {
-			return name
-		}
-		return folder + "/" + name // filepath.Join would drop "link/..", which is wrong for a symbolic link
-	}
 	if name == "" {
 		stem := strings.TrimSuffix(notebook, ".ipynb")
 		name = stem + ".out.ipynb"
-		for i := 2; errors.Is(create(resolve(name)), fs.ErrExist); i++ {
+		for i := 2; errors.Is(create(resolve(folder, name)), fs.ErrExist); i++ {
 			name = fmt.Sprintf("%s.out-%d.ipynb", stem, i)
 		}
 	}
-	d = destination{name: name, path: resolve(name)}
+	d = destination{name: name, path: resolve(folder, name)}
 	parent, file := filepath.Split(d.path)
 	if file == "" {
 		return d, errors.New("it names a folder, and not a file")
 	}
 	return d, os.MkdirAll(parent, 0o777)
+}
+
+func resolve(folder, name string) string {
+	if filepath.IsAbs(name) {
+		return name
+	}
+	return folder + "/" + name // filepath.Join would drop "link/..", which is wrong for a symbolic link
 }
 
 func create(path string) error {

@@ -1,6 +1,7 @@
 package batch
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"strings"
@@ -28,10 +29,18 @@ func (r *runner) runCells(binary string) (err error) {
 	r.notebook.Metadata["language_info"] = info.content.Language
 
 	cells := runnable(r.notebook.Cells)
-	for i, cell := range cells {
+	first := 0
+	if r.session != nil {
+		first = r.session.finished
+		if err := r.openSession(); err != nil {
+			return err
+		}
+	}
+	for i := first; i < len(cells); i++ {
 		if err := r.stopper.poll(); err != nil {
 			return err
 		}
+		cell := cells[i]
 		r.console.note("[%d/%d] %v  %s", i+1, len(cells), elapsed(r.started), headline(cell.Source()))
 		if err := r.runCell(cell); err != nil {
 			return fmt.Errorf("cell %d of %d: %w", i+1, len(cells), err)
@@ -44,6 +53,12 @@ func (r *runner) runCells(binary string) (err error) {
 func (r *runner) runCell(cell *ipynb.Cell) error {
 	content := map[string]any{"code": cell.Source(), "allow_stdin": false, "stop_on_error": false}
 	reply, err := r.request("execute_request", content, cell)
+	finished := err == nil && (reply.content.Status == "ok" || cell.HasTag(mayFailTag) && reply.content.ErrorName != "Interrupted")
+	if finished && !errors.Is(r.stopper.stopped, errGoroutineFailed) {
+		if err := r.finishCell(); err != nil {
+			return cmp.Or(r.stopper.stopped, err)
+		}
+	}
 	switch stopped := r.stopper.poll(); {
 	case stopped != nil && err != nil:
 		r.showError(cell, "Interrupted", "the cell did not stop in time, so the kernel was ended.")
@@ -53,7 +68,7 @@ func (r *runner) runCell(cell *ipynb.Cell) error {
 	case err != nil:
 		r.showError(cell, "KernelDied", r.kernel.exitReport())
 		return err
-	case reply.content.Status == "ok", cell.HasTag(mayFailTag) && reply.content.ErrorName != "Interrupted":
+	case finished:
 		return nil
 	}
 	return errors.New(reply.content.ErrorName)
@@ -67,6 +82,7 @@ func (r *runner) request(messageType string, content any, cell *ipynb.Cell) (rep
 	defer saving.Stop()
 
 	var running, interrupted, replied, idle bool
+	var interruptAt <-chan time.Time
 	for !replied || !idle {
 		select {
 		case m, open := <-r.kernel.messages:
@@ -75,6 +91,8 @@ func (r *runner) request(messageType string, content any, cell *ipynb.Cell) (rep
 			}
 			r.show(r.cells[m.parent.ID], m.header.Type, m.content.Content)
 			switch {
+			case m.header.Type == recordWanted:
+				r.sendRecord(cell)
 			case m.parent.ID != id:
 			case m.header.Type == "execute_input":
 				cell.Count, running = m.content.Count, true
@@ -85,6 +103,8 @@ func (r *runner) request(messageType string, content any, cell *ipynb.Cell) (rep
 			}
 		case received := <-r.stopper.signals:
 			r.stopper.take(received)
+		case <-interruptAt:
+			r.kernel.interrupt()
 		case <-r.stopper.overdue:
 			r.kernel.terminate()
 		case <-saving.C:
@@ -95,7 +115,12 @@ func (r *runner) request(messageType string, content any, cell *ipynb.Cell) (rep
 		// A kernel ignores an interrupt that comes before the cell has started.
 		if r.stopper.stopped != nil && running && !interrupted {
 			interrupted = true
-			r.kernel.interrupt()
+			if r.canResume(cell) {
+				_, _ = r.kernel.control.send(stopRequest, struct{}{}) // if that fails, the messages end too
+				interruptAt = time.After(iterationTime)
+			} else {
+				r.kernel.interrupt()
+			}
 			r.saveOrWarn()
 		}
 	}

@@ -19,6 +19,9 @@ const (
 	mayFailTag    = "raises-exception"
 )
 
+// resumableTag marks a cell that can run again from the state after any of its iterations.
+const resumableTag = "resumable"
+
 // inject writes settings into a cell after the parameters cell, overriding any that an earlier run
 // wrote there. It returns all the settings in force, checked as far as is possible before the run.
 func inject(notebook *ipynb.Notebook, given []param.Setting) (settings []param.Setting, warnings []string, err error) {

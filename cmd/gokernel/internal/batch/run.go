@@ -20,6 +20,9 @@ type Job struct {
 	Output   string // empty for a new file beside the notebook
 	Settings []param.Setting
 
+	Session   string        // empty for none
+	SaveEvery time.Duration // in a resumable cell
+
 	Binary, Version string // of gokernel
 }
 
@@ -37,6 +40,7 @@ type runner struct {
 	console  *console
 	stopper  *stopper
 	kernel   *process
+	session  *session // nil for none
 	started  time.Time
 
 	cells      map[string]*ipynb.Cell // by the ID of their request
@@ -108,6 +112,11 @@ func (r *runner) prepare(job Job) error {
 	r.record = record{Parameters: map[string]string{}, Status: "running", Version: job.Version}
 	for _, setting := range settings {
 		r.record.Parameters[setting.Name] = setting.Value
+	}
+	if job.Session != "" {
+		if err := r.findSession(job, origin); err != nil {
+			return err
+		}
 	}
 
 	r.stopper = newStopper()
