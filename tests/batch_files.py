@@ -1,8 +1,11 @@
 """Notebooks for gokernel run to read, and what it leaves in them."""
 
 import json
+import os
+import subprocess
 
 import pytest
+from client import TIMEOUT
 
 nbformat = pytest.importorskip("nbformat")
 
@@ -29,3 +32,39 @@ def read_notebook(path):
 
 def printed(cell):
     return "".join(output.get("text", "") for output in cell.outputs)
+
+
+class Batch:
+    """Runs in.ipynb into out.ipynb, in a folder, with no Python or Go on PATH."""
+
+    def __init__(self, binary, folder):
+        self.binary, self.folder = binary, folder
+        self.input, self.output = folder / "in.ipynb", folder / "out.ipynb"
+        self.started = []
+
+    def write(self, *cells):
+        write_notebook(self.input, *cells)
+
+    def start(self, *arguments, files=("in.ipynb", "-o", "out.ipynb"), **variables):
+        self.started.append(
+            subprocess.Popen(
+                [self.binary, "run", *files, *arguments],
+                cwd=self.folder,
+                env=os.environ | {"PATH": ""} | variables,
+                stdout=subprocess.PIPE,
+                stderr=subprocess.PIPE,
+                text=True,
+            )
+        )
+        return self.started[-1]
+
+    def finish(self, process, status):
+        self.stdout, self.stderr = process.communicate(timeout=TIMEOUT)
+        assert process.returncode == status, self.stderr
+
+    def run(self, *arguments, status=0, **options):
+        self.finish(self.start(*arguments, **options), status)
+
+    @property
+    def result(self):
+        return read_notebook(self.output)

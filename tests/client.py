@@ -167,8 +167,8 @@ def is_running(pid):
         return False
 
 
-def eventually(condition, seconds=15):
+def eventually(condition, seconds=15, pause=0.1):
     deadline = time.monotonic() + seconds
     while not condition():
         assert time.monotonic() < deadline, "it never happened"
-        time.sleep(0.1)
+        time.sleep(pause)

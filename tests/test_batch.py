@@ -9,7 +9,7 @@ import sys
 from pathlib import Path
 
 import pytest
-from batch_files import GO, code, nbformat, printed, read_notebook, write_notebook
+from batch_files import GO, Batch, code, nbformat, printed, read_notebook, write_notebook
 from client import TIMEOUT, eventually
 
 FISTA = Path(__file__).resolve().parent.parent / "notebooks" / "lensless_fista.ipynb"
@@ -29,42 +29,6 @@ func solve() {
     }
 }
 solve()"""
-
-
-class Batch:
-    """Runs in.ipynb into out.ipynb, in a folder, with no Python or Go on PATH."""
-
-    def __init__(self, binary, folder):
-        self.binary, self.folder = binary, folder
-        self.input, self.output = folder / "in.ipynb", folder / "out.ipynb"
-        self.started = []
-
-    def write(self, *cells):
-        write_notebook(self.input, *cells)
-
-    def start(self, *arguments, files=("in.ipynb", "-o", "out.ipynb"), **variables):
-        self.started.append(
-            subprocess.Popen(
-                [self.binary, "run", *files, *arguments],
-                cwd=self.folder,
-                env=os.environ | {"PATH": ""} | variables,
-                stdout=subprocess.PIPE,
-                stderr=subprocess.PIPE,
-                text=True,
-            )
-        )
-        return self.started[-1]
-
-    def finish(self, process, status):
-        self.stdout, self.stderr = process.communicate(timeout=TIMEOUT)
-        assert process.returncode == status, self.stderr
-
-    def run(self, *arguments, status=0, **options):
-        self.finish(self.start(*arguments, **options), status)
-
-    @property
-    def result(self):
-        return read_notebook(self.output)
 
 
 @pytest.fixture

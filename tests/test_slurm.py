@@ -94,6 +94,27 @@ def test_a_cancelled_task_keeps_its_outputs(cluster, sweep, tmp_path):
     assert notebook.metadata.gokernel.status == "interrupted"
 
 
+def test_a_task_that_runs_out_of_time_is_requeued_and_resumes(cluster, sweep, tmp_path):
+    cell = """
+    fmt.Println("from the start:", n == 8)
+    for ; os.Getenv("SLURM_RESTART_COUNT") == ""; n++ {
+        if n == 9 { fmt.Println("solving") }
+        time.Sleep(time.Millisecond)
+    }"""
+    job = sweep(code(cell, "resumable"), "8")
+    task, log = f"{job}_0", tmp_path / f"sweep-{job}_0.log"
+    cluster.wait_until(lambda: log.exists() and "solving\n" in log.read_text())
+    cluster.run("scancel", "--batch", "--signal=USR1", task)  # as the time limit does
+    cluster.wait_until(lambda: ending(cluster, task)[0] == "PENDING")
+    cluster.run("scontrol", "update", f"JobId={task}", "StartTime=now+2")  # not in two minutes
+    cluster.wait_for_jobs()
+
+    notebook = read_notebook(tmp_path / f"sweep-{job}" / "0.ipynb")
+    assert printed(notebook.cells[-1]) == "from the start: true\nsolving\nfrom the start: false\n"
+    assert ending(cluster, task) == ("COMPLETED", "0")
+    assert "stopped by SIGTERM" in log.read_text().partition("Resuming from")[0]
+
+
 def test_a_task_needs_its_gpu(cluster, sweep, tmp_path, on_gpu):
     job = sweep("tensor.Ones(n).Sum().Item()", "8", device="")
     cluster.wait_for_jobs()

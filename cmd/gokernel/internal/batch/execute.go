@@ -1,7 +1,6 @@
 package batch
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"strings"
@@ -53,23 +52,17 @@ func (r *runner) runCells(binary string) (err error) {
 func (r *runner) runCell(cell *ipynb.Cell) error {
 	content := map[string]any{"code": cell.Source(), "allow_stdin": false, "stop_on_error": false}
 	reply, err := r.request("execute_request", content, cell)
-	finished := err == nil && (reply.content.Status == "ok" || cell.HasTag(mayFailTag) && reply.content.ErrorName != "Interrupted")
-	if finished && !errors.Is(r.stopper.stopped, errGoroutineFailed) {
-		if err := r.finishCell(); err != nil {
-			return cmp.Or(r.stopper.stopped, err)
-		}
-	}
 	switch stopped := r.stopper.poll(); {
 	case stopped != nil && err != nil:
 		r.showError(cell, "Interrupted", "the cell did not stop in time, so the kernel was ended.")
 		return stopped
-	case stopped != nil:
+	case stopped != nil: // even if the cell says ok, since the signal may have cut a command short
 		return stopped
 	case err != nil:
 		r.showError(cell, "KernelDied", r.kernel.exitReport())
 		return err
-	case finished:
-		return nil
+	case reply.content.Status == "ok", cell.HasTag(mayFailTag) && reply.content.ErrorName != "Interrupted":
+		return r.finishCell()
 	}
 	return errors.New(reply.content.ErrorName)
 }
@@ -93,6 +86,7 @@ func (r *runner) request(messageType string, content any, cell *ipynb.Cell) (rep
 			switch {
 			case m.header.Type == recordWanted:
 				r.sendRecord(cell)
+				interruptAt = nil // after a stopRequest, the cell now stops by itself
 			case m.parent.ID != id:
 			case m.header.Type == "execute_input":
 				cell.Count, running = m.content.Count, true
