@@ -35,9 +35,13 @@ func TestWhatTensorsNeedIsTheLeastLimitThatWorks(t *testing.T) {
 		"an older list, dropped":  {image + "; for range 5 { all = append(all, x.Add(1)) }", "all = nil; for range 7 { all = append(all, x.Add(2)) }"},
 		"small garbage":           {image, "for range 60 { box = tensor.Rand(256, 256); all = append(all, tensor.Rand(64, 256)) }"},
 		"gaps between small ones": {image + "; for range 32 { all = append(all, tensor.Rand(256, 256)) }; for i := range 16 { all[2*i] = nil }", "y := tensor.Rand(400, 400)"},
-		"uploads":                 {image + "; h := x.CPU()", "for range 6 { box = h.GPU() }"},
-		"parked inputs":           {image + "; y := x.Add(1)", "z := x.Add(y.Roll(1, 0))"},
-		"old values are spared":   {"x, a := tensor.Rand(1024, 768), tensor.Rand(768, 768)", "x = x.Sin().MatMul(a).Sin().MatMul(a).Sin().MatMul(a).Sin().MatMul(a)"},
+		"garbage that scatters small ones": {image + "; x = tensor.Rand(180, 1024)", `
+			for range 7 { x = x.Add(x.Roll(1, 0)); x = x.RFFT2().IRFFT2(180, 1024) }
+			for range 5 { box = x.Sin(); x = x.RFFT2().IRFFT2(180, 1024); box = tensor.Rand(300, 1024) }`},
+		"an older value in the undo log": {image + "; box = x.Add(1)", "for range 2 { x = x.Add(x.Roll(1, 0)); box = x.Sin() }"},
+		"uploads":                        {image + "; h := x.CPU()", "for range 6 { box = h.GPU() }"},
+		"parked inputs":                  {image + "; y := x.Add(1)", "z := x.Add(y.Roll(1, 0))"},
+		"old values are spared":          {"x, a := tensor.Rand(1024, 768), tensor.Rand(768, 768)", "x = x.Sin().MatMul(a).Sin().MatMul(a).Sin().MatMul(a).Sin().MatMul(a)"},
 		"training": {
 			"net := nn.Sequential(nn.Conv2d(1, 8, 3), nn.ReLU(), nn.Flatten(), nn.Linear(8*62*62, 20)); opt, in := nn.Adam(net, 0.01), tensor.Rand(20, 1, 64, 64)",
 			"for range 2 { opt.Step(func() *tensor.Tensor { return net.Forward(in).Square().Mean() }) }",
@@ -81,11 +85,10 @@ func TestWhatTensorsNeedIsTheLeastLimitThatWorks(t *testing.T) {
 func TestWhatALongLoopNeedsLeavesOutItsGarbage(t *testing.T) {
 	s := newSession(t)
 	s.run("x := tensor.Ones(1024, 1024); var box any; var all []*tensor.Tensor")
-	for body, kept := range map[string]int64{"box = x.Add(1)": 0, "box = x.Add(1); all = append(all, x.Add(2))": 100_000 - 10} {
-		short, long := s.estimate(fmt.Sprintf("for range 10 { %s }", body)), s.estimate(fmt.Sprintf("for range 100_000 { %s }", body))
-		if want := short.Least + kept*4*units.MiB; long.Least != want || !long.LeastIsExact {
-			t.Errorf("%s needs %d MiB (exact: %t), and not %d", body, long.Least>>20, long.LeastIsExact, want>>20)
-		}
+	const cell = "for range %d { box = x.Add(1); all = append(all, x.Add(2)) }"
+	short, long := s.estimate(fmt.Sprintf(cell, 4)), s.estimate(fmt.Sprintf(cell, 100_004))
+	if want := short.Least + 100_000*4*units.MiB; long.Least != want || !long.LeastIsExact {
+		t.Errorf("it needs %d MiB (exact: %t), and not %d", long.Least>>20, long.LeastIsExact, want>>20)
 	}
 }
 

@@ -12,9 +12,11 @@ type Demand struct {
 	// Needed and Reserved are the most that was reserved, without and with the cache.
 	Needed, Reserved int64
 	// Loose says that a lower limit than Needed may do, since there was garbage, or a more frugal layout.
-	// None below Floor would.
+	// None below Floor would, unless the small blocks are packed more tightly.
 	Loose bool
 	Floor int64
+	// Scattered says that small blocks have taken several slabs. How many they take depends on when garbage is collected.
+	Scattered bool
 	Overhead
 
 	Room, Limit  int64 // for what is reserved; the limit is 0 if there is none

@@ -22,6 +22,7 @@ type Tally struct {
 	demand Demand
 	// elastic says that the limit rises to what is needed, in place of the device overflowing.
 	elastic bool
+	anyRoom bool // the real device's room does not apply
 	lifted  bool // an elastic limit, until the request that it refused has been met
 	rises   int
 
@@ -66,8 +67,18 @@ func (t *Tally) Bound(limit int64) {
 func (t *Tally) Squeeze(limit int64) {
 	defer t.lock()()
 	t.bound(false)
-	t.elastic = true
+	t.elastic, t.anyRoom = true, true
 	_ = t.heap.SetLimit(max(limit, t.demand.Needed, 1)) // which the live blocks fit under
+}
+
+// Confine replaces the real device's bounds with a limit, which must not be 0.
+func (t *Tally) Confine(limit int64) {
+	defer t.lock()()
+	t.bound(false)
+	t.anyRoom = true
+	if t.heap.SetLimit(limit) != nil {
+		t.overflow(Origin{})
+	}
 }
 
 // Collected notes that all the live blocks are needed.
@@ -107,7 +118,7 @@ func (t *Tally) overflow(at Origin) bool {
 func (t *Tally) Spare(room int64) int64 {
 	defer t.lock()()
 	stats := t.heap.Stats()
-	if t.demand.Overflowed || t.elastic || room == 0 {
+	if t.demand.Overflowed || t.anyRoom || room == 0 {
 		room = mostExtrapolated
 	}
 	return max(min(room, cmp.Or(stats.Limit, room))-stats.Reserved+stats.Cached, 0)
@@ -199,6 +210,7 @@ func (t *Tally) allocated(b Block) {
 		d.Peak, d.Line, t.peakTime, t.ended = stats.Allocated, b.Origin, t.clock, nil
 	}
 	d.Needed, d.Reserved = max(d.Needed, stats.Reserved-stats.Cached), max(d.Reserved, stats.Reserved)
+	d.Scattered = d.Scattered || t.heap.allocator.Slabs() > 1
 }
 
 func (t *Tally) begin(b Block) {

@@ -17,6 +17,9 @@ func (f *Fork) Squeeze(limit int64) {
 	f.main.tally.Squeeze(limit)
 }
 
+// Confine makes the fork a trial of one limit, on a device with any amount of room. It is called before the fork is used.
+func (f *Fork) Confine(limit int64) { f.main.tally.Confine(limit) }
+
 // firstOptions are those of the first layout that a flush tries.
 func (e *Engine) firstOptions() planner.Options {
 	if e.fork != nil && e.fork.squeezed {

@@ -64,3 +64,10 @@ func (a *Allocator) takeAt(s *segment, place gap) (Block, bool) {
 	s.gaps = slices.Replace(s.gaps, i, i+1, slices.DeleteFunc(around, func(g gap) bool { return g.start == g.end })...)
 	return a.counted(Block{Address: s.address + Address(place.start), Bytes: place.end - place.start, segment: s}), true
 }
+
+// Slabs counts the slabs that hold a block.
+func (a *Allocator) Slabs() int {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	return len(a.slabs)
+}

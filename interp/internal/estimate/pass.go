@@ -4,6 +4,7 @@ import (
 	"errors"
 	"os"
 	"reflect"
+	"slices"
 	"sync"
 	"sync/atomic"
 
@@ -115,7 +116,11 @@ func unreached(scope Scope) func() []*engine.Value {
 	}
 	roots := append(scope.Variables, scope.Declared...)
 	return func() (lost []*engine.Value) {
-		now := ledger.Reached(roots)
+		from := slices.Clone(roots)
+		for _, old := range rt.Logged() { // which a failed flush would put back
+			from = append(from, ledger.Root{Memory: old})
+		}
+		now := ledger.Reached(from)
 		for v := range before {
 			if !now[v] {
 				lost = append(lost, v)

@@ -1,6 +1,7 @@
 package estimate
 
 import (
+	"cmp"
 	"slices"
 
 	"gokernel/internal/compute/engine"
@@ -55,6 +56,38 @@ func (r *Report) FindLeast(run func(*Pass) Ending) {
 		}
 	}
 	r.Least, r.LeastIsExact = high, low >= high
+	if r.LeastIsExact && r.Device.Loose && r.Device.Scattered && !r.Partial {
+		r.confirmLeast(run, work)
+	}
+}
+
+// confirmLeast is for code whose small tensors are packed differently under each limit. It searches outwards
+// from Least for a limit under which the code runs, and a page below which it does not.
+func (r *Report) confirmLeast(run func(*Pass) Ending, work steps) {
+	page := alloc.Footprint(1)
+	var fails, runs int64 // the second is 0 until one is found
+	for limit, step := r.Least, page; runs != fails+page; step *= 2 {
+		t := r.try(run, func(f *engine.Fork) { f.Confine(limit) })
+		if t == nil || t.Partial || work >= exploring {
+			r.Least, r.LeastIsExact = cmp.Or(runs, r.Device.Needed), false
+			return
+		}
+		work += t.work
+		if t.Device.Overflowed {
+			fails = limit
+		} else {
+			runs = limit
+		}
+		switch {
+		case runs == 0:
+			limit += step
+		case fails == 0:
+			limit = max(limit-step, page)
+		default:
+			limit = fails + (runs-fails)/page/2*page
+		}
+	}
+	r.Least = runs
 }
 
 // TrySpilling sets the report's Spilling. If the code does not fit, a further pass runs it with the real spiller.
