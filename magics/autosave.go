@@ -97,12 +97,13 @@ func (s *Shell) afterCell(cell interp.Cell) {
 	}
 }
 
-// catchUp saves the notebook between cells, if it may have changed and is not mixed.
+// catchUp saves the notebook between cells, if it may have changed. A mixed state replaces nothing.
 func (a *autosave) catchUp(interrupt context.Context) error {
+	_, absent := os.Stat(a.file.Path)
 	switch {
 	case !a.unsaved && !a.hadGoroutines:
 		return nil
-	case !a.shell.state.Mixed:
+	case !a.shell.state.Mixed, absent != nil:
 		return a.save(interrupt)
 	case !a.holdsLastWhole:
 		a.holdsLastWhole = true
@@ -112,7 +113,7 @@ func (a *autosave) catchUp(interrupt context.Context) error {
 	return nil
 }
 
-func (a *autosave) save(interrupt context.Context) (err error) {
+func (a *autosave) save(interrupt context.Context) error {
 	a.saving.Lock()
 	defer a.saving.Unlock()
 	ctx, cancel := context.WithCancel(context.Background())
@@ -139,6 +140,7 @@ func (a *autosave) save(interrupt context.Context) (err error) {
 		}
 		a.holdsLastWhole = false
 	}
+	a.file.Hurried = a.stopping.Load()
 	saved, err := a.file.save(ctx, a.shell.notebook, extra...)
 	switch {
 	case err != nil && ctx.Err() != nil:

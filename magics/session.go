@@ -52,6 +52,7 @@ func (s *Shell) saveSession(interrupt context.Context, path string) error {
 	}
 	fmt.Printf("Saved %s to %s in %s.\n", contentsOf(saved), file.Path, formatTime(time.Since(start)))
 	warnOfLost(saved.Lost)
+	s.state.Mixed = false // the user has accepted it
 	if a := s.auto.Load(); a != nil && a.file == file {
 		a.noteSaved(saved)
 	}
@@ -115,6 +116,7 @@ func (s *Shell) setAutosave(interrupt context.Context, text string) error {
 	a := s.newAutosave(file, interval)
 	if old := s.auto.Load(); old != nil && old.file == file {
 		a.progress = old.progress
+		a.unsaved = true
 	}
 	if err := a.catchUp(interrupt); err != nil {
 		return err

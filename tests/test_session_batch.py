@@ -1,5 +1,6 @@
 """gokernel run --session: stopping a run, and running it again."""
 
+import re
 import signal
 
 import pytest
@@ -62,6 +63,7 @@ def test_a_resumed_run_gives_the_same_outputs(batch, tmp_path, tags, end):
 
     batch.run("-p", "n=300", *SESSION)
     assert outputs(batch.result) == undisturbed
+    assert "Warning" not in batch.stderr
     assert "4 of 6 cells finished" in batch.stderr
     assert batch.stdout.startswith("0 ") == (not tags)
     assert (tmp_path / "log").read_text() == "ran\n" * 2
@@ -101,6 +103,13 @@ def test_skipped_cells_leave_their_settings(batch, tmp_path):
     batch.write(settings, report)
     batch.run(*SESSION)
     assert batch.stdout == undisturbed
+
+
+def test_a_resumable_loop_that_would_start_over_gets_a_warning(batch):
+    loops = "for k := 0; k < 2; k++ {}", "for range 2 {}", "for k < 2 { for range 2 { k++ } }"
+    batch.write("k := 0", *(code(loop, "resumable") for loop in loops))
+    batch.run(*SESSION)
+    assert re.findall(r"cell (\d) is tagged resumable", batch.stderr) == ["2", "3"]
 
 
 def test_a_path_that_will_not_do_fails_before_any_cell(batch, kernel, tmp_path):

@@ -120,6 +120,16 @@ func TestOnlyNewMembersAreWrittenAndTheFileStaysSmall(t *testing.T) {
 	}
 }
 
+func TestAHurriedSaveLeavesDeadBytes(t *testing.T) {
+	f, fixed := newFile(t), text("fixed", large[:5000], true)
+	save(t, f, fixed, text("dead", large, true))
+	f.Hurried = true
+	if written := save(t, f, fixed); written > 1000 {
+		t.Errorf("it wrote %d bytes", written)
+	}
+	wantContents(t, f, map[string]string{"fixed": large[:5000]})
+}
+
 func TestAnotherWritersFileIsReplaced(t *testing.T) {
 	f := newFile(t)
 	save(t, f, text("a", large, true))

@@ -65,11 +65,8 @@ func layOut(members []Member, old *layout) *layout {
 	return l
 }
 
-// worthExtending is false when nothing is reused, or most of the file would be dead bytes.
-func (l *layout) worthExtending() bool {
-	dead := l.start - l.kept
-	return l.kept > 0 && dead <= l.size-dead
-}
+// isMostlyDead reports whether most bytes of the file belong to no member.
+func (l *layout) isMostlyDead() bool { return l.start-l.kept > l.size/2 }
 
 // write gives the bytes from l.start to l.size.
 func (l *layout) write(to io.Writer, members []Member) error {

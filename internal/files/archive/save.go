@@ -22,6 +22,8 @@ type Member struct {
 // A File is an archive that is saved again and again, by one goroutine at a time.
 type File struct {
 	Path string
+	// Hurried makes a save as short as it can be, even if that leaves the file mostly dead bytes.
+	Hurried bool
 
 	last *layout     // what Save last wrote
 	left fs.FileInfo // how it left the file
@@ -41,7 +43,7 @@ func (f *File) Save(members []Member) (written int64, err error) {
 	if file := f.reopen(); file != nil {
 		defer file.Close()
 		extended := layOut(members, f.last)
-		if extended.worthExtending() {
+		if extended.kept > 0 && (f.Hurried || !extended.isMostlyDead()) {
 			if err := f.extend(file, extended, members); err != nil {
 				return 0, atomicfile.WithoutPath(err)
 			}

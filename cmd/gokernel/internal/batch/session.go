@@ -36,11 +36,17 @@ func (r *runner) findSession(job Job, origin string) error {
 		return fmt.Errorf("cannot resume from %s: %w", s.name, err)
 	}
 	r.session = s
+	cells := runnable(r.notebook.Cells)
+	for i, cell := range cells {
+		if cell.HasTag(resumableTag) && loopStartsOver(cell.Source()) {
+			r.console.note("Warning: cell %d is tagged %s, but its loop would start over and repeat iterations. "+
+				"Declare the counter in an earlier cell, and write for ; k < n; k++", i+1, resumableTag)
+		}
+	}
 	if p == nil {
 		folder, _ := filepath.Split(s.Path)
 		return os.MkdirAll(folder, 0o777)
 	}
-	cells := runnable(r.notebook.Cells)
 	if err := p.check(cells, r.record.Parameters); err != nil {
 		return fmt.Errorf("cannot resume from %s: %w. Undo that, or remove the file to start again", s.name, err)
 	}
