@@ -64,10 +64,10 @@ def time_numpy(session: Path, path: Path) -> dict[str, float]:
     figures = {"savez": time.perf_counter() - start}
     sync(path)
     figures["synced"] = time.perf_counter() - start
-    del arrays
+    arrays.clear()
     start = time.perf_counter()
     with np.load(path) as file:
-        arrays = [file[name] for name in file]
+        arrays.extend(file[name] for name in file)
     figures["np.load"] = time.perf_counter() - start
     path.unlink()
     return figures
