@@ -65,6 +65,7 @@ func (n *Notebook) estimateOnce(pass *estimate.Pass, cell Cell) error {
 	}
 	n.pass = pass
 	defer func() { n.pass = nil }()
+	defer n.linker.Private.Checkpoint(false)()
 	var failure error
 	err = pass.Run(scope, func() { failure = n.commitAndExecute(checked, program, cell) })
 	if err != nil {
@@ -85,6 +86,7 @@ func (n *Notebook) start(run *rt.Run, statements reflect.Value) <-chan rt.Outcom
 // estimateCall is tensor.Estimate on a cell's own goroutine.
 func (n *Notebook) estimateCall(run *rt.Run, f func()) (engine.Findings, []string) {
 	call := func(pass *estimate.Pass) estimate.Ending {
+		defer n.linker.Private.Checkpoint(true)()
 		var outcome rt.Outcome
 		err := pass.Run(estimate.Scope{Variables: n.roots()}, func() { outcome = <-pass.Start(run, reflect.ValueOf(f)) })
 		switch {

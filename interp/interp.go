@@ -21,7 +21,6 @@ import (
 	"gokernel/interp/internal/library"
 	"gokernel/interp/internal/lower"
 	"gokernel/interp/internal/readable"
-	"gokernel/interp/internal/rt"
 	"gokernel/interp/internal/session"
 	"gokernel/interp/internal/source"
 )
@@ -150,7 +149,7 @@ func (n *Notebook) forget(objects ...types.Object) {
 			if n.pass != nil {
 				n.pass.Save(memory)
 			}
-			rt.Zero(memory)
+			n.linker.Private.Zero(memory)
 		}
 	}
 }

@@ -29,6 +29,9 @@ func HoldForCell(values []*Value) bool {
 	return inCell
 }
 
+// HoldAgain gives saved values their holds back. Those that are pending are computed only if they are used.
+func (p *Pool) HoldAgain(values []*Value) { p.engine.each(values, func(v *Value) { v.holds++ }) }
+
 // Retain keeps values alive without asking for them to be computed, until Release.
 func Retain(values ...*Value) { Current().each(values, func(v *Value) { v.uses++ }) }
 

@@ -67,9 +67,13 @@ func (p *Pool) Exchange(kept, dropped []*Value) {
 	if len(kept)+len(dropped) == 0 {
 		return
 	}
+	p.engine.mu.Lock()
+	defer p.engine.mu.Unlock()
+	p.exchange(kept, dropped)
+}
+
+func (p *Pool) exchange(kept, dropped []*Value) {
 	e := p.engine
-	e.mu.Lock()
-	defer e.mu.Unlock()
 	for _, v := range kept {
 		if v != nil {
 			p.hold(e.own(v))

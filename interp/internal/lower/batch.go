@@ -53,7 +53,7 @@ func (f *function) emitStep(s step) {
 
 // amongTensors reports whether a batch is under way in a function that works with tensors. Arithmetic
 // and calls then join it, although yaegi is faster at them alone.
-func (f *function) amongTensors() bool { return f.liveIn != nil && f.batch.isNative() }
+func (f *function) amongTensors() bool { return f.hasTensors && f.batch.isNative() }
 
 // isNative reports whether the batch has a step that yaegi cannot do by itself.
 func (b *batch) isNative() bool {

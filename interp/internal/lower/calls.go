@@ -11,7 +11,7 @@ import (
 	"gokernel/interp/internal/rt"
 )
 
-func (f *function) emitCallInstruction(in *ssa.Call) {
+func (f *function) emitCallInstruction(in *ssa.Call, live liveness) {
 	call, results := in.Common(), f.registersOf(in)
 	if builtin, ok := call.Value.(*ssa.Builtin); ok {
 		f.emitBuiltin(in, builtin)
@@ -28,7 +28,7 @@ func (f *function) emitCallInstruction(in *ssa.Call) {
 	if declared != nil && !gotype.Interpreted(declared) && f.isSafepoint(in) {
 		f.ifInterrupted(f.here(), (*rt.Frame).Poll)
 	}
-	if declared != nil && f.liveIn != nil && (declared == check.Show || packageOf(declared) == "fmt") {
+	if declared != nil && f.hasTensors && (declared == check.Show || packageOf(declared) == "fmt") {
 		f.invoke((*rt.Frame).Flush, frame) // inside a String method, fmt would swallow the failure
 	}
 	defer f.watchUnreadError(in)
@@ -40,6 +40,7 @@ func (f *function) emitCallInstruction(in *ssa.Call) {
 	if _, static := call.Value.(*ssa.Function); !static && !call.IsInvoke() {
 		f.checkNotNil(call.Value)
 	}
+	f.announceCall(call, callee, live)
 	lent, isLent := f.lent[call]
 	switch {
 	case isLent && spreads(call, lent):
@@ -97,6 +98,8 @@ func (f *function) callee(call *ssa.CallCommon) operand {
 // schedule together with the frame in target.
 func (f *function) postponed(call *ssa.CallCommon, target operand, schedule func(*rt.Frame, rt.Call)) {
 	f.setSite(f.here())
+	f.share(call.Value)
+	f.share(call.Args...)
 	args := f.uses(call.Args...)
 	if builtin, ok := call.Value.(*ssa.Builtin); ok {
 		args = slices.Concat([]operand{f.builtinAsFunction(builtin, args), frame}, args)
@@ -133,12 +136,12 @@ func (f *function) declareResults(after *ssa.Alloc) {
 
 func (f *function) emitClosure(in *ssa.MakeClosure) {
 	function, captured := f.literal(in.Fn.(*ssa.Function)), f.uses(in.Bindings...)
+	f.box(captured...) // a bound receiver; variables are captured by pointer
 	f.compute(in, captured, func(in []reflect.Value) reflect.Value {
 		closure := &rt.Closure{Function: function}
 		for _, v := range in {
 			closure.Captured = append(closure.Captured, rt.Copy(v))
 		}
-		rt.Escape(closure.Captured...) // a bound receiver; variables are captured by pointer
 		return closure.Inspectable()
 	})
 }

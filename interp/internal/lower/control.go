@@ -20,7 +20,7 @@ func (f *function) emitBlocks() {
 		if len(block.Preds) > 0 {
 			f.printf("b%d:", block.Index)
 		}
-		live := map[ssa.Instruction]valueSet{}
+		live := map[ssa.Instruction]liveness{}
 		if f.liveIn != nil {
 			f.liveThrough(block, live)
 		}
@@ -28,15 +28,19 @@ func (f *function) emitBlocks() {
 			if f.moveTo(instruction); f.elided[instruction] {
 				continue
 			}
-			if f.mayFlush(instruction) {
-				f.keep(live[instruction])
+			if f.mayFlush(instruction) || f.pauses[instruction] {
+				f.keep(live[instruction].before)
 				f.setSite(f.here())
+			}
+			if f.sweepsBefore(instruction) {
+				f.sweep(live[instruction].before)
 			}
 			if f.storesResult(instruction) {
 				f.invoke((*rt.Frame).BeforeResult, frame)
 			}
 			f.hook.Before(instruction)
-			f.emitInstruction(instruction)
+			f.emitInstruction(instruction, live[instruction])
+			f.trackResult(instruction)
 			f.hook.After(instruction)
 			f.batch.finished = append(f.batch.finished, f.lastRead[instruction]...)
 			if f.touchesTensors(instruction) {
@@ -46,7 +50,7 @@ func (f *function) emitBlocks() {
 	}
 }
 
-func (f *function) emitInstruction(instruction ssa.Instruction) {
+func (f *function) emitInstruction(instruction ssa.Instruction, live liveness) {
 	switch in := instruction.(type) {
 	case *ssa.Phi, *ssa.Extract:
 		// A phi is assigned on the edges that lead to it, and a tuple is several registers.
@@ -61,7 +65,7 @@ func (f *function) emitInstruction(instruction ssa.Instruction) {
 		f.emitPanic(in)
 
 	case *ssa.Call:
-		f.tellingChanges(in.Common(), func() { f.emitCallInstruction(in) })
+		f.tellingChanges(in.Common(), func() { f.emitCallInstruction(in, live) })
 		f.takeOverFreshSlice(in)
 		f.discardResults(in)
 	case *ssa.Go:

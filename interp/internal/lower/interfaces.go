@@ -4,17 +4,13 @@ import (
 	"reflect"
 
 	"golang.org/x/tools/go/ssa"
-
-	"gokernel/interp/internal/rt"
 )
 
 func (f *function) emitBox(in *ssa.MakeInterface) {
 	dynamic := must(f.types.Type(in.X.Type()))
 	f.mentionBoxed(in.X.Type())
-	f.compute(in, f.uses(in.X), func(in []reflect.Value) reflect.Value {
-		rt.Escape(in[0])
-		return reflect.ValueOf(dynamic.Box(in[0]))
-	})
+	f.box(f.use(in.X))
+	f.compute(in, f.uses(in.X), func(in []reflect.Value) reflect.Value { return reflect.ValueOf(dynamic.Box(in[0])) })
 }
 
 func (f *function) emitChangeInterface(in *ssa.ChangeInterface) { f.relabelInterface(in, f.use(in.X)) }

@@ -16,6 +16,9 @@ import (
 
 // Linker gives the objects and types of one notebook their run-time counterparts.
 type Linker struct {
+	// Private has the notebook's variables, and the containers that only its cells can reach.
+	Private rt.Private
+
 	library  *library.Library
 	types    *mirror.Universe
 	storage  map[slot]reflect.Value
@@ -67,6 +70,9 @@ func (l *Linker) Variable(object types.Object) (reflect.Value, error) {
 			return reflect.Value{}, err
 		}
 		l.storage[key] = reflect.New(layout).Elem()
+		if _, isVariable := object.(*types.Var); isVariable {
+			l.Private.Declare(l.storage[key])
+		}
 	}
 	return l.storage[key], nil
 }

@@ -4,6 +4,7 @@ import (
 	"go/token"
 	"go/types"
 	"maps"
+	"reflect"
 	"slices"
 
 	"golang.org/x/tools/go/ssa"
@@ -15,10 +16,54 @@ import (
 
 type valueSet map[ssa.Value]bool
 
-// findLiveTensors finds the registers with tensors that are still to be used at the start of each
-// block. At each safepoint the frame keeps those alone, which releases a tensor after its last use.
-func (f *function) findLiveTensors() {
-	if !slices.ContainsFunc(f.source.Blocks, func(b *ssa.BasicBlock) bool { return slices.ContainsFunc(b.Instrs, f.touchesTensors) }) {
+// liveness is what is still to be used before an instruction, and after it.
+type liveness struct{ before, after valueSet }
+
+// A run of operations may grow so deep that the engine computes it halfway, and must keep every temporary
+// that is still in the pool. So one that is longer than longRun lets go of them every pauseEvery operations.
+const (
+	longRun    = 32
+	pauseEvery = 4
+)
+
+// findPauses finds the operations before which the frame does that.
+func (f *function) findPauses() {
+	for _, block := range f.source.Blocks {
+		var run []ssa.Instruction
+		endRun := func() {
+			for i := pauseEvery; len(run) > longRun && i < len(run); i += pauseEvery {
+				f.pauses[run[i]] = true
+			}
+			run = nil
+		}
+		for _, instruction := range block.Instrs {
+			if call, ok := instruction.(*ssa.Call); f.mayFlush(instruction) {
+				endRun()
+			} else if ok && isTensor(call.Type()) {
+				run = append(run, call)
+			}
+		}
+		endRun()
+	}
+}
+
+// findLiveValues finds the registers with tensors or references that are still to be used at the start of
+// each block. At each safepoint the frame keeps those alone, which releases a tensor after its last use.
+func (f *function) findLiveValues() {
+	f.lowered.Refers = slices.ContainsFunc(f.resultTypes(), rt.Refers)
+	for _, parameter := range f.source.Params {
+		f.hasTensors = f.hasTensors || f.holdsTensors(parameter.Type())
+		f.lowered.Refers = f.lowered.Refers || f.refers(parameter)
+	}
+	for _, block := range f.source.Blocks {
+		for _, instruction := range block.Instrs {
+			f.hasTensors = f.touchesTensors(instruction) || f.hasTensors
+			if v, ok := instruction.(ssa.Value); ok && !f.elided[instruction] && f.refers(v) {
+				f.lowered.Refers = true
+			}
+		}
+	}
+	if !f.hasTensors && !f.lowered.Refers {
 		return
 	}
 	f.liveIn = map[*ssa.BasicBlock]valueSet{}
@@ -32,8 +77,8 @@ func (f *function) findLiveTensors() {
 	}
 }
 
-// liveThrough walks a block backwards and returns what is live before it. It notes what is live before each safepoint.
-func (f *function) liveThrough(block *ssa.BasicBlock, atSafepoints map[ssa.Instruction]valueSet) valueSet {
+// liveThrough walks a block backwards and returns what is live before it. It notes what is live at each safepoint.
+func (f *function) liveThrough(block *ssa.BasicBlock, atSafepoints map[ssa.Instruction]liveness) valueSet {
 	live := valueSet{}
 	for _, next := range block.Succs {
 		maps.Copy(live, f.liveOn(edge{block, next}))
@@ -42,11 +87,15 @@ func (f *function) liveThrough(block *ssa.BasicBlock, atSafepoints map[ssa.Instr
 		if defined, ok := instruction.(ssa.Value); ok {
 			delete(live, defined)
 		}
+		var after valueSet
+		if atSafepoints != nil && (f.mayFlush(instruction) || f.pauses[instruction]) {
+			after = maps.Clone(live)
+		}
 		if _, isPhi := instruction.(*ssa.Phi); !isPhi {
 			f.addTracked(live, f.operandsOf(instruction)...)
 		}
-		if atSafepoints != nil && f.mayFlush(instruction) {
-			atSafepoints[instruction] = maps.Clone(live)
+		if after != nil {
+			atSafepoints[instruction] = liveness{maps.Clone(live), after}
 		}
 	}
 	return live
@@ -61,15 +110,21 @@ func (f *function) liveOn(e edge) valueSet {
 	return live
 }
 
-// addTracked leaves out parameters, which the caller holds.
+// addTracked leaves out captured variables, which the closure holds.
 func (f *function) addTracked(live valueSet, values ...ssa.Value) {
 	for _, v := range values {
+		_, isRegister := v.(ssa.Instruction)
 		if slice := f.freshSliceBehind(v); slice != nil {
 			live[slice] = true
-		} else if _, isRegister := v.(ssa.Instruction); isRegister && f.holdsTensors(v.Type()) {
+		} else if (isRegister || isParameter(v)) && (f.holdsTensors(v.Type()) || f.refers(v)) {
 			live[v] = true
 		}
 	}
+}
+
+func isParameter(v ssa.Value) bool {
+	_, is := v.(*ssa.Parameter)
+	return is
 }
 
 func (f *function) holdsTensors(t types.Type) bool {
@@ -117,17 +172,25 @@ func (f *function) isSafepoint(instruction ssa.Instruction) bool {
 
 // keep emits the call that leaves the frame holding the live tensors alone.
 func (f *function) keep(live valueSet) {
-	if f.liveIn == nil || f.kept != nil && maps.Equal(live, f.kept) {
+	if !f.hasTensors {
 		return
 	}
-	var args []operand
+	live = maps.Clone(live)
+	maps.DeleteFunc(live, func(v ssa.Value, _ bool) bool { return !f.fresh[v] && !f.holdsTensors(v.Type()) })
+	if f.kept != nil && maps.Equal(live, f.kept) {
+		return
+	}
+	var registers, parameters []operand
 	for v := range live {
 		for _, register := range f.registersOf(v) {
-			if register.typ != nil && (rt.Contains(register.typ) || f.fresh[v]) {
-				args = append(args, register)
+			if isParameter(v) {
+				parameters = append(parameters, register)
+			} else if register.typ != nil && (rt.Contains(register.typ) || f.fresh[v]) {
+				registers = append(registers, register)
 			}
 		}
 	}
-	f.perform(args, (*rt.Frame).Keep)
+	count := len(registers)
+	f.perform(append(registers, parameters...), func(frame *rt.Frame, in []reflect.Value) { frame.Keep(in[:count], in[count:]) })
 	f.kept = live
 }

@@ -120,6 +120,7 @@ func (f *function) emitBackEdge(l *Loop, along edge) {
 	switch {
 	case !l.Scalar:
 		f.keep(f.liveOn(along))
+		f.sweep(f.liveOn(along))
 		f.setSite(site)
 		f.invoke((*rt.Frame).EndIteration, frame)
 	case !outermost.Scalar:

@@ -20,7 +20,8 @@ var passes = []func(*function){
 	(*function).lendArguments,
 	(*function).findLoops,
 	(*function).findFreshSlices,
-	(*function).findLiveTensors,
+	(*function).findPauses,
+	(*function).findLiveValues,
 	(*function).shareRegisters,
 	(*function).attachHook,
 	(*function).emitBlocks,
@@ -34,16 +35,18 @@ type function struct {
 	hook    Hook
 
 	// What the passes find.
-	elided   map[ssa.Instruction]bool        // needs no code
-	lent     map[*ssa.CallCommon][]ssa.Value // the arguments of a call that only borrows them
-	fresh    valueSet                        // see findFreshSlices
-	loops    map[*ssa.BasicBlock][]*Loop     // around each block, outermost first
-	backEdge map[edge]*Loop
-	counter  operand                         // of the iterations of an outermost loop that is scalar
-	liveIn   map[*ssa.BasicBlock]valueSet    // nil if the function has nothing to do with tensors
-	lastRead map[ssa.Instruction][]operand   // the registers that it leaves vacant
-	escapes  map[ssa.Value][]ssa.Instruction // see escapesOf
-	indices  map[ssa.Instruction]int         // see indexOf
+	elided     map[ssa.Instruction]bool        // needs no code
+	lent       map[*ssa.CallCommon][]ssa.Value // the arguments of a call that only borrows them
+	fresh      valueSet                        // see findFreshSlices
+	loops      map[*ssa.BasicBlock][]*Loop     // around each block, outermost first
+	backEdge   map[edge]*Loop
+	counter    operand                         // of the iterations of an outermost loop that is scalar
+	liveIn     map[*ssa.BasicBlock]valueSet    // nil if the function has nothing to do with tensors or containers
+	hasTensors bool                            // whether any are in its registers or its part of the pool
+	pauses     map[ssa.Instruction]bool        // see findPauses
+	lastRead   map[ssa.Instruction][]operand   // the registers that it leaves vacant
+	escapes    map[ssa.Value][]ssa.Instruction // see escapesOf
+	indices    map[ssa.Instruction]int         // see indexOf
 
 	mentioned map[reflect.Value]bool // see mention
 
@@ -54,6 +57,7 @@ func (u *unit) lower(next queued) {
 	source := next.source
 	f := &function{
 		unit: u, source: source, lowered: u.functions[source],
+		pauses: map[ssa.Instruction]bool{},
 		elided: map[ssa.Instruction]bool{}, lent: map[*ssa.CallCommon][]ssa.Value{}, fresh: valueSet{},
 		loops: map[*ssa.BasicBlock][]*Loop{}, backEdge: map[edge]*Loop{}, lastRead: map[ssa.Instruction][]operand{},
 		escapes: map[ssa.Value][]ssa.Instruction{}, indices: map[ssa.Instruction]int{}, mentioned: map[reflect.Value]bool{},
@@ -62,6 +66,7 @@ func (u *unit) lower(next queued) {
 	if u.enter(next.within, next.within.Decl.Name.Pos()); source.Syntax() != nil && source.Parent() != nil {
 		u.pos = source.Pos()
 	}
+	f.lowered.Private = &u.Private
 	f.lowered.Origin = origin{next, u.Linker, u.cell, u.show}
 	f.siteNumber(rt.Site{Line: f.line()})
 	f.parameters = []operand{frame}

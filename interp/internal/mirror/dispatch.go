@@ -33,6 +33,13 @@ func (u *Universe) Method(x any, m *types.Func, layout reflect.Type) reflect.Val
 	return u.bind(x, idOf(m), layout)
 }
 
+// IsInterpreted reports whether the method m of x, which is not nil, leads straight to interpreted code.
+func (u *Universe) IsInterpreted(x any, m *types.Func) bool {
+	_, methods := u.open(x)
+	f, ok := methods[idOf(m)].(*forwarder)
+	return ok && f.route.Load().declared
+}
+
 func (u *Universe) bind(x any, id methodID, layout reflect.Type) reflect.Value {
 	if x == nil {
 		panic(errNilDereference)

@@ -33,6 +33,8 @@ type forwarderKey struct {
 type route struct {
 	hops   []hop
 	arrive arrival
+	// declared says that it arrives at interpreted code, and not at an embedded interface or compiled type.
+	declared bool
 }
 
 // A hop enters an embedded field, and follows it if it is a pointer.

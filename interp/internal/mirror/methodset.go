@@ -57,7 +57,7 @@ func (b *builder) forwarder(t *Type, m *types.Func, index []int, onValue bool) *
 	if isCompiled(holder) || types.IsInterface(holder) {
 		r.arrive = b.dispatchOn(holderLayout, f.id, f.layout)
 	} else {
-		r.arrive = b.callDeclared(m, holderLayout, len(hops) > 0)
+		r.arrive, r.declared = b.callDeclared(m, holderLayout, len(hops) > 0), true
 	}
 	if known, ok := t.forwarders[f.forwarderKey]; ok {
 		f = known

@@ -57,6 +57,7 @@ func (g *goroutine) commit() {
 	}
 	clear(u.entries)
 	u.entries, u.remarks = u.entries[:0], u.remarks[:0]
+	u.suspended = nil
 	u.mustCommit, u.incomplete = false, u.budget == 0
 	g.forgetFlush()
 }

@@ -82,25 +82,29 @@ func Escape(values ...reflect.Value) { engine.Hold(tensorsIn(values...)...) }
 func (f *Frame) Store(place, value reflect.Value) {
 	f.goroutine.giveWay()
 	f.goroutine.noteStored(tensorsIn(value))
-	store(f.goroutine.pool, place, value)
+	f.function.Private.storingValue(addressOf(place), value)
+	f.function.Private.store(f.goroutine.pool, place, value)
 }
 
-func store(pool *engine.Pool, place, value reflect.Value) {
-	pool.Exchange(tensorsIn(value), vacated(tensorsIn(place)))
+func (p *Private) store(pool *engine.Pool, place, value reflect.Value) {
+	pool.Exchange(tensorsIn(value), p.vacated(addressOf(place), tensorsIn(place)))
 	inspection.RLock()
 	defer inspection.RUnlock()
 	place.Set(value)
 }
 
 // Zero empties a notebook variable from outside any cell.
-func Zero(variable reflect.Value) {
+func (p *Private) Zero(variable reflect.Value) {
 	pool, made := engine.OpenPool(nil)
 	if made {
 		defer pool.Close()
 	}
 	mark := pool.Mark()
-	store(pool, variable, reflect.Zero(variable.Type()))
+	zero := reflect.Zero(variable.Type())
+	p.storingValue(addressOf(variable), zero)
+	p.store(pool, variable, zero)
 	pool.Drain(mark)
+	p.sweepIfIdle(pool)
 }
 
 // Copy returns v's value in memory of its own. A value from the interpreter is one of its registers.

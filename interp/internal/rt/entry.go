@@ -43,6 +43,14 @@ func (e *entry) pointer() unsafe.Pointer {
 	return unsafe.Pointer(e.weak.Value())
 }
 
+// place is pointer, but gives the map's address for one of its entries.
+func (e *entry) place() unsafe.Pointer {
+	if e.kind == mapEntry {
+		return e.inMap.m.UnsafePointer()
+	}
+	return e.pointer()
+}
+
 // weaken keeps a plain entry from holding on to the struct around its place, whose other fields may be tensors.
 func (e *entry) weaken() {
 	if e.address != nil && e.kind != notebookVariable {
@@ -58,16 +66,16 @@ func (e *entry) tensors() []*engine.Value {
 	return tensorsIn(e.old)
 }
 
-func (e *entry) restore(pool *engine.Pool) {
+func (e *entry) restore(p *Private, pool *engine.Pool) {
 	address := e.pointer()
 	switch {
 	case e.kind == mapEntry:
 		replaced := swapKey(e.inMap.m, e.inMap.key, e.old, true)
-		pool.Exchange(e.tensors(), vacated(tensorsInEntry(replaced)))
+		pool.Exchange(e.tensors(), p.vacated(e.place(), tensorsInEntry(replaced)))
 	case address == nil:
 	case e.kind == elements:
 		reflect.Copy(reflect.SliceAt(e.old.Type().Elem(), address, e.old.Len()), e.old)
 	default:
-		store(pool, reflect.NewAt(e.old.Type(), address).Elem(), e.old)
+		p.store(pool, reflect.NewAt(e.old.Type(), address).Elem(), e.old)
 	}
 }

@@ -2,6 +2,7 @@ package rt
 
 import (
 	"reflect"
+	"slices"
 
 	"gokernel/internal/compute/engine"
 	"gokernel/internal/memory"
@@ -21,6 +22,7 @@ type Frame struct {
 	Iterations int
 
 	function  *Function
+	closure   *Closure
 	goroutine *goroutine
 	caller    *Frame
 	depth     int
@@ -31,6 +33,12 @@ type Frame struct {
 	mark   int // the pool's level when the call began
 	held   []*engine.Value
 	locals map[int]reflect.Value // variables in memory that end with the frame
+
+	references []*container    // see Refer
+	born       uint64          // the serial of the latest container as the call began
+	isDirect   bool            // see handover.go
+	calling    bool            // whether a direct call is about to begin
+	spent      []*engine.Value // what that call takes over
 
 	growths map[int]*memory.Growth // by the site of a back edge
 
@@ -48,7 +56,7 @@ func (g *goroutine) call(c *Closure, args []reflect.Value) (results []reflect.Va
 	} else if c.Function.Hook != nil {
 		panic(ErrForeignFunction)
 	}
-	f := &Frame{Stop: g.brake.stop, function: c.Function, goroutine: g, caller: g.top, mark: g.pool.Mark()}
+	f := &Frame{Stop: g.brake.stop, function: c.Function, closure: c, goroutine: g, caller: g.top, mark: g.pool.Mark()}
 	f.Logging, f.calledInLoop = g.undo.budget > 0, f.caller.inLoop()
 	if f.caller != nil {
 		f.depth = f.caller.depth + 1
@@ -56,6 +64,7 @@ func (g *goroutine) call(c *Closure, args []reflect.Value) (results []reflect.Va
 			g.overflow()
 		}
 	}
+	f.enter()
 	g.setTop(f)
 	defer func() { f.leave(results) }()
 	if len(f.Stop) == Alerted {
@@ -79,7 +88,11 @@ func (f *Frame) leave(results []reflect.Value) {
 	f.noteTemporaries()
 	dropped := f.held
 	for _, local := range f.locals {
+		f.function.Private.remove(local)
 		dropped = appendTensors(dropped, local)
+	}
+	if !f.isDirect && f.function.Refers {
+		f.Share(results)
 	}
 	g.pool.Exchange(nil, dropped)
 	survivors := tensorsIn(results...)
@@ -88,7 +101,8 @@ func (f *Frame) leave(results []reflect.Value) {
 }
 
 // Keep makes the frame hold exactly the tensors in the live values, and releases its temporaries.
-func (f *Frame) Keep(live []reflect.Value) {
+// Of those in live parameters it keeps the ones that it holds. The others are borrowed.
+func (f *Frame) Keep(live, parameters []reflect.Value) {
 	f.goroutine.settle()
 	kept := tensorsIn(live...)
 	for _, v := range live {
@@ -96,7 +110,16 @@ func (f *Frame) Keep(live []reflect.Value) {
 			kept = appendElements(kept, v)
 		}
 	}
-	f.goroutine.pool.Exchange(kept, f.held)
+	for _, tensor := range tensorsIn(parameters...) {
+		if slices.Contains(f.held, tensor) {
+			kept = append(kept, tensor)
+		}
+	}
+	if f.goroutine.guarded() {
+		f.goroutine.pool.Exchange(kept, f.held)
+	} else {
+		f.goroutine.pool.ExchangeLocals(kept, f.held)
+	}
 	inspection.RLock()
 	clear(f.held)
 	f.held = append(f.held[:0], kept...)
@@ -122,8 +145,10 @@ func (f *Frame) Local(slot int, t reflect.Type) reflect.Value {
 	pointer := New(t)
 	earlier, ok := f.locals[slot]
 	if ok {
+		f.function.Private.remove(earlier)
 		f.goroutine.pool.Exchange(nil, tensorsIn(earlier))
 	}
+	f.function.Private.add(pointer, true)
 	inspection.RLock()
 	defer inspection.RUnlock()
 	if f.locals == nil {
@@ -162,6 +187,7 @@ func (f *Frame) runsLoop() bool { return f != nil && f.atBackEdge || f.inLoop() 
 // A new goroutine has no frame, and must not touch the pool or the undo log of f's.
 func (f *Frame) OnThisGoroutine() *Frame {
 	if g := current(); g != f.goroutine {
+		g.joinPrivate(f.function.Private)
 		return &Frame{function: f.function, goroutine: g}
 	}
 	return f

@@ -21,6 +21,10 @@ type Function struct {
 	Recovers *atomic.Bool
 	// Mentions is what its code can get at by name.
 	Mentions Mentions
+	// Private is its notebook's.
+	Private *Private
+	// Refers says that some of its registers could refer to containers.
+	Refers bool
 	// Type is the function's type as its callers see it.
 	Type reflect.Type
 	// Code takes a *Frame, the captured variables and the arguments. It is never variadic, and may have
@@ -53,6 +57,8 @@ type Site struct {
 type Closure struct {
 	Function *Function
 	Captured []reflect.Value
+
+	value reflect.Value // see Inspectable
 }
 
 // Value returns a func value that runs the closure.

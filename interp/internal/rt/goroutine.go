@@ -28,6 +28,7 @@ type goroutine struct {
 	brake   *brake
 	pool    *engine.Pool
 	top     *Frame
+	private *Private // nil until its first frame
 	undo    undoLog
 	guard   guard
 	stored  stored
@@ -100,6 +101,7 @@ func (g *goroutine) run(body func()) {
 	pool.Estimator = g.estimate
 	goroutines.Store(goid.Get(), g)
 	defer goroutines.Delete(goid.Get())
+	defer g.leavePrivate()
 	defer g.finish()
 	body()
 }

@@ -57,7 +57,7 @@ func (c *Closure) Inspectable() reflect.Value {
 	value := Copy(c.Value())
 	address, pointer := funcAddress(value), weak.Make(c)
 	closures.Store(address, pointer)
-	// The func value keeps c alive, so its address is not reused while the pointer is good.
+	c.value = value // so that its address is not reused while the pointer is good
 	runtime.AddCleanup(c, func(address uintptr) { closures.CompareAndDelete(address, pointer) }, address)
 	return value
 }

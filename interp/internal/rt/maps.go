@@ -25,13 +25,20 @@ func (f *Frame) SetKey(m, key, value reflect.Value, logged bool) {
 		Escape(key)
 	}
 	g.settle()
+	p := f.function.Private
+	if Refers(m.Type().Key()) || Refers(m.Type().Elem()) {
+		p.storing(m.UnsafePointer(), func(s *search) {
+			s.in(key)
+			s.in(value)
+		})
+	}
 	engine.Hold(stored...)
 	old := swapKey(m, key, value, logged)
 	if logged && (old.IsValid() || value.IsValid()) {
 		g.logKey(m, key, old, value)
 	}
 	g.noteStored(stored)
-	g.pool.Exchange(nil, vacated(tensorsInEntry(old)))
+	g.pool.Exchange(nil, p.vacated(m.UnsafePointer(), tensorsInEntry(old)))
 }
 
 // swapKey sets or deletes a key. It returns the old value if that is wanted, or has tensors.
@@ -57,6 +64,8 @@ func tensorsInEntry(value reflect.Value) []*engine.Value {
 func (f *Frame) clearMap(m reflect.Value) {
 	g, counted := f.goroutine, Contains(m.Type().Elem())
 	g.settle()
+	p := f.function.Private
+	p.storing(m.UnsafePointer(), func(*search) {})
 	inspection.RLock()
 	defer inspection.RUnlock()
 	defer lockMap(m).Unlock()
@@ -70,7 +79,7 @@ func (f *Frame) clearMap(m reflect.Value) {
 		dropped = appendTensors(dropped, old)
 	}
 	m.Clear()
-	g.pool.Exchange(nil, vacated(dropped))
+	g.pool.Exchange(nil, p.vacated(m.UnsafePointer(), dropped))
 }
 
 // Lookup is m[key] with its comma-ok.

@@ -5,6 +5,7 @@ import (
 	"iter"
 	"reflect"
 	"sync/atomic"
+	"unsafe"
 
 	"gokernel/internal/compute/engine"
 	"gokernel/interp/internal/mirror"
@@ -14,10 +15,16 @@ import (
 // reference from one place to another uncounted.
 var reflecting atomic.Bool
 
-// vacated lists the holds that places give back when they are overwritten. After an uncounted copy a
-// place may have none to give, or one that another relies on, so its tensors are left to the collector.
-func vacated(tensors []*engine.Value) []*engine.Value {
-	if reflecting.Load() {
+// vacated lists the holds that the places at an address give back when they are overwritten. After an uncounted
+// copy a place may have none to give, or one that another relies on, so its tensors are left to the collector.
+// Package reflect cannot have reached private memory.
+func (p *Private) vacated(address unsafe.Pointer, tensors []*engine.Value) []*engine.Value {
+	if !reflecting.Load() {
+		return tensors
+	}
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if p.at(address) == nil {
 		return nil
 	}
 	return tensors

@@ -17,6 +17,7 @@ import (
 type rollback struct {
 	entries []entry
 	mixed   Mixed
+	private *Private
 }
 
 // Mixed says why the state that a failure or an interrupt left may not be that of one whole iteration.
@@ -45,26 +46,30 @@ func (m Mixed) and(other Mixed) Mixed {
 // takeLog moves the log's entries to a rollback.
 func (g *goroutine) takeLog() *rollback {
 	u := &g.undo
-	if slices.ContainsFunc(u.entries, entry.isSpent) {
+	if slices.ContainsFunc(u.entries, entry.isSpent) || slices.ContainsFunc(u.suspendedTensors(), isSpent) {
 		g.commit()
 	}
-	r := &rollback{entries: slices.Clone(u.entries), mixed: Mixed{Unfinished: u.midway}}
+	r := &rollback{entries: slices.Clone(u.entries), mixed: Mixed{Unfinished: u.midway}, private: g.private}
 	if len(u.entries) > 0 || g.top.runsLoop() { // or else the code has simply stopped, as at a panic
 		r.mixed.Kept = u.kept()
 	}
 	g.pool.Exchange(r.tensors(), nil)
+	if len(u.entries) > 0 {
+		g.pool.HoldAgain(u.suspendedTensors())
+		g.private.revive(u)
+	}
 	g.commit() // as code that recovers will see it
 	return r
 }
 
 // isSpent reports whether a successful flush has released the old value. The log learns of flushes
 // late, so it misses one if compiled code goes straight on to another that fails.
-func (e entry) isSpent() bool {
-	return slices.ContainsFunc(e.tensors(), func(v *engine.Value) bool {
-		err := v.Status().Err
-		_, uncomputed := errors.AsType[*engine.UncomputedError](err)
-		return err != nil && !uncomputed && !errors.Is(err, engine.ErrDropped) && !errors.Is(err, engine.ErrEstimated)
-	})
+func (e entry) isSpent() bool { return slices.ContainsFunc(e.tensors(), isSpent) }
+
+func isSpent(v *engine.Value) bool {
+	err := v.Status().Err
+	_, uncomputed := errors.AsType[*engine.UncomputedError](err)
+	return err != nil && !uncomputed && !errors.Is(err, engine.ErrDropped) && !errors.Is(err, engine.ErrEstimated)
 }
 
 func (u *undoLog) kept() (kept []string) {
@@ -93,14 +98,14 @@ func (r *rollback) then(later *rollback) *rollback {
 	if r == nil || later == nil {
 		return cmp.Or(r, later)
 	}
-	return &rollback{slices.Concat(r.entries, later.entries), Mixed{r.mixed.Unfinished, slices.Concat(r.mixed.Kept, later.mixed.Kept)}}
+	return &rollback{slices.Concat(r.entries, later.entries), Mixed{r.mixed.Unfinished, slices.Concat(r.mixed.Kept, later.mixed.Kept)}, cmp.Or(r.private, later.private)}
 }
 
 func (r *rollback) restoreAtOnce(pool *engine.Pool) {
 	defer pool.Drain(pool.Mark())
 	for _, e := range slices.Backward(r.entries) {
 		if e.atOnce {
-			e.restore(pool)
+			e.restore(r.private, pool)
 		}
 	}
 }
@@ -108,7 +113,7 @@ func (r *rollback) restoreAtOnce(pool *engine.Pool) {
 func (r *rollback) restoreFrom(first int, pool *engine.Pool) {
 	defer pool.Drain(pool.Mark())
 	for _, e := range slices.Backward(r.entries[min(first, len(r.entries)):]) {
-		e.restore(pool)
+		e.restore(r.private, pool)
 	}
 }
 

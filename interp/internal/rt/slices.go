@@ -27,6 +27,8 @@ func (f *Frame) Append(slice, more reflect.Value) reflect.Value {
 	}
 	checkRoom(slice.Type().Elem(), length+added+length/4)
 	grown := reflect.AppendSlice(slice, more)
+	f.Made(grown)
+	f.function.Private.storingElements(grown.UnsafePointer(), grown)
 	f.goroutine.noteStored(appendElements(nil, more))
 	engine.Hold(appendElements(nil, grown)...)
 	return grown
@@ -36,10 +38,14 @@ func (f *Frame) Append(slice, more reflect.Value) reflect.Value {
 func (f *Frame) Copy(dst, src reflect.Value) int {
 	n := min(dst.Len(), src.Len())
 	f.logElements(dst.Slice(0, n), src)
+	p := f.function.Private
+	if src.Kind() == reflect.Slice {
+		p.storingElements(dst.UnsafePointer(), src.Slice(0, n))
+	}
 	if Contains(dst.Type().Elem()) {
 		copied := appendElements(nil, src.Slice(0, n))
 		f.goroutine.noteStored(copied)
-		f.goroutine.pool.Exchange(copied, vacated(appendElements(nil, dst.Slice(0, n))))
+		f.goroutine.pool.Exchange(copied, p.vacated(dst.UnsafePointer(), appendElements(nil, dst.Slice(0, n))))
 	}
 	inspection.RLock()
 	defer inspection.RUnlock()
@@ -62,7 +68,11 @@ func (f *Frame) Clear(container reflect.Value) {
 		return
 	}
 	f.logElements(container, reflect.Value{})
-	f.goroutine.pool.Exchange(nil, vacated(appendElements(nil, container)))
+	p := f.function.Private
+	if Refers(container.Type().Elem()) {
+		p.storing(container.UnsafePointer(), func(*search) {})
+	}
+	f.goroutine.pool.Exchange(nil, p.vacated(container.UnsafePointer(), appendElements(nil, container)))
 	inspection.RLock()
 	defer inspection.RUnlock()
 	container.Clear()

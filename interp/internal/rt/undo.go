@@ -32,6 +32,9 @@ const (
 type undoLog struct {
 	entries []entry
 	remarks []remark
+	// suspended are the containers that only the entries lead to. Their tensors are saved, and no longer held.
+	suspended []*container
+	era       int // of the private memory, when the first was suspended
 	// budget is what is left of plainBudget. At 0 the log is closed to plain stores.
 	budget int
 	// incomplete says that a store may have been left out for lack of room.

@@ -1,0 +1,282 @@
+package rt
+
+import (
+	"maps"
+	"reflect"
+	"slices"
+
+	"gokernel/internal/compute/engine"
+)
+
+// This file finds the private containers that have become garbage, and gives back their holds.
+
+// mostFrames bounds a sweep's way up the stack. Whatever the frames beyond could refer to is kept.
+const mostFrames = 64
+
+// ForgetReferences begins a new list of what the frame's registers refer to.
+func (f *Frame) ForgetReferences() {
+	clear(f.references)
+	f.references = f.references[:0]
+}
+
+// Refer adds to that list. It must have every live register by the next Sweep or CallDirectly.
+func (f *Frame) Refer(live []reflect.Value) {
+	p := f.function.Private
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if p.size() > 0 {
+		f.references = append(f.references, p.find(func(s *search) {
+			for _, v := range live {
+				s.in(v)
+			}
+		})...)
+	}
+}
+
+// Sweep precedes what may flush, and follows Keep. It releases the tensors of containers that nothing refers to.
+func (f *Frame) Sweep() {
+	g, p := f.goroutine, f.function.Private
+	if !p.needsSweep() {
+		return
+	}
+	g.settle()
+	dead, suspended := p.sweep(g)
+	for _, c := range suspended {
+		g.pool.Save(c.tensors())
+	}
+	g.undo.suspended = append(g.undo.suspended, suspended...)
+	if release(g.pool, dead)+release(g.pool, suspended) > 0 {
+		f.holdUnused()
+		g.pool.Drain(f.mark)
+	}
+}
+
+func (p *Private) needsSweep() bool {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	return p.size() > 0 && (p.changed || p.loose > 0 || p.rollingBack)
+}
+
+// sweepIfIdle releases what no variable leads to, unless code is running.
+func (p *Private) sweepIfIdle(pool *engine.Pool) {
+	p.mu.Lock()
+	var dead []*container
+	if p.cells+p.others == 0 {
+		p.rollingBack, p.changed = false, true
+		dead, _ = p.findGarbage(nil)
+	}
+	p.mu.Unlock()
+	mark := pool.Mark()
+	release(pool, dead)
+	pool.Drain(mark)
+}
+
+// release lets go of the tensors in garbage, and counts them.
+func release(pool *engine.Pool, garbage []*container) (count int) {
+	for _, c := range garbage {
+		tensors := c.tensors()
+		if c.isLocal { // or its frame would let go again
+			inspection.RLock()
+			c.elements.Clear()
+			inspection.RUnlock()
+		}
+		pool.Exchange(nil, tensors)
+		count += len(tensors)
+	}
+	return count
+}
+
+// tensors lists the holds that a container has.
+func (c *container) tensors() (tensors []*engine.Value) {
+	switch {
+	case c.tensor != nil:
+		return []*engine.Value{c.tensor}
+	case c.elements.Kind() != reflect.Map:
+		return appendElements(nil, c.elements)
+	case Contains(c.elements.Type().Elem()):
+		for _, value := range c.elements.Seq2() {
+			tensors = appendTensors(tensors, value)
+		}
+		slices.SortFunc(tensors, func(a, b *engine.Value) int { return int(a.ID() - b.ID()) }) // so that runs agree
+	}
+	return tensors
+}
+
+func (p *Private) sweep(g *goroutine) (dead, suspended []*container) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if p.rollingBack { // and the code goes on
+		p.escapeAll()
+	}
+	return p.findGarbage(g)
+}
+
+// findGarbage takes it out of the private memory. What is suspended can be reached from the goroutine's
+// undo log alone, and so comes back if the next flush fails. The goroutine may be nil.
+func (p *Private) findGarbage(g *goroutine) (dead, suspended []*container) {
+	era := p.era
+	if p.changed {
+		p.anchor()
+	}
+	live, pinned := p.marks+1, p.pinned
+	p.mark(live, func(s *search) {
+		if g != nil {
+			pinned = max(pinned, g.top.searchStack(s))
+		}
+		p.each(func(c *container) {
+			if c.serial <= pinned {
+				s.add(c)
+			}
+		})
+	})
+	if g != nil {
+		p.mark(live, g.undo.references)
+	}
+	if p.era != era { // a search gave up
+		return nil, nil
+	}
+	p.changed, p.loose = false, 0
+	p.each(func(c *container) {
+		switch {
+		case c.anchored:
+		case c.seen == live:
+			p.loose++
+		case c.seen > live:
+			suspended = append(suspended, c)
+		default:
+			dead = append(dead, c)
+		}
+	})
+	if len(dead)+len(suspended) > 0 {
+		isGarbage := func(c *container) bool { return !c.anchored && c.seen != live }
+		p.containers = slices.DeleteFunc(p.containers, isGarbage)
+		maps.DeleteFunc(p.boxes, func(_ *engine.Value, c *container) bool { return isGarbage(c) })
+		slices.SortFunc(dead, bySerial)
+		slices.SortFunc(suspended, bySerial)
+	}
+	if g != nil && len(g.undo.suspended) == 0 {
+		g.undo.era = era
+	}
+	if p.size() > mostSurvivors {
+		p.escapeAll()
+	}
+	return dead, suspended
+}
+
+func (p *Private) each(visit func(*container)) {
+	for _, c := range p.containers {
+		visit(c)
+	}
+	for _, c := range p.boxes {
+		visit(c)
+	}
+}
+
+// anchor finds the containers that variables lead to.
+func (p *Private) anchor() {
+	p.each(func(c *container) { c.anchored = false })
+	p.mark(p.marks+1, func(s *search) {
+		for variable := range p.roots {
+			before := len(s.found)
+			s.inElements(variable.elements)
+			if len(s.found) == before {
+				delete(p.roots, variable)
+			}
+		}
+	})
+	p.each(func(c *container) { c.anchored = c.seen == p.marks })
+}
+
+// mark stamps what a search finds, and all that this leads to, with a new number. It passes over
+// what is anchored, or has a stamp of since or later.
+func (p *Private) mark(since uint64, from func(*search)) {
+	p.marks++
+	p.find(func(s *search) {
+		from(s)
+		for i := 0; i < len(s.found); i++ {
+			c := s.found[i]
+			if c.isVariable || c.escaped || c.anchored || c.seen >= since {
+				continue
+			}
+			c.seen = p.marks
+			if c.refers {
+				s.inElements(c.elements)
+			}
+		}
+	})
+	clear(p.search.found)
+}
+
+// searchStack adds what f and its callers refer to. Some may not have said, as when compiled code
+// calls back. It returns the serial of the latest container that those could know of.
+func (f *Frame) searchStack(s *search) (pinned uint64) {
+	for depth := 0; f != nil; f, depth = f.caller, depth+1 {
+		s.found = append(s.found, f.references...)
+		s.boxes = 0
+		s.inClosure(f.closure)
+		for _, result := range f.results {
+			s.in(result)
+		}
+		if f.caller != nil && (depth == mostFrames || !f.isDirect && f.caller.function.Refers) {
+			return f.born
+		}
+	}
+	return 0
+}
+
+// references adds what a rollback would write to, or put back.
+func (u *undoLog) references(s *search) {
+	for i := range u.entries {
+		e := &u.entries[i]
+		if !e.leads {
+			continue
+		}
+		s.add(s.private.at(e.place()))
+		e.references(s)
+	}
+	for _, c := range u.suspended {
+		if c.refers {
+			s.inElements(c.elements)
+		}
+	}
+}
+
+func (e *entry) references(s *search) {
+	if e.kind == mapEntry {
+		s.in(e.inMap.key)
+	}
+	if e.old.IsValid() {
+		s.in(e.old)
+	}
+}
+
+func (u *undoLog) suspendedTensors() (tensors []*engine.Value) {
+	for _, c := range u.suspended {
+		tensors = append(tensors, c.tensors()...)
+	}
+	return tensors
+}
+
+// revive precedes a rollback of the log. Its old references count as stored from now on.
+func (p *Private) revive(u *undoLog) {
+	p.mu.Lock()
+	for _, c := range u.suspended {
+		switch {
+		case u.era != p.era:
+		case c.tensor == nil:
+			p.containers.insert(c)
+		case p.boxes[c.tensor] == nil:
+			p.addBox(c)
+		}
+	}
+	if u.era != p.era && len(u.suspended) > 0 { // they are no longer private, and must not refer to what is
+		p.escapeAll()
+	}
+	p.rollingBack = true
+	p.mu.Unlock()
+	for i := range u.entries {
+		if e := &u.entries[i]; e.leads {
+			p.storing(e.place(), e.references)
+		}
+	}
+}
