@@ -38,6 +38,14 @@ const propertyPrelude = `
 	func recovered(v item) (result item) { defer func() { recover() }(); result = v; local := derive(v); panic(local) }
 	func viaChannel(v item) item { c := make(chan item, 1); c <- v; return <-c }
 	func viaGoroutine(v item) item { c := make(chan item, 1); go func(v item) { c <- v }(v); return <-c }
+	func viaSlice(v item) item { s := append([]item{fresh()}, derive(v)); p := &s[1]; s = nil; gpumem.Allocated(); return *p }
+	func viaMap(v item) item { for _, w := range (map[int]item{0: derive(v)}) { gpumem.Allocated(); v = w }; return v }
+	func viaBox(v item) item { var g interface{ get() item } = holder{a: derive(v)}; get := g.get; gpumem.Allocated(); return get() }
+	func viaLibrary(v item) item { var a atomic.Value; a.Store([]item{derive(v)}); gpumem.Allocated(); return a.Load().([]item)[0] }
+	func viaCallback(v item) item { s := []item{derive(v)}; sort.Search(2, func(int) bool { s = []item{checked(s[0])}; return false }); return s[0] }
+	func rotated(s []item, v item) []item { return []item{checked(s[1]), v} }
+	type node struct { items []item; next *node; extra any }
+	func ring(v, w item) *node { n := &node{items: []item{v, w}}; n.next = &node{[]item{w, v}, n, &holder{a: v}}; return n }
 	func cell(v item) (func() item, func(item)) { return func() item { return v }, func(w item) { v = w } }
 
 	a, b := fresh(), fresh()
@@ -45,10 +53,15 @@ const propertyPrelude = `
 	value, pointer := holder{fresh(), [2]item{a, a}}, &holder{fresh(), [2]item{b, b}}
 	var boxed any = fresh()
 	get, set := cell(fresh())
+	nodes := ring(fresh(), fresh())
 
 	func audit() int {
 		all := append([]item{a, b, table[0], boxed.(item), get()}, list[:cap(list)]...)
 		for _, h := range []holder{value, *pointer} { all = append(all, h.a, h.more[0], h.more[1]) }
+		for _, n := range []*node{nodes, nodes.next} {
+			all = append(all, n.items[:cap(n.items)]...)
+			if h, ok := n.extra.(*holder); ok { all = append(all, h.a, h.more[0], h.more[1]) }
+		}
 		distinct := map[int]bool{}
 		for _, v := range all {
 			if v.x != nil { distinct[checked(v).n] = true }
@@ -57,9 +70,12 @@ const propertyPrelude = `
 	}`
 
 var (
-	places   = []string{"a", "b", "list[0]", "list[1]", "table[0]", "value.a", "value.more[1]", "pointer.a", "pointer.more[0]", "local"}
+	places   = []string{"a", "b", "list[0]", "list[1]", "table[0]", "value.a", "value.more[1]", "pointer.a", "pointer.more[0]", "local", "nodes.items[0]", "nodes.next.items[1]"}
 	sources  = append([]string{"fresh()", "fresh()", "boxed.(item)", "get()", "pointer.get()"}, places...)
-	wrappers = []string{"derive(%s)", "derive(%s)", "checked(%s)", "same(%s)", "second(a, %s)", "deferred(%s)", "recovered(%s)", "viaChannel(%s)", "viaGoroutine(%s)"}
+	wrappers = []string{
+		"derive(%s)", "derive(%s)", "checked(%s)", "same(%s)", "second(a, %s)", "deferred(%s)", "recovered(%s)", "viaChannel(%s)", "viaGoroutine(%s)",
+		"viaSlice(%s)", "viaMap(%s)", "viaBox(%s)", "viaLibrary(%s)", "viaCallback(%s)",
+	}
 	// In a statement, P stands for a place and E for an expression.
 	statements = []string{
 		"P = E", "P = E", "P = E", "P, P = E, E", "boxed = E", "set(E)", "get, set = cell(E)", "pointer.put(E)",
@@ -67,8 +83,14 @@ var (
 		"list = append(list[:1], E)", "list = append(list[:1:1], E)", "list = []item{E, E}", "copy(list, []item{E})",
 		"table = map[int]item{0: E}", "for _, v := range list { P = v }", "{ kept := E; P = E; P = checked(kept) }",
 		"{ put := pointer.put; put(E) }", "sort.Slice(list, func(i, j int) bool { return list[i].n > list[j].n })",
+		"list = rotated(list, E)", "nodes = ring(E, E)", "nodes = nodes.next", "nodes.items = rotated(nodes.next.items, E)",
+		"nodes.items, list = list, nodes.items", "nodes.extra = pointer", "nodes.next.extra = nil",
+		"{ old := nodes; nodes = ring(E, E); P = checked(old.next.items[0]) }", "{ old := list[1:]; list = rotated(list, E); P = checked(old[0]) }",
 	}
 )
+
+// dropContainers computes nothing, so a failure that follows brings the old ones back.
+const dropContainers = "list, nodes, boxed = []item{derive(list[0]), a}, ring(derive(nodes.items[0]), b), derive(boxed.(item))\n"
 
 func pick(r *rand.Rand, choices []string) string { return choices[r.IntN(len(choices))] }
 
@@ -111,7 +133,7 @@ func TestRandomCellsHoldExactlyWhatTheyReach(t *testing.T) {
 		case 1:
 			code, expected = "{\n"+body+loop+"panic(local)\n}", "Panic"
 		case 2: // what is pending is computed first, since a field would keep the failure
-			code, expected = "{\n"+body+"gpumem.Allocated()\na, b = fresh(), item{local.x.PadTo(4096, 4096), 0}\n}", "OutOfMemory"
+			code, expected = "{\n"+body+"gpumem.Allocated()\n"+dropContainers+"a, b = fresh(), item{local.x.PadTo(4096, 4096), 0}\n}", "OutOfMemory"
 		default:
 			code, expected = "func() {\n"+body+arm+"for {\n"+randomStatements(r)+loop+"}\n}()", "Interrupted"
 		}

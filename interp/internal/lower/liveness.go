@@ -127,6 +127,12 @@ func isParameter(v ssa.Value) bool {
 	return is
 }
 
+// isReceiver is true of the one parameter that is never borrowed. A call through an interface reads it from memory, which the method may overwrite.
+func (f *function) isReceiver(parameter ssa.Value) bool {
+	method := f.declared.Object
+	return f.source.Parent() == nil && method != nil && gotype.Receiver(method) != nil && parameter == f.source.Params[0]
+}
+
 func (f *function) holdsTensors(t types.Type) bool {
 	return slices.ContainsFunc(components(t), func(t types.Type) bool { return t != nil && rt.Contains(f.layout(t)) })
 }
@@ -183,7 +189,7 @@ func (f *function) keep(live valueSet) {
 	var registers, parameters []operand
 	for v := range live {
 		for _, register := range f.registersOf(v) {
-			if isParameter(v) {
+			if isParameter(v) && !f.isReceiver(v) {
 				parameters = append(parameters, register)
 			} else if register.typ != nil && (rt.Contains(register.typ) || f.fresh[v]) {
 				registers = append(registers, register)

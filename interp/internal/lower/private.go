@@ -84,10 +84,10 @@ func (f *function) trackResult(instruction ssa.Instruction) {
 }
 
 // refer tells the frame of the live references.
-func (f *function) refer(live valueSet, more ...ssa.Value) {
+func (f *function) refer(live valueSet) {
 	if f.lowered.Refers {
 		f.invoke((*rt.Frame).ForgetReferences, frame)
-		f.withReferences(slices.AppendSeq(more, maps.Keys(live)), (*rt.Frame).Refer)
+		f.withReferences(slices.Collect(maps.Keys(live)), (*rt.Frame).Refer)
 	}
 }
 
@@ -171,7 +171,7 @@ func (f *function) announceUnknownCall(call *ssa.CallCommon, callee operand, spe
 		types, method := f.types, call.Method
 		callee, isLowered = f.use(call.Value), func(receiver reflect.Value) bool { return types.IsInterpreted(receiver.Interface(), method) }
 	}
-	f.refer(live.after, call.Value) // a receiver's tensors are borrowed from its interface
+	f.refer(live.after)
 	f.perform(append([]operand{callee}, spent...), func(frame *rt.Frame, in []reflect.Value) {
 		if isLowered(in[0]) {
 			frame.CallDirectly(in[1:])

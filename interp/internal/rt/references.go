@@ -17,7 +17,7 @@ var iteratorType = reflect.TypeFor[*Iterator]()
 type shape struct {
 	// references counts the pointers, slices, maps, interfaces and funcs within its bytes that could lead to a tensor.
 	references int
-	// hidden says that some more are in a part whose type is compiled, and so where a search does not look.
+	// hidden says that some more are in an opaque part, where a search does not look.
 	hidden bool
 	fields []reflect.StructField // those with references or tensors
 }
@@ -65,6 +65,8 @@ func exposesReferences(t reflect.Type) bool {
 			}
 		}
 		return false
+	case reflect.UnsafePointer: // as in atomic.Pointer, whose methods see it as what it is
+		return true
 	}
 	return Leads(t)
 }
