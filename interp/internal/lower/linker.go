@@ -45,7 +45,7 @@ func NewLinker(lib *library.Library) (*Linker, error) {
 	if l.types, err = mirror.New(host{l}); err != nil {
 		return nil, err
 	}
-	l.standIns = standIns(l.types)
+	l.standIns = standIns(l.types, &l.Private)
 	for name, standIn := range l.standIns {
 		if _, method, ok := strings.Cut(name, ")."); ok {
 			l.types.Replace(method, reflect.ValueOf(standIn))

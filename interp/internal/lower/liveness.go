@@ -94,6 +94,11 @@ func (f *function) liveThrough(block *ssa.BasicBlock, atSafepoints map[ssa.Instr
 		if _, isPhi := instruction.(*ssa.Phi); !isPhi {
 			f.addTracked(live, f.operandsOf(instruction)...)
 		}
+		if _, defers := instruction.(*ssa.Defer); defers { // the caller's work is computed there, before anything can recover
+			for _, parameter := range f.source.Params {
+				f.addTracked(live, parameter)
+			}
+		}
 		if after != nil {
 			atSafepoints[instruction] = liveness{maps.Clone(live), after}
 		}

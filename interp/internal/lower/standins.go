@@ -21,7 +21,7 @@ import (
 
 // standIns replaces, by their full names, the compiled functions that would end the kernel, outlast
 // an interrupt, escape a hook, hide a tensor from counting, misread a notebook's types, or miss the keyboard.
-func standIns(types *mirror.Universe) map[string]any {
+func standIns(types *mirror.Universe, private *rt.Private) map[string]any {
 	fatal := func(logger *log.Logger, message string) {
 		logger.Print(message)
 		rt.OSExit(1)
@@ -65,14 +65,14 @@ func standIns(types *mirror.Universe) map[string]any {
 		library.Runtime + ".StopCoroutine": rt.StopCoroutine,
 
 		"reflect.TypeOf":          rt.TypeOf,
-		"reflect.ValueOf":         rt.Reflecting(reflect.ValueOf),
-		"reflect.New":             rt.Reflecting(reflect.New),
-		"reflect.Zero":            rt.Reflecting(reflect.Zero),
-		"reflect.MakeChan":        rt.Reflecting(reflect.MakeChan),
-		"reflect.MakeMap":         rt.Reflecting(reflect.MakeMap),
-		"reflect.MakeMapWithSize": rt.Reflecting(reflect.MakeMapWithSize),
-		"reflect.MakeSlice":       rt.Reflecting(reflect.MakeSlice),
-		"reflect.MakeFunc": rt.Reflecting(func(t reflect.Type, body func([]reflect.Value) []reflect.Value) reflect.Value {
+		"reflect.ValueOf":         private.Reflecting(reflect.ValueOf),
+		"reflect.New":             private.Reflecting(reflect.New),
+		"reflect.Zero":            private.Reflecting(reflect.Zero),
+		"reflect.MakeChan":        private.Reflecting(reflect.MakeChan),
+		"reflect.MakeMap":         private.Reflecting(reflect.MakeMap),
+		"reflect.MakeMapWithSize": private.Reflecting(reflect.MakeMapWithSize),
+		"reflect.MakeSlice":       private.Reflecting(reflect.MakeSlice),
+		"reflect.MakeFunc": private.Reflecting(func(t reflect.Type, body func([]reflect.Value) []reflect.Value) reflect.Value {
 			return reflect.MakeFunc(t, func(args []reflect.Value) []reflect.Value { return body(rt.Escaped(args)) })
 		}),
 		"(reflect.Value).Call":      func(f reflect.Value, in []reflect.Value) []reflect.Value { return rt.Escaped(f.Call(in)) },

@@ -65,8 +65,8 @@ func (g *goroutine) commit() {
 // forgetFlush lets go of what was kept for the sake of a flush that is now over.
 func (g *goroutine) forgetFlush() {
 	g.pool.ForgetSaved()
+	g.releaseUnused()
 	if g.guarded() {
-		g.releaseUnused()
 		g.guard.restart(len(g.undo.entries))
 	}
 }

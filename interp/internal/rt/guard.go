@@ -21,7 +21,7 @@ import (
 type guard struct {
 	// depth counts the deferred calls that may recover, in all frames.
 	depth int
-	// unused are held until the next flush, which would otherwise never compute them.
+	// unused are held until the next flush, which would otherwise never compute them. See also releaseGrown.
 	unused []*engine.Value
 	timeline
 }

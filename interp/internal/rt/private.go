@@ -29,6 +29,10 @@ const (
 //
 // The zero value is ready to use. Nothing else is locked while mu is held.
 type Private struct {
+	// reflecting is set for good once a cell has had a reflect.Value, with which it can copy a tensor
+	// reference from one place to another uncounted.
+	reflecting atomic.Bool
+
 	mu        sync.Mutex
 	variables byAddress
 	population
@@ -65,11 +69,16 @@ type container struct {
 	serial     uint64
 
 	isVariable bool
-	isLocal    bool // it is one of a frame's locals
-	pointedTo  bool // for a variable, whether a reference to it has been stored
-	escaped    bool
-	anchored   bool   // whether a variable leads to it
-	seen       uint64 // the latest call of mark to reach it
+	traits
+	pointedTo bool // for a variable, whether a reference to it has been stored
+	escaped   bool
+	anchored  bool   // whether a variable leads to it
+	seen      uint64 // the latest call of mark to reach it
+}
+
+type traits struct {
+	isLocal bool // it is one of a frame's locals
+	isGrown bool // append has made it
 }
 
 type byAddress []*container
@@ -143,9 +152,9 @@ func (p *Private) Declare(variable reflect.Value) {
 }
 
 // Made tells of new memory, which nothing else refers to yet. Each tensor in it must have been counted.
-func (f *Frame) Made(reference reflect.Value) { f.function.Private.add(reference, false) }
+func (f *Frame) Made(reference reflect.Value) { f.function.Private.add(reference, traits{}) }
 
-func (p *Private) add(reference reflect.Value, isLocal bool) {
+func (p *Private) add(reference reflect.Value, t traits) {
 	if !Refers(reference.Type()) {
 		return
 	}
@@ -155,7 +164,7 @@ func (p *Private) add(reference reflect.Value, isLocal bool) {
 		return
 	}
 	if c := containerOf(reference); c != nil {
-		c.serial, c.isLocal, p.changed = p.serial.Add(1), isLocal, true
+		c.serial, c.traits, p.changed = p.serial.Add(1), t, true
 		p.containers.insert(c)
 	}
 }

@@ -4,22 +4,17 @@ import (
 	"fmt"
 	"iter"
 	"reflect"
-	"sync/atomic"
 	"unsafe"
 
 	"gokernel/internal/compute/engine"
 	"gokernel/interp/internal/mirror"
 )
 
-// reflecting is set for good once a cell has had a reflect.Value, with which it can copy a tensor
-// reference from one place to another uncounted.
-var reflecting atomic.Bool
-
 // vacated lists the holds that the places at an address give back when they are overwritten. After an uncounted
 // copy a place may have none to give, or one that another relies on, so its tensors are left to the collector.
 // Package reflect cannot have reached private memory.
 func (p *Private) vacated(address unsafe.Pointer, tensors []*engine.Value) []*engine.Value {
-	if !reflecting.Load() {
+	if !p.reflecting.Load() {
 		return tensors
 	}
 	p.mu.Lock()
@@ -31,10 +26,10 @@ func (p *Private) vacated(address unsafe.Pointer, tensors []*engine.Value) []*en
 }
 
 // Reflecting stands in for a function of package reflect that gives a cell its first Value.
-func Reflecting(function any) any {
+func (p *Private) Reflecting(function any) any {
 	compiled := reflect.ValueOf(function)
 	return reflect.MakeFunc(compiled.Type(), func(args []reflect.Value) []reflect.Value {
-		reflecting.Store(true)
+		p.reflecting.Store(true)
 		return compiled.Call(args)
 	}).Interface()
 }

@@ -41,14 +41,39 @@ func (f *Frame) Sweep() {
 	}
 	g.settle()
 	dead, suspended := p.sweep(g)
+	if len(dead)+len(suspended) == 0 {
+		return
+	}
 	for _, c := range suspended {
 		g.pool.Save(c.tensors())
 	}
 	g.undo.suspended = append(g.undo.suspended, suspended...)
-	if release(g.pool, dead)+release(g.pool, suspended) > 0 {
-		f.holdUnused()
-		g.pool.Drain(f.mark)
+	var grown []*engine.Value
+	for _, c := range slices.Concat(dead, suspended) {
+		if tensors := c.empty(); c.isGrown {
+			grown = append(grown, tensors...)
+		} else {
+			g.pool.Exchange(nil, tensors)
+		}
 	}
+	f.holdUnused()
+	g.pool.Drain(f.mark)
+	f.releaseGrown(grown)
+}
+
+// releaseGrown lets go of the tensors in slices that append has made. If one has been neither computed nor read,
+// all stay until the next flush. The last iteration of a loop that appends then does what the others did.
+func (f *Frame) releaseGrown(tensors []*engine.Value) {
+	if len(tensors) == 0 {
+		return
+	}
+	g := f.goroutine
+	g.pool.Exchange(nil, tensors)
+	if unused := g.pool.HoldUnused(f.mark); len(unused) > 0 {
+		g.pool.Exchange(tensors, unused)
+		g.guard.unused = append(g.guard.unused, tensors...)
+	}
+	g.pool.Drain(f.mark)
 }
 
 func (p *Private) needsSweep() bool {
@@ -67,23 +92,21 @@ func (p *Private) sweepIfIdle(pool *engine.Pool) {
 	}
 	p.mu.Unlock()
 	mark := pool.Mark()
-	release(pool, dead)
+	for _, c := range dead {
+		pool.Exchange(nil, c.empty())
+	}
 	pool.Drain(mark)
 }
 
-// release lets go of the tensors in garbage, and counts them.
-func release(pool *engine.Pool, garbage []*container) (count int) {
-	for _, c := range garbage {
-		tensors := c.tensors()
-		if c.isLocal { // or its frame would let go again
-			inspection.RLock()
-			c.elements.Clear()
-			inspection.RUnlock()
-		}
-		pool.Exchange(nil, tensors)
-		count += len(tensors)
+// empty gives the holds of a container that is garbage, which the caller must end.
+func (c *container) empty() []*engine.Value {
+	tensors := c.tensors()
+	if c.isLocal { // or its frame would end them again
+		inspection.RLock()
+		defer inspection.RUnlock()
+		c.elements.Clear()
 	}
-	return count
+	return tensors
 }
 
 // tensors lists the holds that a container has.
