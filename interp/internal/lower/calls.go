@@ -49,7 +49,7 @@ func (f *function) emitCallInstruction(in *ssa.Call, live liveness) {
 		f.emitStep(step{args: f.uses(lent...), do: watches(f.symbols[callee.text])})
 	case isLent && len(results) == 1 && packageOf(declared) == "gokernel/tensor":
 		f.emitStep(step{result: results[0], args: f.uses(lent...), do: calling(f.symbols[callee.text])})
-	case !isLent && f.amongTensors() && len(results) <= 1 && !callee.typ.IsVariadic():
+	case !isLent && (f.hasTensors || f.lowered.Refers) && f.batch.isNative() && len(results) <= 1 && !callee.typ.IsVariadic():
 		f.callAsStep(results, callee, f.uses(call.Args...))
 	case isLent && !callee.typ.IsVariadic():
 		f.emitCall(results, callee, f.uses(lent...))

@@ -203,5 +203,5 @@ func (f *function) keep(live valueSet) {
 	}
 	count := len(registers)
 	f.perform(append(registers, parameters...), func(frame *rt.Frame, in []reflect.Value) { frame.Keep(in[:count], in[count:]) })
-	f.kept = live
+	f.kept, f.lowered.Keeps = live, true
 }

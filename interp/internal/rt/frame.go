@@ -34,11 +34,9 @@ type Frame struct {
 	held   []*engine.Value
 	locals map[int]reflect.Value // variables in memory that end with the frame
 
-	references []*container    // see Refer
-	born       uint64          // the serial of the latest container as the call began
-	isDirect   bool            // see handover.go
-	calling    bool            // whether a direct call is about to begin
-	spent      []*engine.Value // what that call takes over
+	referenced int    // the length of the goroutine's references as the call began
+	born       uint64 // the serial of the latest container as the call began
+	isDirect   bool   // see handover.go
 
 	growths map[int]*memory.Growth // by the site of a back edge
 
@@ -85,6 +83,7 @@ func (f *Frame) leave(results []reflect.Value) {
 	if f.guards > 0 {          // its deferred calls were dropped
 		f.lowerGuards(f.guards)
 	}
+	f.ForgetReferences()
 	f.noteTemporaries()
 	dropped := f.held
 	for _, local := range f.locals {

@@ -25,6 +25,8 @@ type Function struct {
 	Private *Private
 	// Refers says that some of its registers could refer to containers.
 	Refers bool
+	// Keeps says that it calls Keep, and so can release an argument before it returns.
+	Keeps bool
 	// Type is the function's type as its callers see it.
 	Type reflect.Type
 	// Code takes a *Frame, the captured variables and the arguments. It is never variadic, and may have

@@ -20,20 +20,22 @@ import (
 // A goroutine is the context of the lowered code on one goroutine. It is found by the goroutine's id,
 // so lowered functions keep their Go types, and compiled code can call them.
 type goroutine struct {
-	cell    *Run
-	started source.Position  // zero for a cell's own goroutine
-	number  int              // likewise; see Running
-	entry   Call             // zero if compiled code started it
-	within  *source.Position // the loop whose iteration started it
-	brake   *brake
-	pool    *engine.Pool
-	top     *Frame
-	private *Private // nil until its first frame
-	undo    undoLog
-	guard   guard
-	stored  stored
-	raised  *Panic // on its way from a frame to its caller
-	outcome Outcome
+	cell       *Run
+	started    source.Position  // zero for a cell's own goroutine
+	number     int              // likewise; see Running
+	entry      Call             // zero if compiled code started it
+	within     *source.Position // the loop whose iteration started it
+	brake      *brake
+	pool       *engine.Pool
+	top        *Frame
+	private    *Private // nil until its first frame
+	undo       undoLog
+	guard      guard
+	stored     stored
+	references []*container // of all its frames; see Refer
+	handover   handover
+	raised     *Panic // on its way from a frame to its caller
+	outcome    Outcome
 	// returned says that it ended without runtime.Goexit.
 	returned bool
 	// depthLimit is 0 until its stack can grow no more.

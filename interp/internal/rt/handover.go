@@ -3,10 +3,23 @@ package rt
 import (
 	"reflect"
 	"slices"
+
+	"gokernel/internal/compute/engine"
 )
 
 // This file is about a direct call: one of lowered code by lowered code, with no compiled code between
 // them that could keep an argument or a result.
+
+// A handover is what a direct call that is about to begin gets from its caller.
+type handover struct {
+	isDue bool
+	spent []*engine.Value
+}
+
+func (h *handover) end() {
+	clear(h.spent)
+	h.isDue, h.spent = false, h.spent[:0]
+}
 
 // IsLowered reports whether calling a func value would be direct.
 func IsLowered(function reflect.Value) bool { return ClosureOf(Copy(function)) != nil }
@@ -14,34 +27,25 @@ func IsLowered(function reflect.Value) bool { return ClosureOf(Copy(function)) !
 // CallDirectly is the last thing before a direct call, and follows Keep. The frame has no more use for the
 // spent arguments, so its holds on their tensors go to the callee, which can then end them at its last use.
 func (f *Frame) CallDirectly(spent []reflect.Value) {
-	f.calling = true
-	f.spent = appendEach(f.spent[:0], spent)
+	h := &f.goroutine.handover
+	h.isDue, h.spent = true, appendEach(h.spent, spent)
 }
 
 // enter takes over from the caller.
 func (f *Frame) enter() {
-	p, caller := f.function.Private, f.caller
-	f.goroutine.joinPrivate(p)
-	f.born = p.serial.Load()
-	if caller == nil || !caller.calling {
-		return
-	}
-	f.isDirect = true
-	if len(caller.spent) > 0 {
+	g, p, caller := f.goroutine, f.function.Private, f.caller
+	g.joinPrivate(p)
+	f.born, f.referenced, f.isDirect = p.serial.Load(), len(g.references), g.handover.isDue
+	if f.function.Keeps && len(g.handover.spent) > 0 {
 		inspection.RLock()
-		for _, tensor := range caller.spent {
+		for _, tensor := range g.handover.spent {
 			if i := slices.Index(caller.held, tensor); i >= 0 {
 				caller.held, f.held = slices.Delete(caller.held, i, i+1), append(f.held, tensor)
 			}
 		}
 		inspection.RUnlock()
 	}
-	caller.endCall()
-}
-
-func (f *Frame) endCall() {
-	clear(f.spent)
-	f.calling, f.spent = false, f.spent[:0]
+	g.handover.end()
 }
 
 func (g *goroutine) joinPrivate(p *Private) {
@@ -61,14 +65,14 @@ func (g *goroutine) leavePrivate() {
 
 // ShareUnlessDirect is Share for the arguments of a call whose callee is known only as it runs.
 func (f *Frame) ShareUnlessDirect(values []reflect.Value) {
-	if !f.calling {
+	if !f.goroutine.handover.isDue {
 		f.Share(values)
 	}
 }
 
 // SweepUnlessDirect is Sweep before such a call.
 func (f *Frame) SweepUnlessDirect() {
-	if !f.calling {
+	if !f.goroutine.handover.isDue {
 		f.Sweep()
 	}
 }

@@ -47,7 +47,7 @@ func (f *Frame) catch(body func()) (caught bool) {
 		if value == nil {
 			return
 		}
-		f.endCall()
+		f.goroutine.handover.end()
 		f.Share([]reflect.Value{reflect.ValueOf(&value).Elem()})
 		f.panic, caught = f.goroutine.identify(value, f), true
 		if len(f.deferred) > 0 {

@@ -15,17 +15,18 @@ const mostFrames = 64
 
 // ForgetReferences begins a new list of what the frame's registers refer to.
 func (f *Frame) ForgetReferences() {
-	clear(f.references)
-	f.references = f.references[:0]
+	g := f.goroutine
+	clear(g.references[f.referenced:])
+	g.references = g.references[:f.referenced]
 }
 
 // Refer adds to that list. It must have every live register by the next Sweep or CallDirectly.
 func (f *Frame) Refer(live []reflect.Value) {
-	p := f.function.Private
+	g, p := f.goroutine, f.function.Private
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if p.size() > 0 {
-		f.references = append(f.references, p.find(func(s *search) {
+		g.references = append(g.references, p.find(func(s *search) {
 			for _, v := range live {
 				s.in(v)
 			}
@@ -144,6 +145,7 @@ func (p *Private) findGarbage(g *goroutine) (dead, suspended []*container) {
 	live, pinned := p.marks+1, p.pinned
 	p.mark(live, func(s *search) {
 		if g != nil {
+			s.found = append(s.found, g.references...)
 			pinned = max(pinned, g.top.searchStack(s))
 		}
 		p.each(func(c *container) {
@@ -230,11 +232,10 @@ func (p *Private) mark(since uint64, from func(*search)) {
 	clear(p.search.found)
 }
 
-// searchStack adds what f and its callers refer to. Some may not have said, as when compiled code
-// calls back. It returns the serial of the latest container that those could know of.
+// searchStack adds what f and its callers refer to outside their registers. Some may not have told of those,
+// as when compiled code calls back. It returns the serial of the latest container that those could know of.
 func (f *Frame) searchStack(s *search) (pinned uint64) {
 	for depth := 0; f != nil; f, depth = f.caller, depth+1 {
-		s.found = append(s.found, f.references...)
 		s.boxes = 0
 		s.inClosure(f.closure)
 		for _, result := range f.results {
