@@ -46,8 +46,22 @@ var containerSolvers = map[string]struct{ start, iteration, result string }{
 	"printed":               {"v := []T{fresh(), fresh()}", "v = step(v); _ = fmt.Sprintf(`%T`, v)", "total(v[0], v[1])"},
 }
 
+// deleteVariables lets cases share a session. Each session leaves types behind, which slow every later collection.
+func (s *session) deleteVariables() {
+	s.t.Helper()
+	for _, name := range s.Names() {
+		if name.Kind == "var" && name.Name != "result" {
+			if err := s.Delete(name.Name); err != nil {
+				s.t.Fatal(err)
+			}
+		}
+	}
+}
+
 func TestContainersHoldNoMoreThanPlainVariables(t *testing.T) {
 	defer engine.Current().PoisonFreedMemory()()
+	s := newSession(t)
+	s.run(containersPrelude)
 	for name, solver := range containerSolvers {
 		loop := "for range 20 { " + solver.iteration + " }\n"
 		for where, cells := range map[string][2]string{
@@ -55,8 +69,8 @@ func TestContainersHoldNoMoreThanPlainVariables(t *testing.T) {
 			"function": {"func solve() {\n" + solver.start + "\n" + loop + "result = " + solver.result + "\n}", "solve()"},
 		} {
 			t.Run(name+" in a "+where, func(t *testing.T) {
-				s := newSession(t)
-				s.run(containersPrelude)
+				s.t = t
+				s.deleteVariables()
 				s.run(cells[0])
 				s.count++
 				estimate, err := s.Estimate(interp.Cell{Number: s.count, Code: cells[1]})
@@ -111,6 +125,12 @@ func TestSkipConnectionsGoWithTheirSlice(t *testing.T) {
 
 func TestAContainerIsKeptWhileAnythingCanReachIt(t *testing.T) {
 	defer engine.Current().PoisonFreedMemory()()
+	s := newSession(t)
+	s.run(containersPrelude + `
+		type embeds struct{ atomic.Value }
+		type inline struct{ x T; e list.Element }
+		type failure struct{ v []T }
+		func (failure) Error() string { return "" }`)
 	// Each stashes v, which is then overwritten, and gets it back.
 	for _, c := range []struct{ stash, back string }{
 		{"tail := v[1:]", "[]T{tail[0], tail[0]}"},
@@ -140,12 +160,6 @@ func TestAContainerIsKeptWhileAnythingCanReachIt(t *testing.T) {
 		{"var a atomic.Value; var w []T; a.Store(&w); w = v; l := list.New(); l.PushBack(a.Load())", "*l.Front().Value.(*[]T)"},
 	} {
 		body := "v := []T{fresh().Add(3), fresh().Add(3)}\n" + c.stash + "\nv = step(v)\nfor range 3 { v = step(v) }\nback := " + c.back + "\nresult = total(back[0], back[1])\n"
-		s := newSession(t)
-		s.run(containersPrelude + `
-			type embeds struct{ atomic.Value }
-			type inline struct{ x T; e list.Element }
-			type failure struct{ v []T }
-			func (failure) Error() string { return "" }`)
 		for _, code := range []string{"func() {\n" + body + "}()", body} {
 			s.expect("result = 0\n"+code+"\nresult", "6")
 		}
@@ -171,12 +185,14 @@ func TestAMethodKeepsAReceiverThatItsCallerNeverLoaded(t *testing.T) {
 
 func TestAFailureBringsADroppedContainerBack(t *testing.T) {
 	defer engine.Current().PoisonFreedMemory()()
+	s := newSession(t)
+	s.run(containersPrelude)
 	for name, solver := range containerSolvers {
 		if name == "printed" { // which computes half of the iteration
 			continue
 		}
-		s := newSession(t)
-		s.run(containersPrelude + "\n" + solver.start + "\nvar huge T; gpumem.SetLimit(16 << 20)")
+		s.deleteVariables()
+		s.run(solver.start + "\nvar huge T; gpumem.SetLimit(16 << 20)")
 		s.fails("for i := range 20 { "+solver.iteration+"; if i == 7 { huge = tensor.Ones(1 << 30) } }", "OutOfMemory")
 		s.expectAllocated(2)
 		if peak := s.peakOf("for range 13 { " + solver.iteration + " }"); peak > 2 {
@@ -246,17 +262,52 @@ func TestALongStatementDropsItsTemporaries(t *testing.T) {
 
 func TestReflectionChangesOnlyWhatItCanReach(t *testing.T) {
 	defer engine.Current().PoisonFreedMemory()()
+	s := newSession(t)
+	s.run(containersPrelude + "\nreflect.ValueOf(&pair{}).Elem().NumField()")
 	for name, solver := range containerSolvers {
-		s := newSession(t)
-		s.run(containersPrelude + "\nreflect.ValueOf(&pair{}).Elem().NumField()\n" + solver.start)
+		s.deleteVariables()
+		s.run(solver.start)
 		if peak := s.peakOf("for range 20 { " + solver.iteration + " }"); peak > 2 {
 			t.Errorf("%s peaks at %v tensors", name, peak)
 		}
 	}
-	newSession(t).expect(containersPrelude+`
+	s.expect(`
 		a, b, v := fresh().Add(1), fresh(), []T{fresh().Add(2), nil}
 		reflect.ValueOf(&b).Elem().Set(reflect.ValueOf(&a).Elem())
 		reflect.ValueOf(v).Index(1).Set(reflect.ValueOf(v).Index(0))
 		a, v[0] = nil, nil
 		total(b, v[1])`, "3")
+}
+
+func TestAVariableIsSharedIfALoadedValuePointsToIt(t *testing.T) {
+	defer engine.Current().PoisonFreedMemory()()
+	s := newSession(t)
+	s.run(containersPrelude + "\nvar v []T; p := &struct{ V *[]T }{&v}")
+	path, _ := s.save()
+	s.load(path).expect(`
+		v = []T{fresh().Add(3), fresh().Add(3)}
+		var kept []T
+		reflect.ValueOf(&kept).Elem().Set(reflect.ValueOf(p).Elem().Field(0).Elem())
+		v = nil
+		total(kept[0], kept[1])`, "6")
+}
+
+func TestADeadLocalStructKeepsItsNumbers(t *testing.T) {
+	newSession(t).expect(containersPrelude+`
+		type counted struct{ x T; n int }
+		func() (int, int64) { c := counted{fresh(), 3}; c.n++; allocated := gpumem.Allocated(); return c.n, allocated }()`, "4 0")
+}
+
+func TestLocalContainersGoAtOnceBesideAGoroutine(t *testing.T) {
+	defer engine.Current().PoisonFreedMemory()()
+	s := newSession(t)
+	s.run(containersPrelude + `
+		var latest []T
+		look, seen := make(chan bool), make(chan float64)
+		go func() { <-look; v := latest; seen <- 0; <-look; seen <- total(v[0], v[1]) }()
+		latest = []T{fresh(), fresh()}; look <- true; <-seen; latest = nil`)
+	if peak := s.peakOf("func() { v := []T{fresh(), fresh()}; for range 20 { v = step(v) }; result = total(v[0], v[1]) }()"); peak >= 2+3 {
+		t.Errorf("the loop peaks at %v tensors, of which the goroutine has 2", peak)
+	}
+	s.expect("look <- true; fmt.Sprint(result, <-seen)", "210 0")
 }

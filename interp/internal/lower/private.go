@@ -180,8 +180,3 @@ func (f *function) announceUnknownCall(call *ssa.CallCommon, callee operand, spe
 	f.withReferences(append([]ssa.Value{call.Value}, call.Args...), (*rt.Frame).ShareUnlessDirect)
 	f.invoke((*rt.Frame).SweepUnlessDirect, frame)
 }
-
-// passesTensors reports whether a function's parameters or results could lead to tensors.
-func passesTensors(function reflect.Type) bool {
-	return slices.ContainsFunc(slices.AppendSeq(slices.Collect(function.Ins()), function.Outs()), rt.Leads)
-}

@@ -147,7 +147,7 @@ func (f *Frame) Local(slot int, t reflect.Type) reflect.Value {
 		f.function.Private.remove(earlier)
 		f.goroutine.pool.Exchange(nil, tensorsIn(earlier))
 	}
-	f.function.Private.add(pointer, traits{isLocal: true})
+	f.made(pointer, traits{isLocal: true})
 	inspection.RLock()
 	defer inspection.RUnlock()
 	if f.locals == nil {

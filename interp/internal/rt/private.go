@@ -24,7 +24,8 @@ const (
 // variables and the cell's frames do not lead to is garbage, and a sweep finds that out without a collection.
 //
 // Whatever would break the rule first makes the containers escape, with all that they lead to. That is
-// a store to other memory, a value that goes to compiled code or into a channel, and a second goroutine.
+// a store to other memory, a value that goes to compiled code or into a channel, and the start of another
+// goroutine. While one runs, it can read the variables, so a store to one of those is an escape too.
 // An escape is always safe: it only leaves tensors to the collector.
 //
 // The zero value is ready to use. Nothing else is locked while mu is held.
@@ -152,15 +153,16 @@ func (p *Private) Declare(variable reflect.Value) {
 }
 
 // Made tells of new memory, which nothing else refers to yet. Each tensor in it must have been counted.
-func (f *Frame) Made(reference reflect.Value) { f.function.Private.add(reference, traits{}) }
+func (f *Frame) Made(reference reflect.Value) { f.made(reference, traits{}) }
 
-func (p *Private) add(reference reflect.Value, t traits) {
+func (f *Frame) made(reference reflect.Value, t traits) {
 	if !Refers(reference.Type()) {
 		return
 	}
+	p := f.function.Private
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if !p.hasRoom() {
+	if !p.belongsTo(f.goroutine) || p.size() >= mostContainers {
 		return
 	}
 	if c := containerOf(reference); c != nil {
@@ -184,8 +186,11 @@ func (f *Frame) Box(v reflect.Value) {
 	p, tensors := f.function.Private, tensorsIn(v)
 	p.mu.Lock()
 	tensors = slices.DeleteFunc(tensors, func(tensor *engine.Value) bool {
+		if !p.belongsTo(f.goroutine) {
+			return false
+		}
 		known := p.boxes[tensor] != nil
-		if !known && p.hasRoom() {
+		if !known && p.size() < mostContainers {
 			p.addBox(&container{tensor: tensor, serial: p.serial.Add(1)})
 		}
 		return known
@@ -203,7 +208,8 @@ func (p *Private) addBox(c *container) {
 
 func (p *Private) size() int { return len(p.containers) + len(p.boxes) }
 
-func (p *Private) hasRoom() bool { return !p.isCrowded() && p.size() < mostContainers }
+// belongsTo reports whether g is the one goroutine whose containers are private.
+func (p *Private) belongsTo(g *goroutine) bool { return g.number == 0 && p.cells == 1 }
 
 func (p *Private) isCrowded() bool { return p.others > 0 || p.cells > 1 }
 
@@ -216,15 +222,16 @@ func (p *Private) join(g *goroutine, count int) {
 	} else {
 		p.others += count
 	}
-	if p.isCrowded() {
+	if count > 0 && (g.number != 0 || p.cells > 1) {
 		p.escapeAll()
 	}
 }
 
-// Share precedes handing values to code whose use of them cannot be followed.
-func (f *Frame) Share(values []reflect.Value) { f.function.Private.share(values...) }
+// Share is Private.Share for the frame's notebook.
+func (f *Frame) Share(values []reflect.Value) { f.function.Private.Share(values...) }
 
-func (p *Private) share(values ...reflect.Value) {
+// Share precedes handing values to code whose use of them cannot be followed.
+func (p *Private) Share(values ...reflect.Value) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	p.escape(p.find(func(s *search) {
@@ -243,7 +250,7 @@ func (p *Private) storing(address unsafe.Pointer, look func(*search)) {
 	if place != nil && place.elements.Kind() == reflect.Map && place.refers && place.elements.Len() >= mostReferences {
 		found, place = append(found, place), nil
 	}
-	if place == nil || p.isCrowded() {
+	if place == nil || place.isVariable && p.isCrowded() {
 		p.escape(found)
 		return
 	}
@@ -347,7 +354,7 @@ func (p *Private) Checkpoint(withinCell bool) (restore func()) {
 		defer p.mu.Unlock()
 		p.cells += waiting
 		p.population, p.changed = saved, true
-		if p.era != era || p.isCrowded() {
+		if p.era != era || p.cells > waiting {
 			p.escapeAll()
 			return
 		}

@@ -157,8 +157,13 @@ func (s *search) visitFields(v reflect.Value, boxed bool) {
 		if !v.CanAddr() {
 			v = Copy(v)
 		}
-		s.visit(reflect.NewAt(field.Type, unsafe.Add(v.Addr().UnsafePointer(), field.Offset)).Elem(), boxed)
+		s.visit(fieldOf(v, field), boxed)
 	}
+}
+
+// fieldOf goes by address, since reflect would not let an unexported field be copied or set.
+func fieldOf(v reflect.Value, field reflect.StructField) reflect.Value {
+	return reflect.NewAt(field.Type, unsafe.Add(addressOf(v), field.Offset)).Elem()
 }
 
 func (s *search) opensBox() bool {

@@ -27,7 +27,7 @@ func (f *Frame) Append(slice, more reflect.Value) reflect.Value {
 	}
 	checkRoom(slice.Type().Elem(), length+added+length/4)
 	grown := reflect.AppendSlice(slice, more)
-	f.function.Private.add(grown, traits{isGrown: true})
+	f.made(grown, traits{isGrown: true})
 	f.function.Private.storingElements(grown.UnsafePointer(), grown)
 	f.goroutine.noteStored(appendElements(nil, more))
 	engine.Hold(appendElements(nil, grown)...)

@@ -25,7 +25,7 @@ func (f *Frame) Refer(live []reflect.Value) {
 	g, p := f.goroutine, f.function.Private
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if p.size() > 0 {
+	if p.belongsTo(g) && p.size() > 0 {
 		g.references = append(g.references, p.find(func(s *search) {
 			for _, v := range live {
 				s.in(v)
@@ -37,7 +37,7 @@ func (f *Frame) Refer(live []reflect.Value) {
 // Sweep precedes what may flush, and follows Keep. It releases the tensors of containers that nothing refers to.
 func (f *Frame) Sweep() {
 	g, p := f.goroutine, f.function.Private
-	if !p.needsSweep() {
+	if !p.needsSweep(g) {
 		return
 	}
 	g.settle()
@@ -77,17 +77,17 @@ func (f *Frame) releaseGrown(tensors []*engine.Value) {
 	g.pool.Drain(f.mark)
 }
 
-func (p *Private) needsSweep() bool {
+func (p *Private) needsSweep(g *goroutine) bool {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	return p.size() > 0 && (p.changed || p.loose > 0 || p.rollingBack)
+	return p.belongsTo(g) && p.size() > 0 && (p.changed || p.loose > 0 || p.rollingBack)
 }
 
-// sweepIfIdle releases what no variable leads to, unless code is running.
+// sweepIfIdle releases what no variable leads to, unless a cell is running.
 func (p *Private) sweepIfIdle(pool *engine.Pool) {
 	p.mu.Lock()
 	var dead []*container
-	if p.cells+p.others == 0 {
+	if p.cells == 0 {
 		p.rollingBack, p.changed = false, true
 		dead, _ = p.findGarbage(nil)
 	}
@@ -105,9 +105,26 @@ func (c *container) empty() []*engine.Value {
 	if c.isLocal { // or its frame would end them again
 		inspection.RLock()
 		defer inspection.RUnlock()
-		c.elements.Clear()
+		clearTensors(c.elements.Index(0))
 	}
 	return tensors
+}
+
+// clearTensors leaves the rest of an addressable value alone, since a pointer to a number in it may still be live.
+func clearTensors(v reflect.Value) {
+	switch {
+	case !Contains(v.Type()):
+	case v.Kind() == reflect.Array:
+		for i := range v.Len() {
+			clearTensors(v.Index(i))
+		}
+	case v.Kind() == reflect.Struct:
+		for _, field := range shapeOf(v.Type()).fields {
+			clearTensors(fieldOf(v, field))
+		}
+	default:
+		v.SetZero()
+	}
 }
 
 // tensors lists the holds that a container has.
@@ -129,7 +146,7 @@ func (c *container) tensors() (tensors []*engine.Value) {
 func (p *Private) sweep(g *goroutine) (dead, suspended []*container) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if p.rollingBack { // and the code goes on
+	if p.rollingBack || !p.belongsTo(g) { // the code has recovered, or another cell has begun
 		p.escapeAll()
 	}
 	return p.findGarbage(g)

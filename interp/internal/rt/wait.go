@@ -34,7 +34,7 @@ func (f *Frame) await(cases []reflect.SelectCase, blocks bool) (chosen int, rece
 	for _, c := range cases {
 		if c.Dir == reflect.SelectSend {
 			Escape(c.Send)
-			f.function.Private.share(c.Send)
+			f.function.Private.Share(c.Send)
 		}
 	}
 	f.Flush() // or what it has asked for would wait with it, and reach other goroutines uncomputed

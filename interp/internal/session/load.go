@@ -143,9 +143,16 @@ func (d *decoder) commit(doc *document, before check.Bindings) (Summary, error) 
 	}
 	assigned := slices.DeleteFunc(slices.Clone(d.objects), func(o *loaded) bool { return o.variable == nil || depends(o.variable) })
 	d.Forget(d.Names.Rebind(before, loading, changed)...)
+	for _, o := range d.objects {
+		for _, target := range o.refers {
+			if target.variable != nil { // what is loaded is not private, so neither is a variable that it points into
+				d.Linker.Private.Share(target.element.at(target.start).Addr())
+			}
+		}
+	}
 	for _, o := range assigned {
 		memory := o.element.at(o.start)
-		rt.Zero(memory)
+		d.Linker.Private.Zero(memory)
 		rt.Inspect(func() { memory.Set(o.staged) })
 	}
 	summary := Summary{Names: len(doc.Names) - len(left), Tensors: len(d.tensors), Lost: doc.Lost}
