@@ -311,3 +311,17 @@ func TestLocalContainersGoAtOnceBesideAGoroutine(t *testing.T) {
 	}
 	s.expect("look <- true; fmt.Sprint(result, <-seen)", "210 0")
 }
+
+func TestABatchThatAStepCapturesGoesWithItsIteration(t *testing.T) {
+	s := newSession(t)
+	s.run(containersPrelude + `
+		net := nn.Linear(64, 64)
+		opt := nn.SGD(net, 0.01)
+		var batch T
+		func loss(x T) T { return nn.MSE(net.Forward(x), x) }`)
+	plain := s.peakOf("for range 30 { batch = tensor.Rand(64, 64); opt.Step(func() T { return loss(batch) }) }; batch = nil")
+	captured := s.peakOf("for range 30 { x := tensor.Rand(64, 64); opt.Step(func() T { return loss(x) }) }")
+	if captured > plain {
+		t.Errorf("a captured batch peaks at %v tensors, and one in a notebook variable at %v", captured, plain)
+	}
+}

@@ -76,6 +76,8 @@ func checkedRate(op string, rate float64) float64 {
 // Parameters that no gradient reaches are left alone, and layers outside the optimiser's model are frozen.
 // Other goroutines, even those that loss starts, are outside the step, and see its changes when it ends.
 // It panics if the result depends on what they read of the parameters meanwhile.
+//
+//gokernel:borrows
 func (o *Optimizer) Step(loss func() *tensor.Tensor) *tensor.Tensor {
 	if !o.made() || loss == nil {
 		panic(misuse("Step", "it needs an optimiser from SGD, Adam or AdamW, and a function"))

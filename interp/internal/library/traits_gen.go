@@ -43,6 +43,7 @@ var functionTraits = map[string]Trait{
 	"gokernel/display.Title":                  Borrows,
 	"gokernel/display.XLabel":                 Borrows,
 	"gokernel/display.YLabel":                 Borrows,
+	"(*gokernel/nn.Optimizer).Step":           Borrows,
 	"gokernel/nn.Load":                        MustCheck,
 	"gokernel/nn.Save":                        MustCheck,
 	"(*gokernel/tensor.Error).Error":          Borrows,
