@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"strings"
 	"testing"
+	"time"
 
 	"gokernel/gpumem"
 	"gokernel/internal/compute/engine"
@@ -323,5 +324,17 @@ func TestABatchThatAStepCapturesGoesWithItsIteration(t *testing.T) {
 	captured := s.peakOf("for range 30 { x := tensor.Rand(64, 64); opt.Step(func() T { return loss(x) }) }")
 	if captured > plain {
 		t.Errorf("a captured batch peaks at %v tensors, and one in a notebook variable at %v", captured, plain)
+	}
+}
+
+func TestAnInterruptLeavesHelpersAtAWholeIteration(t *testing.T) {
+	defer engine.Current().PoisonFreedMemory()()
+	s := newSession(t)
+	s.run(windowUpdates + `
+		func step(v []T) []T { return []T{v[0].Add(1), v[1].Add(2)} }
+		v, k := []T{tensor.Zeros(64, 64), tensor.Zeros(64, 64)}, 0.0`)
+	for i := range 10 {
+		s.expectError(s.interrupt(arm+"for { O, _ = update(O); v = step(v); k++ }", time.Duration(i)*300*time.Microsecond, 1), "Interrupted")
+		s.expect("fmt.Sprint(math.Round(O.Max().Item()) == k, v[0].Max().Item() == k, v[1].Max().Item() == 2*k)", "true true true")
 	}
 }
