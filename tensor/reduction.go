@@ -66,8 +66,8 @@ func (r reduction) add(result dtype.DType) *Tensor {
 
 func (r reduction) sum() *Tensor { return r.add(op.Register(r.input.Type())) }
 
-// longRun is the least for which sums in double precision take a negligible part of their input's memory.
-const longRun = 256
+// Sums in double precision take negligible memory if the runs are this long, and no more than this many.
+const longRun, fewRuns = 256, 1 << 16
 
 // mean fits wherever the answer does, in one pass. It lets go of the sum, so that the quotient can be written over it.
 func (r reduction) mean() *Tensor {
@@ -77,7 +77,7 @@ func (r reduction) mean() *Tensor {
 		case d == d.Wide(): // where shrinking makes tiny terms vanish
 			plain := r.add(d)
 			return Where(plain.IsFinite(), plain.Div(r.run), r.shrunkMean(d))
-		case r.run >= longRun:
+		case r.run >= longRun && engine.Elements(r.shape) <= fewRuns:
 			return r.add(d.Wide()).Div(r.run).To(DType(d))
 		}
 		return r.shrunkMean(d)

@@ -12,12 +12,12 @@ import (
 
 // Tensor is an immutable array. It is always handled by pointer.
 type Tensor struct {
-	castable
-	v engine.Value // the only field with a size; see package cast
+	castable              //nolint:unused // it gives the type a method, by which package cast knows it
+	v        engine.Value // the only field with a size; see package cast
 }
 
 // castable is an alias so that the embedded field is not exported.
-type castable = cast.Marker
+type castable = cast.Marker //nolint:unused // see the field
 
 func wrap(v *engine.Value) *Tensor { return cast.Tensor[Tensor](v) }
 

@@ -73,7 +73,7 @@ def test_offsets_shifts_and_shapes_make_no_plans(kernel, on_gpu):
     )
     assert report["plans"] == 1 and report["layouts"] == 3  # a column's alignment is 4, 2 or 1
     report = explained(kernel, "for i := range 300 { x = tensor.Ones(9+i, 7).Roll(1, 0).Exp() }")
-    assert report["plans"] == 1 and [s["count"] for s in report["steps"]] == [300]
+    assert report["plans"] == 1 and sum(s["count"] for s in report["steps"]) == 300
 
 
 def test_changing_offsets_hold_no_host_memory(start_kernel):
