@@ -219,14 +219,27 @@ def test_bad_input_gets_a_clear_error(kernel, cell, message):
 
 def test_a_cell_that_would_run_by_spilling(kernel):
     kernel.run("%memlimit 32MiB")
-    cell = "var kept []*tensor.Tensor\nfor i := range 40 { kept = append(kept, tensor.Ones(512, 1024).Add(i)) }"
+    cell = """var kept []*tensor.Tensor
+        for i := range 40 { kept = append(kept, tensor.Ones(512, 1024).Add(i)) }"""
     e = estimate(kernel, cell)
-    assert (e["fits"], e["fits_with_spill"], e["needed"], e["moved_per_iteration"]) == (False, True, 80 * MIB, 2 * MIB)
+    assert (e["fits"], e["fits_with_spill"], e["needed"], e["moved_per_iteration"]) == (
+        False,
+        True,
+        80 * MIB,
+        2 * MIB,
+    )
     (report,) = kernel.run(f"%%estimate\n{cell}").displays
     for form in report["text/plain"], report["text/html"]:
-        assert "tensors need 80 MiB" in form and "It would run by spilling under %spill on, and move 2 MiB each" in form
+        assert (
+            "tensors need 80 MiB" in form
+            and "It would run by spilling under %spill on, and move 2 MiB each" in form
+        )
     large = estimate(kernel, "x := tensor.Rand(4096, 4096)")
-    assert (large["fits_with_spill"], large["moved"], large["moved_per_iteration"]) == (False, None, None)
+    assert (large["fits_with_spill"], large["moved"], large["moved_per_iteration"]) == (
+        False,
+        None,
+        None,
+    )
     small = estimate(kernel, "x := tensor.Rand(4)")
     assert (small["fits_with_spill"], small["moved"], small["moved_per_iteration"]) == (True, 0, 0)
     kernel.run("%spill on")

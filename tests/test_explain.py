@@ -40,7 +40,12 @@ def test_the_cell_runs_as_it_would_have(kernel):
     kernel.run(START)
     outcome = kernel.run("%%explain\n" + SOLVE)
     assert outcome.result == want
-    for part in ["x = x.Sub(residual", "fused with In[4]:4", "256\u00d7256 by 256\u00d7256", "GB/s"]:
+    for part in [
+        "x = x.Sub(residual",
+        "fused with In[4]:4",
+        "256\u00d7256 by 256\u00d7256",
+        "GB/s",
+    ]:
         assert part in outcome.stdout
 
 

@@ -74,7 +74,9 @@ def test_what_the_cell_cannot_reach_goes_first_and_is_shown(kernel):
     state = kernel.memstat()
     assert [(v["name"], v["bytes"]) for v in state["parked_variables"]] == [("idle", ARRAY)]
     assert (state["spill"], state["parked"], state["fetched"]) == ("on", ARRAY, 0)
-    assert re.search(r"idle .* parked on the host", kernel.run("%memstat").displays[0]["text/plain"])
+    assert re.search(
+        r"idle .* parked on the host", kernel.run("%memstat").displays[0]["text/plain"]
+    )
     assert not kernel.run("1 + 1").stderr
 
 

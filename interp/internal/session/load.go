@@ -155,7 +155,7 @@ func (d *decoder) commit(doc *document, before check.Bindings) (Summary, error) 
 		d.Linker.Private.Zero(memory)
 		rt.Inspect(func() { memory.Set(o.staged) })
 	}
-	summary := Summary{Names: len(doc.Names) - len(left), Tensors: len(d.tensors), Lost: doc.Lost}
+	summary := Summary{Names: d.declared(slices.DeleteFunc(doc.Names, func(name string) bool { return !loading[name] })), Tensors: len(d.tensors), Lost: doc.Lost}
 	for _, v := range d.tensors {
 		summary.Bytes += int64(v.Len()) * int64(v.Type().Size())
 	}

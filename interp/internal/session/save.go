@@ -52,7 +52,7 @@ func Save(interrupt context.Context, n *Notebook, file *archive.File, extra ...a
 		_, err := w.Write(text)
 		return err
 	}}
-	e.summary.Names, e.summary.Tensors = len(doc.Names), len(doc.Tensors)
+	e.summary.Names, e.summary.Tensors = n.declared(doc.Names), len(doc.Tensors)
 	e.summary.Written, err = file.Save(slices.Concat(e.arrays.members, extra, []archive.Member{member}))
 	return e.summary, err
 }
@@ -107,4 +107,16 @@ func (e *encoder) addVariables() error {
 		e.addVariable(n, t, addressOf(memory), &trail{step: label})
 	}
 	return nil
+}
+
+// declared counts the names that are not imports.
+func (n *Notebook) declared(names []string) (count int) {
+	for _, name := range names {
+		switch n.Names.Lookup(name).(type) {
+		case nil, *types.PkgName:
+		default:
+			count++
+		}
+	}
+	return count
 }
