@@ -62,7 +62,7 @@ func (c *Compiler) Compile(source, architecture string) (image []byte, err error
 	return c.fetch("nvrtcGetCUBIN", program)
 }
 
-// fetch calls a getter after its twin that gives the size.
+// fetch calls a getter after the one that gives the size.
 func (c *Compiler) fetch(getter string, program uintptr) ([]byte, error) {
 	var size uintptr
 	if err := c.lib.call(getter+"Size", program, uintptr(unsafe.Pointer(&size))); err != nil {

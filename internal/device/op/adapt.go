@@ -75,7 +75,7 @@ func floatPairs(f func(x, y float64) float64) Funcs {
 	return Funcs{f32: eachPair(func(x, y float32) float32 { return float32(f(float64(x), float64(y))) }), f64: eachPair(f)}
 }
 
-// analytic covers the float and complex types with a function from math and its twin from math/cmplx.
+// analytic covers the float and complex types with a function from math and its counterpart from math/cmplx.
 func analytic(f func(float64) float64, g func(complex128) complex128) Funcs {
 	return floats(f).with(c64, singleComplex(g)).with(c128, each(g))
 }

@@ -1,7 +1,7 @@
 package op
 
 import (
-	_ "embed" // for the CUDA twins of the functions below
+	_ "embed" // for the CUDA versions of the functions below
 	"math"
 )
 

@@ -6,7 +6,7 @@ import (
 	"reflect"
 	"slices"
 
-	"gokernel/internal/compute/engine"
+	"gokernel/internal/compute/cast"
 	"gokernel/interp/internal/rt"
 )
 
@@ -141,7 +141,7 @@ func (g *goroutine) element(f *rt.Frame, p *probe, list reflect.Value, index int
 func alike(a, b reflect.Value) bool {
 	switch {
 	case a.Type() == rt.TensorType && !a.IsNil() && !b.IsNil():
-		x, y := (*engine.Value)(a.UnsafePointer()), (*engine.Value)(b.UnsafePointer())
+		x, y := cast.Reflected(a), cast.Reflected(b)
 		return x.Type() == y.Type() && x.OnHost() == y.OnHost() && slices.Equal(x.Shape(), y.Shape())
 	case a.CanFloat(), a.CanComplex():
 		return true

@@ -27,12 +27,11 @@ func Load(interrupt context.Context, n *Notebook, from *archive.Reader) (Summary
 	if err != nil {
 		return Summary{}, err
 	}
-	resume, ok := rt.Pause(nil)
-	if !ok {
-		return Summary{}, errors.New("a session cannot be loaded during an estimate")
+	resume, err := pause()
+	if err != nil {
+		return Summary{}, err
 	}
 	defer resume()
-	rt.AwaitPause()
 	d := &decoder{
 		resolver: resolver{Notebook: n, cells: map[int]*replayed{}, packages: map[int]*check.SourcePackage{}},
 		arrays:   arrayReader{interrupt, from},

@@ -21,12 +21,11 @@ import (
 
 // Save writes the notebook's state, and some more members, to a file. Other goroutines pause meanwhile.
 func Save(interrupt context.Context, n *Notebook, file *archive.File, extra ...archive.Member) (Summary, error) {
-	resume, ok := rt.Pause(nil)
-	if !ok {
-		return Summary{}, errors.New("a session cannot be saved during an estimate")
+	resume, err := pause()
+	if err != nil {
+		return Summary{}, err
 	}
 	defer resume()
-	rt.AwaitPause()
 	e := &encoder{
 		describer:  describer{Notebook: n, indices: map[any]int{}, cells: map[*entry]bool{}},
 		arrays:     arrayWriter{interrupt: interrupt, named: map[string]bool{}},
@@ -35,7 +34,6 @@ func Save(interrupt context.Context, n *Notebook, file *archive.File, extra ...a
 	}
 	defer func() { engine.Release(slices.Collect(maps.Keys(e.tensors))...) }()
 	var doc *document
-	var err error
 	rt.Inspect(func() { doc, err = e.document() })
 	if err != nil {
 		return Summary{}, err
@@ -55,6 +53,15 @@ func Save(interrupt context.Context, n *Notebook, file *archive.File, extra ...a
 	e.summary.Names, e.summary.Tensors = n.declared(doc.Names), len(doc.Tensors)
 	e.summary.Written, err = file.Save(slices.Concat(e.arrays.members, extra, []archive.Member{member}))
 	return e.summary, err
+}
+
+func pause() (resume func(), err error) {
+	resume, ok := rt.Pause(nil)
+	if !ok {
+		return nil, errors.New("a session cannot be saved or loaded during an estimate")
+	}
+	rt.AwaitPause()
+	return resume, nil
 }
 
 func (e *encoder) document() (*document, error) {
