@@ -158,9 +158,14 @@ func (f *function) announceCall(call *ssa.CallCommon, callee operand, live liven
 	switch {
 	case !callsLowered(call):
 		f.announceUnknownCall(call, callee, spent, live)
-	case f.lowered.Refers || len(spent) > 0 || slices.ContainsFunc(args, f.refers):
+	case len(spent) > 0 || slices.ContainsFunc(slices.Collect(maps.Keys(live.after)), f.refers):
 		f.refer(live.after)
 		f.perform(spent, (*rt.Frame).CallDirectly)
+	case f.lowered.Refers: // which needs no native
+		f.emitStep(step{text: "frame.Direct = true", do: func(frame *rt.Frame, _ []reflect.Value) (none reflect.Value) {
+			frame.Direct = true
+			return none
+		}})
 	}
 }
 

@@ -18,6 +18,8 @@ type Frame struct {
 	Stop chan struct{}
 	// Logging says that the undo log has room for plain stores. Only the innermost frame's is up to date.
 	Logging bool
+	// Direct stands for ForgetReferences and CallDirectly, where there is nothing to list or to hand over.
+	Direct bool
 	// Iterations counts those that the function's outermost running loop has finished. A scalar loop sets it only for an interrupt.
 	Iterations int
 

@@ -35,6 +35,10 @@ func (f *Frame) CallDirectly(spent []reflect.Value) {
 func (f *Frame) enter() {
 	g, p, caller := f.goroutine, f.function.Private, f.caller
 	g.joinPrivate(p)
+	if caller != nil && caller.Direct {
+		caller.Direct, g.handover.isDue = false, true
+		caller.ForgetReferences()
+	}
 	f.born, f.referenced, f.isDirect = p.serial.Load(), len(g.references), g.handover.isDue
 	if f.function.Keeps && len(g.handover.spent) > 0 {
 		inspection.RLock()

@@ -47,8 +47,9 @@ func (f *Frame) catch(body func()) (caught bool) {
 		if value == nil {
 			return
 		}
+		f.Direct = false
 		f.goroutine.handover.end()
-		f.Share([]reflect.Value{reflect.ValueOf(&value).Elem()})
+		f.function.Private.Share(reflect.ValueOf([1]any{value}))
 		f.panic, caught = f.goroutine.identify(value, f), true
 		if len(f.deferred) > 0 {
 			f.goroutine.setUnwinding(true)
