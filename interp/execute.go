@@ -39,7 +39,7 @@ func (n *Notebook) execute(cell execution) *Error {
 		cell.checked.Finished(statement)
 		for _, variable := range cell.checked.Declared[statement] {
 			if !leftBehind {
-				n.journal.Declare(cell.checked, variable, n.names)
+				n.journal.Declare(cell.checked, variable)
 				n.forget(n.names.Declare(variable))
 			}
 		}

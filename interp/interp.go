@@ -47,6 +47,9 @@ func New() (*Notebook, error) {
 	return &Notebook{names: check.NewNotebook(fset, lib), linker: linker, library: lib, journal: session.NewJournal(), cells: map[int]*source.Cell{}}, nil
 }
 
+// Close lets a notebook's memory be collected, in a process that makes many. None of its code may run afterwards.
+func (n *Notebook) Close() { n.linker.Close() }
+
 // Cell is Go code to run.
 type Cell struct {
 	Number int // the execution count, by which errors name the cell

@@ -30,6 +30,7 @@ func newSession(t testing.TB) *session {
 		t.Fatal(err)
 	}
 	t.Cleanup(func() { _ = engine.Current().SetLimit(0) })
+	t.Cleanup(notebook.Close) // or each collection would take longer than the last
 	return &session{Notebook: notebook, t: t}
 }
 

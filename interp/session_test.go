@@ -102,7 +102,7 @@ func TestASessionKeepsEverything(t *testing.T) {
 			t.Fatal(err)
 		}
 	}
-	if s.expectEverything(); saved.Lost != nil {
+	if s.expectEverything(); slices.ContainsFunc(saved.Lost, func(lost string) bool { return !strings.HasPrefix(lost, "goroutine") }) { // of earlier tests
 		t.Errorf("it has lost %q", saved.Lost)
 	}
 
@@ -174,6 +174,37 @@ func TestASessionJoinsWhatTheNotebookHas(t *testing.T) {
 	}
 }
 
+// In these, the first notebook is saved and loaded into the second. That goes on, and is saved and loaded into a third.
+func TestNamesKeepTheirMeaningsThroughSeveralSessions(t *testing.T) {
+	for _, c := range []struct{ first, second, then, check, want string }{
+		{"x := tensor.Ones(2); keep := 1|%del x", "x := 42", "y := x + 1", `fmt.Sprintf("%T %v %v", x, x, y)`, "int 42 43"},
+		{"func f() int { return min(1, 2) }", "min := 5", "y := min + 1", "f() + y", "7"},
+		{"const K = 1; func f() int { return K }|%del K", "const K = 2", "func g() int { return K }", "fmt.Sprint(K, f(), g())", "2 1 2"},
+		{"func h() int { return 1 }; func f() int { return h() }|%del h", "func h() int { return 9 }", "", "fmt.Sprint(h(), f())", "9 1"},
+		{"n := 1; func f() int { return n }|%del n|n := 2", "", "n++", "f()", "3"},
+		{"type T int; func (T) M() int { return 1 }; a := T(0)|%del T|type T int; func (T) M() int { return 2 }", "", "", "a.M() + 10*T(0).M()", "21"},
+		{`func f() string { return path.Base("a/b") }`, `path := "mine "`, "", "path + f()", "mine b"},
+		{"type Tree []Tree; t := Tree{{}, {nil}}", "type Tree int", "", "len(t[1])", "1"},
+		{"func G[T any](x T) func() T { return func() T { return x } }|g := G(3)|\nfunc G[T any](x T) func() T { return func() T { return x } }", "", "", "g()", "3"},
+		{`t := time.Date(2020, 1, 1, 0, 0, 0, 0, time.FixedZone("lab", 3600))`, "", "", "t", "2020-01-01 00:00:00 +0100 lab"},
+	} {
+		s := newSession(t)
+		for cell := range strings.SplitSeq(c.first, "|") {
+			if name, ok := strings.CutPrefix(cell, "%del "); !ok {
+				s.run(cell)
+			} else if err := s.Delete(name); err != nil {
+				t.Fatal(err)
+			}
+		}
+		path, _ := s.save()
+		s = newSession(t)
+		s.run(c.second)
+		s.load(path).run(c.then)
+		s.expect(c.check, c.want)
+		s.restarted().expect(c.check, c.want)
+	}
+}
+
 func member(t testing.TB, path, name string) []byte {
 	file, err := archive.Open(path)
 	if err != nil {
@@ -219,14 +250,16 @@ func TestLongChainsAndManyWindowsAreSaved(t *testing.T) {
 
 func TestAChangedPackageCostsOnlyWhatNeedsIt(t *testing.T) {
 	const source = `package h
+		import "lab/registry"
 		var Calls int
 		var Table = map[string]func() int{"n": func() int { return Calls }}
 		func init() { Calls = 10 }
 		type Op struct{ gain int }
 		func New(gain int) *Op { return &Op{gain} }
 		func (o *Op) Apply(x int) int { Calls++; return o.gain * x }
+		func init() { registry.Ops["h"] = Times(2) }
 		func Times(k int) func(int) int { return func(x int) int { return k * x } }`
-	inModule(t, map[string]string{"go.mod": labModule, "h/h.go": source})
+	inModule(t, map[string]string{"go.mod": labModule, "h/h.go": source, "registry/r.go": "package registry\nvar Ops = map[string]func(int) int{}"})
 	s := newSession(t)
 	s.run(`import "lab/h"; op, triple, plain := h.New(2), h.Times(3), []int{1}; op.Apply(1); hidden := []any{triple}
 		func use() int { return op.Apply(4) }; func own() int { return plain[0] }`)

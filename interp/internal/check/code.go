@@ -22,6 +22,10 @@ type Function struct {
 	Info      *types.Info
 	GoVersion string // of the language, or "" for the latest
 
+	// An instance has the function that cells know, which Object may stand in for, and its type arguments.
+	Origin    *types.Func
+	Arguments []types.Type
+
 	calls map[*types.Func]*types.Signature // the notebook's methods that a generic function uses, as they were then
 }
 

@@ -2,6 +2,9 @@ package check
 
 import (
 	"fmt"
+	"go/ast"
+	"go/printer"
+	"go/token"
 	"go/types"
 	"maps"
 	"slices"
@@ -13,34 +16,19 @@ import (
 
 // This file is what a session needs in order to check the same cells again, in another notebook.
 
-// Uses lists the notebook's objects that the cell may rely on, with the methods of their types. It precedes Commit.
-func (c *Cell) Uses() (used []types.Object) {
-	var roots []types.Type
+// Sees lists the notebook's objects that the cell has found by their names, or whose names it takes. It precedes Commit.
+func (c *Cell) Sees() (seen []types.Object) {
 	for name := range c.names {
 		if object := c.notebook.names[name]; object != nil {
-			used, roots = append(used, object), append(roots, object.Type())
+			seen = append(seen, object)
 		}
 	}
-	gotype.Walk(func(named *types.Named) {
-		if gotype.InNotebook(named.Obj()) && named.TypeArgs().Len() == 0 {
-			for method := range named.Methods() {
-				used = append(used, method)
-			}
-		}
-	}, roots...)
-	return used
-}
-
-// Free lists the cell's names that are predeclared or were imported on first use, and that an older variable would hide. It precedes Commit.
-func (c *Cell) Free() (names []string) {
-	for name := range c.names {
-		_, imports := c.own[name].(*types.PkgName)
-		if c.notebook.names[name] == nil && (imports || types.Universe.Lookup(name) != nil) {
-			names = append(names, name)
+	for name := range c.own {
+		if object := c.notebook.names[name]; object != nil && !c.names[name] { // an import that follows a reload
+			seen = append(seen, object)
 		}
 	}
-	slices.Sort(names)
-	return names
+	return seen
 }
 
 // Own lists what the cell declares, but for its variables and methods.
@@ -104,45 +92,86 @@ func (n *Notebook) Variables() (variables []*types.Var) {
 	return variables
 }
 
-// Bindings are what names and import paths mean at one moment.
-type Bindings struct {
-	names       map[string]types.Object
-	definitions map[types.Object]*definition
-	usages      map[types.Object]usage
-	packages    map[string]*SourcePackage
+// A Replay checks older cells again, each among the names that it had then.
+type Replay struct {
+	notebook *Notebook
+	before   Notebook
 }
 
-// Bindings gives the present ones.
-func (n *Notebook) Bindings() Bindings {
-	return Bindings{maps.Clone(n.names), maps.Clone(n.definitions), maps.Clone(n.usages), maps.Clone(n.packages)}
+// Replay begins one. It must either End, or be taken back by an earlier Checkpoint.
+func (n *Notebook) Replay() *Replay {
+	r := &Replay{n, *n}
+	r.before.definitions, r.before.usages, r.before.packages = maps.Clone(n.definitions), maps.Clone(n.usages), maps.Clone(n.packages)
+	return r
 }
 
-// Rebind gives some paths, and all names but the kept ones, their older meanings. It returns the older objects that have lost their names.
-func (n *Notebook) Rebind(older Bindings, kept map[string]bool, paths []string) (superseded []types.Object) {
-	for name := range n.names {
-		if !kept[name] {
-			n.Delete(name)
+// Before gives what a name meant before the replay, or nil.
+func (r *Replay) Before(name string) types.Object { return r.before.names[name] }
+
+// Stage gives the next cell just these names. If it declares a variable or a function like one of the reusable, it gets that.
+func (r *Replay) Stage(visible, reusable []types.Object) {
+	n := r.notebook
+	maps.Copy(r.before.definitions, n.definitions)
+	maps.Copy(r.before.usages, n.usages)
+	n.names, n.retired, n.definitions = map[string]types.Object{}, map[string][]types.Object{}, map[types.Object]*definition{}
+	for _, object := range visible {
+		n.names[object.Name()] = object
+		if d := r.before.definitions[object]; d != nil {
+			n.definitions[object] = d
 		}
 	}
-	for name, object := range older.names {
-		switch {
-		case !kept[name]:
-			n.names[name] = object
-			if d := older.definitions[object]; d != nil {
-				n.definitions[object] = d
-			}
-			if u, ok := older.usages[object]; ok {
-				n.usages[object] = u
-			}
-		case n.names[name] != object:
-			superseded = append(superseded, object)
+	for _, object := range reusable {
+		n.retire(object)
+	}
+}
+
+// End gives the notebook its own names again, and then the loaded ones. Of all that the cells have declared, the rest
+// stay without names. The paths go back to the packages that they had. It returns the objects that have lost their names.
+func (r *Replay) End(declared, loaded []types.Object, paths []string) (superseded []types.Object) {
+	n := r.notebook
+	r.Stage(slices.Collect(maps.Values(r.before.names)), nil)
+	n.retired, n.olderTypes, n.replaced, n.usages = r.before.retired, r.before.olderTypes, nil, r.before.usages
+	for _, object := range loaded {
+		if old := n.Declare(object); old != nil {
+			superseded = append(superseded, old)
 		}
+		if d := r.before.definitions[object]; d != nil {
+			n.definitions[object] = d
+		}
+	}
+	for _, object := range declared {
+		n.retire(object)
 	}
 	for _, path := range paths {
-		if delete(n.packages, path); older.packages[path] != nil {
-			n.packages[path] = older.packages[path]
+		delete(n.packages, path)
+		if older := r.before.packages[path]; older != nil {
+			n.packages[path] = older
 		}
 	}
-	n.replaced = slices.Clone(superseded)
 	return superseded
+}
+
+// IsCurrent reports whether a function that was compiled on demand would get the same code now.
+func (n *Notebook) IsCurrent(f Function) bool {
+	latest, known := n.code[f.Object]
+	return known && (latest.Decl == f.Decl || nodeText(latest.Decl) == nodeText(f.Decl) && slices.Equal(latest.outside(), f.outside()))
+}
+
+// outside lists the uses of the notebook's names in a function.
+func (f Function) outside() (used []types.Object) {
+	for node := range ast.Preorder(f.Decl) {
+		name, _ := node.(*ast.Ident)
+		if object := f.Info.Uses[name]; object != nil && gotype.InNotebook(object) && object.Parent() == object.Pkg().Scope() {
+			used = append(used, object)
+		}
+	}
+	return used
+}
+
+func nodeText(f *ast.FuncDecl) string {
+	var text strings.Builder
+	for _, node := range []ast.Node{f.Type, f.Body} { // the name is a hidden one, which counts the cell's functions
+		_ = printer.Fprint(&text, token.NewFileSet(), node)
+	}
+	return text.String()
 }

@@ -12,6 +12,7 @@ import (
 	"slices"
 	"strings"
 	"sync/atomic"
+	time "time"
 
 	"gokernel/internal/stored"
 )
@@ -176,4 +177,28 @@ func registerAtomic[A, T any, P interface {
 			P(a).Store(f.Value)
 			return nil
 		})
+}
+
+// A timeForm has the zone's name, which a time's own marshalling leaves out.
+type timeForm struct {
+	Seconds        int64
+	Nanoseconds    int
+	Location, Zone string
+	Offset         int
+}
+
+func init() {
+	stored.Register("time.Time", func(t *time.Time) timeForm {
+		zone, offset := t.Zone()
+		return timeForm{t.Unix(), t.Nanosecond(), t.Location().String(), zone, offset}
+	}, func(t *time.Time, f timeForm) error {
+		instant := time.Unix(f.Seconds, int64(f.Nanoseconds))
+		*t = instant.In(time.FixedZone(f.Zone, f.Offset))
+		if location, err := time.LoadLocation(f.Location); err == nil {
+			if zone, offset := instant.In(location).Zone(); zone == f.Zone && offset == f.Offset { // or the name means another zone here
+				*t = instant.In(location)
+			}
+		}
+		return nil
+	})
 }

@@ -156,7 +156,7 @@ func (u *unit) entry(source *ssa.Function, declared check.Function) reflect.Valu
 	f := u.function(source)
 	f.Name = declared.Name
 	u.enter(outer, pos)
-	if declared.Object == nil || !compiledOnDemand(declared.Object) {
+	if declared.Origin == nil {
 		u.program.Functions = append(u.program.Functions, f)
 	}
 	return (&rt.Closure{Function: f}).Inspectable()

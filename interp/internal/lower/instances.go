@@ -76,6 +76,7 @@ func (u *unit) instantiate(in *instance) {
 		}
 		panic(refusal{err})
 	}
+	f.Origin, f.Arguments = in.origin, in.args
 	source := build(u.cell.Fset, f, in.args)
 	if gotype.InNotebook(in.origin) && u.layout(plainSignature(source.Signature)) != in.code.Type() {
 		return // the method has changed its signature, so its earlier callers keep the earlier code

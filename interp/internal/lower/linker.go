@@ -54,6 +54,9 @@ func NewLinker(lib *library.Library) (*Linker, error) {
 	return l, nil
 }
 
+// Close ends the notebook's code.
+func (l *Linker) Close() { l.types.Close() }
+
 // Variable returns the memory of a notebook variable or function.
 func (l *Linker) Variable(object types.Object) (reflect.Value, error) {
 	t := object.Type()

@@ -13,46 +13,26 @@ import (
 
 // This file lets a session name functions and dynamic types, and find them again in another notebook.
 
-// Literal tells a function from the others in its cell or, if onDemand, in its instance. It is a stored format.
-func Literal(f *rt.Function) (literal string, onDemand bool) {
+// Literal tells a function from the others in its cell or, if it lies within an instance, in that. It is a stored format.
+func Literal(f *rt.Function) (literal string, within check.Function) {
 	o := f.Origin.(origin)
-	onDemand = o.within.Object != nil && compiledOnDemand(o.within.Object)
 	switch source := o.source; {
 	case source.Syntax() == nil && len(source.FreeVars) > 0:
-		return fmt.Sprintf("method value (%v).%s", source.FreeVars[0].Type(), source.Object().Name()), onDemand
+		return fmt.Sprintf("method value (%v).%s", source.FreeVars[0].Type(), source.Object().Name()), o.within
 	case source.Syntax() == nil:
-		return fmt.Sprintf("method expression (%v).%s", source.Params[0].Type(), source.Object().Name()), onDemand
-	case source.Parent() == nil && o.within.Object == nil:
-		return "statements", onDemand
-	case f.Cell.Hidden: // whose lines may move
+		return fmt.Sprintf("method expression (%v).%s", source.Params[0].Type(), source.Object().Name()), o.within
+	case o.within.Origin != nil: // whose lines may move
 		_, numbers, _ := strings.Cut(source.Name(), "$")
-		return "literal " + numbers, onDemand
+		return "literal " + numbers, o.within
+	case source.Parent() == nil && o.within.Object == nil:
+		return "statements", o.within
 	default:
-		at := o.cell.Fset.PositionFor(source.Pos(), f.Cell.File == "")
-		return fmt.Sprintf("%d:%d", at.Line, at.Column), onDemand
+		at := o.cell.Fset.Position(source.Pos())
+		return fmt.Sprintf("%d:%d", at.Line, at.Column), o.within
 	}
 }
 
-// An Instance is a function that was compiled on demand.
-type Instance struct {
-	Declared  *types.Func
-	Arguments []types.Type
-	Function  *rt.Function
-}
-
-// Instances lists those that have code.
-func (l *Linker) Instances() (all []Instance) {
-	for _, instances := range l.instances {
-		for _, in := range instances {
-			if c := rt.ClosureOf(in.code); in.ready && c != nil {
-				all = append(all, Instance{in.origin, in.args, c.Function})
-			}
-		}
-	}
-	return all
-}
-
-// Instantiate compiles an Instance unless that has been done. The cell is the latest that was committed.
+// Instantiate compiles an instance unless that has been done. The cell is the latest that was committed.
 func (l *Linker) Instantiate(cell *check.Cell, declared *types.Func, arguments []types.Type) (*rt.Function, error) {
 	generic, signature := declared.Type(), declared.Signature()
 	receiver := gotype.Receiver(declared)

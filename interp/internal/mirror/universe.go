@@ -48,6 +48,16 @@ func New(host Host) (*Universe, error) {
 	return &Universe{host: host, standIns: map[standInKey]reflect.Value{}}, nil
 }
 
+// Close lets the notebook's code be collected, which its stubs would keep for ever. No method of its types may be called afterwards.
+func (u *Universe) Close() {
+	u.types.Iterate(func(_ types.Type, t any) {
+		for _, f := range t.(*Type).forwarders {
+			f.route.Store(nil)
+			f.source = nil
+		}
+	})
+}
+
 // owner gives the Type that has or once had the given dynamic type, or nil.
 func (u *Universe) owner(dynamic reflect.Type) *Type {
 	entry, _ := u.owners.Load(dynamic)

@@ -42,17 +42,27 @@ func changedPackages(doc *document) (paths []string) {
 type dependence struct {
 	*decoder
 	paths     []string
-	variables map[unsafe.Pointer]*loaded
+	variables map[unsafe.Pointer]*loadedObject
 }
 
-func (d *decoder) dependenceOn(paths []string) *dependence {
-	variables := map[unsafe.Pointer]*loaded{}
+// dependence takes a package to have changed too if one of its variables needs one that has. An import then initialises it afresh.
+func (d *decoder) dependence() *dependence {
+	variables := map[unsafe.Pointer]*loadedObject{}
 	for _, o := range d.objects {
 		if o.variable != nil {
 			variables[o.start] = o
 		}
 	}
-	return &dependence{d, paths, variables}
+	found := &dependence{d, slices.Clone(d.changed), variables}
+	for more := true; more; {
+		more = false
+		for _, o := range d.objects {
+			if v := o.variable; v != nil && !gotype.InNotebook(v) && !slices.Contains(found.paths, v.Pkg().Path()) && found.ofName(v) {
+				found.paths, more = append(found.paths, v.Pkg().Path()), true
+			}
+		}
+	}
+	return found
 }
 
 func (d *dependence) ofPackage(pkg *types.Package) bool {
@@ -88,7 +98,7 @@ func (d *dependence) ofAny(queue []any) (depends bool) {
 		}
 		seen[queue[0]] = true
 		switch item := queue[0].(type) {
-		case *loaded:
+		case *loadedObject:
 			depends = item.variable != nil && d.ofPackage(item.variable.Pkg())
 			queue = appendAll(appendAll(queue, item.refers), item.types)
 			if item.closure != nil {

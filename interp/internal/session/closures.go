@@ -56,21 +56,12 @@ func (e *encoder) function(f *rt.Function) (described *function, err error) {
 	if f.Hook != nil {
 		return nil, unkeepable("a function that an estimate has made")
 	}
-	literal, onDemand := lower.Literal(f)
-	if entry := e.Journal.entries[f.Cell]; !onDemand && entry != nil {
+	literal, in := lower.Literal(f)
+	if entry := e.Journal.entries[f.Cell]; in.Origin == nil && entry != nil {
 		e.cells[entry] = true
 		return &function{Cell: entry.ID, Literal: literal}, nil
 	}
-	if e.instances == nil {
-		e.instances = map[*rt.Function]lower.Instance{}
-		for _, in := range e.Linker.Instances() {
-			for _, inner := range within(in.Function) {
-				e.instances[inner] = in
-			}
-		}
-	}
-	in, current := e.instances[f]
-	if !current {
+	if !e.Names.IsCurrent(in) {
 		return nil, unkeepable("code from an older version of a generic function")
 	}
 	described = &function{Literal: literal}
@@ -81,7 +72,7 @@ func (e *encoder) function(f *rt.Function) (described *function, err error) {
 		}
 		described.Arguments = append(described.Arguments, index)
 	}
-	described.Declared, err = e.name(in.Declared)
+	described.Declared, err = e.name(in.Origin)
 	return described, err
 }
 

@@ -4,6 +4,7 @@ import (
 	"encoding/base64"
 	"encoding/json"
 	"fmt"
+	"go/types"
 	"reflect"
 	"slices"
 	"strconv"
@@ -20,10 +21,11 @@ import (
 type decoder struct {
 	resolver
 	arrays  arrayReader
-	objects []*loaded
+	objects []*loadedObject
 	tensors []*engine.Value
+	named   []types.Object // what the session's names mean
 
-	filling *loaded
+	filling *loadedObject
 	inForm  bool
 	depth   int
 }

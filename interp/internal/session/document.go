@@ -25,7 +25,7 @@ type document struct {
 	header
 	Packages []ownPackage      `json:"packages,omitempty"`
 	Cells    []cell            `json:"cells"`
-	Names    []string          `json:"names"`
+	Names    map[string]int    `json:"names"` // with the cell that first declared what each means
 	Types    []typeSpec        `json:"types"`
 	Objects  []object          `json:"objects"`
 	Tensors  []tensorSpec      `json:"tensors"`
@@ -46,10 +46,15 @@ type cell struct {
 	ID     int    `json:"id"`
 	Number int    `json:"number"`
 	Source string `json:"source"`
-	// Binds are the names that it gave a new meaning, and Free those that it used with their predeclared or built-in one.
-	Binds    []string `json:"binds,omitempty"`
-	Free     []string `json:"free,omitempty"`
-	Packages []int    `json:"packages,omitempty"`
+	// Binds are the names of what it is the first to declare. Sees are the older names that it has found or replaced, and
+	// Reuses those of the variables and functions without a name that it has declared again. Both give the cells that bind them.
+	Binds  []string       `json:"binds,omitempty"`
+	Sees   map[string]int `json:"sees,omitempty"`
+	Reuses map[string]int `json:"reuses,omitempty"`
+	// Imports has the paths of those that it binds to packages, and Defines those that are types and constants.
+	Imports  map[string]string `json:"imports,omitempty"`
+	Defines  []string          `json:"defines,omitempty"`
+	Packages []int             `json:"packages,omitempty"`
 }
 
 // A name is a variable, function or type. It belongs to a Cell, an own Package, a built-in Import, or else to Go.

@@ -14,7 +14,6 @@ import (
 	"gokernel/internal/compute/cast"
 	"gokernel/internal/compute/engine"
 	"gokernel/internal/stored"
-	"gokernel/interp/internal/lower"
 	"gokernel/interp/internal/rt"
 )
 
@@ -23,8 +22,7 @@ type encoder struct {
 	describer
 	arrays arrayWriter
 	pieces
-	instances map[*rt.Function]lower.Instance // that each function lies within; nil until it is needed
-	builtIn   map[unsafe.Pointer]*name        // nil until it is needed
+	builtIn map[unsafe.Pointer]*name // nil until it is needed
 
 	objects    []object
 	identities map[unsafe.Pointer]*int // the objects that are maps and closures

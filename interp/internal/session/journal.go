@@ -7,13 +7,14 @@ import (
 	"slices"
 
 	"gokernel/interp/internal/check"
+	"gokernel/interp/internal/gotype"
 	"gokernel/interp/internal/source"
 )
 
 // A Journal knows what each cell needs of those before it. The zero Journal is not ready for use.
 type Journal struct {
 	entries map[*source.Cell]*entry
-	// binders has the cell that gave each object its name, or a method its signature. To declare
+	// binders has the cell that first declared each object, or gave a method its signature. To declare
 	// the same again changes nothing, so a cell that is run many times is needed at most twice.
 	binders    map[types.Object]*entry
 	signatures map[*types.Func]*types.Signature
@@ -46,20 +47,30 @@ func NewJournal() *Journal {
 
 // Add precedes a cell's Commit.
 func (j *Journal) Add(c *check.Cell, names *check.Notebook) {
-	e := &entry{cell: cell{ID: len(j.entries) + 1, Number: c.Source.Number, Source: c.Source.Text, Free: c.Free()}}
+	e := &entry{cell: cell{ID: len(j.entries) + 1, Number: c.Source.Number, Source: c.Source.Text, Sees: map[string]int{}, Reuses: map[string]int{}, Imports: map[string]string{}}}
 	j.entries[c.Source] = e
-	for _, used := range c.Uses() {
-		e.need(j.binders[used])
-		if f, ok := used.(*types.Func); ok {
-			e.functions = append(e.functions, f)
-		}
+	var seen []types.Type
+	for _, object := range c.Sees() {
+		e.Sees[object.Name()], seen = j.use(e, object), append(seen, object.Type())
 	}
-	for _, object := range c.Own() {
-		switch old := names.Lookup(object.Name()); old.(type) {
-		case *types.TypeName, *types.PkgName: // without it, the cell might seem to repeat a still older declaration
-			e.need(j.binders[old])
+	gotype.Walk(func(named *types.Named) {
+		if gotype.InNotebook(named.Obj()) && named.TypeArgs().Len() == 0 {
+			for method := range named.Methods() {
+				j.use(e, method)
+			}
 		}
-		j.bind(e, object, names)
+	}, seen...)
+	own := c.Own()
+	for _, object := range own {
+		j.bind(e, object)
+	}
+	for _, variable := range slices.Concat(c.Declared...) {
+		own = append(own, variable)
+	}
+	for _, object := range own {
+		if binder := j.binders[object]; binder != nil && binder != e && names.Lookup(object.Name()) != object {
+			e.Reuses[object.Name()] = j.use(e, object)
+		}
 	}
 	for _, f := range c.Functions {
 		if signature := f.Object.Signature(); signature.Recv() != nil && signature != j.signatures[f.Object] {
@@ -80,18 +91,37 @@ func (j *Journal) Add(c *check.Cell, names *check.Notebook) {
 	}
 }
 
-// Declare precedes the notebook's Declare of a cell's variable.
-func (j *Journal) Declare(c *check.Cell, variable *types.Var, names *check.Notebook) {
+// use notes that an entry relies on an object, and gives the id of its binder. A method that is new has none yet.
+func (j *Journal) use(e *entry, object types.Object) int {
+	binder := j.binders[object]
+	if binder == nil {
+		return 0
+	}
+	e.need(binder)
+	if f, ok := object.(*types.Func); ok {
+		e.functions = append(e.functions, f)
+	}
+	return binder.ID
+}
+
+// Declare follows the statement that declares a cell's variable.
+func (j *Journal) Declare(c *check.Cell, variable *types.Var) {
 	if e := j.entries[c.Source]; e != nil {
-		j.bind(e, variable, names)
+		j.bind(e, variable)
 	}
 }
 
-func (j *Journal) bind(e *entry, object types.Object, names *check.Notebook) {
-	if names.Lookup(object.Name()) == object {
+func (j *Journal) bind(e *entry, object types.Object) {
+	if j.binders[object] != nil {
 		return
 	}
 	j.binders[object], e.Binds = e, append(e.Binds, object.Name())
+	switch object := object.(type) {
+	case *types.PkgName:
+		e.Imports[object.Name()] = object.Imported().Path()
+	case *types.TypeName, *types.Const:
+		e.Defines = append(e.Defines, object.Name())
+	}
 	if named, ok := object.Type().(*types.Named); ok && named.Obj() == object {
 		e.types = append(e.types, named)
 	}

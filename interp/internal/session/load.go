@@ -9,6 +9,7 @@ import (
 	"go/types"
 	"io"
 	"io/fs"
+	"maps"
 	"runtime"
 	"slices"
 
@@ -37,7 +38,8 @@ func Load(interrupt context.Context, n *Notebook, from *archive.Reader) (Summary
 		arrays:   arrayReader{interrupt, from},
 	}
 	defer func() { engine.Release(d.tensors...) }()
-	before, restoreNames, restoreCode, restoreJournal := n.Names.Bindings(), n.Names.Checkpoint(), n.Linker.Checkpoint(), n.Journal.Checkpoint()
+	restoreNames, restoreCode, restoreJournal := n.Names.Checkpoint(), n.Linker.Checkpoint(), n.Journal.Checkpoint()
+	d.replaying, d.changed = n.Names.Replay(), changedPackages(doc)
 	var done []*check.Cell
 	settings, err := d.decode(doc, &done)
 	if err != nil {
@@ -51,7 +53,7 @@ func Load(interrupt context.Context, n *Notebook, from *archive.Reader) (Summary
 	for _, apply := range settings {
 		apply()
 	}
-	return d.commit(doc, before)
+	return d.commit(doc)
 }
 
 func readDocument(from *archive.Reader) (*document, error) {
@@ -106,10 +108,8 @@ func (d *decoder) decode(doc *document, done *[]*check.Cell) (settings []func(),
 	}
 	require(d.replay(d.arrays.interrupt, doc, done))
 	require(d.addTypes(doc.Types))
-	for _, name := range doc.Names {
-		if d.Names.Lookup(name) == nil {
-			return nil, damaged("no cell declares %q", name)
-		}
+	for _, identifier := range slices.Sorted(maps.Keys(doc.Names)) {
+		d.named = append(d.named, must(d.resolver.object(name{Cell: doc.Names[identifier], Name: identifier})))
 	}
 	if len(*done) == 0 {
 		return settings, nil
@@ -127,21 +127,29 @@ func (d *decoder) decode(doc *document, done *[]*check.Cell) (settings []func(),
 	return settings, d.Linker.CompileWanted(latest)
 }
 
-func (d *decoder) commit(doc *document, before check.Bindings) (Summary, error) {
-	changed := changedPackages(doc)
-	depends := func(types.Object) bool { return false }
-	if len(changed) > 0 {
-		depends = d.dependenceOn(changed).ofName
+func (d *decoder) commit(doc *document) (Summary, error) {
+	depends, paths := func(types.Object) bool { return false }, d.changed
+	if len(paths) > 0 {
+		dependence := d.dependence()
+		depends, paths = dependence.ofName, dependence.paths
 	}
 	var left []string
-	loading := map[string]bool{}
-	for _, name := range doc.Names {
-		if loading[name] = !depends(d.Names.Lookup(name)); !loading[name] {
-			left = append(left, name)
+	var loaded, all []types.Object
+	for _, object := range d.named {
+		own := d.replaying.Before(object.Name())
+		switch {
+		case isImport(object) && own != nil && !isImport(own): // which may have been made on first use, and is not worth a variable
+		case depends(object):
+			left = append(left, object.Name())
+		default:
+			loaded = append(loaded, object)
 		}
 	}
-	assigned := slices.DeleteFunc(slices.Clone(d.objects), func(o *loaded) bool { return o.variable == nil || depends(o.variable) })
-	d.Forget(d.Names.Rebind(before, loading, changed)...)
+	for _, id := range slices.Sorted(maps.Keys(d.cells)) {
+		all = slices.AppendSeq(all, maps.Values(d.cells[id].objects))
+	}
+	assigned := slices.DeleteFunc(slices.Clone(d.objects), func(o *loadedObject) bool { return o.variable == nil || depends(o.variable) })
+	d.Forget(d.replaying.End(all, loaded, paths)...)
 	for _, o := range d.objects {
 		for _, target := range o.refers {
 			if target.variable != nil { // what is loaded is not private, so neither is a variable that it points into
@@ -154,12 +162,12 @@ func (d *decoder) commit(doc *document, before check.Bindings) (Summary, error) 
 		d.Linker.Private.Zero(memory)
 		rt.Inspect(func() { memory.Set(o.staged) })
 	}
-	summary := Summary{Names: d.declared(slices.DeleteFunc(doc.Names, func(name string) bool { return !loading[name] })), Tensors: len(d.tensors), Lost: doc.Lost}
+	summary := Summary{Names: declared(loaded), Tensors: len(d.tensors), Lost: doc.Lost}
 	for _, v := range d.tensors {
 		summary.Bytes += int64(v.Len()) * int64(v.Type().Size())
 	}
 	if len(left) > 0 {
-		return summary, &ChangedPackageError{changed, left}
+		return summary, &ChangedPackageError{d.changed, left}
 	}
 	return summary, nil
 }

@@ -11,8 +11,8 @@ import (
 	"gokernel/interp/internal/rt"
 )
 
-// A loaded object is made empty, and then filled.
-type loaded struct {
+// A loadedObject is made empty, and then filled.
+type loadedObject struct {
 	object
 	filled bool
 
@@ -27,7 +27,7 @@ type loaded struct {
 	closure  *rt.Closure
 
 	// These are what it needs, for when a package has changed.
-	refers []*loaded
+	refers []*loadedObject
 	types  []types.Type
 }
 
@@ -36,14 +36,14 @@ func (d *decoder) checkRoom(element reflect.Type, length int) {
 }
 
 // object notes that the object which is being filled refers to another.
-func (d *decoder) object(index any) *loaded {
+func (d *decoder) object(index any) *loadedObject {
 	o := d.objects[integer(index)]
 	d.filling.refers = append(d.filling.refers, o)
 	return o
 }
 
-func (d *decoder) makeObject(spec object, latest *check.Cell) *loaded {
-	o := &loaded{object: spec}
+func (d *decoder) makeObject(spec object, latest *check.Cell) *loadedObject {
+	o := &loadedObject{object: spec}
 	switch spec.Kind {
 	case variableObject:
 		o.variable = must(d.resolver.object(*spec.Variable)).(*types.Var)
@@ -73,7 +73,7 @@ func (d *decoder) makeObject(spec object, latest *check.Cell) *loaded {
 	return o
 }
 
-func (d *decoder) fill(o *loaded) {
+func (d *decoder) fill(o *loadedObject) {
 	if o.filled {
 		return
 	}

@@ -31,10 +31,8 @@ func (r *resolver) replay(interrupt context.Context, doc *document, done *[]*che
 			}
 		}
 		r.Names.ReadPackagesFrom(func(path string) (*module.Package, error) { return packages[path].source() })
-		for _, name := range c.Free {
-			if _, isImport := r.Names.Lookup(name).(*types.PkgName); !isImport {
-				r.Names.Delete(name)
-			}
+		if err := r.stage(c, doc.Names); err != nil {
+			return err
 		}
 		checked, functions, err := r.compile(interrupt, c)
 		if err != nil {
@@ -51,6 +49,46 @@ func (r *resolver) replay(interrupt context.Context, doc *document, done *[]*che
 		}
 	}
 	return nil
+}
+
+// stage gives a cell the names that it had. Where it declares one of the session's names, it is also offered
+// the notebook's own object, as it would be if it were run: that keeps the notebook's functions working on what is loaded.
+func (r *resolver) stage(c cell, names map[string]int) error {
+	var lists [2][]types.Object
+	for i, binders := range []map[string]int{c.Sees, c.Reuses} {
+		for identifier, binder := range binders {
+			object, err := r.object(name{Cell: binder, Name: identifier})
+			if err != nil {
+				return err
+			}
+			lists[i] = append(lists[i], object)
+		}
+	}
+	visible, reusable := lists[0], lists[1]
+	for _, name := range c.Binds {
+		own := r.replaying.Before(name)
+		if own == nil || names[name] != c.ID || len(r.changed) > 0 { // after a change, that name may not be loaded
+			continue
+		}
+		switch own.(type) {
+		case *types.Var, *types.Func:
+			reusable = append(reusable, own)
+		default:
+			if c.Sees[name] == 0 && c.redeclares(own) {
+				visible = append(visible, own)
+			}
+		}
+	}
+	r.replaying.Stage(visible, reusable)
+	return nil
+}
+
+// redeclares reports whether the cell would take the name from a type, a constant or an import, and would not just use that.
+func (c cell) redeclares(own types.Object) bool {
+	if imported, ok := own.(*types.PkgName); ok {
+		return c.Imports[own.Name()] == imported.Imported().Path()
+	}
+	return slices.Contains(c.Defines, own.Name())
 }
 
 func (p ownPackage) source() (*module.Package, error) {
@@ -80,17 +118,17 @@ func (r *resolver) compile(interrupt context.Context, c cell) (*check.Cell, []*r
 	return checked, program.Functions, nil
 }
 
-// declare names the variables whose statements had finished, and gives the cell's objects.
+// declare gives the objects that a cell binds. Those are not the variables whose statements had not finished.
 func (r *resolver) declare(checked *check.Cell, binds []string) map[string]types.Object {
-	for _, variable := range slices.Concat(checked.Declared...) {
-		if slices.Contains(binds, variable.Name()) {
-			r.Journal.Declare(checked, variable, r.Names)
-			r.Names.Declare(variable)
-		}
-	}
 	objects := map[string]types.Object{}
 	for _, name := range binds {
 		objects[name] = r.Names.Lookup(name)
+	}
+	for _, variable := range slices.Concat(checked.Declared...) {
+		if slices.Contains(binds, variable.Name()) {
+			r.Journal.Declare(checked, variable)
+			objects[variable.Name()] = variable
+		}
 	}
 	for at, local := range checked.LocalTypes() {
 		objects[at] = local

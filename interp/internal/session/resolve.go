@@ -15,9 +15,11 @@ import (
 // A resolver finds what a describer has described, once the session's cells have been compiled.
 type resolver struct {
 	*Notebook
-	cells    map[int]*replayed
-	packages map[int]*check.SourcePackage
-	types    []slotType
+	cells     map[int]*replayed
+	packages  map[int]*check.SourcePackage
+	types     []slotType
+	replaying *check.Replay
+	changed   []string // the paths of own packages
 }
 
 // damaged is the error of a file that says something impossible.

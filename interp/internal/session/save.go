@@ -50,7 +50,7 @@ func Save(interrupt context.Context, n *Notebook, file *archive.File, extra ...a
 		_, err := w.Write(text)
 		return err
 	}}
-	e.summary.Names, e.summary.Tensors = n.declared(doc.Names), len(doc.Tensors)
+	e.summary.Names, e.summary.Tensors = declared(n.Names.Objects()), len(doc.Tensors)
 	e.summary.Written, err = file.Save(slices.Concat(e.arrays.members, extra, []archive.Member{member}))
 	return e.summary, err
 }
@@ -65,10 +65,10 @@ func pause() (resume func(), err error) {
 }
 
 func (e *encoder) document() (*document, error) {
-	doc := &document{header: header{formatName, formatVersion}, Settings: map[string]string{}}
+	doc := &document{header: header{formatName, formatVersion}, Names: map[string]int{}, Settings: map[string]string{}}
 	for _, object := range e.Names.Objects() {
 		if binder := e.Journal.binders[object]; binder != nil {
-			doc.Names, e.cells[binder] = append(doc.Names, object.Name()), true
+			doc.Names[object.Name()], e.cells[binder] = binder.ID, true
 		}
 	}
 	if err := e.addVariables(); err != nil {
@@ -116,14 +116,10 @@ func (e *encoder) addVariables() error {
 	return nil
 }
 
-// declared counts the names that are not imports.
-func (n *Notebook) declared(names []string) (count int) {
-	for _, name := range names {
-		switch n.Names.Lookup(name).(type) {
-		case nil, *types.PkgName:
-		default:
-			count++
-		}
-	}
-	return count
+// declared counts the objects that are not imports.
+func declared(objects []types.Object) int { return len(slices.DeleteFunc(objects, isImport)) }
+
+func isImport(object types.Object) bool {
+	_, is := object.(*types.PkgName)
+	return is
 }

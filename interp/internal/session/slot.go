@@ -81,7 +81,7 @@ func alike(a, b reflect.Type) bool {
 // isInline reports whether a slice is only a part of a form, whose elements have a type that no file could name.
 func (t slotType) isInline() bool {
 	element := t.layout.Elem()
-	for element.Kind() == reflect.Slice || element.Kind() == reflect.Array {
+	for element.Name() == "" && (element.Kind() == reflect.Slice || element.Kind() == reflect.Array) { // only a named one can contain itself
 		element = element.Elem()
 	}
 	return t.declared == nil && element.Kind() == reflect.Struct && !isExported(element.Name()) && stored.Of(element) == nil
