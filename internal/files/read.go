@@ -13,8 +13,9 @@ type Stored = format.Stored
 
 // File is a file that is open for reading.
 type File struct {
-	file    *os.File
-	entries []format.Entry
+	file     *os.File
+	entries  []format.Entry
+	releases []func()
 }
 
 // Open finds out what the file at path holds. The caller must Close it.
@@ -34,22 +35,27 @@ func open(path string, poll func()) (*File, error) {
 	if err != nil {
 		return nil, err
 	}
-	var f *File
-	defer func() {
-		if f == nil {
-			_ = file.Close()
+	f := &File{file: file}
+	listed := false
+	defer func() { // also when poll ends the goroutine
+		if !listed {
+			_ = f.Close()
 		}
 	}()
 	info, err := file.Stat()
 	if err != nil {
 		return nil, err
 	}
-	entries, err := format.List(format.Source{ReaderAt: polled{file, poll}, Size: info.Size()}, formats...)
-	if err == nil {
-		f = &File{file, entries}
+	source := format.Source{ReaderAt: polled{file, poll}, Size: info.Size(), Path: path, Poll: poll, OnClose: f.onClose}
+	f.entries, err = format.List(source, formats...)
+	if err != nil {
+		return nil, err
 	}
-	return f, err
+	listed = true
+	return f, nil
 }
+
+func (f *File) onClose(release func()) { f.releases = append(f.releases, release) }
 
 type polled struct {
 	file *os.File
@@ -62,7 +68,13 @@ func (p polled) ReadAt(b []byte, offset int64) (int, error) {
 }
 
 // Close closes the file, after which nothing can be decoded.
-func (f *File) Close() error { return f.file.Close() }
+func (f *File) Close() error {
+	for _, release := range f.releases {
+		release()
+	}
+	f.releases = nil
+	return f.file.Close()
+}
 
 // Names lists what the file holds, in the file's order. A format without names has one empty name.
 func (f *File) Names() []string {

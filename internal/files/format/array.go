@@ -18,7 +18,13 @@ type Stored struct {
 	// Decode overwrites all of dst, which has the array's size and is aligned for its type.
 	// It can be called once.
 	Decode func(dst []byte) error
+	// DecodePart is Decode for one span of each axis, at a cost that follows the part's size.
+	// It is nil if the format can only be read whole.
+	DecodePart func(part []Span, dst []byte) error
 }
+
+// A Span is Count indices of one axis, from Start, that are Step apart. Step is positive.
+type Span struct{ Start, Count, Step int }
 
 // Array is an array to be written.
 type Array struct {

@@ -11,6 +11,12 @@ import (
 type Source struct {
 	io.ReaderAt
 	Size int64
+	// Path is for a format that is read by a library, or that continues in other files.
+	Path string
+	// Poll is for a decoder that works for long without reading. It may end the goroutine, to interrupt.
+	Poll func()
+	// OnClose registers what must be released with the file.
+	OnClose func(release func())
 }
 
 // Reader reads the whole file.
