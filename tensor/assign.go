@@ -3,6 +3,7 @@ package tensor
 import (
 	"gokernel/internal/compute/engine"
 	"gokernel/internal/compute/planner"
+	"gokernel/internal/compute/tape"
 	"gokernel/internal/device/op"
 	"gokernel/internal/dtype"
 )
@@ -17,16 +18,35 @@ func (t *Tensor) WithSlice(value any, indices ...Index) *Tensor {
 	if replacement.Len() == 0 {
 		return t
 	}
-	return selected.replaced(t, replacement)
+	if selected.isBox() {
+		return wrap(overlaying{box: selected}.Redo([]*engine.Value{replacement, v}))
+	}
+	return elementwise(op.Where, wrap(selected.backwards(selected.ones(v))), wrap(selected.backwards(replacement)), t)
 }
 
-// replaced is t with a part in place of what a selection shows.
-func (w view) replaced(t *Tensor, part *engine.Value) *Tensor {
-	choose, back := op.Where, w.backwards
-	if w.isBox() {
-		choose, back = op.Overlay, w.surrounded
+// ones is true wherever a view of v shows an element.
+func (w view) ones(v *engine.Value) *engine.Value {
+	return integer(1).spread(v.OnHost(), dtype.Bool, w.to)
+}
+
+// overlaying puts its first input in a box of its second. The array's gradient is overlaid too, with zeros,
+// so that a loop which fills an array a part at a time does not pass over all of it for each on the way back.
+type overlaying struct {
+	tape.Linear
+	box view
+}
+
+func (o overlaying) Redo(inputs []*engine.Value) *engine.Value {
+	part, whole := inputs[0], inputs[1]
+	inside := converted(o.box.surrounded(o.box.ones(whole)), whole.Type())
+	return tape.Record(o, engine.Apply(op.Overlay, whole.Type(), inside, o.box.surrounded(part), whole), part, whole)
+}
+
+func (o overlaying) Adjoint(input int, g *engine.Value, _ tape.Kept) *engine.Value {
+	if input == 0 {
+		return viewed(g, o.box.to, o.box.axes)
 	}
-	return elementwise(choose, wrap(back(integer(1).spread(part.OnHost(), dtype.Bool, w.to))), wrap(back(part)), t)
+	return o.Redo([]*engine.Value{integer(0).spread(g.OnHost(), g.Type(), o.box.to), g})
 }
 
 // isBox reports whether a view only cuts its axes short, or drops them.
@@ -49,7 +69,8 @@ func (w view) AddAdjoint(total, g *engine.Value) *engine.Value {
 	if !w.isBox() || !planner.IsPatch(g.Len(), total.Len()) {
 		return nil
 	}
-	return &w.replaced(wrap(total), &wrap(viewed(total, w.to, w.axes)).Add(wrap(g)).v).v
+	sum := wrap(viewed(total, w.to, w.axes)).Add(wrap(g))
+	return overlaying{box: w}.Redo([]*engine.Value{&sum.v, total})
 }
 
 // surrounded is backwards, in one view, for a box.

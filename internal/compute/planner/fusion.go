@@ -23,6 +23,7 @@ type node struct {
 	stored   bool
 	outlives bool // whether anything refers to it once the plan has run
 
+	flops  int // of computing one element where it is read
 	weight int
 	paths  []path
 	timing timing
@@ -61,6 +62,29 @@ func (p *planner) storeAroundCalls() {
 				operand.stored = true
 			}
 		}
+	}
+}
+
+// worthStoring is the arithmetic for one element that is dearer than a step of its own over far fewer elements.
+const worthStoring = 30
+
+// storeBroadcast stores dear arithmetic that a view spreads over many more elements, each of which would compute it again.
+// A scalar is left alone, since a kernel computes it once for many elements.
+func (p *planner) storeBroadcast() {
+	for _, n := range p.pending {
+		_, isView := n.Recipe.(View)
+		for _, operand := range n.operands {
+			if isView && operand.flops >= worthStoring && operand.Len() > 1 && IsPatch(operand.Len(), n.Len()) {
+				operand.stored = true
+			}
+			if !operand.stored && operand.Len() > 1 {
+				n.flops += operand.flops
+			}
+		}
+		if apply, ok := n.Recipe.(Apply); ok {
+			n.flops += apply.Op.Flops()
+		}
+		n.flops = min(n.flops, worthStoring) // which is all that is asked, and cannot overflow
 	}
 }
 

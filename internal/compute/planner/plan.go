@@ -51,6 +51,7 @@ func newPlan(g *Graph, sizes *sizeTable) *plan {
 	p := newPlanner(g, sizes)
 	p.pastePatches()
 	p.storeAroundCalls()
+	p.storeBroadcast()
 	p.storeHeavy()
 	p.storeReadThroughSeveralViews()
 	p.findSurvivors()

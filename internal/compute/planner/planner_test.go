@@ -123,6 +123,18 @@ func TestPrintedPlans(t *testing.T) {
 			s0: 16384 bytes, from value 0
 			s1: 16384 bytes, to value 3
 			s2: 16384 bytes`},
+		"so is dear arithmetic that is broadcast, but not cheap": {func(b *builder) {
+			row := b.kept(1, 256)
+			spread := func(v int) int {
+				return b.add(View{[]Axis{{From: Fixed}, {From: 1, Step: 1}}}, []int{256, 256}, v)
+			}
+			b.as(Target, b.apply(op.Mul, spread(b.apply(op.Neg, b.apply(op.Exp, row))), spread(b.apply(op.Add, row, row))))
+		}, Usual, `
+			s2 <- s0: kernel Exp Neg, 256 Float32
+			s1 <- s2 s0: kernel Add Mul, 65536 Float32
+			s0: 1024 bytes, from value 0
+			s1: 262144 bytes, to value 6
+			s2: 1024 bytes`},
 		"a result and its sum share a kernel": {func(b *builder) {
 			r := b.as(Target, b.apply(op.Neg, b.replaced(64, 64)))
 			b.as(Target, b.sum(b.apply(op.Mul, r, r)))

@@ -36,14 +36,12 @@ func shareInOrder(lifetimes []lifetime, nodes []Node, order []int) (slots []Slot
 	slices.SortStableFunc(order, func(i, j int) int { return cmp.Compare(lifetimes[j].precedence(), lifetimes[i].precedence()) })
 	slotOf = make([]int, len(lifetimes))
 	var users [][]lifetime // by slot
+	misses := map[crowd]int{}
 	for _, i := range order {
 		s, best := lifetimes[i], None
-		for j, candidate := range slots {
-			fits := candidate.Bytes == s.Bytes || candidate.Bytes > s.Bytes && s.Result == None
-			if fits && !s.Existing && (best == None || candidate.Bytes < slots[best].Bytes) &&
-				nodes[candidate.First].Host == nodes[s.First].Host && !slices.ContainsFunc(users[j], s.overlaps) {
-				best = j
-			}
+		if c := (crowd{s.Bytes, s.to}); !s.Existing && misses[c] < mostMisses {
+			best = s.smallestVacant(slots, users, nodes)
+			misses[c] += bit(best == None)
 		}
 		if best == None {
 			best, slots, users = len(slots), append(slots, s.Slot), append(users, nil)
@@ -53,6 +51,27 @@ func shareInOrder(lifetimes []lifetime, nodes []Node, order []int) (slots []Slot
 		slotOf[i], users[best] = best, append(users[best], s)
 	}
 	return slots, slotOf
+}
+
+// A crowd is the lifetimes of one size that end at one step, such as the parts of a join.
+type crowd struct {
+	bytes int64
+	to    int
+}
+
+// mostMisses keeps the time linear for a large crowd: when that many of it have found no slot, the rest do not look.
+const mostMisses = 64
+
+func (s lifetime) smallestVacant(slots []Slot, users [][]lifetime, nodes []Node) int {
+	best := None
+	for i, candidate := range slots {
+		fits := candidate.Bytes == s.Bytes || candidate.Bytes > s.Bytes && s.Result == None
+		if fits && (best == None || candidate.Bytes < slots[best].Bytes) &&
+			nodes[candidate.First].Host == nodes[s.First].Host && !slices.ContainsFunc(users[i], s.overlaps) {
+			best = i
+		}
+	}
+	return best
 }
 
 func (s lifetime) precedence() int64 {
