@@ -161,9 +161,9 @@ func interruptError(stop *rt.Stopped) *Error {
 	switch {
 	case stop.Loop == nil:
 	case stop.Iterations == 1:
-		fmt.Fprintf(&text, " The loop at %v did 1 iteration.", stop.Loop)
+		fmt.Fprintf(&text, " %v did 1 iteration.", stop.Loop)
 	default:
-		fmt.Fprintf(&text, " The loop at %v did %d iterations.", stop.Loop, stop.Iterations)
+		fmt.Fprintf(&text, " %v did %d iterations.", stop.Loop, stop.Iterations)
 	}
 	return &Error{Name: "Interrupted", Message: text.String(), Places: placesOf(stop.Trace)}
 }

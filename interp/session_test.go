@@ -102,7 +102,7 @@ func TestASessionKeepsEverything(t *testing.T) {
 			t.Fatal(err)
 		}
 	}
-	if s.expectEverything(); slices.ContainsFunc(saved.Lost, func(lost string) bool { return !strings.HasPrefix(lost, "goroutine") }) { // of earlier tests
+	if s.expectEverything(); len(lostValues(saved.Lost)) > 0 {
 		t.Errorf("it has lost %q", saved.Lost)
 	}
 
@@ -219,6 +219,11 @@ func member(t testing.TB, path, name string) []byte {
 	return text
 }
 
+// lostValues leaves out goroutines, which earlier tests may have left running.
+func lostValues(lost []string) []string {
+	return slices.DeleteFunc(slices.Clone(lost), func(what string) bool { return strings.HasPrefix(what, "goroutine") })
+}
+
 func TestASessionHoldsOnlyTheCellsThatItNeeds(t *testing.T) {
 	s := newSession(t)
 	for i := range 10 {
@@ -242,8 +247,9 @@ func TestLongChainsAndManyWindowsAreSaved(t *testing.T) {
 		words := make([]string, 3000); var windows [][]string
 		for i := range words { list, nested, windows = &link{list}, [1]any{nested}, append(windows, words[i:]) }`)
 	path, saved := s.save()
-	if size := len(member(t, path, "session.json")); len(saved.Lost) != 1 || !strings.Contains(saved.Lost[0], "nested over 1000 deep") || size > 1<<20 {
-		t.Errorf("it has lost %q, and takes %d bytes", saved.Lost, size)
+	lost, size := lostValues(saved.Lost), len(member(t, path, "session.json"))
+	if len(lost) != 1 || !strings.Contains(lost[0], "nested over 1000 deep") || size > 1<<20 {
+		t.Errorf("it has lost %q, and takes %d bytes", lost, size)
 	}
 	newSession(t).load(path).expect(`n := 0; for l := list; l != nil; l = l.next { n++ }; words[2999] = "a"; fmt.Sprint(n, windows[7][2992])`, "3000a")
 }

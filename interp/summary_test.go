@@ -31,7 +31,7 @@ func TestStopSaysHowManyIterationsWereDone(t *testing.T) {
 		if saysMixed(failure.Message) && strings.Contains(loop, "k++; step()") { // a busy machine has used up the grace
 			done = s.run("k - 1")
 		}
-		s.expectError(failure, "The loop at In[2]:1 did "+done+" iteration")
+		s.expectError(failure, "In[2]:1 did "+done+" iteration")
 	}
 	s := newSession(t)
 	if failure := s.interrupt("for range 3 {}\n{ "+arm+"select {} }", 0, 1); strings.Contains(failure.Message, "iteration") {

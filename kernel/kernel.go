@@ -101,10 +101,15 @@ func (k *Kernel) Serve(ctx context.Context) error {
 
 	k.handleSignals(ctx)
 	k.record.Remove() // not deferred, which a panic would run too
-	k.language.Shutdown(func() {
+	interrupt := func() {
 		k.interrupts.shutDown()
 		waitAtMost(shutdownGrace, &serving)
-	})
+	}
+	if language, ok := k.language.(interface{ Shutdown(interrupt func()) }); ok {
+		language.Shutdown(interrupt)
+	} else {
+		interrupt()
+	}
 	return nil
 }
 

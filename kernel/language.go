@@ -1,6 +1,9 @@
 package kernel
 
-// A Language runs cells. The kernel calls its methods, but for Info and Shutdown, one at a time.
+// A Language runs cells. The kernel calls its methods, but for Info, one at a time.
+//
+// It may also have a method Shutdown(interrupt func()), which is called last, perhaps while a cell runs. That must
+// call interrupt, which interrupts the cell and waits a moment for it. The kernel ends when Shutdown returns.
 type Language interface {
 	// Info may be called while a cell runs.
 	Info() Info
@@ -19,10 +22,6 @@ type Language interface {
 
 	// Inspect describes what is at the cursor, which counts bytes, or returns nil.
 	Inspect(code string, cursor int) Bundle
-
-	// Shutdown is called last, perhaps while a cell runs. It must call interrupt, which
-	// interrupts that cell and waits a moment for it. The kernel ends when Shutdown returns.
-	Shutdown(interrupt func())
 }
 
 // A Match is one way to complete a word.

@@ -38,8 +38,6 @@ func (*testLanguage) Complete(code string, cursor int) (matches []Match, start i
 	return matches, start
 }
 
-func (*testLanguage) Shutdown(interrupt func()) { interrupt() }
-
 // Inspect shows what follows the cursor.
 func (*testLanguage) Inspect(code string, cursor int) Bundle {
 	if cursor == len(code) {

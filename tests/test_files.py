@@ -354,7 +354,7 @@ def test_a_save_that_fails_unchecked_says_so(kernel):
         func() { defer tensor.Savez("absent/b.npz", map[string]*tensor.Tensor{"x": x}) }()
         nn.Load("absent/c.npz", nn.Linear(1, 1))
         tensor.Save("fine.npy", x)
-        err := tensor.Save("absent/checked.npy", x)
+        failed := tensor.Save("absent/checked.npy", x) != nil
     """)
     assert outcome.stderr.splitlines() == [
         f"Warning: unchecked error at In[1]:{line}: {action}: no such file or directory"
