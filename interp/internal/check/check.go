@@ -135,7 +135,7 @@ func (n *Notebook) Check(cell *source.Cell, interrupts <-chan struct{}) (*Cell, 
 		}
 	}
 	c.findMistakes()
-	c.Cell.names = c.mentioned
+	c.names = c.mentioned
 	return c.Cell, nil
 }
 

@@ -1,7 +1,6 @@
 package lower
 
 import (
-	"go/ast"
 	"go/types"
 	"reflect"
 	"slices"
@@ -101,18 +100,19 @@ func (f *function) unpack(variadic ssa.Value) (elements []ssa.Value, ok bool) {
 	return elements, true
 }
 
-// isVarargs recognises the array behind a variadic call. Its comment could also be a variable's name.
+// isVarargs recognises the array behind a variadic call. Its comment could also be a variable's name,
+// but then a slice of it would have a position in the source.
 func isVarargs(v ssa.Value) bool {
 	array, ok := v.(*ssa.Alloc)
 	if !ok || array.Comment != "varargs" {
 		return false
 	}
-	for node := range ast.Preorder(array.Parent().Syntax()) {
-		if name, ok := node.(*ast.Ident); ok && name.Pos() == array.Pos() && name.Name == array.Comment {
-			return false
+	for _, use := range slices.Backward(*array.Referrers()) {
+		if slice, ok := use.(*ssa.Slice); ok {
+			return !slice.Pos().IsValid()
 		}
 	}
-	return true
+	return false
 }
 
 // operandsOf lists the values that an instruction's code reads.
