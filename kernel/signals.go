@@ -1,10 +1,11 @@
 package kernel
 
 import (
+	"bytes"
 	"os"
 	"os/signal"
-	"regexp"
 	"strconv"
+	"sync"
 	"syscall"
 	"time"
 )
@@ -15,8 +16,11 @@ import (
 // signalPatience bounds the wait for a thread that does not get to run.
 const signalPatience = 250 * time.Millisecond
 
-// signalMasks finds the signals that wait for any thread, and those that the main thread blocks, as it does inside a handler.
-var signalMasks = regexp.MustCompile(`(?m)^(?:ShdPnd|SigBlk):\s*([0-9a-f]+)$`)
+// processStatus stays open, since opening it would be a tenth of a trivial cell's time. Without it, there is no telling.
+var processStatus = sync.OnceValue(func() *os.File {
+	file, _ := os.Open("/proc/self/status")
+	return file
+})
 
 // catchUpWithSignals returns once each SIGINT that has been sent so far has been dealt with.
 func (k *Kernel) catchUpWithSignals() {
@@ -47,9 +51,13 @@ func (marker) String() string { return "marker" }
 
 // sigintUnderWay reports whether Linux has a SIGINT that Go's handler may not have finished with.
 func sigintUnderWay() bool {
-	status, _ := os.ReadFile("/proc/self/status") // without it, there is no telling
-	for _, match := range signalMasks.FindAllSubmatch(status, -1) {
-		mask, _ := strconv.ParseUint(string(match[1]), 16, 64)
+	var buffer [16 << 10]byte // the user's groups come first, and may be many
+	n, _ := syscall.Pread(int(processStatus().Fd()), buffer[:], 0)
+	// These signals wait for any thread, or are blocked by the main thread, as they are inside a handler.
+	for _, field := range []string{"\nShdPnd:\t", "\nSigBlk:\t"} {
+		_, rest, _ := bytes.Cut(buffer[:max(n, 0)], []byte(field))
+		digits, _, _ := bytes.Cut(rest, []byte("\n"))
+		mask, _ := strconv.ParseUint(string(digits), 16, 64)
 		if mask&(1<<(syscall.SIGINT-1)) != 0 {
 			return true
 		}

@@ -94,10 +94,13 @@ func checkedBroadcast(op string, v *engine.Value, shape []int) *engine.Value {
 	return broadcast(v, shape)
 }
 
-// broadcastShape aligns two shapes at their ends, and stretches lengths of 1.
+// broadcastShape aligns two shapes at their ends, and stretches lengths of 1. The result may be one of them.
 func broadcastShape(a, b []int) (shape []int, ok bool) {
 	if len(a) < len(b) {
 		a, b = b, a
+	}
+	if len(b) == 0 {
+		return slices.Clip(a), true
 	}
 	shape = slices.Clone(a)
 	for i, length := range b {
@@ -112,7 +115,11 @@ func broadcastShape(a, b []int) (shape []int, ok bool) {
 }
 
 func broadcast(v *engine.Value, shape []int) *engine.Value {
-	if slices.Equal(v.Shape(), shape) || engine.Elements(checkedShape("Broadcast", shape)) == v.Len() {
+	if slices.Equal(v.Shape(), shape) {
+		return reshaped(v, shape)
+	}
+	checkShape("Broadcast", shape)
+	if engine.Elements(shape) == v.Len() {
 		return reshaped(v, shape)
 	}
 	axes := unchangedAxes(v)

@@ -75,6 +75,11 @@ const maxElements = engine.MaxElements
 
 // checkedShape returns a private copy of a shape that a user gave.
 func checkedShape(op string, shape []int) []int {
+	checkShape(op, shape)
+	return slices.Clone(shape)
+}
+
+func checkShape(op string, shape []int) {
 	for _, length := range shape {
 		if length < 0 {
 			panic(misuse(op, "shape %v has a negative length", shape))
@@ -83,7 +88,6 @@ func checkedShape(op string, shape []int) []int {
 	if engine.TooLarge(shape) {
 		panic(misuse(op, "shape %v is too large for any memory", shape))
 	}
-	return slices.Clone(shape)
 }
 
 // checkedAxis resolves an axis of v that may count from the end.

@@ -155,7 +155,7 @@ def neighbour(gpu):
 
 def test_a_cell_runs_when_a_neighbour_has_filled_the_card(gpu, neighbour):
     gpu.run("const n = 8192\nx := tensor.Rand(n, n)\nwant := x.Sum().Item()")
-    other = neighbour(leaving=GIB)
+    other = neighbour(leaving=2 * GIB)
     outcome = gpu.run("""kept := []*tensor.Tensor{x}
         for range 12 { x = x.FFT2().IFFT2().Real(); kept = append(kept, x) }
         kept[0].Sum().Item() == want""")

@@ -67,4 +67,5 @@ func (v *Value) dropRecipe() {
 	for _, input := range inputs {
 		input.unuse()
 	}
+	v.fewInputs = [2]*Value{}
 }

@@ -126,14 +126,17 @@ func (e *Engine) setRecipe(v *Value, r planner.Recipe, given []*Value) {
 			own = own.inputs[0]
 		}
 		if own != input {
-			inputs = slices.Clone(inputs)
+			if &inputs[0] == &given[0] {
+				inputs = slices.Clone(inputs)
+			}
 			inputs[i] = own
 		}
 	}
 	if v.Len() == 0 {
 		return
 	}
-	v.recipe, v.inputs = shortcut(v.shape, r, inputs)
+	v.recipe, inputs = shortcut(v.shape, r, inputs)
+	v.inputs = append(v.fewInputs[:0], inputs...)
 	for _, input := range v.inputs {
 		input.uses++
 		v.depth = max(v.depth, input.depth+1)

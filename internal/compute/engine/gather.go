@@ -112,17 +112,17 @@ func (r *run) claim() {
 	r.graph.Nodes = slices.Grow(r.graph.Nodes, len(r.values))[:len(r.values)]
 	r.sources = slices.Grow(r.sources, len(r.values))[:len(r.values)]
 	r.edges = slices.Grow(r.edges[:0], edges)
-	for i, v := range slices.Backward(r.values) {
+	for i := len(r.values) - 1; i >= 0; i-- {
+		v, n := r.values[i], &r.graph.Nodes[i]
 		role, first := v.role(), len(r.edges)
 		restorable := v.restorable || v.saves > 0 || role == planner.Referenced
 		for _, input := range v.inputs {
 			input.restorable = input.restorable || restorable
 			r.edges = append(r.edges, int(input.index))
 		}
-		r.graph.Nodes[i] = planner.Node{
-			Recipe: v.recipe, Inputs: r.edges[first:], Type: v.dtype, Shape: v.shape, Host: v.host,
-			Role: role, Once: v.once && v.recipe != nil, Restorable: restorable && v.recipe == nil && role == planner.Internal,
-		}
+		// Field by field, since building a Node and copying it shows in a small solver's time.
+		n.Recipe, n.Inputs, n.Type, n.Shape, n.Host, n.Role = v.recipe, r.edges[first:], v.dtype, v.shape, v.host, role
+		n.Once, n.Restorable = v.once && v.recipe != nil, restorable && v.recipe == nil && role == planner.Internal
 		r.sources[i] = source{v.storage, v.kind}
 		v.storage.pin()
 		if v.recipe != nil || role == planner.Internal {

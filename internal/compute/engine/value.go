@@ -19,8 +19,9 @@ type Value struct {
 
 	state
 	visit
-	claim     *run  // the flush that is computing it, or that may write over it
-	awaitedBy *Pool // the latest to list it for a flush
+	fewInputs [2]*Value // the usual room for inputs, which spares each operation an allocation
+	claim     *run      // the flush that is computing it, or that may write over it
+	awaitedBy *Pool     // the latest to list it for a flush
 	// forked is its copy in an estimate, whose lock guards this field. A map there would keep the value reachable.
 	forked *Value
 }

@@ -87,7 +87,7 @@ func withRest[A, B any](call func(A, ...B) *tensor.Tensor) action {
 }
 
 func as[T any](v reflect.Value) T {
-	x, _ := v.Interface().(T) // only a nil interface fails, and stays nil
+	x, _ := reflect.TypeAssert[T](v) // only a nil interface fails, and stays nil
 	return x
 }
 

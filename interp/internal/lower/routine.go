@@ -61,14 +61,17 @@ func (r *routine) run(in []reflect.Value) []reflect.Value {
 	copy(slots, in)
 	fetch := func(args []argument) []reflect.Value {
 		values := slots[r.slots:][:len(args)]
-		for i, arg := range args {
-			if values[i] = arg.constant; !arg.constant.IsValid() {
+		for i := range args {
+			if arg := &args[i]; arg.constant.IsValid() {
+				values[i] = arg.constant
+			} else {
 				values[i] = slots[arg.slot]
 			}
 		}
 		return values
 	}
-	for _, s := range r.steps {
+	for i := range r.steps {
+		s := &r.steps[i]
 		if result := s.do(frame, fetch(s.args)); s.result >= 0 {
 			slots[s.result] = result
 		}

@@ -193,7 +193,9 @@ func (g *goroutine) logKey(m, key, old, value reflect.Value) {
 func (g *goroutine) add(e entry) {
 	if e.leads {
 		g.undo.mustCommit = true
-		g.pool.Save(e.tensors())
+		if e.old.IsValid() {
+			g.pool.Save(tensorsIn(e.old)) // e.tensors(), but on the stack
+		}
 	}
 	g.undo.entries = append(g.undo.entries, e)
 }
