@@ -8,11 +8,11 @@ import (
 
 // Powers, exponentials and logarithms.
 var (
-	Sqrt = define(&Op{Name: "Sqrt", Inexact: true, CUDA: "sqrt(a)", Grad: "g / (2 * y)", CPU: Funcs{
+	Sqrt = define(&Op{Name: "Sqrt", Inexact: true, Quick: true, CUDA: "sqrt(a)", Grad: "g / (2 * y)", CPU: Funcs{
 		f32: sqrt[float32], f64: sqrt[float64], c64: singleComplex(cmplx.Sqrt), c128: each(cmplx.Sqrt),
 	}})
 	// NormRoot is the square root that ends a norm. Its gradient at zero is zero, as in PyTorch.
-	NormRoot = define(&Op{Name: "NormRoot", Inexact: true, CUDA: "sqrt(a)", Grad: "Where(y == 0, 0, g / (2 * y))", CPU: floats(math.Sqrt)})
+	NormRoot = define(&Op{Name: "NormRoot", Inexact: true, Quick: true, CUDA: "sqrt(a)", Grad: "Where(y == 0, 0, g / (2 * y))", CPU: floats(math.Sqrt)})
 
 	Pow = define(&Op{
 		Name: "Pow", CUDA: "power(a, b)", Support: powerSupport,

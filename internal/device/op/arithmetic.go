@@ -18,7 +18,7 @@ var (
 	Mul = define(&Op{Name: "Mul", CUDA: "a * b", Grad: "g * b; g * a", CPU: Funcs{
 		i64: loop(mul[int64]), f32: loop(mul[float32]), f64: loop(mul[float64]), c64: loop(mul[complex64]), c128: loop(mul[complex128]),
 	}})
-	Div = define(&Op{Name: "Div", Inexact: true, CUDA: "a / b", Grad: "g / b; -g * (a / b) / b", CPU: Funcs{
+	Div = define(&Op{Name: "Div", Inexact: true, Quick: true, CUDA: "a / b", Grad: "g / b; -g * (a / b) / b", CPU: Funcs{
 		f32: loop(div[float32]), f64: loop(div[float64]), c64: loop(div[complex64]), c128: loop(div[complex128]),
 	}})
 	Neg = define(&Op{Name: "Neg", CUDA: "-a", Grad: "-g", CPU: Funcs{

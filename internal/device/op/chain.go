@@ -11,7 +11,7 @@ var (
 		CPU: Funcs{f32: loop(chainMul[float32]), f64: loop(chainMul[float64]), c64: loop(chainMul[complex64]), c128: loop(chainMul[complex128])},
 	})
 	ChainDiv = define(&Op{
-		Name: "ChainDiv", Inexact: true, CUDA: "a == T(0) ? T(0) : a / b", Grad: "g / b; Where(a == 0 && g - g != 0, 0, -g * ChainDiv(a, b) / b)",
+		Name: "ChainDiv", Inexact: true, Quick: true, CUDA: "a == T(0) ? T(0) : a / b", Grad: "g / b; Where(a == 0 && g - g != 0, 0, -g * ChainDiv(a, b) / b)",
 		CPU: Funcs{f32: loop(chainDiv[float32]), f64: loop(chainDiv[float64]), c64: loop(chainDiv[complex64]), c128: loop(chainDiv[complex128])},
 	})
 )

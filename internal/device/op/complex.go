@@ -26,7 +26,7 @@ var (
 		Name: "Direction", CUDA: "a == T(0) ? a : a / T(magnitude(a))", Grad: "Where(a == 0, 0, (g - Conj(g * y * y)) / (2 * Abs(a)))",
 		CPU: Funcs{c64: singleComplex(direction), c128: each(direction)},
 	})
-	Complex = define(&Op{Name: "Complex", Inexact: true, Result: dtype.DType.Complex, CUDA: "Complex<T>(a, b)", Grad: "g; Imag(g)", CPU: Funcs{
+	Complex = define(&Op{Name: "Complex", Inexact: true, Quick: true, Result: dtype.DType.Complex, CUDA: "Complex<T>(a, b)", Grad: "g; Imag(g)", CPU: Funcs{
 		f32: eachPair(func(re, im float32) complex64 { return complex(re, im) }),
 		f64: eachPair(func(re, im float64) complex128 { return complex(re, im) }),
 	}})

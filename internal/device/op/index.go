@@ -36,7 +36,7 @@ var Masked = define(&Op{Name: "Masked", CUDA: "b == c ? a : T(0)", CPU: Funcs{
 }})
 
 // Merge is for two operands of which one is the zero that Masked gives. It is the other, bit for bit, where a sum would lose the sign of −0.
-var Merge = define(&Op{Name: "Merge", CUDA: "merge(a, b)", Support: mergeSupport, Grad: "g; g", CPU: Funcs{
+var Merge = define(&Op{Name: "Merge", Quick: true, CUDA: "merge(a, b)", Support: mergeSupport, Grad: "g; g", CPU: Funcs{
 	i64: merge[uint64](1), f32: merge[uint32](1), f64: merge[uint64](1), c64: merge[uint32](2), c128: merge[uint64](2),
 }})
 

@@ -20,6 +20,8 @@ type Op struct {
 	Name string
 	// Inexact operations convert integer operands to Float32 first.
 	Inexact bool
+	// Quick marks one of those, or one with Support, that takes only a few instructions.
+	Quick bool
 	// Result gives the result's type from the operands', where the two differ.
 	Result func(dtype.DType) dtype.DType
 	// CUDA is an expression in the operands a, b and c, of register type T. It may use what Prelude and Support define.
@@ -72,7 +74,10 @@ func (o *Op) Types(common dtype.DType) (operand, result dtype.DType, ok bool) {
 
 // Flops is a rough price for one element. A function of floats, or one with code of its own, costs some tens of additions.
 func (o *Op) Flops() int {
-	if o.Inexact || o.Support != "" {
+	switch {
+	case o.Quick:
+		return 4
+	case o.Inexact || o.Support != "":
 		return 30
 	}
 	return 1
