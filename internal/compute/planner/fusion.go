@@ -23,7 +23,7 @@ type node struct {
 	stored   bool
 	outlives bool // whether anything refers to it once the plan has run
 
-	flops  int // of computing one element where it is read
+	dear   bool // whether computing an element where it is read takes a dear function
 	weight int
 	paths  []path
 	timing timing
@@ -65,26 +65,19 @@ func (p *planner) storeAroundCalls() {
 	}
 }
 
-// worthStoring is the arithmetic for one element that is dearer than a step of its own over far fewer elements.
-const worthStoring = 30
-
-// storeBroadcast stores dear arithmetic that a view spreads over many more elements, each of which would compute it again.
-// A scalar is left alone, since a kernel computes it once for many elements.
+// storeBroadcast stores dear functions that a view spreads over many more elements, each of which would compute them again.
+// Plain arithmetic is cheaper than a step of its own, and a kernel computes a scalar once for many elements.
 func (p *planner) storeBroadcast() {
 	for _, n := range p.pending {
+		apply, isApply := n.Recipe.(Apply)
 		_, isView := n.Recipe.(View)
+		n.dear = isApply && apply.Op.Dear()
 		for _, operand := range n.operands {
-			if isView && operand.flops >= worthStoring && operand.Len() > 1 && IsPatch(operand.Len(), n.Len()) {
-				operand.stored = true
-			}
-			if !operand.stored && operand.Len() > 1 {
-				n.flops += operand.flops
+			if operand.dear && operand.Len() > 1 {
+				operand.stored = operand.stored || isView && IsPatch(operand.Len(), n.Len())
+				n.dear = n.dear || !operand.stored
 			}
 		}
-		if apply, ok := n.Recipe.(Apply); ok {
-			n.flops += apply.Op.Flops()
-		}
-		n.flops = min(n.flops, worthStoring) // which is all that is asked, and cannot overflow
 	}
 }
 

@@ -72,13 +72,16 @@ func (o *Op) Types(common dtype.DType) (operand, result dtype.DType, ok bool) {
 	return operand, result, o.CPU[Register(operand)] != nil
 }
 
-// Flops is a rough price for one element. A function of floats, or one with code of its own, costs some tens of additions.
+// Dear reports whether the operation costs some tens of additions, as most functions of floats do.
+func (o *Op) Dear() bool { return !o.Quick && (o.Inexact || o.Support != "") }
+
+// Flops is a rough price for one element.
 func (o *Op) Flops() int {
 	switch {
+	case o.Dear():
+		return 30
 	case o.Quick:
 		return 4
-	case o.Inexact || o.Support != "":
-		return 30
 	}
 	return 1
 }
