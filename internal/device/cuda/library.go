@@ -12,6 +12,8 @@ import (
 	"sync"
 
 	"github.com/ebitengine/purego"
+
+	"gokernel/internal/libpath"
 )
 
 // A library is an open shared library whose functions return a status, 0 for success.
@@ -81,7 +83,7 @@ func (c component) load(newest int, describe func(int32) error) (*library, error
 		}
 		for _, folder := range folders {
 			file := filepath.Join(folder, c.files[major])
-			if _, err := os.Stat(file); folder != systemFolders && err != nil {
+			if _, err := os.Stat(file); folder != libpath.Loader && err != nil {
 				continue
 			}
 			lib, err := open(file, describe)
@@ -92,7 +94,7 @@ func (c component) load(newest int, describe func(int32) error) (*library, error
 				c.loadCompanion(folder)
 				return lib, nil
 			}
-			if folder != systemFolders {
+			if folder != libpath.Loader {
 				missing.unloadable = err
 			}
 		}
@@ -112,7 +114,7 @@ func (l *library) keepIfFor(wanted, actual int) error {
 // loadCompanion spares the library a search that fails outside the system's folders.
 // If this fails too, the library reports it when it needs the file.
 func (c component) loadCompanion(folder string) {
-	if c.companion == "" || folder == systemFolders {
+	if c.companion == "" || folder == libpath.Loader {
 		return
 	}
 	files, _ := filepath.Glob(filepath.Join(folder, c.companion))
