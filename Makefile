@@ -1,8 +1,3 @@
-# go-nvml calls functions that NVIDIA's header marks as deprecated. Starting
-# from Go's own value keeps its default optimisation flags.
-quiet := -Wno-deprecated-declarations
-export CGO_CFLAGS := $(filter-out $(quiet),$(shell go env CGO_CFLAGS)) $(quiet)
-
 # The binary is built with -trimpath. Tests and linters share its compiled packages only if they are too.
 export GOFLAGS := $(filter-out -trimpath,$(shell go env GOFLAGS)) -trimpath
 
@@ -23,7 +18,7 @@ go_test := GOROOT="$$(go env GOROOT)" scripts/with-tools.sh test $(go_test)
 build:
 	scripts/build.sh bin/gokernel
 
-# Build the release archive in dist/.
+# Build the release archive in dist/, for glibc 2.28 and later.
 dist:
 	scripts/dist.sh
 
@@ -33,6 +28,7 @@ lab: build
 
 # Run the Go tests and the end-to-end tests. Neither needs a GPU.
 test: build
+	-scripts/install-tools.sh cuda12 # without conda, the tests that need it skip
 	$(go_test) ./...
 	scripts/with-tools.sh test python -m pytest tests
 

@@ -4,10 +4,14 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"maps"
 	"os"
 	"path/filepath"
+	"slices"
+	"strings"
 
 	"gokernel/internal/files/atomicfile"
+	"gokernel/internal/libpath"
 )
 
 // ErrNotInstalled is wrapped by Uninstall's error when there is nothing to remove.
@@ -16,7 +20,8 @@ var ErrNotInstalled = errors.New(name + " is not installed")
 // Install registers a copy of the running binary, and returns the kernel's folder.
 //
 // Over an earlier install it upgrades: running kernels carry on, and an "env"
-// that the user has added to kernel.json stays.
+// that the user has added to kernel.json stays. At the User location, which is in no
+// environment, it records the active one, so that the kernel finds its libraries.
 func Install(location Location) (folder string, err error) {
 	binary, err := os.Executable()
 	if err != nil {
@@ -25,10 +30,14 @@ func Install(location Location) (folder string, err error) {
 	if folder, err = location.folder(); err != nil {
 		return "", err
 	}
-	return folder, install(folder, binary)
+	var environments []string
+	if user, _ := User(); location == user {
+		environments = libpath.Environments()
+	}
+	return folder, install(folder, binary, environments[:min(len(environments), 1)]...)
 }
 
-func install(folder, binary string) error {
+func install(folder, binary string, environments ...string) error {
 	earlier, err := readOwnSpec(folder)
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return err
@@ -41,7 +50,7 @@ func install(folder, binary string) error {
 	if err != nil {
 		return err
 	}
-	if err := atomicfile.Put(filepath.Join(folder, name), program, 0o755); err != nil {
+	if err := putBinary(folder, program); err != nil {
 		return err
 	}
 	for _, file := range logoFiles() {
@@ -55,11 +64,27 @@ func install(folder, binary string) error {
 	}
 
 	// Last, because Jupyter offers the kernel as soon as this file exists.
-	spec, err := newSpec(filepath.Join(folder, name), earlier.Env)
+	spec, err := newSpec(filepath.Join(folder, name), withEnvironments(earlier.Env, environments))
 	if err != nil {
 		return err
 	}
 	return atomicfile.Put(filepath.Join(folder, specFile), spec, 0o644)
+}
+
+// withEnvironments puts prefixes before those that earlier installs recorded, if they still exist.
+func withEnvironments(env map[string]string, prefixes []string) map[string]string {
+	for _, earlier := range filepath.SplitList(env[libpath.PrefixVariable]) {
+		if _, err := os.Stat(earlier); err == nil && !slices.Contains(prefixes, earlier) {
+			prefixes = append(prefixes, earlier)
+		}
+	}
+	if len(prefixes) == 0 {
+		return env
+	}
+	updated := map[string]string{}
+	maps.Copy(updated, env)
+	updated[libpath.PrefixVariable] = strings.Join(prefixes, string(filepath.ListSeparator))
+	return updated
 }
 
 // Uninstall removes the files that Install wrote, and returns the kernel's
@@ -74,7 +99,7 @@ func Uninstall(location Location) (folder string, err error) {
 		return folder, err
 	}
 	// kernel.json goes last, so that an uninstall that fails can be repeated.
-	for _, file := range append(logoFiles(), name, specFile) {
+	for _, file := range slices.Concat(logoFiles(), replacedBinaries(folder), []string{name, specFile}) {
 		if err := os.Remove(filepath.Join(folder, file)); err != nil && !errors.Is(err, fs.ErrNotExist) {
 			return folder, err
 		}

@@ -69,6 +69,48 @@ func TestUpgradeSparesRunningKernelsAndTheUsersEnv(t *testing.T) {
 	}
 }
 
+// Over NFS, a file that has lost its last name is gone, even for a host that is running it.
+func TestTheLastBinariesKeepAName(t *testing.T) {
+	location := Location(t.TempDir())
+	folder, err := location.folder()
+	must(t, err)
+	var installed []os.FileInfo
+	for _, content := range []string{"1", "2", "3", "4", "5", "5"} {
+		must(t, install(folder, fileWith(t, content)))
+		info, err := os.Stat(filepath.Join(folder, name))
+		must(t, err)
+		installed = append(installed, info)
+	}
+	kept := replacedBinaries(folder)
+	if len(kept) != 3 || !os.SameFile(installed[4], installed[5]) {
+		t.Fatalf("%q are kept", kept)
+	}
+	for i, file := range kept {
+		if info, err := os.Stat(filepath.Join(folder, file)); err != nil || !os.SameFile(info, installed[i+1]) {
+			t.Errorf("%s is not the file of install %d: %v", file, i+2, err)
+		}
+	}
+	_, err = Uninstall(location)
+	must(t, err)
+	wantFiles(t, filepath.Dir(folder))
+}
+
+func TestAUsersInstallRecordsItsEnvironments(t *testing.T) {
+	t.Setenv("JUPYTER_DATA_DIR", t.TempDir())
+	location, err := User()
+	must(t, err)
+	lab, gone, base := t.TempDir(), filepath.Join(t.TempDir(), "gone"), t.TempDir()
+	var folder string
+	for _, active := range []string{base, lab, gone, base} {
+		t.Setenv("VIRTUAL_ENV", active)
+		folder, err = Install(location)
+		must(t, err)
+	}
+	if s, err := readOwnSpec(folder); s.Env["GOKERNEL_PREFIX"] != base+":"+lab {
+		t.Errorf("env = %v, %v", s.Env, err)
+	}
+}
+
 func TestUninstall(t *testing.T) {
 	location := Location(t.TempDir())
 	folder, err := location.folder()

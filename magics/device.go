@@ -126,6 +126,9 @@ func listDevices() error {
 		if traits.Name == current.Device {
 			mark = "  (in use)"
 		}
+		if card, ok := b.(*gpu.Backend); ok {
+			traits.Model += " at " + card.BusID()
+		}
 		fmt.Fprintf(columns, "%s\t%s\t%s free of %s%s\n", traits.Name, traits.Model, units.Format(usage.Free), units.Format(usage.Total), mark)
 	}
 	return columns.Flush()

@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Usage: install-tools.sh lab|test|lint|bench
+# Usage: install-tools.sh lab|test|lint|bench|cuda12|sysroot
 #
 # Makes the project-local environment .tools/NAME, unless it is up to date,
 # with the first of micromamba, conda, uv and pip that is on PATH.
@@ -41,8 +41,18 @@ bench)
 	packages=(ipykernel jupyter_client numpy scipy)
 	conda_extras=("python=$python_version")
 	;;
+cuda12)
+	# The oldest NVRTC that is supported. One environment cannot hold two.
+	packages=()
+	conda_extras=(cuda-nvrtc=12.0)
+	;;
+sysroot)
+	# The C library that releases are linked against: Rocky 8's.
+	packages=()
+	conda_extras=(sysroot_linux-64=2.28)
+	;;
 *)
-	echo "usage: $0 lab|test|lint|bench" >&2
+	echo "usage: $0 lab|test|lint|bench|cuda12|sysroot" >&2
 	exit 2
 	;;
 esac
@@ -75,6 +85,9 @@ create() {
 		create_with_conda micromamba
 	elif have conda; then
 		create_with_conda conda
+	elif ((${#packages[@]} == 0)); then
+		echo "Cannot install ${conda_extras[*]}: it needs micromamba or conda." >&2
+		exit 1
 	elif have uv; then
 		create_with_uv
 	elif python3 -c 'import ensurepip' 2>/dev/null; then
@@ -105,7 +118,7 @@ if [[ -f $stamp && $(<"$stamp") == "$recipe" ]]; then
 	exit 0
 fi
 
-echo "Installing ${packages[*]} into .tools/$name" >&2
+echo "Installing ${packages[*]:-${conda_extras[*]}} into .tools/$name" >&2
 rm -rf "$prefix"
 create >&2
 echo "$recipe" >"$stamp"

@@ -62,8 +62,8 @@ def test_a_gpu_that_was_asked_for_is_never_replaced_silently(start_kernel):
     ("present", "code", "library", "package"),
     [
         ([], "x.Add(1)", "libnvrtc.so", "cuda-nvrtc"),
-        (["libnvrtc"], "x.FFT()", "libcufft.so", "libcufft"),
-        (["libnvrtc"], "x.MatMul(x)", "libcublas.so", "libcublas"),
+        (["libnvrtc"], "x.FFT()", "libcufft.so", "cufft"),
+        (["libnvrtc"], "x.MatMul(x)", "libcublas.so", "cublas"),
     ],
 )
 def test_a_missing_library_is_named(gpu, start_kernel, tmp_path, present, code, library, package):
@@ -82,7 +82,7 @@ def test_a_missing_library_is_named(gpu, start_kernel, tmp_path, present, code, 
     kernel.run("x := tensor.FromSlice([]float32{1, 2})")
     message = kernel.attempt(f"\n{code}").message
     assert message.startswith("MissingLibrary: In[2]:2: ")
-    assert library in message and f"conda install -c conda-forge {package}" in message
+    assert library in message and re.search(f" install .*{package}", message)
     assert kernel.value("x.Float64s()") == "[1 2]"
 
 
@@ -181,7 +181,7 @@ def test_doctor(binary, on_gpu, tmp_path):
     if on_gpu:
         bare = os.environ | {"GOKERNEL_CUDA_PATH": str(tmp_path)}
         failed = subprocess.run([binary, "doctor"], env=bare, text=True, capture_output=True)
-        assert failed.returncode == 1 and "pip install nvidia-cufft" in failed.stdout
+        assert failed.returncode == 1 and re.search(" install .*cufft", failed.stdout)
 
 
 def test_a_restarted_kernel_compiles_nothing(gpu, start_kernel, tmp_path):

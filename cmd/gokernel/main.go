@@ -15,7 +15,7 @@ const usage = `Usage:
   gokernel uninstall [--user | --sys-prefix | --prefix DIR]   remove it again
   gokernel run NOTEBOOK [-p NAME=VALUE]... [-o OUTPUT]        run a notebook, and save it with its outputs
                [--session PATH [--save-every 1m]]             save its state as it goes, and resume from there
-  gokernel doctor                                             check the driver, GPUs and CUDA libraries
+  gokernel doctor [--here]                                    check the driver, GPUs and CUDA libraries
   gokernel kernel -f FILE                                     serve a connection file, as Jupyter does
   gokernel version
 `

@@ -27,6 +27,7 @@ notebook=$1 name=$2
 # Slurm leaves this task's GPU alone in CUDA_VISIBLE_DEVICES, so it is always cuda:0. Asking for it
 # makes a node with no working GPU fail the task, and not run it slowly on the CPU.
 export GOKERNEL_DEVICE=${SWEEP_DEVICE:-cuda:0}
+export CUDA_DEVICE_ORDER=PCI_BUS_ID # as Slurm numbers the GPUs
 echo "Task $task on $(hostname), GPU ${CUDA_VISIBLE_DEVICES:-none}"
 
 results=sweep-$SLURM_ARRAY_JOB_ID/$task

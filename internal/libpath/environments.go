@@ -8,26 +8,38 @@ import (
 	"strings"
 )
 
-// PrefixVariable names the environment in which the kernel was installed. It is set in kernel.json,
+// PrefixVariable lists the environments in which the kernel was installed. It is set in kernel.json,
 // because some front ends, such as VS Code, activate no environment.
 const PrefixVariable = "GOKERNEL_PREFIX"
 
 // Environments lists the prefixes of the user's conda and Python environments, best first: the active
-// ones, the one that install recorded, the one that holds this program, and those of the jupyter and
+// ones, those that install recorded, the one that holds this program, and those of the jupyter and
 // python3 on PATH. ~/.local, /usr/local and /usr do not count as environments.
-func Environments() []string {
-	prefixes := []string{os.Getenv("VIRTUAL_ENV"), os.Getenv("CONDA_PREFIX"), os.Getenv(PrefixVariable)}
+func Environments() []string { return unique(slices.Concat(chosen(), onPath())) }
+
+// chosen lists the environments that the user has activated, or installed the kernel in.
+func chosen() []string {
+	prefixes := []string{os.Getenv("VIRTUAL_ENV"), os.Getenv("CONDA_PREFIX")}
+	prefixes = append(prefixes, filepath.SplitList(os.Getenv(PrefixVariable))...)
 	if program, err := os.Executable(); err == nil {
-		prefixes = append(prefixes, prefixOf(program))
+		prefixes = append(prefixes, PrefixOf(program))
 	}
+	return withoutShared(prefixes)
+}
+
+func onPath() (prefixes []string) {
 	for _, name := range []string{"jupyter", "python3"} {
 		if program, err := exec.LookPath(name); err == nil {
 			target, _ := filepath.EvalSymlinks(program) // as pipx and uv install it
-			prefixes = slices.Concat(prefixes, []string{prefixOf(program), prefixOf(target)}, behindShim(program))
+			prefixes = slices.Concat(prefixes, []string{PrefixOf(program), PrefixOf(target)}, behindShim(program))
 		}
 	}
+	return withoutShared(prefixes)
+}
+
+func withoutShared(prefixes []string) []string {
 	shared := append(sharedPrefixes(), "/")
-	return slices.DeleteFunc(unique(absolute(prefixes)), func(prefix string) bool { return slices.Contains(shared, prefix) })
+	return slices.DeleteFunc(absolute(prefixes), func(prefix string) bool { return slices.Contains(shared, prefix) })
 }
 
 func sharedPrefixes() []string {
@@ -38,8 +50,8 @@ func sharedPrefixes() []string {
 	return prefixes
 }
 
-// prefixOf gives the prefix that holds a program or an installed kernel, or "".
-func prefixOf(program string) string {
+// PrefixOf gives the prefix that holds a program or an installed kernel, or "".
+func PrefixOf(program string) string {
 	folder := filepath.Dir(program)
 	if filepath.Base(folder) == "bin" {
 		return filepath.Dir(folder)
@@ -58,7 +70,7 @@ func behindShim(program string) (prefixes []string) {
 	}
 	for _, version := range pyenvVersions(root) {
 		prefix := filepath.Join(root, "versions", version)
-		if _, err := os.Stat(prefix); err == nil {
+		if exists(prefix) {
 			prefixes = append(prefixes, prefix)
 			continue
 		}

@@ -15,12 +15,13 @@ import (
 // name gives the bare name, which is what dlopen needs for that.
 const Loader = ""
 
-// Search lists the folders that may hold a library, best first: those of the Environments, then Loader,
-// and then those of the other prefixes, ~/.local, /usr/local and /usr.
+// Search lists the folders that may hold a library, best first: those of the environments that are
+// active or hold the kernel, then Loader, and then those of the remaining Environments, of the other
+// prefixes, and of ~/.local, /usr/local and /usr.
 // wheel is a pattern for the library's folder under site-packages, such as "h5py.libs" or "nvidia/*/lib".
 func Search(wheel string, others ...string) []string {
-	system := Under(wheel, slices.Concat(others, sharedPrefixes())...)
-	return unique(slices.Concat(Under(wheel, Environments()...), []string{Loader}, system))
+	rest := Under(wheel, slices.Concat(onPath(), others, sharedPrefixes())...)
+	return unique(slices.Concat(Under(wheel, chosen()...), []string{Loader}, rest))
 }
 
 // Under lists the folders that exist and may hold a library, for each prefix in turn. A prefix may

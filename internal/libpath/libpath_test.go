@@ -43,7 +43,7 @@ func within(root string, paths []string) (kept []string) {
 	return kept
 }
 
-func TestEnvironmentsComeBeforeTheSystem(t *testing.T) {
+func TestChosenEnvironmentsComeBeforeTheSystem(t *testing.T) {
 	root := machine(t, map[string]string{
 		"venv [old]/lib/python3.12/site-packages/h5py.libs/x": "",
 		"conda/lib/x": "", "recorded/lib64/x": "", "toolkit/x": "",
@@ -57,8 +57,8 @@ func TestEnvironmentsComeBeforeTheSystem(t *testing.T) {
 	}
 	want := []string{
 		"venv [old]", "venv [old]/lib", "venv [old]/lib/python3.12/site-packages/h5py.libs",
-		"conda", "conda/lib", "recorded", "recorded/lib64", "pipx",
-		Loader, "toolkit", ".local", ".local/lib", ".local/lib/python3/dist-packages/h5py.libs",
+		"conda", "conda/lib", "recorded", "recorded/lib64",
+		Loader, "pipx", "toolkit", ".local", ".local/lib", ".local/lib/python3/dist-packages/h5py.libs",
 	}
 	if got := within(root, Search("h5py.libs", "", "toolkit", "missing", "conda")); !slices.Equal(got, want) {
 		t.Errorf("got  %q\nwant %q", got, want)
@@ -86,8 +86,22 @@ func TestAProgramsOwnPrefix(t *testing.T) {
 	for program, want := range map[string]string{
 		"/env/share/jupyter/kernels/gokernel/gokernel": "/env", "/env/bin/gokernel": "/env", "/downloads/gokernel": "",
 	} {
-		if got := prefixOf(program); got != want {
+		if got := PrefixOf(program); got != want {
 			t.Errorf("%s gave %q", program, got)
 		}
+	}
+}
+
+func TestLocate(t *testing.T) {
+	root := machine(t, map[string]string{"second/libx.so.1": ""})
+	t.Setenv("LD_LIBRARY_PATH", root+"/first:"+root+"/second")
+	if got := Locate("libx.so.1"); got != root+"/second/libx.so.1" {
+		t.Errorf("on LD_LIBRARY_PATH: %q", got)
+	}
+	if got := Locate("libc.so.6"); !filepath.IsAbs(got) || !exists(got) {
+		t.Errorf("in the cache: %q", got)
+	}
+	if got := Locate("libx.so"); got != "" {
+		t.Errorf("nowhere: %q", got)
 	}
 }

@@ -43,7 +43,6 @@ type extra struct {
 var extras = []extra{
 	{packages: "golang.org/x/image/font/gofont/", file: "font/gofont/ttfs/README"},
 	{packages: "golang.org/x/image/font/basicfont", file: "font/basicfont/basicfont.go", from: "// Face7x13 is", to: "var Face7x13"},
-	{packages: "github.com/NVIDIA/go-nvml/pkg/nvml", file: "pkg/nvml/nvml.h", from: " * Copyright", to: " */"},
 	{
 		packages: "github.com/golang/freetype/", file: "licenses/ftl.txt",
 		remark: "gokernel chooses the FreeType License. It is based in part on the work of the FreeType Team.\n\n",

@@ -85,8 +85,12 @@ func (c *Context) FreeMemory() (free int64, err error) {
 	return free, err
 }
 
-// Alloc gets device memory.
+// Alloc gets device memory. It asks what is free first, because under WSL the driver would
+// quietly give the host's memory instead.
 func (c *Context) Alloc(bytes int64) (address uintptr, err error) {
+	if free, err := c.FreeMemory(); err == nil && bytes > free {
+		return 0, ErrOutOfMemory
+	}
 	err = c.lib.call("cuMemAlloc_v2", uintptr(unsafe.Pointer(&address)), uintptr(bytes))
 	return address, err
 }

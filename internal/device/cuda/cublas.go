@@ -7,19 +7,21 @@ import (
 	"gokernel/internal/dtype"
 )
 
-var cublas = component{
+var cublas = &component{
 	name: "cuBLAS", purpose: "matrix products",
 	files: map[int]string{13: "libcublas.so.13", 12: "libcublas.so.12"},
 	conda: "libcublas", wheel: "nvidia-cublas",
+	versionGetter: "cublasGetProperty", blackwellFrom: version{12, 8, 0},
+	dependencies: []string{"libcublasLt.so.%d"},
 }
 
 // BLASLibrary is cuBLAS.
 type BLASLibrary struct{ lib *library }
 
-// LoadBLAS finds a cuBLAS for the given CUDA major version or an earlier one.
-func LoadBLAS(major int) (*BLASLibrary, error) {
+// LoadBLAS finds a cuBLAS that suits the target.
+func LoadBLAS(t Target) (*BLASLibrary, error) {
 	const allocFailed = 3
-	lib, err := cublas.load(major, func(status int32) error {
+	lib, err := cublas.load(t, func(status int32) error {
 		if status == allocFailed {
 			return ErrOutOfMemory
 		}

@@ -10,45 +10,32 @@ import (
 
 // cudnn is the part of cuDNN that has its graph interface, and that finds the other parts beside it.
 // libcudnn.so only forwards to it, and ends the process if it cannot.
-var cudnn = component{
+var cudnn = &component{
 	name: "cuDNN", purpose: "convolutions",
-	files: map[int]string{13: "libcudnn_graph.so.9", 12: "libcudnn_graph.so.9"},
+	files: map[int]string{13: cudnnFile, 12: cudnnFile},
 	conda: "libcudnn", wheel: "nvidia-cudnn",
-	builtFor: cudnnRuntime, optional: true,
+	versionGetter: "cudnnGetProperty", blackwellFrom: version{9, 7, 0}, voltaUntil: version{9, 11, 0},
+	parts: []string{"libcudnn_engines_*.so.9", "libcudnn_heuristic.so.9"},
+	needs: []*component{cublas, nvrtc}, optional: true,
 }
 
-func cudnnRuntime(lib *library) (major int) {
-	version, _ := lib.result("cudnnGetCudartVersion") // 0 is no version of CUDA
-	return int(version / 1000)
-}
-
-// result calls a function that returns something other than a status.
-//
-//go:uintptrescapes
-func (l *library) result(name string, args ...uintptr) (uintptr, error) {
-	symbol, err := l.symbol(name)
-	if err != nil {
-		return 0, err
-	}
-	result, _, _ := purego.SyscallN(symbol, args...)
-	return result, nil
-}
+const cudnnFile = "libcudnn_graph.so.9"
 
 // DNNLibrary is cuDNN.
 type DNNLibrary struct{ lib *library }
 
-// LoadDNN finds a cuDNN 9 for the given CUDA major version or an earlier one.
-func LoadDNN(major int) (*DNNLibrary, error) {
+// LoadDNN finds a cuDNN 9 that suits the target.
+func LoadDNN(t Target) (*DNNLibrary, error) {
 	l := &DNNLibrary{}
 	var err error
-	if l.lib, err = cudnn.load(major, l.describe); err != nil {
+	l.lib, err = cudnn.load(t, l.describe)
+	if err != nil {
 		return nil, err
 	}
-	// cuDNN asks the loader for these by name, which finds them outside the system's folders only if they are open.
-	for _, needed := range []component{cublas, nvrtc} {
-		if _, err := needed.load(cudnnRuntime(l.lib), nil); err != nil {
-			return nil, fmt.Errorf("%s needs another library: %w", l.lib.file, err)
-		}
+	// Its parts bind to the first copy that the process loaded, and closing that does not unload it.
+	const noLoad = 4 // from dlfcn.h
+	if first, err := purego.Dlopen(cudnnFile, purego.RTLD_NOW|noLoad); err == nil && first != l.lib.handle {
+		return nil, cudnn.needsRestart()
 	}
 	return l, nil
 }

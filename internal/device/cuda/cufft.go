@@ -6,10 +6,12 @@ import (
 	"unsafe"
 )
 
-var cufft = component{
+var cufft = &component{
 	name: "cuFFT", purpose: "Fourier transforms",
 	files: map[int]string{13: "libcufft.so.12", 12: "libcufft.so.11"},
 	conda: "libcufft", wheel: "nvidia-cufft",
+	versionGetter: "cufftGetProperty", blackwellFrom: version{11, 3, 3},
+	dependencies: []string{"../../nvjitlink/lib/libnvJitLink.so.%d"}, // in CUDA 12's wheels
 }
 
 // FFTType is one of cuFFT's transforms.
@@ -31,10 +33,10 @@ var (
 // FFTLibrary is cuFFT.
 type FFTLibrary struct{ lib *library }
 
-// LoadFFT finds a cuFFT for the given CUDA major version or an earlier one.
-func LoadFFT(major int) (*FFTLibrary, error) {
+// LoadFFT finds a cuFFT that suits the target.
+func LoadFFT(t Target) (*FFTLibrary, error) {
 	const allocFailed = 2
-	lib, err := cufft.load(major, func(status int32) error {
+	lib, err := cufft.load(t, func(status int32) error {
 		if status == allocFailed {
 			return ErrOutOfMemory
 		}

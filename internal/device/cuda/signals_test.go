@@ -19,7 +19,7 @@ func disposition(t *testing.T, signal syscall.Signal) (action [4]uintptr) {
 }
 
 func TestCompilingLeavesTheSignalHandlersAlone(t *testing.T) {
-	compiler, err := LoadCompiler(majorVersions[0])
+	compiler, err := LoadCompiler(Target{Major: 13, Capability: 90})
 	if missing := (*MissingLibraryError)(nil); errors.As(err, &missing) && os.Getenv("GOKERNEL_DEVICE") != "cuda" {
 		t.Skip("NVRTC is not installed")
 	} else if err != nil {
@@ -30,7 +30,7 @@ func TestCompilingLeavesTheSignalHandlersAlone(t *testing.T) {
 	}
 	before, compiled := handlers(), make(chan error, 1)
 	go func() {
-		_, err := compiler.Compile(`extern "C" __global__ void f(float* x) { *x = sin(*x); }`, "sm_90")
+		_, err := compiler.Compile(`extern "C" __global__ void f(float* x) { *x = sin(*x); }`)
 		compiled <- err
 	}()
 	for done := false; !done; {

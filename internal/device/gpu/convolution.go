@@ -79,7 +79,7 @@ func (b *Backend) convolutionFor(key convolutionKey) (c *convolution, err error)
 		return b.convolutions[key], nil
 	}
 	if b.dnn == nil {
-		if b.dnn, err = cuda.LoadDNN(b.driver.Major); err != nil {
+		if b.dnn, err = cuda.LoadDNN(b.device.Target); err != nil {
 			return nil, err
 		}
 	}

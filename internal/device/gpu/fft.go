@@ -54,7 +54,7 @@ func (b *Backend) planFor(kind cuda.FFTType, lengths []int, batch int) (p *plan,
 		}
 	}
 	if b.fft == nil {
-		if b.fft, err = cuda.LoadFFT(b.driver.Major); err != nil {
+		if b.fft, err = cuda.LoadFFT(b.device.Target); err != nil {
 			return nil, err
 		}
 	}

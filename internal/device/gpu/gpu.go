@@ -54,7 +54,7 @@ func New(ordinal int) (*Backend, error) {
 	monitor, _ := nvml.Find(card.UUID) // without it, Usage reports less
 	return &Backend{
 		ordinal: ordinal, driver: driver, device: card, monitor: monitor,
-		images: newImageCache(driver.Major, card.Architecture),
+		images: newImageCache(card.Target),
 	}, nil
 }
 
@@ -94,6 +94,9 @@ func (b *Backend) open() error {
 		s.context, err = b.device.Open()
 		return err
 	})
+	if errors.Is(err, cuda.ErrTaken) {
+		return fmt.Errorf("opening %s: %w. %s", b.Name(), cuda.ErrTaken, b.alternatives())
+	}
 	if err != nil {
 		return fmt.Errorf("opening %s: %w", b.Name(), err)
 	}
@@ -108,16 +111,20 @@ func (b *Backend) open() error {
 	return nil
 }
 
-// Close destroys the context, which takes the process off the GPU.
+// Close destroys the context, which takes the process off the GPU. It fails if no other could be opened.
 func (b *Backend) Close() error {
 	if b.session == nil {
 		return nil
 	}
+	waited := b.Wait()
 	b.ReleaseLibraries() // their state on the host must go while the context is there
 	_ = b.do(b.closeBus) // which fails only in a broken context
 	err := b.context.Close()
 	b.session = nil
 	cuda.TrimHostHeap()
+	if errors.Is(waited, cuda.ErrBroken) {
+		return waited
+	}
 	return err
 }
 

@@ -16,14 +16,13 @@ import (
 // An imageCache compiles CUDA source, and keeps the machine code on disk for later contexts and processes.
 // The cache is only ever a short cut: a file that is missing, damaged or unwritable costs one compilation.
 type imageCache struct {
-	major        int
-	architecture string
-	folder       string // empty if the user has no cache folder
-	compiler     *cuda.Compiler
+	target   cuda.Target
+	folder   string // empty if the user has no cache folder
+	compiler *cuda.Compiler
 }
 
-func newImageCache(major int, architecture string) *imageCache {
-	c := &imageCache{major: major, architecture: architecture}
+func newImageCache(target cuda.Target) *imageCache {
+	c := &imageCache{target: target}
 	if folder, err := os.UserCacheDir(); err == nil {
 		c.folder = filepath.Join(folder, "gokernel", "kernels")
 	}
@@ -38,8 +37,8 @@ func (c *imageCache) warmUp() {
 	}
 	go func() {
 		const kernel = `extern "C" __global__ void f(float* x) { x[threadIdx.x] += 1; }`
-		if compiler, err := cuda.LoadCompiler(c.major); err == nil {
-			_, _ = compiler.Compile(op.Prelude+kernel, c.architecture) // the first real kernel reports any failure
+		if compiler, err := cuda.LoadCompiler(c.target); err == nil {
+			_, _ = compiler.Compile(op.Prelude + kernel) // the first real kernel reports any failure
 		}
 	}()
 }
@@ -59,16 +58,16 @@ func (b *Backend) image(source string) (image []byte, err error) {
 func (c *imageCache) get(source string) (image []byte, err error) {
 	source = op.Prelude + source
 	// A home folder may be shared by machines with other GPUs and older drivers.
-	name := fmt.Sprintf("%x.cuda%d.%s", sha256.Sum256([]byte(source)), c.major, c.architecture)
+	name := fmt.Sprintf("%x.%s", sha256.Sum256([]byte(source)), c.target)
 	if image, ok := c.read(name); ok {
 		return image, nil
 	}
 	if c.compiler == nil {
-		if c.compiler, err = cuda.LoadCompiler(c.major); err != nil {
+		if c.compiler, err = cuda.LoadCompiler(c.target); err != nil {
 			return nil, err
 		}
 	}
-	if image, err = c.compiler.Compile(source, c.architecture); err != nil {
+	if image, err = c.compiler.Compile(source); err != nil {
 		return nil, err
 	}
 	c.write(name, image)

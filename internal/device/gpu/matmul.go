@@ -42,7 +42,7 @@ func (b *Backend) openHandle() (err error) {
 		return nil
 	}
 	if b.blas == nil {
-		if b.blas, err = cuda.LoadBLAS(b.driver.Major); err != nil {
+		if b.blas, err = cuda.LoadBLAS(b.device.Target); err != nil {
 			return err
 		}
 	}

@@ -14,15 +14,17 @@ import (
 	"gokernel/internal/dtype"
 )
 
+var h100 = cuda.Target{Major: 13, Capability: 90}
+
 // compilingCache needs NVRTC but no GPU.
 func compilingCache(t *testing.T) *imageCache {
 	t.Helper()
 	t.Setenv("XDG_CACHE_HOME", t.TempDir())
 	var missing *cuda.MissingLibraryError
-	if _, err := cuda.LoadCompiler(13); errors.As(err, &missing) && os.Getenv("GOKERNEL_DEVICE") != "cuda" {
+	if _, err := cuda.LoadCompiler(h100); errors.As(err, &missing) && os.Getenv("GOKERNEL_DEVICE") != "cuda" {
 		t.Skip("NVRTC is not installed")
 	}
-	return newImageCache(13, "sm_90")
+	return newImageCache(h100)
 }
 
 // everything is a kernel that loads d, converts it to every type, and applies every operation that is defined on it.
@@ -71,6 +73,23 @@ func TestEveryOperationCompilesForEveryType(t *testing.T) {
 	for word := range wordTypes {
 		if _, err := cache.get(pasteSource(word)); err != nil {
 			t.Errorf("pasting words of %d bytes: %v", word, err)
+		}
+	}
+}
+
+func TestTheOldestNVRTCCompilesForAnOldCard(t *testing.T) {
+	t.Setenv("XDG_CACHE_HOME", t.TempDir())
+	t.Setenv("GOKERNEL_CUDA_PATH", "../../../.tools/cuda12")
+	gtx1060 := cuda.Target{Major: 13, Capability: 61}
+	if _, err := cuda.LoadCompiler(gtx1060); err != nil {
+		t.Skip("NVRTC 12 is not installed")
+	}
+	for _, text := range []string{
+		source(everything(dtype.Float32, true)), source(everything(dtype.Complex128, false)),
+		summing(dtype.Float64, scatterText), summing(dtype.Float64, scanText),
+	} {
+		if _, err := newImageCache(gtx1060).get(text); err != nil {
+			t.Error(err)
 		}
 	}
 }
@@ -127,7 +146,7 @@ func TestTheDiskCacheSparesTheCompilerAndSurvivesDamage(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	later := newImageCache(13, "sm_90")
+	later := newImageCache(h100)
 	if image, err := later.get(text); err != nil || later.compiler != nil || !bytes.Equal(image, first) {
 		t.Errorf("a later process did not reuse the image: %v", err)
 	}
@@ -137,23 +156,5 @@ func TestTheDiskCacheSparesTheCompilerAndSurvivesDamage(t *testing.T) {
 	}
 	if image, err := later.get(text); err != nil || len(image) != len(first) {
 		t.Errorf("a damaged file gave %d bytes and %v", len(image), err)
-	}
-}
-
-func TestAMissingLibraryIsNamedWithItsCure(t *testing.T) {
-	t.Setenv("GOKERNEL_CUDA_PATH", t.TempDir())
-	_, nvrtc := cuda.LoadCompiler(13)
-	_, fft := cuda.LoadFFT(12)
-	_, blas := cuda.LoadBLAS(14)
-	for err, wants := range map[error][]string{
-		nvrtc: {"NVRTC (libnvrtc.so.13)", "conda install -c conda-forge cuda-nvrtc cuda-version=13"},
-		fft:   {"cuFFT (libcufft.so.11)", "pip install nvidia-cufft-cu12"},
-		blas:  {"cuBLAS (libcublas.so.13)", "pip install nvidia-cublas\n"},
-	} {
-		for _, want := range wants {
-			if err == nil || !strings.Contains(err.Error(), want) {
-				t.Errorf("got %v, want %q", err, want)
-			}
-		}
 	}
 }

@@ -5,23 +5,30 @@ import (
 	"fmt"
 	"math"
 	"os"
-
-	"github.com/NVIDIA/go-nvml/pkg/nvml"
+	"unsafe"
 )
 
 // Device is a GPU as NVML sees it.
-type Device struct{ handle nvml.Device }
+type Device struct{ handle uintptr }
 
-// Find looks a GPU up by UUID, since NVML and CUDA may number the devices differently.
-func Find(uuid string) (*Device, error) {
-	if status := nvml.Init(); status != nvml.SUCCESS {
-		return nil, fmt.Errorf("starting NVML: %w", status)
+// Count is the number of GPUs, which is 0 without NVML.
+func Count() int {
+	var count uint32
+	_ = call("nvmlDeviceGetCount_v2", uintptr(unsafe.Pointer(&count)))
+	return int(count)
+}
+
+// Find looks a GPU or a MIG instance up by its bare UUID, since NVML and CUDA may number the devices differently.
+func Find(uuid string) (d *Device, err error) {
+	d = &Device{}
+	for _, kind := range []string{"GPU-", "MIG-"} {
+		name := []byte(kind + uuid + "\x00")
+		err = call("nvmlDeviceGetHandleByUUID", uintptr(unsafe.Pointer(&name[0])), uintptr(unsafe.Pointer(&d.handle)))
+		if err == nil {
+			return d, nil
+		}
 	}
-	handle, status := nvml.DeviceGetHandleByUUID(uuid)
-	if status != nvml.SUCCESS {
-		return nil, fmt.Errorf("finding %s in NVML: %w", uuid, status)
-	}
-	return &Device{handle}, nil
+	return nil, fmt.Errorf("finding %s in NVML: %w", uuid, err)
 }
 
 // Reading is a device's memory at one moment, in bytes.
@@ -36,26 +43,24 @@ type Reading struct {
 
 // Read takes a reading.
 func (d *Device) Read() (Reading, error) {
-	memory, status := d.handle.GetMemoryInfo_v2()
-	if status != nvml.SUCCESS {
-		return Reading{}, fmt.Errorf("reading memory from NVML: %w", status)
+	memory := memoryInfo{version: uint32(unsafe.Sizeof(memoryInfo{})) | 2<<24}
+	if err := call("nvmlDeviceGetMemoryInfo_v2", d.handle, uintptr(unsafe.Pointer(&memory))); err != nil {
+		return Reading{}, fmt.Errorf("reading memory from NVML: %w", err)
 	}
-	reading := Reading{Free: int64(memory.Free), Used: int64(memory.Used), Others: map[int]int64{}}
-	processes, _ := d.handle.GetComputeRunningProcesses() // where they are hidden, ours is not listed
-	reading.add(processes)
+	reading := Reading{Free: int64(memory.free), Used: int64(memory.used), Others: map[int]int64{}}
+	reading.add(d.processes("nvmlDeviceGetComputeRunningProcesses"))
 	return reading, nil
 }
 
 // AddGraphics adds to a reading the processes that only draw, such as a desktop.
 func (d *Device) AddGraphics(r *Reading) {
-	processes, _ := d.handle.GetGraphicsRunningProcesses() // many cards have none to list
-	r.add(processes)
+	r.add(d.processes("nvmlDeviceGetGraphicsRunningProcesses"))
 }
 
-func (r *Reading) add(processes []nvml.ProcessInfo) {
+func (r *Reading) add(processes []processInfo) {
 	const notAvailable = math.MaxUint64
 	for _, p := range processes {
-		id, bytes, known := int(p.Pid), int64(p.UsedGpuMemory), p.UsedGpuMemory != notAvailable
+		id, bytes, known := int(p.id), int64(p.bytes), p.bytes != notAvailable
 		switch {
 		case id != os.Getpid():
 			r.Others[id] = max(bytes, r.Others[id], 0)
