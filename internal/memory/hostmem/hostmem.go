@@ -36,7 +36,7 @@ func read(root fs.FS) (total, free int64) {
 		files, ok := controllers[controller]
 		for ok {
 			dir := path.Join(files.mount, group)
-			if limit := number(text(root, path.Join(dir, files.limit))); limit > 0 {
+			if limit := lowest(root, dir, files.limits); limit > 0 {
 				stat := text(root, path.Join(dir, "memory.stat"))
 				reclaimable := field(stat, files.statPrefix+"inactive_file") + field(stat, files.statPrefix+"active_file")
 				used := max(number(text(root, path.Join(dir, files.usage)))-reclaimable, 0)
@@ -49,9 +49,23 @@ func read(root fs.FS) (total, free int64) {
 }
 
 // controllers has the files of control groups version 2, which names no controller, and version 1.
-var controllers = map[string]struct{ mount, limit, usage, statPrefix string }{
-	"":       {"sys/fs/cgroup", "memory.max", "memory.current", ""},
-	"memory": {"sys/fs/cgroup/memory", "memory.limit_in_bytes", "memory.usage_in_bytes", "total_"},
+// Past memory.high a process is not killed, but it is slowed to a crawl.
+var controllers = map[string]struct {
+	mount, usage, statPrefix string
+	limits                   []string
+}{
+	"":       {"sys/fs/cgroup", "memory.current", "", []string{"memory.max", "memory.high"}},
+	"memory": {"sys/fs/cgroup/memory", "memory.usage_in_bytes", "total_", []string{"memory.limit_in_bytes"}},
+}
+
+// lowest gives the lowest of the limits in some files, or 0 if they set none.
+func lowest(root fs.FS, dir string, files []string) (limit int64) {
+	for _, file := range files {
+		if n := number(text(root, path.Join(dir, file))); n > 0 && (limit == 0 || n < limit) {
+			limit = n
+		}
+	}
+	return limit
 }
 
 // text, number and field give a zero value for what is missing, which means that there is no such limit.

@@ -22,6 +22,12 @@ func TestTheTightestLimitCounts(t *testing.T) {
 			"sys/fs/cgroup/job/memory.current":  gib(5),
 			"sys/fs/cgroup/job/memory.stat":     "inactive_file " + gib(2) + "active_file " + gib(1),
 		}, 8, 6},
+		"version 2, throttled before it is killed": {map[string]string{
+			"proc/self/cgroup":                  "0::/user\n",
+			"sys/fs/cgroup/user/memory.max":     gib(16),
+			"sys/fs/cgroup/user/memory.high":    gib(12),
+			"sys/fs/cgroup/user/memory.current": gib(5),
+		}, 12, 7},
 		"version 1": {map[string]string{
 			"proc/self/cgroup":                           "3:cpu:/\n2:memory:/\n",
 			"sys/fs/cgroup/memory/memory.limit_in_bytes": gib(4),
