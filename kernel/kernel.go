@@ -79,7 +79,7 @@ func New(connection Connection, language Language) (*Kernel, error) {
 }
 
 // Serve answers requests until a client asks for a shutdown, SIGTERM arrives,
-// the process JPY_PARENT_PID dies or ctx ends, and then returns nil. It returns
+// the process that started it dies or ctx ends, and then returns nil. It returns
 // even if a cell ignores its interrupts. It may be called once.
 func (k *Kernel) Serve(ctx context.Context) error {
 	signal.Notify(k.signals, syscall.SIGINT, syscall.SIGTERM)

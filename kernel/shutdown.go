@@ -3,6 +3,7 @@ package kernel
 import (
 	"errors"
 	"os"
+	"os/signal"
 	"strconv"
 	"syscall"
 	"time"
@@ -31,15 +32,31 @@ func (k *Kernel) shutdown(r request) (any, error) {
 	return reply, nil
 }
 
-// watchParent stops the kernel when the Jupyter that started it dies. An
-// orphan would hold its GPU memory with nobody left to shut it down.
+// launcher is the process that started this one, noted before it can have gone.
+var launcher = os.Getppid()
+
+// owner is the process that the kernel must not outlive, or 0 for none. Jupyter names itself, but
+// VS Code does not. Whoever uses nohup means the kernel to stay.
+func owner() int {
+	if text, isSet := os.LookupEnv("JPY_PARENT_PID"); isSet {
+		pid, _ := strconv.Atoi(text)
+		return max(pid, 0)
+	}
+	if signal.Ignored(syscall.SIGHUP) {
+		return 0
+	}
+	return launcher
+}
+
+// watchParent stops the kernel when its owner dies. An orphan would hold its
+// GPU memory with nobody left to shut it down.
 func (k *Kernel) watchParent() {
-	pid, err := strconv.Atoi(os.Getenv("JPY_PARENT_PID"))
-	if err != nil || pid <= 0 {
+	pid := owner()
+	if pid == 0 {
 		return
 	}
 	// A dead process exists until it is reaped, but loses its children at once.
-	isChild := os.Getppid() == pid
+	isChild := launcher == pid
 	for exists(pid) && (!isChild || os.Getppid() == pid) {
 		select {
 		case <-time.After(parentPollInterval):

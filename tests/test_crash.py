@@ -45,6 +45,16 @@ def test_the_first_cell_after_a_death_says_why(kernel, code, why):
     assert kernel.run("4").stderr == ""
 
 
+def test_an_interrupt_of_every_descendant_spares_the_report(kernel):
+    """VS Code interrupts in that way."""
+    threads = Path(f"/proc/{kernel.pid}/task").glob("*/children")
+    (relay,) = " ".join(path.read_text() for path in threads).split()
+    os.kill(int(relay), signal.SIGINT)
+    os.kill(kernel.pid, signal.SIGABRT)
+    restart_after_death(kernel)
+    assert "SIGABRT" in kernel.run("1").stderr
+
+
 def test_a_death_between_cells_blames_none(kernel):
     kernel.run("1")
     os.kill(kernel.pid, signal.SIGKILL)

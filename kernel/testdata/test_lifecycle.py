@@ -1,3 +1,4 @@
+import os
 import signal
 import subprocess
 import time
@@ -51,11 +52,23 @@ def test_shutdown_does_not_wait_for_a_cell_that_ignores_it(kernel):
     assert kernel.process.wait(TIMEOUT) == 0
 
 
-def test_the_kernel_stops_when_its_parent_dies_unreaped(launch):
-    kernel = launch(wrapper=["sh", "-c", 'JPY_PARENT_PID=$$ "$@" & wait', "sh"])
+@pytest.mark.parametrize("setting", ["JPY_PARENT_PID=$$", "env -u JPY_PARENT_PID"])
+def test_the_kernel_stops_when_its_parent_dies_unreaped(launch, setting):
+    kernel = launch(wrapper=["sh", "-c", f'{setting} "$@" & wait', "sh"])
     request = kernel.start("print running\nwait")
     kernel.process.kill()
     assert kernel.reply(request)["status"] == "ok"
+
+
+@pytest.mark.parametrize("setting", ["JPY_PARENT_PID=0", "env -u JPY_PARENT_PID nohup"])
+def test_a_kernel_can_be_told_to_outlive_its_parent(launch, setting):
+    kernel = launch(wrapper=["sh", "-c", f'{setting} "$@" & wait', "sh"])
+    kernel.process.kill()
+    try:
+        time.sleep(0.6)  # it looks four times a second
+        assert kernel.value("describe") == "1 false 0"
+    finally:
+        os.killpg(kernel.process.pid, signal.SIGTERM)
 
 
 def test_the_kernel_exits_when_a_jupyter_that_is_not_its_parent_dies(launch):
