@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -40,7 +41,11 @@ type Notebook struct {
 // Parse reads a notebook's file.
 func Parse(data []byte) (*Notebook, error) {
 	n := &Notebook{Metadata: Object{}}
-	if err := json.Unmarshal(bytes.TrimPrefix(data, []byte("\ufeff")), &n.fields); err != nil {
+	data = bytes.TrimPrefix(data, []byte("\ufeff"))
+	if !json.Valid(data) {
+		data = withoutNaNs(data)
+	}
+	if err := json.Unmarshal(data, &n.fields); err != nil {
 		if syntax, ok := errors.AsType[*json.SyntaxError](err); ok {
 			line := 1 + bytes.Count(data[:syntax.Offset], []byte("\n"))
 			return nil, fmt.Errorf("not a notebook: line %d: %w", line, err)
@@ -67,6 +72,18 @@ func Parse(data []byte) (*Notebook, error) {
 		n.Insert(i, cell)
 	}
 	return n, nil
+}
+
+var stringOrNaN = regexp.MustCompile(`"(?:[^"\\]|\\.)*"|NaN|-?Infinity`)
+
+// withoutNaNs writes null, as JupyterLab does, for the numbers that Python puts in JSON and that JSON lacks.
+func withoutNaNs(data []byte) []byte {
+	return stringOrNaN.ReplaceAllFunc(data, func(token []byte) []byte {
+		if token[0] == '"' {
+			return token
+		}
+		return []byte("null")
+	})
 }
 
 // Insert puts a cell at an index, and gives it an ID if it needs one.
