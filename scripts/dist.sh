@@ -6,7 +6,11 @@ cd "$(dirname "$0")/.."
 stage=$(mktemp -d)
 trap 'rm -rf "$stage"' EXIT
 
-scripts/build.sh "$stage/gokernel" -s -w
+# Only the link decides which glibc the binary needs, so the compiled packages are those of make build.
+scripts/install-tools.sh sysroot
+sysroot=.tools/sysroot/x86_64-conda-linux-gnu/sysroot # relative, since the flags go into the build ID
+flags="--sysroot=$sysroot -B$sysroot/usr/lib64 -L$sysroot/usr/lib64 -L$sysroot/lib64 scripts/old-glibc.c -lresolv"
+scripts/build.sh "$stage/gokernel" -s -w -linkmode=external -extldflags "'$flags'"
 read -r _ version _ <<<"$("$stage/gokernel" version)"
 name=gokernel-$version-$(go env GOOS)-$(go env GOARCH)
 folder=$stage/$name

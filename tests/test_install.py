@@ -26,6 +26,8 @@ def output_of(*command, **options):
 def clone(tmp_path_factory):
     if not (ROOT / ".git").exists() or not all(map(shutil.which, ("git", "go", "make"))):
         pytest.skip("this needs a git checkout, Go and make")
+    if not any(map(shutil.which, ("micromamba", "conda"))):
+        pytest.skip("make dist needs micromamba or conda")
     folder = tmp_path_factory.mktemp("source") / "my clone"
     output_of("git", "clone", "--quiet", ROOT.as_uri(), folder)
     (folder / "notebooks" / "private.npy").touch()
@@ -93,6 +95,16 @@ def test_the_notices_cover_what_the_binary_says_it_holds(unpacked):
     assert [module for module in modules if f"\n{module}\n" not in notices] == []
     for due in ("The Go runtime", "SIL OPEN FONT LICENSE", "Bigelow & Holmes", "FreeType Team"):
         assert due in notices
+
+
+def test_the_archives_binary_runs_on_glibc_2_28(clone, unpacked, kernels):
+    libraries = clone / ".tools/sysroot/x86_64-conda-linux-gnu/sysroot/lib64"
+    loader = libraries / "ld-2.28.so"
+    command = [loader, "--inhibit-cache", "--library-path", libraries, unpacked / "gokernel"]
+    loaded = output_of(loader, "--list", *command[1:]).splitlines()
+    assert [line for line in loaded if "=>" in line and str(libraries) not in line] == []
+    env = os.environ | {"LD_BIND_NOW": "1", "GOKERNEL_DEVICE": "cpu"}
+    assert "so did a convolution" in output_of(*command, "doctor", env=env)
 
 
 def test_the_version_names_the_commit(clone, archive, unpacked):
