@@ -1,5 +1,6 @@
 """A restarted kernel says why the one before it died."""
 
+import contextlib
 import os
 import signal
 import stat
@@ -14,6 +15,13 @@ DIED = "The previous kernel died"
 def records(kernel):
     connection = Path(kernel.manager.connection_file)
     return list(connection.parent.glob(connection.name + "?*"))
+
+
+def children(pid):
+    for path in Path("/proc").glob("[0-9]*/status"):
+        with contextlib.suppress(OSError):  # it has just ended
+            if f"\nPPid:\t{pid}\n" in path.read_text():
+                yield int(path.parent.name)
 
 
 def restart_after_death(kernel):
@@ -47,9 +55,8 @@ def test_the_first_cell_after_a_death_says_why(kernel, code, why):
 
 def test_an_interrupt_of_every_descendant_spares_the_report(kernel):
     """VS Code interrupts in that way."""
-    threads = Path(f"/proc/{kernel.pid}/task").glob("*/children")
-    (relay,) = " ".join(path.read_text() for path in threads).split()
-    os.kill(int(relay), signal.SIGINT)
+    (relay,) = children(kernel.pid)
+    os.kill(relay, signal.SIGINT)
     os.kill(kernel.pid, signal.SIGABRT)
     restart_after_death(kernel)
     assert "SIGABRT" in kernel.run("1").stderr
