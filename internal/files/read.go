@@ -91,7 +91,7 @@ func (f *File) Find(name string) (Stored, error) {
 	if err != nil {
 		return Stored{}, withPath("read", f.file.Name(), err)
 	}
-	return Stored{DType: s.DType, Shape: s.Shape, Decode: func(dst []byte) error { return withPath("read", f.file.Name(), s.Decode(dst)) }}, nil
+	return s.WithErrors(func(err error) error { return withPath("read", f.file.Name(), err) }), nil
 }
 
 // withPath puts the caller's path in err, in place of any path that is already there.

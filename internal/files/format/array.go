@@ -15,12 +15,24 @@ import (
 type Stored struct {
 	DType dtype.DType
 	Shape []int
+	// Axes has a letter for each axis, as in "TZCYX". It is empty if the file does not say what they are.
+	Axes string
 	// Decode overwrites all of dst, which has the array's size and is aligned for its type.
-	// It can be called once.
+	// It or DecodePart can be called once.
 	Decode func(dst []byte) error
 	// DecodePart is Decode for one span of each axis, at a cost that follows the part's size.
 	// It is nil if the format can only be read whole.
 	DecodePart func(part []Span, dst []byte) error
+}
+
+// WithErrors returns s with what its decoders return, nil included, passed through wrap.
+func (s Stored) WithErrors(wrap func(error) error) Stored {
+	wrapped := s
+	wrapped.Decode = func(dst []byte) error { return wrap(s.Decode(dst)) }
+	if s.DecodePart != nil {
+		wrapped.DecodePart = func(part []Span, dst []byte) error { return wrap(s.DecodePart(part, dst)) }
+	}
+	return wrapped
 }
 
 // A Span is Count indices of one axis, from Start, that are Step apart. Step is positive.

@@ -103,7 +103,7 @@ func (e Entry) header() (Stored, error) {
 	if err == nil {
 		_, err = ByteSize(s.DType.Size(), s.Shape)
 	}
-	return Stored{DType: s.DType, Shape: s.Shape, Decode: func(dst []byte) error { return named(s.Decode(dst)) }}, named(err)
+	return s.WithErrors(named), named(err)
 }
 
 // inventory describes entries for an error message.
