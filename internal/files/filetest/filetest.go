@@ -43,7 +43,7 @@ func DecodeStored(s format.Stored, err error) (Loaded, error) {
 }
 
 func list(f format.Format, file []byte) ([]format.Entry, error) {
-	return format.List(format.Source{ReaderAt: bytes.NewReader(file), Size: int64(len(file))}, f)
+	return format.List(format.Source{ReaderAt: bytes.NewReader(file), Size: int64(len(file)), Poll: func() {}}, f)
 }
 
 // Decode reads the named array of a file in format f.
@@ -117,13 +117,18 @@ type Bad = struct {
 	Want string
 }
 
-// Check reads each file, and every prefix of the good ones, which must end with bytes that matter.
+// Check reads each file, and parts and every prefix of the good ones, which must end with bytes that matter.
 func Check(t *testing.T, f format.Format, good map[string]Good, bad map[string]Bad) {
 	for name, c := range good {
 		t.Run(name, func(t *testing.T) {
 			got, err := Decode(f, c.File, "")
 			Must(t, err)
 			WantArray(t, got, c.Want)
+			entries, _ := list(f, c.File)
+			describe := func() (format.Stored, error) { return format.Find(entries, "") }
+			if s, _ := describe(); s.DecodePart != nil && len(c.Want.Data) > 0 {
+				CheckParts(t, describe, c.Want)
+			}
 			for n := range len(c.File) {
 				_, err := Decode(f, c.File[:n], "")
 				// A MAT v4 file is not recognised from under 20 bytes, and the 128 of a v5 header are a file with no arrays.
@@ -157,6 +162,9 @@ func Fuzz(fuzzer *testing.F, f format.Format, good map[string]Good, bad map[stri
 		for _, e := range entries {
 			if a, err := DecodeStored(format.Find(entries, e.Name)); err == nil {
 				Values(t, a)
+				if s, _ := format.Find(entries, e.Name); s.DecodePart != nil && len(a.Data) > 0 && len(a.Data) < 1<<12 {
+					CheckParts(t, func() (format.Stored, error) { return format.Find(entries, e.Name) }, a)
+				}
 			}
 		}
 	})

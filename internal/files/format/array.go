@@ -113,6 +113,9 @@ func ImageShape(height, width, channels int) []int {
 	return []int{height, width, channels}
 }
 
+// ImageAxes goes with ImageShape.
+func ImageAxes(channels int) string { return "YXS"[:1+min(channels, 2)] }
+
 // CheckMemory is called before a decoder allocates, because the process dies if Go's heap cannot grow.
 func CheckMemory(bytes int64) error {
 	if !hostmem.HasRoom(bytes) {

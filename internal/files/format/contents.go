@@ -20,6 +20,18 @@ func Single(f Source, describe func(Source) (Stored, error)) []Entry {
 	return []Entry{{"", func() (Stored, error) { return describe(f) }}}
 }
 
+// Once remembers what a slow describe has given, for a format whose decoders can be called many times.
+// Unlike with sync.OnceValues, a call that is interrupted or that fails can be made again.
+func Once(describe func() (Stored, error)) func() (Stored, error) {
+	var s Stored
+	return func() (_ Stored, err error) {
+		if s.Decode == nil {
+			s, err = describe()
+		}
+		return s, err
+	}
+}
+
 // A NotNumericError describes an entry that is valid, but that no tensor can hold, such as a string.
 type NotNumericError struct{ What, Advice string }
 
@@ -66,12 +78,40 @@ func Find(entries []Entry, name string) (Stored, error) {
 	if name == "" {
 		return onlyNumeric(entries)
 	}
-	for _, e := range slices.Backward(entries) { // an array that is appended replaces one of the same name
-		if e.Name == name {
-			return e.header()
+	for _, spelling := range Spellings(name) {
+		for _, e := range slices.Backward(entries) { // an array that is appended replaces one of the same name
+			if e.Name == spelling {
+				return e.header()
+			}
 		}
 	}
-	return Stored{}, fmt.Errorf("there is no array %q; it holds %s", name, inventory(entries))
+	return Stored{}, fmt.Errorf("there is no array %q; it holds %s", name, inventory(nearestFirst(entries, name)))
+}
+
+// Spellings gives the entries' names that a name can stand for, the best first. HDF5's paths may start with a slash.
+func Spellings(name string) []string {
+	if name == "" {
+		return nil
+	}
+	if relative := strings.TrimLeft(name, "/"); relative != name && relative != "" {
+		return []string{name, relative}
+	}
+	return []string{name}
+}
+
+// nearestFirst moves up the names that start most like name, where there are too many to list.
+func nearestFirst(entries []Entry, name string) []Entry {
+	if len(entries) <= mostListed {
+		return entries
+	}
+	name = strings.TrimLeft(name, "/")
+	shared := func(e Entry) (n int) {
+		for n < min(len(name), len(e.Name)) && name[n] == e.Name[n] {
+			n++
+		}
+		return n
+	}
+	return slices.SortedStableFunc(slices.Values(entries), func(a, b Entry) int { return cmp.Compare(shared(b), shared(a)) })
 }
 
 func onlyNumeric(entries []Entry) (Stored, error) {
@@ -106,22 +146,35 @@ func (e Entry) header() (Stored, error) {
 	return s.WithErrors(named), named(err)
 }
 
+// Numeric is false of what no tensor can hold. An array that is damaged is still numeric.
+func (e Entry) Numeric() bool {
+	_, err := e.Describe()
+	_, other := errors.AsType[*NotNumericError](err)
+	return !other
+}
+
+// Summary says in a few words what e is.
+func (e Entry) Summary() string {
+	s, err := e.Describe()
+	if other, ok := errors.AsType[*NotNumericError](err); ok {
+		return other.What
+	}
+	if err != nil {
+		return "unreadable"
+	}
+	return strings.TrimSpace(fmt.Sprintf("%v%v %s", s.DType, s.Shape, s.Axes))
+}
+
+const mostListed = 200
+
 // inventory describes entries for an error message.
 func inventory(entries []Entry) string {
-	const most = 200
 	var items []string
-	for _, e := range entries[:min(len(entries), most)] {
-		what := "unreadable"
-		s, err := e.Describe()
-		if other, ok := errors.AsType[*NotNumericError](err); ok {
-			what = other.What
-		} else if err == nil {
-			what = fmt.Sprintf("%v%v", s.DType, s.Shape)
-		}
-		items = append(items, fmt.Sprintf("%.200q (%s)", e.Name, what))
+	for _, e := range entries[:min(len(entries), mostListed)] {
+		items = append(items, fmt.Sprintf("%.200q (%s)", e.Name, e.Summary()))
 	}
-	if len(entries) > most {
-		items = append(items, fmt.Sprintf("and %d more", len(entries)-most))
+	if len(entries) > mostListed {
+		items = append(items, fmt.Sprintf("and %d more", len(entries)-mostListed))
 	}
 	return strings.Join(items, ", ")
 }

@@ -37,9 +37,10 @@ type ArchiveWriter interface {
 // A Match is how sure a Format is that a file is its own. The surest format reads the file.
 type Match int
 
-// A format with no magic number can only find a file Plausible.
+// A format with no magic number can only find a file Plausible. Text is a LastResort, since other formats can start with some.
 const (
 	NoMatch Match = iota
+	LastResort
 	Plausible
 	Certain
 )

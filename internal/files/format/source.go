@@ -11,12 +11,14 @@ import (
 type Source struct {
 	io.ReaderAt
 	Size int64
-	// Path is for a format that is read by a library, or that continues in other files.
+	// Path is for a format that is read by a library, or that continues in other files. It is absolute and has no links.
 	Path string
 	// Poll is for a decoder that works for long without reading. It may end the goroutine, to interrupt.
 	Poll func()
 	// OnClose registers what must be released with the file.
 	OnClose func(release func())
+	// Series asks for images with the series and the axes that the file describes, in place of one stack of pages.
+	Series bool
 }
 
 // Reader reads the whole file.

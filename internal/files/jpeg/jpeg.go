@@ -38,7 +38,7 @@ func describe(f format.Source) (format.Stored, error) {
 	if pixels == 0 || pixels > f.Size*MaxRatio {
 		return format.Stored{}, fmt.Errorf("the file is truncated or corrupt: its %d bytes cannot hold %d×%d pixels", f.Size, height, width)
 	}
-	return format.Stored{DType: dtype.Uint8, Shape: format.ImageShape(height, width, channels), Decode: func(dst []byte) error {
+	return format.Stored{DType: dtype.Uint8, Shape: format.ImageShape(height, width, channels), Axes: format.ImageAxes(channels), Decode: func(dst []byte) error {
 		return Decode(dst, f.Reader())
 	}}, nil
 }

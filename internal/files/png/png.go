@@ -70,7 +70,7 @@ func describe(f format.Source) (format.Stored, error) {
 	if _, err := png.DecodeConfig(f.Reader()); err != nil {
 		return format.Stored{}, format.DecodeError("the PNG header", err)
 	}
-	return format.Stored{DType: t, Shape: format.ImageShape(height, width, len(channels)), Decode: func(dst []byte) error {
+	return format.Stored{DType: t, Shape: format.ImageShape(height, width, len(channels)), Axes: format.ImageAxes(len(channels)), Decode: func(dst []byte) error {
 		// Four channels at most, and as much again for the passes of an interlaced image.
 		if err := format.CheckMemory(2 * 4 * int64(t.Size()) * int64(width) * int64(height)); err != nil {
 			return err

@@ -34,7 +34,7 @@ func invertBits(dst, src []byte) error {
 
 func (p *page) parsePalette(d *directory) {
 	levels := d.numbers(tagColorMap) // all the reds, then the greens, then the blues
-	if p.samples != 1 || p.element.Kind != 'u' || p.bits > 16 || len(levels) != 3<<p.bits {
+	if p.samples != 1 || p.element.Kind != 'u' || len(levels) != 3<<p.bits {
 		d.fail("a TIFF palette of %d levels for pixels of %d×%d bits is not supported", len(levels), p.samples, p.bits)
 		return
 	}
@@ -47,13 +47,8 @@ func (p *page) parsePalette(d *directory) {
 	for i, level := range levels {
 		colours[i%len(colours)][i/len(colours)] = byte(level >> shift)
 	}
-	size := p.element.Size
 	p.channels, p.convert = 3, raw.Conversion{To: dtype.Uint8, Apply: func(dst, src []byte) error {
-		for i := range len(src) / size {
-			index := int(src[i*size])
-			if size == 2 {
-				index = int(le.Uint16(src[2*i:]))
-			}
+		for i, index := range src {
 			copy(dst[3*i:], colours[index][:])
 		}
 		return nil

@@ -1,9 +1,12 @@
 package tiff
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
+	"iter"
 	"math"
+	"math/bits"
 
 	"gokernel/internal/files/format"
 )
@@ -16,7 +19,11 @@ type parser struct {
 	// budget is how many more bytes of directories and fields may be read. They can overlap,
 	// so without it a small file could take quadratic time.
 	budget int64
+	// usualSize is that of the last directory.
+	usualSize int64
 }
+
+func metadataBudget(src format.Source) int64 { return 8*src.Size + 1<<20 }
 
 // eachDirectory visits the chain of directories, of which there is one for each image.
 func eachDirectory(src format.Source, visit func(*directory) error) error {
@@ -24,7 +31,7 @@ func eachDirectory(src format.Source, visit func(*directory) error) error {
 	if err != nil {
 		return err
 	}
-	f := &parser{Source: src, bigEndian: head[0] == 'M', word: 4, budget: 8*src.Size + 1<<20}
+	f := &parser{Source: src, bigEndian: head[0] == 'M', word: 4, budget: metadataBudget(src)}
 	if f.uint(head[2:]) == '+' {
 		f.word = 8
 	}
@@ -61,20 +68,20 @@ func directoryCountSize(word int64) int64 {
 
 func (f *parser) readDirectory(offset int64) (*directory, error) {
 	countSize, entrySize := directoryCountSize(f.word), 4+2*f.word
-	count, err := f.metadata("a TIFF directory", offset, countSize)
+	// Most directories are as long as the one before, which saves a read.
+	b, err := f.metadata("a TIFF directory", offset, max(countSize, min(f.usualSize, f.Size-offset)))
 	if err != nil {
 		return nil, err
 	}
-	b, err := f.metadata("a TIFF directory", offset+countSize, f.uint(count)*entrySize+f.word)
-	if err != nil {
-		return nil, err
+	size := countSize + f.uint(b[:countSize])*entrySize + f.word
+	if size > int64(len(b)) {
+		if b, err = f.metadata("a TIFF directory", offset, size); err != nil {
+			return nil, err
+		}
 	}
-	d := &directory{file: f, offset: offset, fields: map[tag]field{}}
-	for ; int64(len(b)) > f.word; b = b[entrySize:] {
-		d.fields[tag(f.uint(b[:2]))] = field{f.uint(b[2:4]), f.uint(b[4:][:f.word]), b[4+f.word : entrySize]}
-	}
-	d.next = f.uint(b)
-	return d, nil
+	b, f.usualSize = b[countSize:size], size
+	end := int64(len(b)) - f.word
+	return &directory{file: f, offset: offset, entries: b[:end], next: f.uint(b[end:])}, nil
 }
 
 func (f *parser) metadata(what string, offset, n int64) ([]byte, error) {
@@ -100,11 +107,11 @@ func (f *parser) uint(b []byte) int64 {
 
 // A directory describes one image. Its methods keep their first error in err, and return defaults.
 type directory struct {
-	file   *parser
-	fields map[tag]field
-	offset int64
-	next   int64
-	err    error
+	file    *parser
+	entries []byte // as they are stored, since a stack can have a million directories
+	offset  int64
+	next    int64
+	err     error
 }
 
 type field struct {
@@ -121,13 +128,36 @@ func (d *directory) fail(message string, args ...any) {
 	}
 }
 
-func (d *directory) has(t tag) bool { return d.fields[t].count > 0 }
+// fields gives those that have a tag, of which there should be at most one.
+func (d *directory) fields(t tag) iter.Seq[field] {
+	return func(yield func(field) bool) {
+		f, wanted := d.file, uint16(t)
+		if f.bigEndian {
+			wanted = bits.ReverseBytes16(wanted)
+		}
+		for b := d.entries; len(b) > 0; b = b[4+2*f.word:] {
+			if le.Uint16(b) == wanted && !yield(field{f.uint(b[2:4]), f.uint(b[4:][:f.word]), b[4+f.word:][:f.word]}) {
+				return
+			}
+		}
+	}
+}
+
+func (d *directory) field(t tag) (last field) {
+	for f := range d.fields(t) {
+		last = f
+	}
+	return last
+}
+
+func (d *directory) has(t tag) bool { return d.field(t).count > 0 }
 
 // raw returns the bytes of a field, and the size of each value in it.
-func (d *directory) raw(t tag) (b []byte, size int64) {
-	f := d.fields[t]
+func (d *directory) raw(t tag) (b []byte, size int64) { return d.bytesOf(t, d.field(t)) }
+
+func (d *directory) bytesOf(t tag, f field) (b []byte, size int64) {
 	size, ok := fieldSizes[f.kind]
-	if !d.has(t) || d.err != nil {
+	if f.count == 0 || d.err != nil {
 		return nil, 1
 	}
 	if !ok {
@@ -146,6 +176,17 @@ func (d *directory) text(t tag) string {
 	return string(b)
 }
 
+// descriptions gives the start of each, up to a number of bytes. It passes over one that is not text.
+func (d *directory) descriptions(most int64) (all []string) {
+	for f := range d.fields(tagDescription) {
+		if f.count = min(f.count, most); fieldSizes[f.kind] == 1 {
+			b, _ := d.bytesOf(tagDescription, f)
+			all = append(all, string(b))
+		}
+	}
+	return all
+}
+
 func (d *directory) numbers(t tag) []int64 {
 	b, size := d.raw(t)
 	values := make([]int64, int64(len(b))/size)
@@ -157,15 +198,15 @@ func (d *directory) numbers(t tag) []int64 {
 
 // number returns a field that has one value, or the same one for every sample.
 func (d *directory) number(t tag, otherwise int) int {
-	values := d.numbers(t)
-	if len(values) == 0 {
+	b, size := d.raw(t)
+	if len(b) == 0 {
 		return otherwise
 	}
-	for _, v := range values {
-		if v != values[0] || v > math.MaxUint32 {
-			d.fail("TIFF tag %d has the unsupported value %v", t, values[:min(len(values), 8)])
-			return otherwise
-		}
+	value := d.file.uint(b[:size])
+	if value > math.MaxUint32 || !bytes.Equal(b[size:], b[:int64(len(b))-size]) {
+		values := d.numbers(t)
+		d.fail("TIFF tag %d has the unsupported value %v", t, values[:min(len(values), 8)])
+		return otherwise
 	}
-	return int(values[0])
+	return int(value)
 }

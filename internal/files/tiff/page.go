@@ -28,10 +28,12 @@ type page struct {
 	blockSamples int // in a pixel of a block: all of them, or one where each has its own plane
 	blocks       []block
 	minStored    int64 // the fewest bytes of file that could hold the blocks
-	unlisted     int   // pages stored straight after this one, without directories
+	sparse       bool
+	filler       [16]byte // the little-endian element that a sparse page has where it has no tile
 }
 
-func parsePage(d *directory) (*page, error) {
+// parsePage ignores a palette if the values are counts.
+func parsePage(d *directory, counts bool) (*page, error) {
 	p := &page{
 		width:        d.number(tagWidth, 0),
 		height:       d.number(tagHeight, 0),
@@ -42,6 +44,10 @@ func parsePage(d *directory) (*page, error) {
 		photometric:  d.number(tagPhotometric, blackIsZero),
 		reversedBits: d.number(tagFillOrder, 1) == lowestBitFirst,
 		predictor:    d.number(tagPredictor, noPredictor),
+	}
+	// Nobody picks among more than 256 colours, so a longer table is a measurement's colour scale.
+	if p.photometric == paletted && (counts || p.bits > 8) {
+		p.photometric = blackIsZero
 	}
 	for _, step := range []func(*directory){p.checkSize, p.parseSamples, p.parseColours, p.checkEncoding, p.parseBlocks} {
 		step(d)
@@ -54,7 +60,11 @@ func parsePage(d *directory) (*page, error) {
 
 func (p *page) shape() []int { return format.ImageShape(p.height, p.width, p.channels) }
 
-func (p *page) elements() int { return p.height * p.width * p.channels }
+// planar reports whether each colour has blocks of its own.
+func (p *page) planar() bool { return p.blockSamples != p.samples }
+
+// blockChannels is the number of channels that a block gives.
+func (p *page) blockChannels() int { return p.channels * p.blockSamples / p.samples }
 
 // packed reports whether samples can straddle bytes.
 func (p *page) packed() bool { return p.bits%8 != 0 }

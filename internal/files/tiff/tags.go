@@ -30,6 +30,7 @@ const (
 	tagJPEGTables      tag = 347
 	tagImageDepth      tag = 32997
 	tagMetaMorphPlanes tag = 33629 // has one value for each plane
+	tagNoData          tag = 42113
 )
 
 // Bits of tagSubfileType.

@@ -33,7 +33,7 @@ func grey(height, width, bits int, extra tags, blocks ...[]byte) testPage {
 
 func tiff(pages ...testPage) []byte { return buildTIFF(le, false, pages...) }
 
-// buildTIFF gives each page 512 bytes for its directory and long fields, followed by its blocks.
+// buildTIFF gives each page 512 bytes for its directory and long fields, and room for its description, followed by its blocks.
 func buildTIFF(order binary.ByteOrder, big bool, pages ...testPage) []byte {
 	word := func(n int) []byte { return filetest.Pack(order, uint32(n)) }
 	count := func(n int) []byte { return filetest.Pack(order, uint16(n)) }
@@ -45,7 +45,8 @@ func buildTIFF(order binary.ByteOrder, big bool, pages ...testPage) []byte {
 	file = slices.Concat(map[binary.ByteOrder][]byte{le: []byte("II"), be: []byte("MM")}[order], file)
 
 	for i, p := range pages {
-		fields, longStart, blockStart := tags{}, len(file)+320, len(file)+512
+		description, _ := p.tags[tagDescription].(string)
+		fields, longStart, blockStart := tags{}, len(file)+320, len(file)+512+len(description)
 		end := blockStart
 		var offsets, sizes []int
 		for _, b := range p.blocks {
@@ -154,11 +155,30 @@ var goodTIFF = map[string]filetest.Good{
 	"part of an ImageJ stack": {
 		tiff(grey(1, 2, 8, tags{tagDescription: "ImageJ=1.54\nimages=9\n"}, []byte{1, 2}), grey(1, 2, 8, nil, []byte{3, 4})), twoPages,
 	},
-	"MetaMorph stack": {unlisted(tags{tagMetaMorphPlanes: []int{0, 0}}), twoPages},
+	"16-bit counts with a palette": {
+		tiff(grey(1, 1, 16, tags{tagPhotometric: paletted}, []byte{1, 2})), filetest.ArrayOf(dtype.Uint16, []int{1, 1}, []uint16{0x201}),
+	},
+	"ImageJ's counts with a palette": {
+		tiff(grey(1, 2, 8, tags{tagPhotometric: paletted, tagDescription: "ImageJ=1.54\n"}, []byte{1, 2}), grey(1, 2, 8, tags{tagPhotometric: paletted}, []byte{3, 4})),
+		twoPages,
+	},
+	"OME's counts with a palette": {
+		tiff(grey(1, 2, 8, tags{tagPhotometric: paletted, tagDescription: "<OME></OME>"}, []byte{1, 2})), filetest.BytesOf([]int{1, 2}, 1, 2),
+	},
+	"sparse tiles":           {sparse(nil), filetest.BytesOf([]int{1, 3}, 0, 0, 7)},
+	"sparse tiles from GDAL": {sparse(tags{tagNoData: "255\x00"}), filetest.BytesOf([]int{1, 3}, 255, 255, 7)},
+	"MetaMorph stack":        {unlisted(tags{tagMetaMorphPlanes: []int{0, 0}}), twoPages},
 }
 
 func unlisted(declaration tags) []byte {
 	return append(tiff(grey(1, 2, 8, declaration, []byte{1, 2})), 3, 4)
+}
+
+func sparse(extra tags) []byte {
+	const firstBlock = 8 + 512
+	p := grey(1, 3, 8, tags{tagTileWidth: 2, tagTileHeight: 1, tagTileOffsets: []int{0, firstBlock}, tagTileByteCounts: []int{0, 2}}, []byte{7, 9})
+	maps.Copy(p.tags, extra)
+	return tiff(p)
 }
 
 func looped() []byte {
@@ -199,6 +219,8 @@ var badTIFF = map[string]filetest.Bad{
 	"short block":          {tiff(grey(2, 2, 8, tags{tagCompression: 8}, filetest.Deflated([]byte{1, 2, 3}))), "truncated or corrupt"},
 	"bad checksum":         {filetest.WithLastByteChanged(tiff(grey(1, 1, 8, tags{tagCompression: 8}, filetest.Deflated([]byte{1})))), "checksum"},
 	"old LZW":              {tiff(grey(1, 1, 8, tags{tagCompression: 5}, []byte{0, 1, 0})), "before TIFF 6"},
+	"unwritten strip":      {tiff(grey(1, 1, 8, tags{tagStripOffsets: 0, tagStripByteCounts: 0})), "of 0 bytes cannot hold"},
+	"filler out of range":  {sparse(tags{tagNoData: "-1"}), `"-1" for missing TIFF tiles`},
 	"missing pages":        {tiff(grey(1, 1, 8, tags{tagDescription: "ImageJ=\nimages=3"}, []byte{1})), "stack of 3 pages"},
 	"strips that share their bytes": {
 		tiff(grey(3, 500, 8, tags{tagRowsPerStrip: 1, tagStripOffsets: []int{0, 0, 0}, tagStripByteCounts: []int{500, 500, 500}})),
@@ -243,11 +265,11 @@ func TestImageJStackOver4GiBHasItsShapeWithoutBeingRead(t *testing.T) {
 	const pages, pageSize = 700, 2 * 2048 * 2048
 	start := buildTIFF(be, false, grey(2048, 2048, 16, tags{tagDescription: "ImageJ=1.54\nimages=700\n", tagStripByteCounts: pageSize}, nil))
 	size := int64(len(start) + pages*pageSize)
-	s, err := describe(format.Source{ReaderAt: sparseFile(start), Size: size})
+	s, err := describeStack(format.Source{ReaderAt: sparseFile(start), Size: size})
 	filetest.Must(t, err)
 	if s.DType != dtype.Uint16 || !slices.Equal(s.Shape, []int{pages, 2048, 2048}) {
 		t.Errorf("got %v %v", s.DType, s.Shape)
 	}
-	_, err = describe(format.Source{ReaderAt: sparseFile(start), Size: size - 1})
+	_, err = describeStack(format.Source{ReaderAt: sparseFile(start), Size: size - 1})
 	filetest.WantError(t, err, "truncated", "700 pages")
 }
