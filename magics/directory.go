@@ -8,12 +8,13 @@ import (
 	"path/filepath"
 	"strings"
 
+	"gokernel/internal/files"
 	"gokernel/internal/frontend/screen"
 	"gokernel/interp"
 )
 
 func (s *Shell) cd(c call) (screen.Bundle, error) {
-	target := withHome(unquoted(cmp.Or(strings.TrimSpace(withoutComment(" "+c.text)), "~")))
+	target := files.ExpandHome(unquoted(cmp.Or(strings.TrimSpace(withoutComment(" "+c.text)), "~")))
 	if target == "-" {
 		if target = s.previousDirectory; target == "" {
 			return nil, errors.New("there is no previous directory")
@@ -43,21 +44,13 @@ func (s *Shell) pwd(args []string) error {
 	return err
 }
 
-// withHome expands a leading ~.
-func withHome(path string) string {
-	if home, err := os.UserHomeDir(); err == nil && (path == "~" || strings.HasPrefix(path, "~/")) {
-		return home + path[1:]
-	}
-	return path
-}
-
 // directoriesBeside lists the directories in the folder that a half-typed path is in.
 func directoriesBeside(typed string) (completions []interp.Completion) {
 	folder, name := filepath.Split(typed)
-	entries, _ := os.ReadDir(withHome(folder) + ".") // a folder that cannot be read offers nothing
+	entries, _ := os.ReadDir(files.ExpandHome(folder) + ".") // a folder that cannot be read offers nothing
 	for _, entry := range entries {
 		path := folder + entry.Name()
-		if info, err := os.Stat(withHome(path)); err == nil && info.IsDir() && (name != "" || entry.Name()[0] != '.') {
+		if info, err := os.Stat(files.ExpandHome(path)); err == nil && info.IsDir() && (name != "" || entry.Name()[0] != '.') {
 			completions = append(completions, interp.Completion{Text: path + "/", Kind: "path"})
 		}
 	}

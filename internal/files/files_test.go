@@ -62,7 +62,8 @@ func TestReadErrorsNameThePathAndCause(t *testing.T) {
 
 	for content, want := range map[string]string{
 		"":                 "the file is empty",
-		"1,2,3\n":          "unknown",
+		"\x01\x02\x03":     "unknown",
+		"some words\n":     "no row of only numbers",
 		"\xff\xd8\xff\xe0": "JPEG image ends too soon",
 		"\x93NUMPY":        "truncated",
 	} {

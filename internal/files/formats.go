@@ -3,16 +3,18 @@ package files
 import (
 	"errors"
 
+	"gokernel/internal/files/bmp"
 	"gokernel/internal/files/format"
 	"gokernel/internal/files/jpeg"
 	"gokernel/internal/files/mat"
 	"gokernel/internal/files/npy"
 	"gokernel/internal/files/png"
+	"gokernel/internal/files/text"
 	"gokernel/internal/files/tiff"
 )
 
 // formats is the one table of formats, in the order in which messages name them.
-var formats = []format.Format{npy.Format{}, npy.Archive{}, mat.Format{}, tiff.Format{}, png.Format{}, jpeg.Format{}, hdf5{}}
+var formats = []format.Format{npy.Format{}, npy.Archive{}, mat.Format{}, tiff.Format{}, png.Format{}, jpeg.Format{}, bmp.Format{}, text.Format{}, hdf5{}}
 
 // byExtension returns the formats that implement W.
 func byExtension[W format.Writer]() map[string]W {

@@ -24,8 +24,8 @@ func TestTheSurestFormatReadsAFile(t *testing.T) {
 
 func TestErrorsListTheFormats(t *testing.T) {
 	path := filepath.Join(t.TempDir(), "a.txt")
-	filetest.Must(t, os.WriteFile(path, []byte("text"), 0o600))
+	filetest.Must(t, os.WriteFile(path, []byte("\x01"), 0o600))
 	_, err := readFile(path, "")
-	filetest.WantError(t, err, "those that can be read are .npy, .npz, MAT, TIFF, PNG and JPEG")
-	filetest.WantError(t, Write(path, Array{}), "use one of .npy, .npz, .png, .tif, .tiff")
+	filetest.WantError(t, err, "those that can be read are .npy, .npz, MAT, TIFF, PNG, JPEG, BMP and numbers as text")
+	filetest.WantError(t, Write(path, Array{}), "use one of .csv, .npy, .npz, .png, .tif, .tiff")
 }

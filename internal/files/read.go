@@ -4,6 +4,7 @@ import (
 	"errors"
 	"io/fs"
 	"os"
+	"path/filepath"
 
 	"gokernel/internal/files/format"
 )
@@ -13,8 +14,10 @@ type Stored = format.Stored
 
 // File is a file that is open for reading.
 type File struct {
+	path     string // as the caller gave it
 	file     *os.File
 	entries  []format.Entry
+	index    map[string]int // of the last entry with each name
 	releases []func()
 }
 
@@ -22,50 +25,50 @@ type File struct {
 //
 // poll is called before each read, from any goroutine. To interrupt, it may end the goroutine that called Open.
 func Open(path string, poll func()) (*File, error) {
-	f, err := open(path, poll)
+	f, err := open(path, format.Source{Poll: poll})
 	return f, withPath("read", path, err)
 }
 
-func open(path string, poll func()) (*File, error) {
-	// Opening a pipe would wait for a writer, so check first.
-	if info, err := os.Stat(path); err == nil && !info.Mode().IsRegular() {
-		return nil, errors.New("it is not a regular file")
-	}
-	file, err := os.Open(path)
+func open(path string, source format.Source) (*File, error) {
+	file, err := os.OpenFile(ExpandHome(path), format.ReadFlags, 0)
 	if err != nil {
 		return nil, err
 	}
-	f := &File{file: file}
-	listed := false
+	f := &File{path: path, file: file}
 	defer func() { // also when poll ends the goroutine
-		if !listed {
+		if f.index == nil {
 			_ = f.Close()
 		}
 	}()
-	info, err := file.Stat()
+	source.Path, source.OnClose = resolved(file.Name()), f.onClose
+	source, err = source.Over(file)
 	if err != nil {
 		return nil, err
 	}
-	source := format.Source{ReaderAt: polled{file, poll}, Size: info.Size(), Path: path, Poll: poll, OnClose: f.onClose}
 	f.entries, err = format.List(source, formats...)
 	if err != nil {
 		return nil, err
 	}
-	listed = true
+	f.index = make(map[string]int, len(f.entries))
+	for i, e := range f.entries {
+		f.index[e.Name] = i
+	}
 	return f, nil
 }
 
+// resolved is a path that leads to the same file from any working directory, if there is one.
+func resolved(path string) string {
+	absolute := path
+	if folder, err := os.Getwd(); err == nil && !filepath.IsAbs(path) {
+		absolute = folder + "/" + path // Join would take .. to undo a link
+	}
+	if target, err := filepath.EvalSymlinks(absolute); err == nil {
+		return target
+	}
+	return path
+}
+
 func (f *File) onClose(release func()) { f.releases = append(f.releases, release) }
-
-type polled struct {
-	file *os.File
-	poll func()
-}
-
-func (p polled) ReadAt(b []byte, offset int64) (int, error) {
-	p.poll()
-	return p.file.ReadAt(b, offset)
-}
 
 // Close closes the file, after which nothing can be decoded.
 func (f *File) Close() error {
@@ -87,11 +90,18 @@ func (f *File) Names() []string {
 
 // Find reads the header of the array with that name or, if the name is empty, of the only numeric one.
 func (f *File) Find(name string) (Stored, error) {
-	s, err := format.Find(f.entries, name)
-	if err != nil {
-		return Stored{}, withPath("read", f.file.Name(), err)
+	candidates := f.entries
+	for _, spelling := range format.Spellings(name) {
+		if i, ok := f.index[spelling]; ok {
+			candidates = f.entries[i : i+1]
+			break
+		}
 	}
-	return s.WithErrors(func(err error) error { return withPath("read", f.file.Name(), err) }), nil
+	s, err := format.Find(candidates, name)
+	if err != nil {
+		return Stored{}, withPath("read", f.path, err)
+	}
+	return s.WithErrors(func(err error) error { return withPath("read", f.path, err) }), nil
 }
 
 // withPath puts the caller's path in err, in place of any path that is already there.

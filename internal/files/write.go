@@ -28,7 +28,7 @@ func Write(path string, a Array) error {
 		known := strings.Join(slices.Sorted(maps.Keys(writers)), ", ")
 		return withPath("write", path, fmt.Errorf("the extension %q names no format that can be written; use one of %s", extension(path), known))
 	}
-	return withPath("write", path, atomicfile.Write(path, func(w io.Writer) error {
+	return withPath("write", path, atomicfile.Write(ExpandHome(path), func(w io.Writer) error {
 		if _, err := format.ByteSize(a.DType.Size(), a.Shape); err != nil {
 			return err
 		}
@@ -44,7 +44,7 @@ func WriteArchive(path string, arrays []Named) error {
 		known := strings.Join(slices.Sorted(maps.Keys(writers)), " or ")
 		return withPath("write", path, fmt.Errorf("named arrays need a file that ends in %s", known))
 	}
-	return withPath("write", path, atomicfile.Write(path, func(w io.Writer) error { return writer.WriteArchive(w, arrays) }))
+	return withPath("write", path, atomicfile.Write(ExpandHome(path), func(w io.Writer) error { return writer.WriteArchive(w, arrays) }))
 }
 
 func extension(path string) string { return strings.ToLower(filepath.Ext(path)) }

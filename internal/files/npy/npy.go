@@ -46,7 +46,11 @@ func describe(f format.Source) (format.Stored, error) {
 	if err != nil {
 		return format.Stored{}, err
 	}
-	return format.Stored{DType: layout.Convert.To, Shape: layout.Shape, Decode: func(dst []byte) error { return layout.Decode(dst, r) }}, nil
+	return format.Stored{
+		DType: layout.Convert.To, Shape: layout.Shape,
+		Decode:     func(dst []byte) error { return layout.Decode(dst, r) },
+		DecodePart: func(part []format.Span, dst []byte) error { return layout.Strided().ReadPart(dst, r, part) },
+	}, nil
 }
 
 // ReadHeader consumes all that comes before the elements, and returns how many bytes that was.

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"strings"
+	"sync"
 	"time"
 	"unicode/utf8"
 
@@ -31,7 +32,7 @@ func (Archive) List(f format.Source) ([]format.Entry, error) {
 	if err != nil && !errors.Is(err, zip.ErrInsecurePath) { // no name is used as a path
 		return nil, format.DecodeError("the directory at the end of a .npz", err)
 	}
-	archive.RegisterDecompressor(zip.Deflate, flate.NewReader) // faster than the standard one
+	archive.RegisterDecompressor(zip.Deflate, newInflater)
 	var entries []format.Entry
 	for _, member := range archive.File {
 		if name, ok := strings.CutSuffix(member.Name, ".npy"); ok && name != "" {
@@ -45,13 +46,15 @@ func (Archive) List(f format.Source) ([]format.Entry, error) {
 }
 
 func describeMember(f format.Source, member *zip.File) (format.Stored, error) {
-	if err := checkMember(f, member); err != nil {
+	stored, err := storedBytes(f, member)
+	if err != nil {
 		return format.Stored{}, err
 	}
 	r, err := member.Open()
 	if err != nil {
 		return format.Stored{}, format.DecodeError("its zip header", err)
 	}
+	defer r.Close()
 	layout, start, err := ReadHeader(r)
 	if err != nil {
 		return format.Stored{}, err
@@ -61,32 +64,79 @@ func describeMember(f format.Source, member *zip.File) (format.Stored, error) {
 		return format.Stored{}, fmt.Errorf("the file is truncated or corrupt: an array of shape %v needs %d bytes, but the archive has %d for it",
 			layout.Shape, size, member.UncompressedSize64)
 	}
-	return format.Stored{DType: layout.Convert.To, Shape: layout.Shape, Decode: func(dst []byte) error {
-		if err := layout.Decode(dst, r); err != nil {
+	s := format.Stored{DType: layout.Convert.To, Shape: layout.Shape}
+	// Each stream is read to its end, which verifies its checksum.
+	stream := func(decode func(elements io.ReaderAt) error) error {
+		r, err := member.Open()
+		if err != nil {
+			return format.DecodeError("its zip header", err)
+		}
+		defer r.Close()
+		forward := &forwardReader{r: r, offset: -start}
+		if err := decode(forward); err != nil {
 			return err
 		}
-		return format.Drain(r, "its data", 0)
-	}}, nil
+		return format.Drain(r, "its data", layout.StoredSize()-forward.offset)
+	}
+	s.Decode = func(dst []byte) error {
+		return stream(func(r io.ReaderAt) error { return layout.Decode(dst, io.NewSectionReader(r, 0, layout.StoredSize())) })
+	}
+	s.DecodePart = func(part []format.Span, dst []byte) error {
+		read := func(r io.ReaderAt) error { return layout.Strided().ReadPart(dst, r, part) }
+		if member.Method == zip.Store {
+			return read(io.NewSectionReader(stored, start, layout.StoredSize()))
+		}
+		return stream(read)
+	}
+	return s, nil
 }
 
-// checkMember accepts a member that lies within the file, and is long enough to expand to its size.
-func checkMember(f format.Source, member *zip.File) error {
+// inflaters are reused, since making one takes longer than reading a header.
+var inflaters = sync.Pool{New: func() any { return flate.NewReader(strings.NewReader("")) }} // faster than the standard one
+
+type inflater struct{ io.Reader }
+
+func newInflater(r io.Reader) io.ReadCloser {
+	z := inflaters.Get().(io.Reader)
+	_ = z.(flate.Resetter).Reset(r, nil) // it never fails
+	return inflater{z}
+}
+
+func (z inflater) Close() error {
+	inflaters.Put(z.Reader)
+	return nil
+}
+
+// A forwardReader reads a stream at offsets that never go back.
+type forwardReader struct {
+	r      io.Reader
+	offset int64
+}
+
+func (f *forwardReader) ReadAt(b []byte, offset int64) (int, error) {
+	if _, err := io.CopyN(io.Discard, f.r, offset-f.offset); err != nil {
+		return 0, err
+	}
+	f.offset = offset + int64(len(b))
+	return io.ReadFull(f.r, b)
+}
+
+// storedBytes accepts a member that lies within the file, and is long enough to expand to its size.
+func storedBytes(f format.Source, member *zip.File) (*io.SectionReader, error) {
 	const encrypted = 1
 	ratio, known := map[uint16]uint64{zip.Store: 1, zip.Deflate: format.DeflateRatio}[member.Method]
 	if !known || member.Flags&encrypted != 0 {
-		return fmt.Errorf("it is encrypted, or compressed in an unsupported way (zip method %d); save it with numpy.savez or savez_compressed", member.Method)
+		return nil, fmt.Errorf("it is encrypted, or compressed in an unsupported way (zip method %d); save it with numpy.savez or savez_compressed", member.Method)
 	}
 	offset, err := member.DataOffset()
 	if err != nil {
-		return format.DecodeError("its zip header", err)
+		return nil, format.DecodeError("its zip header", err)
 	}
-	if _, err := f.Section("its data", offset, int64(member.CompressedSize64)); err != nil {
-		return err
+	stored, err := f.Section("its data", offset, int64(member.CompressedSize64))
+	if err == nil && member.UncompressedSize64 > member.CompressedSize64*ratio {
+		return nil, fmt.Errorf("the file is corrupt: %d stored bytes cannot hold the %d that they claim", member.CompressedSize64, member.UncompressedSize64)
 	}
-	if member.UncompressedSize64 > member.CompressedSize64*ratio {
-		return fmt.Errorf("the file is corrupt: %d stored bytes cannot hold the %d that they claim", member.CompressedSize64, member.UncompressedSize64)
-	}
-	return nil
+	return stored, err
 }
 
 // zipEpoch is every member's date, as with NumPy, so that equal arrays give equal files.
