@@ -11,23 +11,41 @@ import (
 	"gokernel/internal/files"
 )
 
-// Load reads a .npy, .npz, MAT (v4 to v7), TIFF, PNG or JPEG file onto the device. The format is known
+// Load reads a .npy, .npz, MAT, TIFF, PNG, JPEG, BMP or CSV file onto the device. The format is known
 // by content, and values are not rescaled. The tensor has the file's type or, if there is no such type,
 // the narrowest that holds it. An image's pages are its first axis, and its colours the last.
 // A name picks an array in a file that has several; without one, the error lists them.
+// As everywhere in this package, a path may start with ~.
 func Load(path string, name ...string) (*Tensor, error) {
 	if len(name) > 1 {
 		return nil, misuse("Load", "it reads one array, and got the names %q", name)
+	}
+	if len(name) == 1 && name[0] != "" {
+		file, err := Open(path)
+		if err != nil {
+			return nil, err
+		}
+		defer file.Close()
+		return file.Read(name[0])
 	}
 	file, err := files.Open(path, engine.Poller())
 	if err != nil {
 		return nil, err
 	}
 	defer file.Close()
-	array, err := file.Find(append(name[:len(name):len(name)], "")[0])
+	array, err := file.Find("")
 	if err != nil {
 		return nil, err
 	}
+	return produce(path, array)
+}
+
+// MustLoad is [Load] that panics with the error, which ends the cell and shows it.
+//
+//gokernel:eager
+func MustLoad(path string, name ...string) *Tensor { return must(Load(path, name...)) }
+
+func produce(path string, array files.Stored) (*Tensor, error) {
 	v, err := engine.Produce(array.DType, array.Shape, array.Decode)
 	if _, namesPath := errors.AsType[*fs.PathError](err); namesPath {
 		return nil, err
@@ -38,7 +56,7 @@ func Load(path string, name ...string) (*Tensor, error) {
 	return wrap(v), nil
 }
 
-// Save writes t, in its own type, as .npy, .npz, TIFF (.tif, .tiff) or .png, according to the path's
+// Save writes t, in its own type, as .npy, .npz, TIFF (.tif, .tiff), .png or .csv, according to the path's
 // extension. Values are not rescaled, so PNG takes only Uint8, Uint16 and Bool. In an image, a last
 // axis of 3 or 4 is colour. The file is replaced whole or not at all.
 //

@@ -6,6 +6,7 @@ import (
 
 	"gokernel/internal/compute/engine"
 	"gokernel/internal/compute/planner"
+	"gokernel/internal/dtype"
 )
 
 // Index selects along one axis in Slice. It is All or Ellipsis, or comes from At, Span or From.
@@ -49,23 +50,27 @@ func (t *Tensor) Slice(indices ...Index) *Tensor {
 
 // selection is the view that some indices select.
 func selection(name string, v *engine.Value, indices []Index) view {
+	return selectionIn(name, v.Type(), v.Shape(), indices)
+}
+
+func selectionIn(name string, d dtype.DType, from []int, indices []Index) view {
 	if at := slices.Index(indices, Ellipsis); at >= 0 {
-		whole := slices.Repeat([]Index{All}, max(len(v.Shape())-len(indices)+1, 0))
+		whole := slices.Repeat([]Index{All}, max(len(from)-len(indices)+1, 0))
 		indices = slices.Concat(indices[:at], whole, indices[at+1:])
 	}
-	if len(indices) > len(v.Shape()) {
-		panic(misuse(name, "%d indices are too many for %s", len(indices), describe(v)))
+	if len(indices) > len(from) {
+		panic(misuse(name, "%d indices are too many for %v%v", len(indices), d, from))
 	}
 	var shape []int
-	axes := make([]planner.Axis, len(v.Shape()))
-	for axis, length := range v.Shape() {
+	axes := make([]planner.Axis, len(from))
+	for axis, length := range from {
 		index := All
 		if axis < len(indices) {
 			index = indices[axis]
 		}
 		if index.single {
 			if index.start < -length || index.start >= length {
-				panic(misuse(name, "index %d is outside axis %d of %s", index.start, axis, describe(v)))
+				panic(misuse(name, "index %d is outside axis %d of %v%v", index.start, axis, d, from))
 			}
 			axes[axis] = planner.Axis{From: planner.Fixed, Start: (index.start + length) % length}
 			continue
@@ -74,7 +79,7 @@ func selection(name string, v *engine.Value, indices []Index) view {
 		axes[axis] = planner.Axis{From: len(shape), Start: start, Step: index.step}
 		shape = append(shape, count)
 	}
-	return view{from: v.Shape(), to: shape, axes: axes}
+	return view{from: from, to: shape, axes: axes}
 }
 
 // resolve gives the first position and the number of positions on an axis of the given length.

@@ -253,6 +253,31 @@ def test_png_and_jpeg(files):
     files.check()
 
 
+def test_bmp(files):
+    for mode in "1", "L", "RGB", "RGBA", "P4", "P256":
+        pictures()[mode].save(files.path(mode), "BMP")
+        files.expect(files.path(mode), as_pillow_reads(files.path(mode)))
+    files.check()
+
+
+def test_text_from_numpy(files):
+    special = np.array([[np.nan, np.inf, -np.inf], [5e-324, -0.0, 1.7e308]])
+    arrays = [noise("f8", 4, 3), noise("f8", 5), noise("f8", 1, 5), noise("c16", 3, 2), special]
+    styles = [
+        {},
+        {"delimiter": ",", "header": "x,y\nin µm", "footer": "end"},
+        {"delimiter": "\t", "newline": "\r\n", "header": "a title\nx y z", "comments": ""},
+        {"delimiter": ";", "encoding": "utf-16"},
+        {"delimiter": ", ", "header": "µm", "comments": "% ", "encoding": "latin1"},
+    ]
+    for (i, array), (k, style) in itertools.product(enumerate(arrays), enumerate(styles)):
+        np.savetxt(files.path(i, k), array, **style)
+        files.expect(files.path(i, k), array.squeeze())
+    loaded = files.load(want[:2] for want in files.wanted)
+    for (_, _, want, _), got in zip(files.wanted, loaded, strict=True):
+        np.testing.assert_array_equal(got, want, strict=True)
+
+
 def test_a_sound_jpeg_that_cannot_be_read_gets_advice(files):
     pictures()["RGB"].save(files.folder / "a.jpg", progressive=True, restart_marker_blocks=2)
     [error] = files.load([("a.jpg", "")])
@@ -286,6 +311,21 @@ def test_numpy_reads_what_is_saved(files):
         assert (both["x"] == 1.5).all() and (both["λ/2"] == 3).all()
 
 
+def test_numpy_reads_a_saved_csv_exactly(files):
+    arrays = [noise(kind, *shape) for kind in OURS for shape in [(), (5,), (3, 4)]]
+    arrays.append(np.array([np.nan, np.inf, -np.inf, 5e-324, 1e22, 3]))
+    arrays.append(np.array([complex(np.nan, -np.inf), complex(-0.0, np.nan), complex(1, np.inf)]))
+    paths, errors = saved(files, arrays, ".csv")
+    assert errors == [None] * len(arrays)
+    for path, array, again in zip(paths, arrays, files.load((p, "") for p in paths), strict=True):
+        widest = {"f": "f8", "c": "c16"}.get(array.dtype.kind, "i8")
+        for got in np.loadtxt(path, widest, delimiter=","), again:
+            assert got.shape == array.shape
+            assert got.astype(widest).tobytes() == array.astype(widest).tobytes() or (
+                repr(got.tolist()) == repr(array.tolist())  # a NaN has many spellings in bytes
+            )
+
+
 def test_tifffile_reads_what_is_saved(files, tifffile):
     shapes = [(1, 1), (7, 9), (3, 7, 9), (7, 9, 1), (7, 9, 3), (2, 7, 9, 4), (2, 1, 3, 7, 9)]
     arrays = [noise(kind, *shape) for kind in OURS for shape in shapes]
@@ -305,7 +345,7 @@ def test_pillow_reads_what_is_saved(files):
         (noise("f4", 4, 4), ".png", "not Float32; save it as .tif or .npy"),
         (noise("u1", 2, 8, 8), ".png", "save a stack as .tif"),
         (noise("f4", 4), ".tif", "Reshape it, or save it as .npy"),
-        (noise("u1", 4, 4), ".jpg", "use one of .npy, .npz, .png, .tif, .tiff"),
+        (noise("u1", 4, 4), ".jpg", "use one of .csv, .npy, .npz, .png, .tif, .tiff"),
     ],
 )
 def test_a_refused_save_says_what_to_do_and_keeps_the_old_file(files, array, extension, advice):
