@@ -41,7 +41,10 @@ func eachLine(f format.Source, visit func(number int, line []byte) error) error 
 		}
 		end := searched + len(rest)
 		if searched = end; len(data) == 0 || !atEOF && end >= len(data)-1 { // a CR may be half of a CRLF
-			return 0, nil, nil
+			if n := len(data); n&(n-1) == 0 { // the buffer may be about to double
+				err = format.CheckMemory(2 * int64(n))
+			}
+			return 0, nil, err
 		}
 		searched = 0
 		if bytes.HasPrefix(data[end:], []byte("\r\n")) {
