@@ -38,22 +38,32 @@ func (p *preamble) add(number int, text []byte) (separator, error) {
 	}
 	best, most := separator(0), 0
 	for _, s := range p.candidates(text) {
-		count := countFields(s, text)
-		if count.filled == 0 {
+		if s.isBlank(text) {
 			return 0, nil
 		}
-		if count.numbers == count.filled && count.numbers > most && !isColumnNumbers(s, text) {
-			best, most = s, count.numbers
+		if n := rowLength(s, text); n > most && !isColumnNumbers(s, text) {
+			best, most = s, n
 		}
 	}
 	if best != 0 {
 		return best, nil
 	}
-	if p.bytes += len(text); len(p.lines) == maxPreambleLines || p.bytes > maxPreambleBytes {
+	p.lines, p.bytes = append(p.lines, line{number, bytes.Clone(text[:min(len(text), maxPreambleBytes)])}), p.bytes+len(text)
+	if len(p.lines) > maxPreambleLines || p.bytes > maxPreambleBytes {
 		return 0, fmt.Errorf("%w (the numbers must start within %d lines and %s)", p.noNumbers(), maxPreambleLines, units.Format(maxPreambleBytes))
 	}
-	p.lines = append(p.lines, line{number, bytes.Clone(text)})
 	return 0, nil
+}
+
+// rowLength is how many numbers a line has, or 0 if it has anything else.
+func rowLength(s separator, text []byte) (n int) {
+	for _, field := range s.fields(text) {
+		if _, ok := parseNumber(field); !ok {
+			return 0
+		}
+		n += min(len(field), 1)
+	}
+	return n
 }
 
 // candidates are the separators that a line has. One with none is a single column, which is taken to be CSV.
@@ -145,10 +155,11 @@ func (p *preamble) noNumbers() error {
 	if len(p.lines) == 0 {
 		return errors.New("it is text with no numbers, only comments and empty lines")
 	}
+	const enough = 1 << 10 // bytes to judge a line by
 	most, cause := 0, fmt.Errorf("line %d is %.60q", p.lines[0].number, p.lines[0].text)
 	for _, l := range p.lines {
 		for _, s := range p.candidates(l.text) {
-			n := countFields(s, l.text).numberLike
+			n := countFields(s, l.text[:min(len(l.text), enough)]).numberLike
 			if n > most {
 				most, cause = n, firstText(s, l)
 			}

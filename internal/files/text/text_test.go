@@ -80,6 +80,7 @@ var badText = map[string]string{
 	"1.5 mm\n2.5\n":               `line 1, column 1: "1.5 mm"`,
 	"１．５\n2.5\n":                  "line 1, column 1",
 	"1 234,5;2,5\n":               `"1 234,5" is not a number`,
+	strings.Repeat("a b,", 5<<20): `line 1 is "a b,a b,`,
 	"# only this\n":               "no numbers",
 	"version 1\nsize 12\n":        `line 1, column 1: "version" is not a number`,
 	"name,x,y\na,1,2\nb,3,4\n":    `line 2, column 1: "a" is not a number`,
