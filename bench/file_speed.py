@@ -1,4 +1,4 @@
-"""Load a large Uint16 stack from each kind of file, beside NumPy, SciPy and tifffile.
+"""Load a large Uint16 stack from each kind of file, beside NumPy, SciPy, tifffile and PyTorch.
 
 Usage: file_speed.py GOKERNEL_BINARY [MIB]
 
@@ -18,6 +18,7 @@ from typing import Any
 import frontend
 import numpy as np
 import tifffile
+import torch
 from scipy.io import loadmat, savemat
 
 MIB = 1 << 20
@@ -29,6 +30,7 @@ KINDS: list[tuple[str, Callable[[Path, Any], object], Callable[[Path], Any]]] = 
     ("stack.npz", np.savez, lambda path: np.load(path)["arr_0"]),
     ("deflated.npz", np.savez_compressed, lambda path: np.load(path)["arr_0"]),
     ("stack.mat", lambda path, x: savemat(path, {"x": x}), lambda path: loadmat(path)["x"]),
+    ("stack.pt", lambda path, x: torch.save(torch.from_numpy(x), path), torch.load),
     ("imagej.tif", partial(tifffile.imwrite, imagej=True, byteorder=">"), tifffile.imread),
     (
         "deflated.tif",

@@ -14,26 +14,61 @@ import (
 	"gokernel/tensor"
 )
 
-// Load gives a model's parameters and buffers the arrays of a .npz file, converted to their types. The names and
-// the shapes must be exactly the model's. An optimiser beside the model takes the settings and the state that Save
-// wrote; if the file has none, it starts afresh, with a warning. After an error everything is as it was.
+// Load gives a model's parameters and buffers the arrays of a file, such as a .npz, a .safetensors or PyTorch's .pt,
+// converted to their types. The names and the shapes must be exactly the model's; for other names there are LoadPrefix and
+// LoadRenamed. An optimiser beside the model takes the settings and the state that Save wrote; if the file has none,
+// it starts afresh, with a warning. After an error everything is as it was.
 //
 //gokernel:mustcheck
 func Load(path string, model any) (err error) {
-	found := survey("Load", model)
+	return load("Load", path, model, func(name string) string { return name })
+}
+
+// LoadPrefix is Load for the arrays whose names start with a prefix, such as "module." or "state_dict.net.", as if
+// they did not have it. Its last dot may be left out. The file's other arrays are passed over.
+//
+//gokernel:mustcheck
+func LoadPrefix(path string, model any, prefix string) error {
+	if prefix != "" && !strings.HasSuffix(prefix, ".") {
+		prefix += "."
+	}
+	return load("LoadPrefix", path, model, func(name string) string {
+		if rest, has := strings.CutPrefix(name, prefix); has {
+			return rest
+		}
+		return ""
+	})
+}
+
+// LoadRenamed is Load for a file whose names are not the model's. For each of the file's names, rename
+// returns the model's, or "" to pass that array over.
+//
+//gokernel:mustcheck
+func LoadRenamed(path string, model any, rename func(name string) string) error {
+	if rename == nil {
+		return misuse("LoadRenamed", "the function is nil")
+	}
+	return load("LoadRenamed", path, model, rename)
+}
+
+func load(op, path string, model any, rename func(string) string) (err error) {
+	found := survey(op, model)
 	found.distinctlyNamed()
 	if err := found.checkEntries(); err != nil {
 		return err
 	}
 	if len(found.optimizers) > 0 && Training() {
-		return misuse("Load", "an optimiser cannot be loaded inside a step")
+		return misuse(op, "an optimiser cannot be loaded inside a step")
 	}
 	file, err := files.Open(path, engine.Poller())
 	if err != nil {
 		return err
 	}
 	defer file.Close()
-	l := &loading{census: found, path: path, file: file, unread: map[string]bool{}}
+	l := &loading{census: found, path: path, file: file, inFile: map[string]string{}, unread: map[string]bool{}}
+	if err := l.nameArrays(rename); err != nil {
+		return err
+	}
 	if err := misuseIn(l.plan); err != nil || l.err != nil {
 		return cmp.Or(err, l.err)
 	}
@@ -52,6 +87,8 @@ type loading struct {
 	*census
 	path    string
 	file    *files.File
+	names   []string          // of the arrays that are not passed over, as the model knows them
+	inFile  map[string]string // the file's name for each of those
 	unread  map[string]bool
 	missing []string
 	err     error // the first; names that differ are reported before it
@@ -75,10 +112,25 @@ type resumedState struct {
 	averages []int // indices of arrays
 }
 
-func (l *loading) plan() {
-	for _, name := range l.file.Names() {
-		l.unread[name] = true
+func (l *loading) nameArrays(rename func(string) string) error {
+	names := l.file.Names()
+	if slices.Equal(names, []string{""}) {
+		return misuse(l.op, "%s does not fit the model: it holds one array without a name", l.path)
 	}
+	for _, stored := range names {
+		name := rename(stored)
+		other, taken := l.inFile[name]
+		if taken && other != stored {
+			return misuse(l.op, "%q and %q in %s would both be named %q", other, stored, l.path, name)
+		}
+		if name != "" && !taken {
+			l.names, l.inFile[name], l.unread[name] = append(l.names, name), stored, true
+		}
+	}
+	return nil
+}
+
+func (l *loading) plan() {
 	for _, p := range l.params {
 		l.wantArray(p.name, p.Param)
 	}
@@ -91,14 +143,14 @@ func (l *loading) plan() {
 		}
 	}
 	if mismatch := l.mismatch(); mismatch != "" {
-		panic(misuse("Load", "%s does not fit the model: %s", l.path, mismatch))
+		panic(misuse(l.op, "%s does not fit the model: %s", l.path, mismatch))
 	}
 }
 
 func (l *loading) resume(o namedOptimizer) resumed {
 	op := o.settings.op
 	if saved := l.text(join(o.name, algorithmName)); saved != op && l.err == nil {
-		panic(misuse("Load", "the optimiser %q is %q in %s, and %q here", o.name, saved, l.path, op))
+		panic(misuse(l.op, "the optimiser %q is %q in %s, and %q here", o.name, saved, l.path, op))
 	}
 	var options []Option
 	for _, usual := range algorithms[op].defaults {
@@ -110,14 +162,14 @@ func (l *loading) resume(o namedOptimizer) resumed {
 	}
 	r := resumed{optimizer: o.Optimizer, states: map[*state]resumedState{}}
 	if err := misuseIn(func() { r.recipe = newRecipe(op, options) }); err != nil {
-		panic(misuse("Load", "the settings of %q in %s are not valid: %v", o.name, l.path, err))
+		panic(misuse(l.op, "the settings of %q in %s are not valid: %v", o.name, l.path, err))
 	}
 	l.readNumbers(join(o.name, rateName), dtype.Float64, &r.rate)
 	for _, s := range l.lockedStatesOf(o) {
 		var steps int64
 		l.readNumbers(join(s.name, stepName), dtype.Int64, &steps)
 		if steps < 0 {
-			l.fail(misuse("Load", "%s is %d in %s", join(s.name, stepName), steps, l.path))
+			l.fail(misuse(l.op, "%s is %d in %s", join(s.name, stepName), steps, l.path))
 		}
 		next := resumedState{param: s.param, steps: int(steps)}
 		if steps > 0 {
@@ -144,7 +196,7 @@ func (l *loading) find(name string) (array files.Stored, ok bool) {
 		return array, false
 	}
 	l.unread[name] = false
-	array, err := l.file.Find(name)
+	array, err := l.file.Find(l.inFile[name])
 	l.fail(err)
 	return array, err == nil
 }
@@ -152,8 +204,8 @@ func (l *loading) find(name string) (array files.Stored, ok bool) {
 // wantArray adds an array that must fit a parameter, and gives its index.
 func (l *loading) wantArray(name string, p *Param) int {
 	a, ok := l.find(name)
-	if old := p.current("Load"); ok && !fits(old, a.Shape, tensor.DType(a.DType)) {
-		l.fail(misuse("Load", "%s is %v%v in %s, and %s in the model", name, a.DType, a.Shape, l.path, describe(old)))
+	if old := p.current(l.op); ok && !fits(old, a.Shape, tensor.DType(a.DType)) {
+		l.fail(misuse(l.op, "%s is %v%v in %s, and %s in the model", l.inFile[name], a.DType, a.Shape, l.path, describe(old)))
 	}
 	l.arrays = append(l.arrays, a)
 	return len(l.arrays) - 1
@@ -167,7 +219,7 @@ func (l *loading) readNumbers(name string, d dtype.DType, into any) {
 	}
 	data := make([]byte, binary.Size(into))
 	if shape := shapeOf(len(data) / d.Size()); a.DType != d || !slices.Equal(a.Shape, shape) {
-		l.fail(misuse("Load", "%s is %v%v in %s, and must be %v%v", name, a.DType, a.Shape, l.path, d, shape))
+		l.fail(misuse(l.op, "%s is %v%v in %s, and must be %v%v", name, a.DType, a.Shape, l.path, d, shape))
 		return
 	}
 	err := a.Decode(data)
@@ -185,33 +237,6 @@ func (l *loading) text(name string) string {
 	return string(text)
 }
 
-// mismatch says how the file's names differ from the model's. PyTorch also writes a count of batches, and a shared
-// parameter under each of its names. An optimiser that is not asked for is passed over, as when a model is only to predict.
-func (l *loading) mismatch() string {
-	names := l.file.Names()
-	if slices.Equal(names, []string{""}) {
-		return "it holds one array without a name, and is not .npz"
-	}
-	passedOver := slices.Clone(l.repeats)
-	for _, name := range names {
-		if optimizer, is := strings.CutSuffix(name, "."+algorithmName); is && l.unread[name] {
-			passedOver = append(passedOver, optimizer)
-		}
-	}
-	extra := slices.DeleteFunc(names, func(name string) bool {
-		return !l.unread[name] || strings.HasSuffix(name, "num_batches_tracked") ||
-			slices.ContainsFunc(passedOver, func(prefix string) bool { return strings.HasPrefix(name+".", prefix+".") })
-	})
-	var problems []string
-	if len(l.missing) > 0 {
-		problems = append(problems, "the file lacks "+some(l.missing))
-	}
-	if len(extra) > 0 {
-		problems = append(problems, "the model lacks "+some(extra))
-	}
-	return strings.Join(problems, ", and ")
-}
-
 // apply reads every array, and then changes the model and its optimisers in one transaction.
 func (l *loading) apply() error {
 	loaded := make([]*tensor.Tensor, len(l.arrays))
@@ -226,7 +251,7 @@ func (l *loading) apply() error {
 	defer mu.Unlock()
 	var c change
 	defer c.discard()
-	c.assign("Load", l.params, func(i int, old *tensor.Tensor) *tensor.Tensor { return like(old, loaded[i]) })
+	c.assign(l.op, l.params, func(i int, old *tensor.Tensor) *tensor.Tensor { return like(old, loaded[i]) })
 	for _, r := range l.resumed {
 		temporarily(func() { r.setAverages(&c, loaded) })
 	}

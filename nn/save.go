@@ -23,9 +23,9 @@ const (
 	stepName      = "step"
 )
 
-// Save writes a model's parameters and buffers to a .npz file, under the names that Params gives. An optimiser
-// beside its model, as in map[string]any{"net": net, "opt": opt} or in a struct, is written with its settings and state.
-// Any other entry of such a map is an error. The file is replaced whole or not at all.
+// Save writes a model's parameters and buffers to a .npz or .safetensors file, under the names that Params gives.
+// An optimiser beside its model, as in map[string]any{"net": net, "opt": opt} or in a struct, is written with its
+// settings and state. Any other entry of such a map is an error. The file is replaced whole or not at all.
 //
 //gokernel:mustcheck
 func Save(path string, model any) (err error) {
@@ -157,9 +157,11 @@ func warnOnce(text string) {
 // mostNames is how many a message lists.
 const mostNames = 5
 
-func some(names []string) string {
-	if len(names) > mostNames {
-		return fmt.Sprintf("%q and %d more", names[:mostNames], len(names)-mostNames)
+func some(names []string) string { return atMost(mostNames, names) }
+
+func atMost(count int, names []string) string {
+	if len(names) > count {
+		return fmt.Sprintf("%q and %d more", names[:count], len(names)-count)
 	}
 	return fmt.Sprintf("%q", names)
 }

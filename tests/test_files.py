@@ -305,7 +305,7 @@ def test_pillow_reads_what_is_saved(files):
         (noise("f4", 4, 4), ".png", "not Float32; save it as .tif or .npy"),
         (noise("u1", 2, 8, 8), ".png", "save a stack as .tif"),
         (noise("f4", 4), ".tif", "Reshape it, or save it as .npy"),
-        (noise("u1", 4, 4), ".jpg", "use one of .npy, .npz, .png, .tif, .tiff"),
+        (noise("u1", 4, 4), ".jpg", "use one of .npy, .npz, .png, .safetensors, .tif, .tiff"),
     ],
 )
 def test_a_refused_save_says_what_to_do_and_keeps_the_old_file(files, array, extension, advice):

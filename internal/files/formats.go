@@ -8,11 +8,13 @@ import (
 	"gokernel/internal/files/mat"
 	"gokernel/internal/files/npy"
 	"gokernel/internal/files/png"
+	"gokernel/internal/files/safetensors"
 	"gokernel/internal/files/tiff"
+	"gokernel/internal/files/torch"
 )
 
 // formats is the one table of formats, in the order in which messages name them.
-var formats = []format.Format{npy.Format{}, npy.Archive{}, mat.Format{}, tiff.Format{}, png.Format{}, jpeg.Format{}, hdf5{}}
+var formats = []format.Format{npy.Format{}, zipArchive{}, safetensors.Format{}, torch.Format{}, mat.Format{}, tiff.Format{}, png.Format{}, jpeg.Format{}, hdf5{}}
 
 // byExtension returns the formats that implement W.
 func byExtension[W format.Writer]() map[string]W {
@@ -36,4 +38,14 @@ func (hdf5) Match(head []byte) format.Match { return format.MatchMagic(head, "\x
 
 func (hdf5) List(format.Source) ([]format.Entry, error) {
 	return nil, errors.New("HDF5 files are not supported; save the array as .npy or TIFF")
+}
+
+// zipArchive is .npz, unless its directory shows that it is PyTorch's.
+type zipArchive struct{ npy.Archive }
+
+func (z zipArchive) List(f format.Source) ([]format.Entry, error) {
+	if torch.IsArchive(f) {
+		return torch.Format{}.List(f)
+	}
+	return z.Archive.List(f)
 }

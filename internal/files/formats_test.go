@@ -26,6 +26,6 @@ func TestErrorsListTheFormats(t *testing.T) {
 	path := filepath.Join(t.TempDir(), "a.txt")
 	filetest.Must(t, os.WriteFile(path, []byte("text"), 0o600))
 	_, err := readFile(path, "")
-	filetest.WantError(t, err, "those that can be read are .npy, .npz, MAT, TIFF, PNG and JPEG")
-	filetest.WantError(t, Write(path, Array{}), "use one of .npy, .npz, .png, .tif, .tiff")
+	filetest.WantError(t, err, "those that can be read are .npy, .npz, safetensors, PyTorch, MAT, TIFF, PNG and JPEG")
+	filetest.WantError(t, Write(path, Array{}), "use one of .npy, .npz, .png, .safetensors, .tif, .tiff")
 }

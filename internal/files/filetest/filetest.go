@@ -43,7 +43,7 @@ func DecodeStored(s format.Stored, err error) (Loaded, error) {
 }
 
 func list(f format.Format, file []byte) ([]format.Entry, error) {
-	return format.List(format.Source{ReaderAt: bytes.NewReader(file), Size: int64(len(file))}, f)
+	return format.List(format.Source{ReaderAt: bytes.NewReader(file), Size: int64(len(file)), Poll: func() {}}, f)
 }
 
 // Decode reads the named array of a file in format f.

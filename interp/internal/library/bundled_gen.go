@@ -84,6 +84,8 @@ var bundled = map[string]compiled{
 			"Linear":          gokernel_nn.Linear,
 			"LinearLayer":     (*gokernel_nn.LinearLayer)(nil),
 			"Load":            gokernel_nn.Load,
+			"LoadPrefix":      gokernel_nn.LoadPrefix,
+			"LoadRenamed":     gokernel_nn.LoadRenamed,
 			"MSE":             gokernel_nn.MSE,
 			"MaxPool2d":       gokernel_nn.MaxPool2d,
 			"MaxPool3d":       gokernel_nn.MaxPool3d,

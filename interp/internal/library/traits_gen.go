@@ -45,6 +45,8 @@ var functionTraits = map[string]Trait{
 	"gokernel/display.YLabel":                 Borrows,
 	"(*gokernel/nn.Optimizer).Step":           Borrows,
 	"gokernel/nn.Load":                        MustCheck,
+	"gokernel/nn.LoadPrefix":                  MustCheck,
+	"gokernel/nn.LoadRenamed":                 MustCheck,
 	"gokernel/nn.Save":                        MustCheck,
 	"(*gokernel/tensor.Error).Error":          Borrows,
 	"(*gokernel/tensor.Tensor).Abs":           Borrows | Lazy,
