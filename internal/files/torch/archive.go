@@ -142,6 +142,9 @@ func (a *archive) unpickle(all *storages) (value any, instructions int, err erro
 	}
 	sum := crc32.NewIEEE()
 	u := newUnpickler(io.TeeReader(r, sum), int64(m.UncompressedSize64), all.resolve)
+	// A real pickle has a few instructions for each compressed byte, so a small file cannot ask for much work.
+	const anyFile, perByte = 1 << 20, 16
+	u.limit = min(u.limit, anyFile+perByte*int(m.CompressedSize64))
 	value = u.load()
 	if u.err == nil {
 		u.fail(format.Drain(u.r, "its pickle", u.left))

@@ -93,15 +93,15 @@ func (n *namer) graph(value any) (*node, error) {
 			if err := n.spend(0); err != nil {
 				return nil, err
 			}
-			switch l.to.(type) {
-			case *object, *storage:
-				if nodes[l.to] == nil {
-					nodes[l.to] = &node{value: l.to}
-					queue = append(queue, nodes[l.to])
-				}
-				to := nodes[l.to]
-				from.children, to.parents = append(from.children, child{l, to}), append(to.parents, from)
+			if !mayLead(l.to) {
+				continue
 			}
+			to := nodes[l.to]
+			if to == nil {
+				to = &node{value: l.to}
+				nodes[l.to], queue = to, append(queue, to)
+			}
+			from.children, to.parents = append(from.children, child{l, to}), append(to.parents, from)
 		}
 	}
 	for ; len(fruitful) > 0; fruitful = fruitful[1:] {
@@ -113,6 +113,24 @@ func (n *namer) graph(value any) (*node, error) {
 		each.children = slices.DeleteFunc(each.children, func(c child) bool { return !c.fruitful })
 	}
 	return root, nil
+}
+
+// mayLead is false of what plainly holds no array: a number, a string, or a short list of those.
+func mayLead(value any) bool {
+	const short = 8
+	o, ok := value.(*object)
+	if ok && o.args == nil && o.state == nil && len(o.items)+len(o.pairs) <= short {
+		return slices.ContainsFunc(o.items, isNode) || slices.ContainsFunc(o.pairs, isNode)
+	}
+	return isNode(value)
+}
+
+func isNode(value any) bool {
+	switch value.(type) {
+	case *object, *storage:
+		return true
+	}
+	return false
 }
 
 // name lists the arrays under a node. A path has a dot before each key.

@@ -60,8 +60,8 @@ func at(items []any, i int) any {
 func (o *object) arg(i int) any { return at(itemsOf(o.args), i) }
 
 const (
-	// mostInstructions is enough for half a million tensors.
-	mostInstructions = 1 << 24
+	// mostInstructions and mostObjects are enough for a quarter of a million tensors.
+	mostInstructions, mostObjects = 1 << 24, 1 << 21
 	// longestName bounds the cost of looking up a name that the pickle repeats by reference.
 	longestName = 1024
 	// Free memory is checked once in checkInterval steps, each of which may take bytesPerStep.
@@ -73,7 +73,9 @@ type unpickler struct {
 	r            *bufio.Reader
 	left         int64 // bytes of the stream
 	persistent   func(id []any) (any, error)
+	limit        int // of instructions
 	instructions int
+	objects      int
 	err          error
 
 	stack []any
@@ -82,7 +84,7 @@ type unpickler struct {
 }
 
 func newUnpickler(r io.Reader, size int64, persistent func(id []any) (any, error)) *unpickler {
-	return &unpickler{r: bufio.NewReader(r), left: size, persistent: persistent}
+	return &unpickler{r: bufio.NewReader(r), left: size, persistent: persistent, limit: mostInstructions}
 }
 
 // load returns the value of the next pickle, which has protocol 2 to 5.
@@ -90,8 +92,8 @@ func (u *unpickler) load() any {
 	u.stack, u.marks, u.memo = nil, nil, map[uint64]any{}
 	for u.err == nil {
 		u.instructions++
-		if u.instructions > mostInstructions {
-			u.fail(fmt.Errorf("its pickle has more than %d instructions, which is the limit; save long lists as tensors", mostInstructions))
+		if u.instructions > u.limit {
+			u.fail(fmt.Errorf("its pickle has more than %d instructions, which is the limit; save long lists as tensors", u.limit))
 		} else if u.instructions%checkInterval == 0 {
 			u.fail(format.CheckMemory(checkInterval*bytesPerStep + 32*int64(len(u.stack)+len(u.memo))))
 		}
@@ -160,19 +162,19 @@ func (u *unpickler) execute(opcode byte) {
 		u.recall(u.unsigned(4))
 
 	case ')': // EMPTY_TUPLE
-		u.push(&object{class: tupleClass})
+		u.pushNew(&object{class: tupleClass})
 	case 0x85, 0x86, 0x87: // TUPLE1, TUPLE2, TUPLE3
-		u.push(&object{class: tupleClass, items: u.popLast(int(opcode - 0x84))})
+		u.pushNew(&object{class: tupleClass, items: u.popLast(int(opcode - 0x84))})
 	case 't': // TUPLE
-		u.push(&object{class: tupleClass, items: u.popMarked()})
+		u.pushNew(&object{class: tupleClass, items: u.popMarked()})
 	case ']': // EMPTY_LIST
-		u.push(&object{class: listClass})
+		u.pushNew(&object{class: listClass})
 	case '}': // EMPTY_DICT
-		u.push(&object{class: dictClass})
+		u.pushNew(&object{class: dictClass})
 	case 0x8f: // EMPTY_SET
-		u.push(&object{class: setClass})
+		u.pushNew(&object{class: setClass})
 	case 0x91: // FROZENSET
-		u.push(&object{class: setClass, items: u.popMarked()})
+		u.pushNew(&object{class: setClass, items: u.popMarked()})
 	case 'a': // APPEND
 		u.addItems(u.popLast(1))
 	case 'e', 0x90: // APPENDS, ADDITEMS
@@ -189,13 +191,13 @@ func (u *unpickler) execute(opcode byte) {
 		u.pushGlobal(names[0], names[1])
 	case 'R', 0x81: // REDUCE, NEWOBJ
 		call := u.popLast(2)
-		u.push(called(call[0], call[1]))
+		u.pushNew(called(call[0], call[1]))
 	case 0x92: // NEWOBJ_EX
 		call := u.popLast(3)
-		u.push(called(call[0], call[1]))
+		u.pushNew(called(call[0], call[1]))
 	case 'o': // OBJ, for the old classes of Python 2
 		call := u.popMarked()
-		u.push(called(at(call, 0), &object{class: tupleClass, items: call[min(1, len(call)):]}))
+		u.pushNew(called(at(call, 0), &object{class: tupleClass, items: call[min(1, len(call)):]}))
 	case 'b': // BUILD
 		state := u.pop()
 		u.mutable().state = state
@@ -291,6 +293,14 @@ func (u *unpickler) line() string {
 }
 
 func (u *unpickler) push(v any) { u.stack = append(u.stack, v) }
+
+func (u *unpickler) pushNew(o *object) {
+	u.objects++
+	if u.objects > mostObjects {
+		u.fail(fmt.Errorf("its pickle has more than %d objects, which is the limit; save long lists as tensors", mostObjects))
+	}
+	u.push(o)
+}
 
 func (u *unpickler) pushGlobal(module, name any) {
 	m, isModule := module.(string)

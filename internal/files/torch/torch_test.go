@@ -126,10 +126,13 @@ func TestNamesFromPython2(t *testing.T) {
 }
 
 func TestALongPickleIsRefused(t *testing.T) {
-	u := newUnpickler(strings.NewReader(pickle("N0N")), 6, nil)
-	u.instructions = mostInstructions - 2
+	_, err := filetest.Decode(Format{}, lying(strings.Repeat("N0", 1<<20), zip.Deflate, "", nil), "")
+	filetest.WantError(t, err, "instructions, which is the limit")
+
+	u := newUnpickler(strings.NewReader(pickle("]]")), 5, nil)
+	u.objects = mostObjects - 1
 	u.load()
-	filetest.WantError(t, u.err, "instructions, which is the limit")
+	filetest.WantError(t, u.err, "objects, which is the limit")
 }
 
 func TestWhoseArchiveItIs(t *testing.T) {
