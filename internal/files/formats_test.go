@@ -26,6 +26,6 @@ func TestErrorsListTheFormats(t *testing.T) {
 	path := filepath.Join(t.TempDir(), "a.txt")
 	filetest.Must(t, os.WriteFile(path, []byte("\x01"), 0o600))
 	_, err := readFile(path, "")
-	filetest.WantError(t, err, "those that can be read are .npy, .npz, MAT, TIFF, PNG, JPEG, BMP and numbers as text")
-	filetest.WantError(t, Write(path, Array{}), "use one of .csv, .npy, .npz, .png, .tif, .tiff")
+	filetest.WantError(t, err, "those that can be read are .npy, .npz, safetensors, PyTorch, MAT, TIFF, PNG, JPEG, BMP and numbers as text")
+	filetest.WantError(t, Write(path, Array{}), "use one of .csv, .npy, .npz, .png, .safetensors, .tif, .tiff")
 }
