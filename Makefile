@@ -30,11 +30,14 @@ lab: build
 test: build
 	-scripts/install-tools.sh cuda12 # without conda, the tests that need it skip
 	$(go_test) ./...
-	scripts/with-tools.sh test python -m pytest tests
+	scripts/with-tools.sh test python -m pytest $(PYTEST_FLAGS) tests
 
-# Run the engine's and the interpreter's tests under the race detector.
+# Run the engine's tests under the race detector, and those of the interpreter that use several goroutines.
+# All of the interpreter's take half an hour there: make race RACE_TESTS=.
+RACE_TESTS := Goroutine|Interrupt|Lock|Pulled|Checkpoint|BySpilling
 race:
-	$(go_test) -race ./interp ./internal/compute/... ./internal/memory/... ./tensor ./nn
+	$(go_test) -race ./internal/compute/engine ./internal/memory/...
+	$(go_test) -race -timeout 1h -run '$(RACE_TESTS)' ./interp ./tensor ./nn
 
 # Check that go generate would change nothing.
 check-generated:

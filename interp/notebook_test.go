@@ -5,11 +5,13 @@ import (
 	"errors"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
 	"gokernel/internal/compute/engine"
 	"gokernel/interp"
+	"gokernel/interp/internal/rt"
 )
 
 // A session is a notebook that numbers its cells, and fails its test when one surprises it.
@@ -31,7 +33,22 @@ func newSession(t testing.TB) *session {
 	}
 	t.Cleanup(func() { _ = engine.Current().SetLimit(0) })
 	t.Cleanup(notebook.Close) // or each collection would take longer than the last
+	older := goroutineNumbers()
+	t.Cleanup(func() { // they would keep the notebook, and make later tests' cells end with a collection
+		if left := slices.DeleteFunc(goroutineNumbers(), func(n int) bool { return slices.Contains(older, n) }); len(left) > 0 {
+			notebook.StopGoroutines(left)
+		}
+	})
 	return &session{Notebook: notebook, t: t}
+}
+
+func goroutineNumbers() (numbers []int) {
+	rt.Inspect(func() {
+		for _, g := range rt.Goroutines() {
+			numbers = append(numbers, g.Number)
+		}
+	})
+	return numbers
 }
 
 func (s *session) try(code string, interrupts <-chan struct{}) (result string, failure *interp.Error) {

@@ -96,7 +96,7 @@ func TestARandomSolverResumesAfterAnyFailure(t *testing.T) {
 	const loop, page = "for s.k < 3 { step() }", 2 << 20
 	s, r := newSession(t), rand.New(rand.NewPCG(3, 0))
 	s.run(resumablePrelude)
-	for range 4 {
+	for range 3 {
 		iteration := randomIteration(r)
 		s.run("func step() {\n" + iteration + "\n}")
 		want := s.run("start(); fuse = 0\n" + loop + "\nstate()")

@@ -24,7 +24,7 @@ lab)
 test)
 	packages=(
 		jupyter_client jupyter_console jupyter_kernel_test jupyterlab nbclient nbconvert nbformat
-		numpy pexpect pillow pyte pytest scipy selenium tifffile
+		numpy pexpect pillow pyte pytest pytest-xdist scipy selenium tifffile
 	)
 	conda_extras=("python=$python_version" pytorch-cpu)
 	if [[ $(uname) == Linux ]]; then
