@@ -52,7 +52,7 @@ lint:
 bench-kernel: build
 	scripts/with-tools.sh bench python bench/kernel_speed.py bin/gokernel
 
-# Time the solvers beside PyTorch. The python3 on PATH needs jupyter_client and a CUDA build of PyTorch.
+# Time the solvers beside PyTorch and JAX. The python3 on PATH needs jupyter_client and CUDA builds of both.
 bench: build
 	python3 bench/solver_speed.py
 
@@ -60,6 +60,6 @@ bench: build
 bench-networks: build
 	python3 bench/network_speed.py
 
-# Time the solvers on the CPU, beside NumPy.
+# Time the solvers on the CPU, beside eager PyTorch.
 bench-cpu: build
-	scripts/with-tools.sh bench python bench/solver_speed.py --cpu
+	scripts/with-tools.sh test python bench/solver_speed.py --cpu

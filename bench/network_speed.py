@@ -39,6 +39,7 @@ def as_cell(kernel: Frontend, name: str, side: int, tf32: bool) -> Callable[[], 
         if err = errors.Join(err, nn.Load("weights.npz", net)); err != nil { panic(err) }""")
 
     def run() -> Round:
+        time.sleep(0.25)  # PyTorch's idle threads spin for 200 ms
         seconds, peak, loss = kernel.evaluate(f"""
             gpumem.ResetPeak()
             var loss *tensor.Tensor

@@ -1,5 +1,7 @@
-"""Ways to run one solver on one data set: as a cell, in PyTorch, and in NumPy."""
+"""Ways to run one solver on one data set: as a cell, in PyTorch, and in JAX."""
 
+import copy
+import os
 import re
 import time
 from collections.abc import Callable
@@ -9,14 +11,15 @@ from typing import Any
 
 import numpy as np
 from frontend import Frontend
-from twins import Array, Library, Solver, momenta
+from libraries import Array, Jax, PyTorch
+from twins import Solver, momenta
 
 CELLS = Path(__file__).parent / "cells"
 
 
 @dataclass(frozen=True)
 class Problem:
-    folder: Path  # with f.npy and psf.npy
+    folder: Path  # with a .npy file for each array
     n: int
     iterations: int
 
@@ -48,7 +51,7 @@ def as_cell(kernel: Frontend, name: str, problem: Problem) -> Runner:
             gpumem.ResetPeak()
             start := time.Now()
             {loop}
-            {result}.Slice(tensor.At(0), tensor.At(0)).Item() // waits for the device
+            {result}.Flatten().Slice(tensor.At(0)).Real().Item() // waits for the device
             fmt.Sprint(time.Since(start).Seconds(), gpumem.Peak())""").split()
         kernel.evaluate(f"tensor.Save(`{saved}`, {result})")
         variables = re.findall(r"^var +(\w+)", kernel.evaluate("%who"), re.MULTILINE)
@@ -58,59 +61,63 @@ def as_cell(kernel: Frontend, name: str, problem: Problem) -> Runner:
     return run
 
 
-def in_pytorch(solver: type[Solver], problem: Problem, compiled: bool) -> Runner:
+def in_pytorch(solver: type[Solver], problem: Problem, device: str, compiled: bool) -> Runner:
     import torch
 
-    def dot(a: Array, b: Array) -> Array:
-        # The compiler fuses a sum with its neighbours, while eager mode has one kernel for a dot.
-        return (a * b).sum() if compiled else torch.dot(a.view(-1), b.view(-1))
-
-    fft = torch.fft
-    library = Library(
-        torch.zeros_like, torch.roll, torch.sqrt, torch.clamp_min, dot, fft.rfft2, fft.irfft2
-    )
+    library, gpu = PyTorch(compiled), device == "cuda"
     factors: Any = momenta(problem.iterations)
     step: Any = solver.step
     if compiled:  # a Python float that changes would be compiled in
-        factors = torch.tensor(factors, device="cuda").unbind()
+        factors = torch.tensor(factors, device=device).unbind()
+        torch.compiler.reset()
         step = torch.compile(step, dynamic=False, fullgraph=True)
 
     def load(name: str) -> Array:
-        return torch.from_numpy(np.load(problem.folder / f"{name}.npy")).cuda()
+        return torch.from_numpy(np.load(problem.folder / f"{name}.npy")).to(device)
 
     def run() -> Run:
-        others = torch.cuda.memory_allocated()
+        others = torch.cuda.memory_allocated() if gpu else 0
         state = solver(library, load)
-        torch.cuda.synchronize()
-        torch.cuda.reset_peak_memory_stats()
+        if gpu:
+            torch.cuda.synchronize()
+            torch.cuda.reset_peak_memory_stats()
         start = time.perf_counter()
         for factor in factors:
             step(state, factor)
-        torch.cuda.synchronize()
+        if gpu:
+            torch.cuda.synchronize()
         seconds = (time.perf_counter() - start) / problem.iterations
-        return Run(seconds, torch.cuda.max_memory_allocated() - others, state.x.cpu().numpy())
+        peak = torch.cuda.max_memory_allocated() - others if gpu else 0
+        return Run(seconds, peak, state.x.cpu().numpy())
 
     return run
 
 
-def in_numpy(solver: type[Solver], problem: Problem) -> Runner:
-    import scipy.fft
+def in_jax(solver: type[Solver], problem: Problem, device: str) -> Runner:
+    """The whole loop is one compiled call."""
+    os.environ["JAX_PLATFORMS"] = device
+    os.environ["XLA_PYTHON_CLIENT_PREALLOCATE"] = "false"  # it shares the GPU
+    import jax
 
-    library = Library(
-        np.zeros_like,
-        np.roll,
-        np.sqrt,
-        np.maximum,
-        np.vdot,
-        lambda a: scipy.fft.rfft2(a, workers=-1),
-        lambda a: scipy.fft.irfft2(a, workers=-1),
-    )
+    jax.config.update("jax_default_matmul_precision", "float32")  # as the others have it
+    first = solver(Jax(), lambda name: jax.device_put(np.load(problem.folder / f"{name}.npy")))
+    arrays = {name: array for name, array in vars(first).items() if name != "library"}
+    factors = jax.numpy.array(momenta(problem.iterations))
+
+    def solve(arrays: dict[str, Array], factors: Array) -> Array:
+        def step(changing: dict[str, Array], factor: Array) -> dict[str, Array]:
+            state = copy.copy(first)
+            vars(state).update(arrays | changing)
+            state.step(factor)
+            return {name: getattr(state, name) for name in changing}
+
+        return first.library.fold(step, {name: arrays[name] for name in first.changing}, factors)
+
+    compiled = jax.jit(solve)
 
     def run() -> Run:
-        state = solver(library, lambda name: np.load(problem.folder / f"{name}.npy"))
         start = time.perf_counter()
-        for factor in momenta(problem.iterations):
-            state.step(factor)
-        return Run((time.perf_counter() - start) / problem.iterations, 0, state.x)
+        x = compiled(arrays, factors)["x"].block_until_ready()
+        return Run((time.perf_counter() - start) / problem.iterations, 0, np.asarray(x))
 
     return run
