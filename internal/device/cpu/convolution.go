@@ -2,14 +2,11 @@ package cpu
 
 import (
 	"context"
+	"iter"
 	"runtime"
-	"sync"
-	"sync/atomic"
-
-	"gonum.org/v1/gonum/blas"
-	"gonum.org/v1/gonum/blas/gonum"
 
 	"gokernel/internal/device"
+	"gokernel/internal/device/vector"
 	"gokernel/internal/dtype"
 )
 
@@ -23,30 +20,28 @@ const (
 
 // Convolve prepares a convolution. A smaller work area means fewer threads.
 func (Backend) Convolve(spec device.Convolution) (device.Step, error) {
-	var impl gonum.Implementation
 	if spec.Type == dtype.Float32 {
-		return convolve(spec, impl.Sgemm), nil
+		return convolve[float32](spec), nil
 	}
-	return convolve(spec, impl.Dgemm), nil
+	return convolve[float64](spec), nil
 }
 
 // A convolver has the lengths of one group's matrices.
-type convolver[T float32 | float64] struct {
+type convolver[T vector.Float] struct {
 	patches[T]
-	product       gemm[T]
 	filters, rows int
 	columns       int
 	// What a task takes of the rows or of the columns.
 	share int
 
-	// Of one launch.
-	ctx                   context.Context
+	// Of one thread of one launch.
+	multiplier[T, T]
 	input, filter, output []T
 }
 
-func convolve[T float32 | float64](spec device.Convolution, product gemm[T]) device.Step {
+func convolve[T vector.Float](spec device.Convolution) device.Step {
 	c := convolver[T]{
-		patches: patches[T]{spec, spec.OutputSize()}, product: product,
+		patches: patches[T]{spec, spec.OutputSize()},
 		filters: spec.Out / spec.Groups, rows: spec.In / spec.Groups * spec.Kernel.Volume(), columns: spec.OutputSize().Volume(),
 	}
 	task, matrices, shared := c.divide()
@@ -56,36 +51,32 @@ func convolve[T float32 | float64](spec device.Convolution, product gemm[T]) dev
 	blockBytes := int64(block * spec.Type.Size())
 	threads := max(min(runtime.GOMAXPROCS(0), tasks, int(spec.MaxWork/blockBytes)), 1)
 	return device.Step{WorkBytes: int64(threads) * blockBytes, Run: func(ctx context.Context, l *device.Launch) error {
-		c := c // so that launches do not share their arrays
-		c.ctx = ctx
 		input, filter, output := spec.Arrange(l.Buffers)
-		c.input = array[T](input, spec.Elements(device.ConvInput))
-		c.filter = array[T](filter, spec.Elements(device.ConvFilter))
-		c.output = array[T](output, spec.Elements(device.ConvOutput))
-		var next atomic.Int64
-		var running sync.WaitGroup
-		for thread := range threads {
-			running.Go(func() {
-				scratch := array[T](l.Work, threads*block)[thread*block:]
-				for i := int(next.Add(1)) - 1; i < tasks && ctx.Err() == nil; i = int(next.Add(1)) - 1 {
-					task(&c, i/parts, span{0, shared}.part(i%parts*c.share, c.share), scratch)
-				}
-			})
-		}
-		running.Wait()
+		share(ctx, threads, tasks, func(thread int, tasks iter.Seq[int]) {
+			c := c
+			c.multiplier = newMultiplier[T, T](ctx)
+			defer c.release()
+			c.input = array[T](input, spec.Elements(device.ConvInput))
+			c.filter = array[T](filter, spec.Elements(device.ConvFilter))
+			c.output = array[T](output, spec.Elements(device.ConvOutput))
+			scratch := array[T](l.Work, threads*block)[thread*block:]
+			for i := range tasks {
+				task(&c, i/parts, span{0, shared}.part(i%parts*c.share, c.share), scratch)
+			}
+		})
 		return ctx.Err()
 	}}
 }
 
 // divide cuts the work into tasks that write to different places: a part of the rows or columns of one of several matrices.
-func (c *convolver[T]) divide() (task func(c *convolver[T], matrix int, part span, block []T), matrices, shared int) {
+func (c *convolver[T]) divide() (task func(c *convolver[T], number int, part span, block []T), matrices, shared int) {
 	const enoughTasks = 16
 	switch taps := c.Kernel.Volume(); c.Unknown {
 	case device.ConvInput:
 		c.share = max(blockRows/taps, 1) * taps
 		return (*convolver[T]).computeInput, c.Batch * c.Groups, c.rows
 	case device.ConvFilter:
-		c.share = min(divideUp(c.rows*c.Groups, enoughTasks), blockRows)
+		c.share = min(roundUp(divideUp(c.rows*c.Groups, enoughTasks), vector.TileBytes/sizeOf[T]()), blockRows)
 		return (*convolver[T]).computeFilter, c.Groups, c.rows
 	}
 	c.share = blockColumns
@@ -93,22 +84,24 @@ func (c *convolver[T]) divide() (task func(c *convolver[T], matrix int, part spa
 }
 
 // of gives the matrices of one group of one sample, numbered through the batch.
-func (c *convolver[T]) of(matrix int) (input, filter, output []T) {
-	return c.input[matrix*c.In/c.Groups*c.Size.Volume():], c.filter[matrix%c.Groups*c.filters*c.rows:], c.output[matrix*c.filters*c.columns:]
+func (c *convolver[T]) of(number int) (input []T, filter, output matrix[T]) {
+	return c.input[number*c.In/c.Groups*c.Size.Volume():],
+		dense(c.filter[number%c.Groups*c.filters*c.rows:], c.filters, c.rows, false),
+		dense(c.output[number*c.filters*c.columns:], c.filters, c.columns, false)
 }
 
-func (c *convolver[T]) computeOutput(matrix int, columns span, block []T) {
-	input, filter, output := c.of(matrix)
+func (c *convolver[T]) computeOutput(number int, columns span, block []T) {
+	input, filter, output := c.of(number)
 	for rows := range (span{0, c.rows}).parts(blockRows) {
 		c.gather(block, input, rows, columns)
-		c.product(blas.NoTrans, blas.NoTrans, c.filters, columns.length, rows.length, 1, filter[rows.start:], c.rows,
-			block, columns.length, T(min(rows.start, 1)), output[columns.start:], c.columns)
+		c.multiply(output.from(0, columns.start), filter.from(0, rows.start), dense(block, rows.length, columns.length, false),
+			c.filters, rows.length, columns.length, rows.start > 0)
 	}
 }
 
 // computeInput takes the rows of whole channels.
-func (c *convolver[T]) computeInput(matrix int, share span, block []T) {
-	input, filter, output := c.of(matrix)
+func (c *convolver[T]) computeInput(number int, share span, block []T) {
+	input, filter, output := c.of(number)
 	taps, plane := c.Kernel.Volume(), c.Size.Volume()
 	clear(input[share.start/taps*plane:][:share.length/taps*plane])
 	for columns := range (span{0, c.columns}).parts(blockColumns) {
@@ -116,8 +109,8 @@ func (c *convolver[T]) computeInput(matrix int, share span, block []T) {
 			return
 		}
 		for rows := range share.parts(blockRows) {
-			c.product(blas.Trans, blas.NoTrans, rows.length, columns.length, c.filters, 1, filter[rows.start:], c.rows,
-				output[columns.start:], c.columns, 0, block, columns.length)
+			c.multiply(dense(block, rows.length, columns.length, false), filter.transpose().from(rows.start, 0), output.from(0, columns.start),
+				rows.length, c.filters, columns.length, false)
 			c.scatter(input, block, rows, columns)
 		}
 	}
@@ -131,8 +124,8 @@ func (c *convolver[T]) computeFilter(group int, rows span, block []T) {
 				return
 			}
 			c.gather(block, input, rows, columns)
-			c.product(blas.NoTrans, blas.Trans, c.filters, rows.length, columns.length, 1, output[columns.start:], c.columns,
-				block, columns.length, T(min(sample+columns.start, 1)), filter[rows.start:], c.rows)
+			c.multiply(filter.from(0, rows.start), output.from(0, columns.start), dense(block, columns.length, rows.length, true),
+				c.filters, columns.length, rows.length, sample+columns.start > 0)
 		}
 	}
 }

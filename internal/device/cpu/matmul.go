@@ -2,105 +2,68 @@ package cpu
 
 import (
 	"context"
-
-	"gonum.org/v1/gonum/blas"
-	"gonum.org/v1/gonum/blas/gonum"
+	"iter"
 
 	"gokernel/internal/device"
+	"gokernel/internal/device/vector"
 	"gokernel/internal/dtype"
-)
-
-// A product is cut into tiles, between which it can be stopped. The cuts do not depend on the number of
-// cores, so neither does the result, and they fall between the blocks that gonum works in.
-const (
-	gonumBlock = 64
-	// tileWork is the most bytes × multiplications in a tile. It takes about 50 ms of one core.
-	tileWork = 1 << 30
-	// shortestRow is the length of row below which gonum gets no quicker.
-	shortestRow = 32
 )
 
 // MatMul prepares a matrix product.
 func (Backend) MatMul(spec device.MatMul) (device.Step, error) {
-	var impl gonum.Implementation
 	switch spec.Type {
 	case dtype.Float32:
-		return multiply(spec, impl.Sgemm)
+		return multiply[float32, float32](spec)
 	case dtype.Float64:
-		return multiply(spec, impl.Dgemm)
+		return multiply[float64, float64](spec)
 	case dtype.Complex64:
-		return multiply(spec, impl.Cgemm)
+		return multiply[complex64, float32](spec)
 	}
-	return multiply(spec, impl.Zgemm)
+	return multiply[complex128, float64](spec)
 }
 
-type gemm[T any] = func(tA, tB blas.Transpose, m, n, k int, alpha T, a []T, lda int, b []T, ldb int, beta T, c []T, ldc int)
-
-func multiply[T float32 | float64 | complex64 | complex128](spec device.MatMul, product gemm[T]) (device.Step, error) {
+// multiply gives each task a part of one result. The parts depend on the number of cores, but no sum's order does.
+func multiply[E element, F vector.Float](spec device.MatMul) (device.Step, error) {
 	m, k, n := spec.M, spec.K, spec.N
-	left, right := newLayout(spec.TransposeA, m, k), newLayout(spec.TransposeB, k, n)
 	return step(func(ctx context.Context, l *device.Launch) {
-		a, b, c := array[T](l.Buffers[0], spec.Batch*m*k), array[T](l.Buffers[1], spec.Batch*k*n), array[T](l.Buffers[2], spec.Batch*m*n)
-		for i := 0; i < spec.Batch && ctx.Err() == nil; i++ {
-			tile{span{0, m}, span{0, k}, span{0, n}}.each(ctx, tileWork/spec.Type.Size(), func(t tile) {
-				var kept T // of what the result has so far
-				if t.inner.start > 0 {
-					kept = 1
+		a, b, c := array[E](l.Buffers[0], spec.Batch*m*k), array[E](l.Buffers[1], spec.Batch*k*n), array[E](l.Buffers[2], spec.Batch*m*n)
+		cores := coresFor(spec.Batch * max(m, 16) * k * max(n, 16) * spec.Type.Size())
+		height, width := taskShape(spec, cores)
+		down, across := divideUp(m, height), divideUp(n, width)
+		share(ctx, cores, spec.Batch*down*across, func(_ int, tasks iter.Seq[int]) {
+			p := newMultiplier[E, F](ctx)
+			defer p.release()
+			for task := range tasks {
+				i, rows, columns := task/(down*across), span{0, m}.part(task%down*height, height), span{0, n}.part(task/down%across*width, width)
+				left := dense(a[i*m*k:], m, k, spec.TransposeA).from(rows.start, 0)
+				right := dense(b[i*k*n:], k, n, spec.TransposeB).from(0, columns.start)
+				result := dense(c[i*m*n:], m, n, false).from(rows.start, columns.start)
+				switch {
+				case n == 1:
+					p.timesVector(result.data[:rows.length], left, right.data[:k])
+				case m == 1:
+					p.timesVector(result.data[:columns.length], right.transpose(), left.data[:k])
+				default:
+					p.multiply(result, left, right, rows.length, k, columns.length, false)
 				}
-				product(left.order, right.order, t.rows.length, t.columns.length, t.inner.length, 1,
-					a[i*m*k+left.offset(t.rows, t.inner):], left.stride, b[i*k*n+right.offset(t.inner, t.columns):], right.stride,
-					kept, c[i*m*n+t.rows.start*n+t.columns.start:], n)
-			})
-		}
+			}
+		})
 	})
 }
 
-// A tile is part of a product: some of its rows and columns, and some terms of their sums.
-type tile struct{ rows, inner, columns span }
-
-// each halves a tile until it has few enough multiplications. Sums are cut last, so that all cores have blocks to work on.
-func (t tile) each(ctx context.Context, most int, visit func(tile)) {
-	if ctx.Err() != nil {
-		return
+// taskShape gives the most rows and columns of a task's result. Tall tasks spread the cost of packing
+// the right side, and a vector's long ones read the matrix in long runs.
+func taskShape(spec device.MatMul, cores int) (height, width int) {
+	const longest, shortest = 1536, 48 // the sums of a transposed matrix times a vector fit the panels
+	cut := func(length, parts int) int {
+		return max(roundUp(divideUp(length, max(parts, divideUp(length, longest))), shortest), shortest)
 	}
-	if t.rows.length*t.inner.length <= most/max(t.columns.length, shortestRow) {
-		visit(t)
-		return
+	switch parts := divideUp(cores, max(spec.Batch, 1)); {
+	case spec.N == 1:
+		return cut(spec.M, parts), 1
+	case spec.M == 1:
+		return 1, cut(spec.N, parts)
 	}
-	first, second := t, t
-	switch longest := max(t.rows.length, t.columns.length); {
-	case longest < 16*gonumBlock && t.inner.length >= 2*gonumBlock:
-		first.inner, second.inner = t.inner.halves()
-	case longest == t.rows.length:
-		first.rows, second.rows = t.rows.halves()
-	default:
-		first.columns, second.columns = t.columns.halves()
-	}
-	first.each(ctx, most, visit)
-	second.each(ctx, most, visit)
-}
-
-func (s span) halves() (first, second span) {
-	half := divideUp(s.length/2, gonumBlock) * gonumBlock
-	return s.part(0, half), s.part(half, s.length)
-}
-
-// A layout is how one side of a product lies in memory.
-type layout struct {
-	order  blas.Transpose
-	stride int
-}
-
-func newLayout(transposed bool, rows, columns int) layout {
-	if transposed {
-		return layout{blas.Trans, rows}
-	}
-	return layout{blas.NoTrans, columns}
-}
-
-func (l layout) offset(rows, columns span) int {
-	if l.order == blas.Trans {
-		return columns.start*l.stride + rows.start
-	}
-	return rows.start*l.stride + columns.start
+	width = packedBytes / spec.Type.Size()
+	return cut(spec.M, divideUp(4*cores-3, max(spec.Batch*divideUp(spec.N, width), 1))), width
 }

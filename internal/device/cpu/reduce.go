@@ -1,64 +1,135 @@
 package cpu
 
-import "unsafe"
+import (
+	"context"
+	"math/bits"
+	"unsafe"
 
-// reduce adds a block's values to an output's total, and writes the total wherever a row ends.
-func (t *thread) reduce(output, start, n int) {
-	value := t.Outputs[output].Value
-	size := t.TypeOf(value).Size()
-	for done := 0; done < n; {
-		position := start + done
-		length := min(n-done, t.Columns-position%t.Columns)
-		t.accumulate(output, unsafe.Add(t.registers[value], done*size), length)
-		done += length
-		if t.chunksPerRow == 1 && (position+length)%t.Columns == 0 {
-			t.finishRow(output, position/t.Columns)
+	"gokernel/internal/device/fused"
+)
+
+// A row is cut into blocks from its start. Each block is folded by halves, at powers of two; the blocks of a chunk
+// are added up in turn; and so are the chunks. That order depends on nothing but the row's length, so a result
+// has the same bits whether the kernel goes across its rows or down them.
+
+// reduceAcross takes blocks that are some whole rows, or a part of one.
+func (t *thread) reduceAcross(rows, columns span) {
+	for rows := range rows.parts(max(blockLength/t.columns, 1)) {
+		for block := range columns.parts(blockLength) {
+			t.runBlock(rows.start*t.columns+block.start, 1, rows.length*block.length)
+			for i := range t.Outputs {
+				out := &t.Outputs[i]
+				for row := 0; out.Reduce != nil && row < rows.length; row++ {
+					if block.start == columns.start {
+						t.resetTotal(i)
+					}
+					t.accumulate(i, unsafe.Add(t.registers[out.Value], row*block.length*t.TypeOf(out.Value).Size()), block.length)
+					if block.end() == columns.end() {
+						t.finish(i, span{rows.start + row, 1}, columns, unsafe.Pointer(&t.totals[i]))
+					}
+				}
+			}
 		}
 	}
 }
 
-// accumulate folds n values onto each other by halves, and the result into the output's total.
+// accumulate folds n values onto each other, and the result into the output's total.
 func (t *thread) accumulate(output int, values unsafe.Pointer, n int) {
-	out := t.Outputs[output]
+	out := &t.Outputs[output]
 	register := t.TypeOf(out.Value)
 	combine, size := out.Reduce.CPU[register], register.Size()
-	total := unsafe.Pointer(&t.totals[output])
-	for ; n > 0; n, values = n/2, t.scratch {
-		if n%2 == 1 {
-			combine(1, total, total, unsafe.Add(values, (n-1)*size), nil)
+	for ; n > 1; values = t.scratch {
+		half := 1 << (bits.Len(uint(n-1)) - 1)
+		paired := n - half
+		combine(paired, t.scratch, values, unsafe.Add(values, half*size), nil)
+		if paired < half {
+			copy(bytesAt(t.scratch, half*size)[paired*size:], bytesAt(values, half*size)[paired*size:])
 		}
-		combine(n/2, t.scratch, values, unsafe.Add(values, n/2*size), nil)
+		n = half
+	}
+	total := unsafe.Pointer(&t.totals[output])
+	combine(1, total, total, values, nil)
+}
+
+// reduceDownward takes blocks that are one column of many rows, and combines them element by element.
+func (t *thread) reduceDownward(ctx context.Context, rows, columns span) {
+	levels := bits.Len(uint(min(t.columns, blockLength)-1)) + 2
+	t.stack = resized(t.stack, levels*len(t.Outputs)*t.length)
+	for rows := range rows.parts(blockLength) {
+		t.eachReduction(func(i int, out *fused.Output) {
+			moverOf(t.TypeOf(out.Value)).read(t.stacked(0, i), t.registers[out.Initial], 0, rows.length)
+		})
+		for block := range columns.parts(blockLength) {
+			if ctx.Err() != nil {
+				return
+			}
+			t.foldColumns(0, rows, block.start, 1, block.end())
+		}
+		t.eachReduction(func(i int, _ *fused.Output) { t.finish(i, rows, columns, t.stacked(0, i)) })
 	}
 }
 
-func (t *thread) finishRow(output, row int) {
-	out := t.Outputs[output]
-	convert(1, t.outputAt(output, row), out.Type, unsafe.Pointer(&t.totals[output]), t.TypeOf(out.Value))
-	t.resetTotal(output)
+// foldColumns folds the columns that are a step apart, from first to end, and combines that into a level of the stack.
+func (t *thread) foldColumns(level int, rows span, first, step, end int) {
+	t.runBlock(rows.start*t.columns+first, t.columns, rows.length)
+	alone := first+step >= end
+	if !alone {
+		t.eachReduction(func(i int, out *fused.Output) {
+			d := t.TypeOf(out.Value)
+			convert(rows.length, t.stacked(level+1, i), d, t.registers[out.Value], d)
+		})
+		for apart := 1 << (bits.Len(uint(end-1-first)) - 1); apart >= step; apart /= 2 {
+			t.foldColumns(level+1, rows, first+apart, 2*apart, end)
+		}
+	}
+	t.eachReduction(func(i int, out *fused.Output) {
+		folded := t.registers[out.Value]
+		if !alone {
+			folded = t.stacked(level+1, i)
+		}
+		out.Reduce.CPU[t.TypeOf(out.Value)](rows.length, t.stacked(level, i), t.stacked(level, i), folded, nil)
+	})
+}
+
+func (t *thread) stacked(level, output int) unsafe.Pointer {
+	return unsafe.Pointer(&t.stack[(level*len(t.Outputs)+output)*t.length])
+}
+
+func (t *thread) eachReduction(visit func(output int, out *fused.Output)) {
+	for i := range t.Outputs {
+		if t.Outputs[i].Reduce != nil {
+			visit(i, &t.Outputs[i])
+		}
+	}
+}
+
+// finish writes the totals of one chunk of some rows.
+func (t *thread) finish(output int, rows, columns span, totals unsafe.Pointer) {
+	out := &t.Outputs[output]
+	register := t.TypeOf(out.Value)
+	if t.chunks == 1 {
+		convert(rows.length, t.outputAt(output, rows.start), out.Type, totals, register)
+		return
+	}
+	for i := range rows.length {
+		partial := &t.partials[output][(rows.start+i)*t.chunks+columns.start/chunkLength]
+		convert(1, unsafe.Pointer(partial), register, unsafe.Add(totals, i*register.Size()), register)
+	}
 }
 
 func (t *thread) resetTotal(output int) {
-	if out := t.Outputs[output]; out.Reduce != nil {
-		initial := t.args.Params[t.Code[out.Initial].Slot]
-		copy(bytesAt(unsafe.Pointer(&t.totals[output]), len(initial)), initial[:])
-	}
-}
-
-func (t *thread) resetTotals() {
-	for output := range t.Outputs {
-		t.resetTotal(output)
-	}
+	*(*fused.Scalar)(unsafe.Pointer(&t.totals[output])) = t.args.Params[t.Code[t.Outputs[output].Initial].Slot]
 }
 
 // combinePartials finishes the rows that were spread over several tasks.
 func (t *thread) combinePartials() {
-	t.resetTotals()
-	for output, partials := range t.partials {
-		for task := range partials {
-			t.accumulate(output, unsafe.Pointer(&partials[task]), 1)
-			if (task+1)%t.chunksPerRow == 0 {
-				t.finishRow(output, task/t.chunksPerRow)
+	for i, partials := range t.partials {
+		for row := range len(partials) / t.chunks {
+			t.resetTotal(i)
+			for chunk := range t.chunks {
+				t.accumulate(i, unsafe.Pointer(&partials[row*t.chunks+chunk]), 1)
 			}
+			convert(1, t.outputAt(i, row), t.Outputs[i].Type, unsafe.Pointer(&t.totals[i]), t.TypeOf(t.Outputs[i].Value))
 		}
 	}
 }

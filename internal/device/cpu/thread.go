@@ -1,6 +1,7 @@
 package cpu
 
 import (
+	"context"
 	"slices"
 	"sync"
 	"unsafe"
@@ -10,20 +11,15 @@ import (
 	"gokernel/internal/dtype"
 )
 
-// blockLength spreads the cost of interpreting an instruction, while a kernel's registers stay in the cache.
-const blockLength = 1024
-
 // A thread evaluates a kernel's instructions for a block of positions at a time.
 type thread struct {
 	launch
-	memory    []complex128     // that storage and scratch point into
-	storage   []unsafe.Pointer // a block for each instruction
-	registers []unsafe.Pointer // each instruction's values: its storage, or a part of an input
-	lines     []line           // each index instruction's values
-	length    int              // of a block
-	scratch   unsafe.Pointer
-	points    [4][2]int64  // three operands and a result, for extend
-	totals    []complex128 // each reduction's total for the row so far, in its register type
+	memory    []byte
+	scratch   unsafe.Pointer   // the first cache line of memory, from which the registers' offsets count
+	registers []unsafe.Pointer // each instruction's values: its block of memory, or a part of an input
+	indices   []index          // each index instruction's values
+	totals    []complex128     // each reduction's total for the row so far, in its register type
+	stack     []complex128     // blocks of partial results, for reducing downward
 }
 
 // idleThreads are shared by all kernels, so that a prepared one keeps no scratch memory.
@@ -31,18 +27,10 @@ var idleThreads = sync.Pool{New: func() any { return new(thread) }}
 
 func newThread(l launch) *thread {
 	t := idleThreads.Get().(*thread)
-	t.launch, t.length = l, min(blockLength, l.Rows*l.Columns)
-	t.storage, t.registers = resized(t.storage, len(l.Code)), resized(t.registers, len(l.Code))
-	t.lines, t.totals = resized(t.lines, len(l.Code)), resized(t.totals, len(l.Outputs))
-	t.memory = resized(t.memory, (len(l.Code)+1)*t.length)
-	t.scratch = unsafe.Pointer(&t.memory[0])
-	used := t.length
-	for i, in := range l.Code {
-		t.storage[i] = unsafe.Pointer(&t.memory[used])
-		t.registers[i] = t.storage[i]
-		used += divideUp(t.length*op.Register(in.Type).Size(), dtype.Complex128.Size())
-	}
-	t.loadUniforms()
+	t.launch, t.memory = l, resized(t.memory, l.bytes+cacheLine)
+	t.scratch = unsafe.Pointer(&t.memory[-uintptr(unsafe.Pointer(&t.memory[0]))%cacheLine])
+	t.registers, t.indices, t.totals = resized(t.registers, len(l.Code)), resized(t.indices, len(l.Code)), resized(t.totals, len(l.Outputs))
+	t.evaluateUniforms()
 	return t
 }
 
@@ -55,72 +43,90 @@ func (t *thread) release() {
 	idleThreads.Put(t)
 }
 
-func (t *thread) loadUniforms() {
-	for i, in := range t.Code {
-		if in.Kind != fused.Param {
-			if t.uniform[i] {
-				t.evaluate(i, t.length)
-			}
-			continue
+// block is an instruction's own memory.
+func (t *thread) block(i int) unsafe.Pointer { return unsafe.Add(t.scratch, t.offsets[i]) }
+
+func (t *thread) evaluateUniforms() {
+	for _, i := range t.uniform {
+		in := &t.Code[i]
+		if in.Kind == fused.Param {
+			t.registers[i] = unsafe.Pointer(&t.args.Params[in.Slot])
+		} else {
+			t.evaluate(i, 1)
 		}
-		value, size := &t.args.Params[in.Slot], op.Register(in.Type).Size()
-		fill(bytesAt(t.storage[i], t.length*size), value[:size])
 		if in.Index {
-			t.lines[i] = line{first: value.Int(), straight: true, written: true}
+			t.indices[i].setLine(*(*int64)(t.registers[i]), 0, t.length)
+		} else {
+			moverOf(op.Register(in.Type)).read(t.block(i), t.registers[i], 0, t.length)
+		}
+		t.registers[i] = t.block(i)
+	}
+}
+
+func (t *thread) runTask(ctx context.Context, task int) {
+	rows := span{0, t.rows}.part(task/t.chunks*t.rowsPerTask, t.rowsPerTask)
+	columns := span{0, t.columns}.part(task%t.chunks*chunkLength, chunkLength)
+	switch {
+	case t.downward:
+		t.reduceDownward(ctx, rows, columns)
+	case t.reduces:
+		t.reduceAcross(rows, columns)
+	default:
+		for block := range columns.parts(blockLength) {
+			t.runBlock(block.start, 1, block.length)
 		}
 	}
 }
 
-func (t *thread) runTask(task int) {
-	start, end := t.bounds(task)
-	t.resetTotals()
-	for n := 0; start < end; start += n {
-		n = t.evaluateIndices(start, min(blockLength, end-start))
-		for i := range t.Code {
-			if !t.Code[i].Index && !t.uniform[i] {
-				t.evaluate(i, n)
-			}
-		}
-		t.detachOutputs(n)
-		for i, out := range t.Outputs {
-			if out.Reduce != nil {
-				t.reduce(i, start, n)
-			} else {
-				convert(n, t.outputAt(i, start), out.Type, t.registers[out.Value], t.TypeOf(out.Value))
-			}
+// runBlock evaluates n positions that are a step apart, and writes the outputs that are not reductions.
+func (t *thread) runBlock(start, step, n int) {
+	for _, i := range t.varying {
+		switch in := &t.Code[i]; {
+		case in.Kind == fused.Position:
+			t.registers[i] = t.block(i)
+			t.indices[i].setLine(int64(start), int64(step), n)
+		case in.Index:
+			t.evaluateIndex(i, n)
+		default:
+			t.evaluate(i, n)
 		}
 	}
-	for i, partials := range t.partials {
-		if partials != nil {
-			partials[task] = t.totals[i]
+	t.detachOutputs(n)
+	for i, out := range t.Outputs {
+		switch {
+		case out.Reduce != nil:
+		case step == 1:
+			convert(n, t.outputAt(i, start), out.Type, t.registers[out.Value], t.TypeOf(out.Value))
+		default:
+			convert(n, t.scratch, out.Type, t.registers[out.Value], t.TypeOf(out.Value))
+			moverOf(out.Type).write(t.outputAt(i, start), t.scratch, step, n)
 		}
 	}
 }
 
 func (t *thread) evaluate(i, n int) {
-	in, out := &t.Code[i], t.storage[i]
+	in, out := &t.Code[i], t.block(i)
 	switch in.Kind {
-	case fused.Load:
-		t.registers[i] = t.widen(n, out, t.load(in, out, n), in.Type)
-	case fused.Gather:
-		target, offsets := t.narrowTarget(out, in.Type), unsafe.Slice((*int64)(t.operand(in.Args[0], n)), n)
-		gatherers[in.Type.Size()](target, pointer(t.args.Buffers[in.Slot]), offsets)
-		t.widen(n, out, target, in.Type)
+	case fused.Load, fused.Gather:
+		out = t.widen(n, out, t.load(in, t.narrowTarget(out, in.Type), n), in.Type)
 	case fused.Convert:
 		target := t.narrowTarget(out, in.Type)
-		convert(n, target, in.Type, t.operand(in.Args[0], n), t.TypeOf(in.Args[0]))
+		convert(n, target, in.Type, t.operand(in.Args[0]), t.TypeOf(in.Args[0]))
 		t.widen(n, out, target, in.Type)
 	case fused.Apply:
-		t.apply[i](n, out, t.operand(in.Args[0], n), t.operand(in.Args[1], n), t.operand(in.Args[2], n))
+		if in.Op != op.Masked || !t.maskByRuns(in, out, n) {
+			t.apply[i](n, out, t.operand(in.Args[0]), t.operand(in.Args[1]), t.operand(in.Args[2]))
+		}
 	}
+	t.registers[i] = out
 }
 
-func (t *thread) operand(r fused.Register, n int) unsafe.Pointer {
+func (t *thread) operand(r fused.Register) unsafe.Pointer {
 	if r == fused.None {
 		return nil
 	}
 	if t.Code[r].Index {
-		t.lines[r].write(unsafe.Slice((*int64)(t.storage[r]), n))
+		t.indices[r].write(t.registers[r])
 	}
 	return t.registers[r]
 }
@@ -128,24 +134,27 @@ func (t *thread) operand(r fused.Register, n int) unsafe.Pointer {
 // detachOutputs copies the values that still point into an input, which another output may overwrite.
 func (t *thread) detachOutputs(n int) {
 	for _, out := range t.Outputs {
-		if r := out.Value; len(t.Outputs) > 1 && t.registers[r] != t.storage[r] {
-			convert(n, t.storage[r], t.TypeOf(r), t.registers[r], t.TypeOf(r))
-			t.registers[r] = t.storage[r]
+		if r, own := out.Value, t.block(int(out.Value)); len(t.Outputs) > 1 && t.registers[r] != own {
+			convert(n, own, t.TypeOf(r), t.registers[r], t.TypeOf(r))
+			t.registers[r] = own
 		}
 	}
 }
 
-// load returns the elements that an instruction reads, copied only if they are not contiguous.
-func (t *thread) load(in *fused.Instruction, out unsafe.Pointer, n int) unsafe.Pointer {
-	buffer, size, at := pointer(t.args.Buffers[in.Slot]), in.Type.Size(), &t.lines[in.Args[0]]
-	target := t.narrowTarget(out, in.Type)
-	switch first := unsafe.Add(buffer, int(at.first)*size); {
-	case at.straight && at.step == 1:
-		return first
-	case at.straight && at.step == 0:
-		fill(bytesAt(target, n*size), bytesAt(first, size))
-	default:
-		gatherers[size](target, buffer, unsafe.Slice((*int64)(t.operand(in.Args[0], n)), n))
+// load returns the elements that an instruction reads, copied to target only if they are not contiguous.
+func (t *thread) load(in *fused.Instruction, target unsafe.Pointer, n int) unsafe.Pointer {
+	buffer, size, move := pointer(t.args.Buffers[in.Slot]), in.Type.Size(), moverOf(in.Type)
+	runs := t.runsOf(in.Args[0])
+	switch {
+	case len(runs) == 0:
+		move.gather(target, buffer, unsafe.Slice((*int64)(t.registers[in.Args[0]]), n))
+	case len(runs) == 1 && runs[0].step == 1:
+		return unsafe.Add(buffer, int(runs[0].first)*size)
+	}
+	for _, r := range runs {
+		if length := min(r.length, n-r.start); length > 0 {
+			move.read(unsafe.Add(target, r.start*size), unsafe.Add(buffer, int(r.first)*size), int(r.step), length)
+		}
 	}
 	return target
 }
@@ -165,32 +174,4 @@ func (t *thread) widen(n int, out, elements unsafe.Pointer, d dtype.DType) unsaf
 	}
 	convert(n, out, op.Register(d), elements, d)
 	return out
-}
-
-func convert(n int, dst unsafe.Pointer, to dtype.DType, src unsafe.Pointer, from dtype.DType) {
-	if from == to {
-		copy(bytesAt(dst, n*to.Size()), bytesAt(src, n*to.Size()))
-		return
-	}
-	op.Converter(from, to)(n, dst, src, nil, nil)
-}
-
-// gatherers is indexed by the size of an element.
-var gatherers = [...]func(dst, src unsafe.Pointer, offsets []int64){
-	1: gather[uint8], 2: gather[uint16], 4: gather[uint32], 8: gather[uint64], 16: gather[[2]uint64],
-}
-
-func gather[T any](dst, src unsafe.Pointer, offsets []int64) {
-	elements := unsafe.Slice((*T)(dst), len(offsets))
-	for i, offset := range offsets {
-		elements[i] = *(*T)(unsafe.Add(src, offset*int64(unsafe.Sizeof(elements[0]))))
-	}
-}
-
-func bytesAt(p unsafe.Pointer, n int) []byte { return unsafe.Slice((*byte)(p), n) }
-
-func fill(dst, pattern []byte) {
-	for n := copy(dst, pattern); n < len(dst); n *= 2 {
-		copy(dst[n:], dst[:n])
-	}
 }

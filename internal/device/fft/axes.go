@@ -1,20 +1,19 @@
 package fft
 
-import "context"
+import (
+	"context"
+
+	"gokernel/internal/device/vector"
+)
 
 // transformAxes transforms the axes dims of an array whose later axes hold inner elements in all.
 // The two slices may be the same.
 func transformAxes[F float](ctx context.Context, dst, src []cx[F], dims []int, inner int, inverse bool) {
-	// The inverse is the conjugate of the forward transform of the conjugate.
-	imagSign := F(1)
-	if inverse {
-		imagSign = -1
-	}
 	for axis := len(dims) - 1; axis >= 0; axis-- {
 		if inner == 1 {
-			transformRows(ctx, dst, src, dims[axis], imagSign)
+			transformRows(ctx, dst, src, dims[axis], inverse)
 		} else {
-			transformColumns(ctx, dst, src, dims[axis], inner, imagSign)
+			transformColumns(ctx, dst, src, dims[axis], inner, inverse)
 		}
 		src = dst
 		inner *= dims[axis]
@@ -22,33 +21,22 @@ func transformAxes[F float](ctx context.Context, dst, src []cx[F], dims []int, i
 }
 
 // transformRows transforms each run of n adjacent elements.
-func transformRows[F float](ctx context.Context, dst, src []cx[F], n int, imagSign F) {
+func transformRows[F float](ctx context.Context, dst, src []cx[F], n int, inverse bool) {
 	eachTile(ctx, n, 1, len(src)/n, func(t *tile[F], _, first int) {
-		t.loadRows(src[first*n:], imagSign)
+		t.loadRows(src[first*n:], n)
 		t.transform()
-		t.storeRows(dst[first*n:], imagSign)
+		result, stride := t.result(inverse)
+		vector.Transpose(&dst[first*n], n, result, stride, n, t.lanes)
 	})
 }
 
 // transformColumns transforms the columns of a stack of n×width matrices.
-func transformColumns[F float](ctx context.Context, dst, src []cx[F], n, width int, imagSign F) {
+func transformColumns[F float](ctx context.Context, dst, src []cx[F], n, width int, inverse bool) {
 	eachTile(ctx, n, len(src)/(n*width), width, func(t *tile[F], matrix, first int) {
 		corner := matrix*n*width + first
-		copyMatrix(t.data, t.lanes, src[corner:], width, n, t.lanes, imagSign)
+		vector.CopyRows(&t.data[0], t.lanes, &src[corner], width, n, t.lanes)
 		t.transform()
-		copyMatrix(dst[corner:], width, t.data, t.lanes, n, t.lanes, imagSign)
+		result, stride := t.result(inverse)
+		vector.CopyRows(&dst[corner], width, result, stride, n, t.lanes)
 	})
-}
-
-func copyMatrix[F float](dst []cx[F], dstStride int, src []cx[F], srcStride, rows, cols int, imagSign F) {
-	for i := range rows {
-		to, from := dst[i*dstStride:][:cols], src[i*srcStride:][:cols]
-		if imagSign > 0 {
-			copy(to, from)
-			continue
-		}
-		for j, z := range from {
-			to[j] = z.conj()
-		}
-	}
 }

@@ -13,9 +13,15 @@ type cx[F float] struct{ re, im F }
 
 func (a cx[F]) add(b cx[F]) cx[F] { return cx[F]{a.re + b.re, a.im + b.im} }
 func (a cx[F]) sub(b cx[F]) cx[F] { return cx[F]{a.re - b.re, a.im - b.im} }
-func (a cx[F]) mul(b cx[F]) cx[F] { return cx[F]{a.re*b.re - a.im*b.im, a.re*b.im + a.im*b.re} }
-func (a cx[F]) scale(s F) cx[F]   { return cx[F]{a.re * s, a.im * s} }
 func (a cx[F]) conj() cx[F]       { return cx[F]{a.re, -a.im} }
+
+// The conversions keep the compiler from fusing a product with a sum, which the kernels do not.
+
+func (a cx[F]) scale(s F) cx[F] { return cx[F]{F(a.re * s), F(a.im * s)} }
+
+func (a cx[F]) mul(b cx[F]) cx[F] {
+	return cx[F]{F(a.re*b.re) - F(a.im*b.im), F(a.re*b.im) + F(a.im*b.re)}
+}
 
 // addI is a + ib.
 func (a cx[F]) addI(b cx[F]) cx[F] { return cx[F]{a.re - b.im, a.im + b.re} }

@@ -10,6 +10,8 @@ import (
 	"strings"
 	"sync"
 	"testing"
+
+	"gokernel/internal/device/vector"
 )
 
 func naiveRoots(n int, inverse bool) []complex128 {
@@ -158,6 +160,32 @@ func TestShapes(t *testing.T) {
 	}
 	checkBothPrecisions(t, 3, 9, 10)
 	checkBothPrecisions(t, 37, 128) // several tiles, the last one partly full
+}
+
+func checkAgainstPlainGo[F float, C complex64 | complex128](t *testing.T, dims []int) {
+	t.Helper()
+	defer func(was bool) { vector.Enabled = was }(vector.Enabled)
+	var results [2][]byte
+	for i := range results {
+		n := product(dims)
+		z, signal, spectrum := make([]C, n), noise[F, F](n), make([]C, product(halved(dims)))
+		Complex(t.Context(), z, noise[C, F](n), dims, true)
+		RealToComplex(t.Context(), spectrum, signal, dims)
+		ComplexToReal(t.Context(), signal, slices.Clone(spectrum), dims)
+		results[i] = slices.Concat(view[byte](z), view[byte](spectrum), view[byte](signal))
+		vector.Enabled = false
+	}
+	if !slices.Equal(results[0], results[1]) {
+		t.Errorf("%v %T has other bits than in plain Go", dims, F(0))
+	}
+}
+
+// So a line's result does not depend on whether its lane is in a whole register.
+func TestKernelsGiveTheBitsOfPlainGo(t *testing.T) {
+	for _, dims := range [][]int{{2, 2}, {19, 64}, {128, 60}, {90, 200}, {67, 26}, {77, 56}, {512, 10}, {2048}} {
+		checkAgainstPlainGo[float32, complex64](t, dims)
+		checkAgainstPlainGo[float64, complex128](t, dims)
+	}
 }
 
 func TestManyCores(t *testing.T) {

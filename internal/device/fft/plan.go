@@ -85,5 +85,13 @@ func rootsOfUnity[F float](count, n int, mem *arena) []cx[F] {
 // root is exp(-2πik/n). Whole quarter turns are taken out in integers, so they are exact.
 func root(k, n int) complex128 {
 	sin, cos := math.Sincos(math.Pi / 2 * float64(4*k%n) / float64(n))
+	switch 6 * (4 * k % n) { // so that short transforms of whole numbers are exact where they can be
+	case 2 * n:
+		sin = 0.5
+	case 3 * n:
+		sin, cos = math.Sqrt2/2, math.Sqrt2/2
+	case 4 * n:
+		cos = 0.5
+	}
 	return complex(cos, -sin) * [4]complex128{1, -1i, -1, 1i}[4*k/n%4]
 }

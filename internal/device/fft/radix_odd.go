@@ -4,14 +4,14 @@ package fft
 // their difference only the sines, and outputs k and r-k share both results.
 
 func (p *pass[F]) radix3() {
-	n, u := p.width, p.roots[len(p.roots)/3]
+	n, u := p.width, p.units[0]
 	for g := p.firstGroup; g < p.endGroup; g++ {
 		x0, x1, x2 := p.in(g, 0)[:n], p.in(g, 1)[:n], p.in(g, 2)[:n]
 		y0, y1, y2 := p.out(g, 0)[:n], p.out(g, 1)[:n], p.out(g, 2)[:n]
 		w1, w2 := p.twiddle(g, 1), p.twiddle(g, 2)
 		for i := range n {
 			a, sum, diff := x0[i], x1[i].add(x2[i]), x1[i].sub(x2[i])
-			cos, sin := a.sub(sum.scale(0.5)), diff.scale(u.im)
+			cos, sin := a.add(sum.scale(u.re)), diff.scale(u.im)
 			y0[i] = a.add(sum)
 			y1[i] = cos.addI(sin).mul(w1)
 			y2[i] = cos.subI(sin).mul(w2)
@@ -20,7 +20,7 @@ func (p *pass[F]) radix3() {
 }
 
 func (p *pass[F]) radix5() {
-	n, u, v := p.width, p.roots[len(p.roots)/5], p.roots[len(p.roots)/5*2]
+	n, u, v := p.width, p.units[0], p.units[1]
 	for g := p.firstGroup; g < p.endGroup; g++ {
 		x0, x1, x2, x3, x4 := p.in(g, 0)[:n], p.in(g, 1)[:n], p.in(g, 2)[:n], p.in(g, 3)[:n], p.in(g, 4)[:n]
 		y0, y1, y2, y3, y4 := p.out(g, 0)[:n], p.out(g, 1)[:n], p.out(g, 2)[:n], p.out(g, 3)[:n], p.out(g, 4)[:n]

@@ -1,6 +1,11 @@
 package fft
 
-import "context"
+import (
+	"context"
+	"unsafe"
+
+	"gokernel/internal/device/vector"
+)
 
 // A real row of even length 2h is transformed as h complex numbers, whose real and imaginary parts
 // are its even and odd samples. Packing two rows into one would serve odd lengths too, but lets
@@ -14,11 +19,14 @@ func forwardRealRows[F float](ctx context.Context, dst []cx[F], src []F, n int) 
 	}
 	h, pairs := n/2, view[cx[F]](src)
 	eachTile(ctx, h, 1, len(src)/n, func(t *tile[F], _, first int) {
-		t.loadRows(pairs[first*h:], 1)
+		t.loadRows(pairs[first*h:], h)
 		t.transform()
-		for lane := range t.lanes {
-			untangle(dst[(first+lane)*(h+1):][:h+1], t.data[lane:], t.lanes, t.plan.halfSteps)
+		last := t.row(h)
+		for lane, z := range t.row(0) {
+			t.data[lane], last[lane] = cx[F]{re: z.re + z.im}, cx[F]{re: z.re - z.im}
 		}
+		t.untangle(false)
+		t.storeRows(dst[first*(h+1):], h+1)
 	})
 }
 
@@ -30,33 +38,41 @@ func inverseRealRows[F float](ctx context.Context, dst []F, src []cx[F], n int) 
 	}
 	h, pairs := n/2, view[cx[F]](dst)
 	eachTile(ctx, h, 1, len(dst)/n, func(t *tile[F], _, first int) {
-		for lane := range t.lanes {
-			tangle(t.data[lane:], t.lanes, src[(first+lane)*(h+1):][:h+1], t.plan.halfSteps)
+		t.loadRows(src[first*(h+1):], h+1)
+		for lane, last := range t.row(h) {
+			t.data[lane] = cx[F]{t.data[lane].re + last.re, t.data[lane].re - last.re}
 		}
+		t.untangle(true)
 		t.transform()
-		t.storeRows(pairs[first*h:], -1)
+		t.storeRows(pairs[first*h:], h)
 	})
 }
 
-// untangle turns z, the transform of a row's pairs, into the row's spectrum.
-func untangle[F float](spectrum, z []cx[F], stride int, halfSteps []cx[F]) {
-	h := len(spectrum) - 1
-	spectrum[0], spectrum[h] = cx[F]{re: z[0].re + z[0].im}, cx[F]{re: z[0].re - z[0].im}
-	for k := 1; k < len(halfSteps); k++ {
-		a, b := z[k*stride].scale(0.5), z[(h-k)*stride].scale(0.5).conj()
-		even, odd := a.add(b), a.sub(b).mul(halfSteps[k])
-		spectrum[k], spectrum[h-k] = even.subI(odd), even.addI(odd).conj()
+// untangle turns the transform of a row's pairs into the row's spectrum, but for its ends. In reverse, it
+// leaves that transform backwards, ready for a forward one to invert it.
+func (t *tile[F]) untangle(reverse bool) {
+	kernel, whole := kernelsFor[F]().untangle, 0
+	if kernel != nil {
+		whole = t.lanes & -vector.Lanes[cx[F]]()
 	}
-}
-
-// tangle undoes untangle. It leaves z conjugated, ready for a forward transform to invert it.
-func tangle[F float](z []cx[F], stride int, spectrum, halfSteps []cx[F]) {
-	h := len(spectrum) - 1
-	z[0] = cx[F]{spectrum[0].re + spectrum[h].re, spectrum[h].re - spectrum[0].re}
-	for k := 1; k < len(halfSteps); k++ {
-		a, b := spectrum[k].conj(), spectrum[h-k]
-		even, odd := a.add(b), a.sub(b).mul(halfSteps[k])
-		z[k*stride], z[(h-k)*stride] = even.subI(odd), even.addI(odd).conj()
+	t.scale = 0.5
+	if reverse {
+		t.scale = 1
+	}
+	for k := 1; k < len(t.plan.halfSteps); k++ {
+		low, high, w := t.row(k), t.row(t.plan.n-k), &t.plan.halfSteps[k]
+		a, b := low, high
+		if reverse {
+			a, b = b, a
+		}
+		if whole > 0 {
+			kernel(start(low), start(high), start(a), start(b), unsafe.Pointer(w), unsafe.Pointer(&t.scale), whole*int(unsafe.Sizeof(*w)))
+		}
+		for i := whole; i < len(low); i++ {
+			x, y := a[i].scale(t.scale), b[i].scale(t.scale).conj()
+			even, odd := x.add(y), x.sub(y).mul(*w)
+			low[i], high[i] = even.subI(odd), even.addI(odd).conj()
+		}
 	}
 }
 

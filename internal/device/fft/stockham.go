@@ -8,12 +8,17 @@ const maxRadix = 61
 // Each pass writes to the other buffer in an order that leaves the result sorted.
 type stockham[F float] struct {
 	radices []int
-	roots   []cx[F] // all the roots of unity of the line's length
+	roots   []cx[F]    // all the roots of unity of the line's length
+	units   [][2]cx[F] // the first two roots of each radix
 }
 
 func newStockham[F float](radices []int, mem *arena) *stockham[F] {
 	n := product(radices)
-	return &stockham[F]{radices, rootsOfUnity[F](n, n, mem)}
+	s := &stockham[F]{radices: radices, roots: rootsOfUnity[F](n, n, mem)}
+	for _, r := range radices {
+		s.units = append(s.units, [2]cx[F]{narrow[F](root(1, r)), narrow[F](root(2, r))})
+	}
+	return s
 }
 
 // factor returns the radices of the passes for length n, or false if one would exceed maxRadix.
@@ -35,10 +40,10 @@ func factor(n int) (radices []int, ok bool) {
 
 func (s *stockham[F]) transform(t *tile[F]) {
 	groups, step := len(s.roots), 1
-	for _, radix := range s.radices {
+	for i, radix := range s.radices {
 		groups /= radix
 		whole := pass[F]{
-			dst: t.spare, src: t.data, roots: s.roots,
+			dst: t.spare, src: t.data, roots: s.roots, units: s.units[i][:],
 			radix: radix, groups: groups, step: step, run: step * t.lanes,
 			endGroup: groups, width: step * t.lanes,
 		}
@@ -58,7 +63,7 @@ func (s *stockham[F]) transform(t *tile[F]) {
 // Group g takes the runs g, g+groups, g+2*groups... of src, transforms across them,
 // multiplies output k by its twiddle factor, and writes it to run g*radix+k of dst.
 type pass[F float] struct {
-	dst, src, roots []cx[F]
+	dst, src, roots, units []cx[F]
 
 	radix  int
 	groups int
@@ -74,7 +79,9 @@ func (p *pass[F]) out(g, k int) []cx[F]   { return p.dst[(g*p.radix+k)*p.run:] }
 func (p *pass[F]) twiddle(g, k int) cx[F] { return p.roots[g*k*p.step] }
 
 func (p *pass[F]) apply() {
+	p.applyKernel()
 	switch {
+	case p.width == 0:
 	case p.radix == 2:
 		p.lastRadix2()
 	case p.radix == 3:

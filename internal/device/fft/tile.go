@@ -1,6 +1,10 @@
 package fft
 
-import "context"
+import (
+	"context"
+
+	"gokernel/internal/device/vector"
+)
 
 const (
 	// A tile has at least this many lanes, so that a column's neighbours on the same cache line
@@ -19,6 +23,7 @@ type tile[F float] struct {
 	data  []cx[F] // element i of line l is at i*lanes+l
 	spare []cx[F] // where the next pass writes
 	cores int     // how many cores this tile has to itself
+	scale F       // untangle's, which would escape as a local variable
 }
 
 // eachTile divides groups of lines of length n into tiles, none of which spans two groups,
@@ -32,7 +37,7 @@ func eachTile[F float](ctx context.Context, n, groups, linesPerGroup int, visit 
 	defer mem.release()
 	p := planFor[F](n, mem)
 
-	lanes := max(usualLanes, minTileElements/n)
+	lanes := max(usualLanes, minTileElements/n&-usualLanes)
 	lanes = max(1, min(lanes, maxTileElements/p.workLen(), linesPerGroup))
 	tilesPerGroup := (linesPerGroup + lanes - 1) / lanes
 	count := groups * tilesPerGroup
@@ -40,7 +45,7 @@ func eachTile[F float](ctx context.Context, n, groups, linesPerGroup int, visit 
 	cores := coresFor(groups * linesPerGroup * p.workLen())
 	tiles := make([]tile[F], min(cores, count))
 	for w := range tiles {
-		size := lanes * p.workLen()
+		size := lanes * (p.workLen() + 1) // with room for the element after a line's last
 		tiles[w] = tile[F]{plan: p, data: scratch[F](mem, size), spare: scratch[F](mem, size), cores: cores / len(tiles)}
 	}
 	share(len(tiles), count, func(worker, i int) {
@@ -62,24 +67,26 @@ func (t *tile[F]) transform() {
 	}
 }
 
-// loadRows fills the tile from the first rows of src.
-func (t *tile[F]) loadRows(src []cx[F], imagSign F) {
-	n, lanes, data := t.plan.n, t.lanes, t.data
-	for lane := range lanes {
-		for i, z := range src[lane*n:][:n] {
-			data[i*lanes+lane] = cx[F]{z.re, z.im * imagSign}
-		}
+// row has element i of every line.
+func (t *tile[F]) row(i int) []cx[F] { return t.data[i*t.lanes:][:t.lanes] }
+
+// result locates the rows of the transform. The inverse is the forward one read backwards, from
+// element n, which repeats element 0.
+func (t *tile[F]) result(inverse bool) (first *cx[F], stride int) {
+	if !inverse {
+		return &t.data[0], t.lanes
 	}
+	last := t.row(t.plan.n)
+	copy(last, t.row(0))
+	return &last[0], -t.lanes
 }
 
-// storeRows writes the tile to the first rows of dst.
-func (t *tile[F]) storeRows(dst []cx[F], imagSign F) {
-	n, lanes, data := t.plan.n, t.lanes, t.data
-	for lane := range lanes {
-		row := dst[lane*n:][:n]
-		for i := range row {
-			z := data[i*lanes+lane]
-			row[i] = cx[F]{z.re, z.im * imagSign}
-		}
-	}
+// loadRows fills the tile from the first rows of src, which have n elements.
+func (t *tile[F]) loadRows(src []cx[F], n int) {
+	vector.Transpose(&t.data[0], t.lanes, &src[0], n, t.lanes, n)
+}
+
+// storeRows undoes loadRows.
+func (t *tile[F]) storeRows(dst []cx[F], n int) {
+	vector.Transpose(&dst[0], n, &t.data[0], t.lanes, n, t.lanes)
 }

@@ -1,0 +1,129 @@
+package cpu
+
+import (
+	"slices"
+
+	"gokernel/internal/device/fused"
+	"gokernel/internal/device/op"
+	"gokernel/internal/dtype"
+)
+
+const (
+	// blockLength spreads the cost of interpreting an instruction, while a kernel's registers stay in the cache.
+	blockLength = 1024
+	// chunkLength is about how many positions a thread takes at a time. It does not depend on the number of
+	// cores, so a reduction gives the same bits on every machine.
+	chunkLength = 32 * blockLength
+	cacheLine   = 64
+)
+
+// A program is a kernel made ready to interpret.
+type program struct {
+	*fused.Kernel // with no conversion that changes nothing
+	apply         []op.Func
+	// The instructions that have one value at all positions are evaluated once, and the others for each block.
+	uniform, varying []int
+
+	length  int   // of the longest block
+	offsets []int // where each instruction's block is in a thread's memory
+	bytes   int   // of that memory
+
+	// A task is some rows, or a chunk of each of them. Unless it reduces, a kernel is taken as one row.
+	rows, columns, rowsPerTask, chunks, tasks int
+	reduces                                   bool
+	// downward says that a block is one column of many rows, and not positions in their order.
+	downward bool
+}
+
+func newProgram(kernel *fused.Kernel) *program {
+	p := &program{Kernel: withoutIdleConversions(kernel), apply: make([]op.Func, len(kernel.Code)), reduces: kernel.Reduces()}
+	varies := make([]bool, len(p.Code))
+	for i, in := range p.Code {
+		varies[i] = in.Kind == fused.Position || slices.ContainsFunc(in.Args[:], func(r fused.Register) bool { return r != fused.None && varies[r] })
+		if varies[i] {
+			p.varying = append(p.varying, i)
+		} else {
+			p.uniform = append(p.uniform, i)
+		}
+		if in.Kind == fused.Apply {
+			p.apply[i] = in.Op.CPU[p.TypeOf(in.Args[0])]
+		}
+	}
+	p.divide()
+	p.placeRegisters(varies)
+	return p
+}
+
+// withoutIdleConversions drops those that a register does not show: of a comparison's result to Bool, and of an integer to Int64.
+func withoutIdleConversions(kernel *fused.Kernel) *fused.Kernel {
+	k := *kernel
+	k.Code, k.Outputs = nil, slices.Clone(k.Outputs)
+	renamed := map[fused.Register]fused.Register{fused.None: fused.None}
+	for i, in := range kernel.Code {
+		if in.Kind == fused.Convert {
+			from := kernel.Code[in.Args[0]]
+			isTruth := from.Kind == fused.Apply && from.Op.Result != nil && from.Op.Result(from.Type) == dtype.Bool
+			if in.Type == op.Register(from.Type) && !from.Index || in.Type == dtype.Bool && isTruth {
+				renamed[fused.Register(i)] = renamed[in.Args[0]]
+				continue
+			}
+		}
+		for j, r := range in.Args {
+			in.Args[j] = renamed[r]
+		}
+		renamed[fused.Register(i)] = fused.Register(len(k.Code))
+		k.Code = append(k.Code, in)
+	}
+	for i := range k.Outputs {
+		k.Outputs[i].Value, k.Outputs[i].Initial = renamed[k.Outputs[i].Value], renamed[k.Outputs[i].Initial]
+	}
+	return &k
+}
+
+func (p *program) divide() {
+	const shortRow, manyRows = 48, 16
+	p.rows, p.columns = p.Rows, p.Columns
+	if !p.reduces {
+		p.rows, p.columns = 1, p.Rows*p.Columns
+	}
+	p.length, p.chunks = min(blockLength, p.Rows*p.Columns), divideUp(p.columns, chunkLength)
+	p.rowsPerTask = max(chunkLength/p.columns, 1)
+	p.downward = p.rows >= manyRows && (p.Interleaved || p.columns < shortRow && p.rows > p.columns)
+	if p.downward { // a block gets shorter, down to a point, so that there are tasks for several cores
+		p.rowsPerTask = max(p.rowsPerTask, min(max(p.rows/8, blockLength/8), blockLength))
+	}
+	p.tasks = divideUp(p.rows, p.rowsPerTask) * p.chunks
+}
+
+// placeRegisters gives a dead register's block to the next of its size, so that few are in the cache.
+func (p *program) placeRegisters(varies []bool) {
+	lastRead := make([]int, len(p.Code))
+	for i, in := range p.Code {
+		for _, r := range in.Args {
+			if r != fused.None {
+				lastRead[r] = i
+			}
+		}
+	}
+	for _, out := range p.Outputs {
+		lastRead[out.Value] = len(p.Code)
+	}
+	free := map[int][]int{}
+	p.offsets, p.bytes = make([]int, len(p.Code)), p.blockBytes(dtype.Complex128) // the first block is for scratch
+	for i, in := range p.Code {
+		for j, r := range in.Args {
+			if r != fused.None && varies[r] && lastRead[r] == i && !slices.Contains(in.Args[:j], r) {
+				size := p.TypeOf(r).Size()
+				free[size] = append(free[size], p.offsets[r])
+			}
+		}
+		d := op.Register(in.Type)
+		if blocks := free[d.Size()]; varies[i] && len(blocks) > 0 {
+			p.offsets[i], free[d.Size()] = blocks[len(blocks)-1], blocks[:len(blocks)-1]
+		} else {
+			p.offsets[i], p.bytes = p.bytes, p.bytes+p.blockBytes(d)
+		}
+	}
+}
+
+func (p *program) blockBytes(d dtype.DType) int { return roundUp(p.length*d.Size(), cacheLine) }

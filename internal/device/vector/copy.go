@@ -1,0 +1,68 @@
+package vector
+
+import "unsafe"
+
+// Fill sets every element to x. The size of T must divide 16.
+func Fill[T any](dst []T, x T) {
+	lanes := Lanes[T]()
+	if !Enabled || len(dst) < lanes || sizeOf[T]() < 4 {
+		for i := range dst {
+			dst[i] = x
+		}
+		return
+	}
+	fill(raw(&dst[0]), len(dst)*sizeOf[T](), raw(&x), sizeOf[T]())
+}
+
+// CopyRows copies a matrix.
+func CopyRows[T any](dst *T, dstStride int, src *T, srcStride, rows, columns int) {
+	if size := sizeOf[T](); Enabled && rows > 0 && columns*size >= Bytes {
+		copyRows(raw(dst), dstStride*size, raw(src), srcStride*size, rows, columns*size)
+		return
+	}
+	for i := range rows {
+		to := unsafe.Slice(at(dst, i*dstStride), columns)
+		for j, x := range unsafe.Slice(at(src, i*srcStride), columns) {
+			to[j] = x
+		}
+	}
+}
+
+// Transpose copies each of the rows of src to a column of dst.
+func Transpose[T any](dst *T, dstStride int, src *T, srcStride, rows, columns int) {
+	size, side := sizeOf[T](), Lanes[T]()
+	var wholeRows, wholeColumns int
+	if Enabled && size >= 4 && rows >= side && columns >= side {
+		wholeRows, wholeColumns = rows&-side, columns&-side
+		to, from := dstStride*size, srcStride*size
+		// A strip of squares runs along the longer side.
+		for i := 0; i < wholeRows && rows <= columns; i += side {
+			transposeSquares(size, raw(at(dst, i)), to, side*to, raw(at(src, i*srcStride)), from, Bytes, columns/side)
+		}
+		for j := 0; j < wholeColumns && rows > columns; j += side {
+			transposeSquares(size, raw(at(dst, j*dstStride)), to, Bytes, raw(at(src, j)), from, side*from, rows/side)
+		}
+	}
+	for j := wholeColumns; j < columns; j++ {
+		for i := range wholeRows {
+			*at(dst, j*dstStride+i) = *at(src, i*srcStride+j)
+		}
+	}
+	for i := wholeRows; i < rows; i++ {
+		for j := range columns {
+			*at(dst, j*dstStride+i) = *at(src, i*srcStride+j)
+		}
+	}
+}
+
+// Strided fills dst with elements of src that are a step apart.
+func Strided[T any](dst []T, src *T, step int) {
+	i := 0
+	for ; i+4 <= len(dst); i += 4 {
+		from, to := at(src, i*step), (*[4]T)(dst[i:])
+		to[0], to[1], to[2], to[3] = *from, *at(from, step), *at(from, 2*step), *at(from, 3*step)
+	}
+	for ; i < len(dst); i++ {
+		dst[i] = *at(src, i*step)
+	}
+}
