@@ -6,6 +6,7 @@ import (
 	"runtime"
 
 	"gokernel/internal/device"
+	"gokernel/internal/device/parallel"
 	"gokernel/internal/device/vector"
 	"gokernel/internal/dtype"
 )
@@ -52,7 +53,7 @@ func convolve[T vector.Float](spec device.Convolution) device.Step {
 	threads := max(min(runtime.GOMAXPROCS(0), tasks, int(spec.MaxWork/blockBytes)), 1)
 	return device.Step{WorkBytes: int64(threads) * blockBytes, Run: func(ctx context.Context, l *device.Launch) error {
 		input, filter, output := spec.Arrange(l.Buffers)
-		share(ctx, threads, tasks, func(thread int, tasks iter.Seq[int]) {
+		parallel.Share(ctx, threads, tasks, func(thread int, tasks iter.Seq[int]) {
 			c := c
 			c.multiplier = newMultiplier[T, T](ctx)
 			defer c.release()

@@ -7,7 +7,11 @@ import (
 	"unsafe"
 
 	"gokernel/internal/device"
+	"gokernel/internal/device/parallel"
 )
+
+// instructionsPerCore is the fewest positions × instructions that repay using another core.
+const instructionsPerCore = 1 << 16
 
 // Kernel prepares a fused kernel, which is interpreted a block of positions at a time.
 func (Backend) Kernel(spec device.Kernel) (device.Step, error) {
@@ -18,19 +22,16 @@ func (Backend) Kernel(spec device.Kernel) (device.Step, error) {
 type launch struct {
 	*program
 	args     *device.Launch
-	partials [][]complex128 // by output, row and chunk, for reductions of rows that have several chunks
+	partials [][]byte // by output, row and chunk, for reductions of rows that have several chunks
 }
 
 func (p *program) run(ctx context.Context, args *device.Launch) error {
-	if p.tasks == 0 {
-		return nil
-	}
 	l := launch{program: p, args: args}
 	if p.chunks > 1 && p.reduces {
-		l.partials = make([][]complex128, len(p.Outputs))
+		l.partials = make([][]byte, len(p.Outputs))
 		for i, out := range p.Outputs {
 			if out.Reduce != nil {
-				l.partials[i] = make([]complex128, p.rows*p.chunks) // wide enough for any register type
+				l.partials[i] = view[byte](make([]complex128, p.rows*p.chunks)) // for any register type
 			}
 		}
 	}
@@ -46,7 +47,7 @@ func (p *program) run(ctx context.Context, args *device.Launch) error {
 }
 
 func (t *thread) shareTasks(ctx context.Context) {
-	share(ctx, runtime.GOMAXPROCS(0), t.tasks, func(worker int, tasks iter.Seq[int]) {
+	parallel.Share(ctx, min(runtime.GOMAXPROCS(0), t.Rows*t.Columns*len(t.varying)/instructionsPerCore), t.tasks, func(worker int, tasks iter.Seq[int]) {
 		t := t
 		if worker > 0 {
 			t = newThread(t.launch)

@@ -31,10 +31,10 @@ func TestRunsAgreeWithTheOperations(t *testing.T) {
 			for a, most := first, 1+random.IntN(200); low <= a && a <= high && len(want) < start+most; a += step {
 				want = append(want, a)
 			}
-			in.add(span{start, len(want) - start}, first, step)
+			in.runs = extended(in.runs, run{span{start, len(want) - start}, first, step})
 		}
 		n := len(want)
-		if !out.ontoAxis(o, in.runs, length, n) {
+		if out.runs = ontoAxis(nil, o, in.runs, length, n); len(out.runs) == 0 {
 			continue
 		}
 		followed++

@@ -29,13 +29,15 @@ func (x *index) setLine(first, step int64, n int) {
 	x.runs, x.written = append(x.runs[:0], run{span{0, n}, first, step}), false
 }
 
-// add extends the last run if it can, so that whole rows that follow each other in memory are read as one.
-func (x *index) add(over span, first, step int64) {
-	if last := len(x.runs) - 1; last >= 0 && x.runs[last].step == step && x.runs[last].at(over.start) == first {
-		x.runs[last].length += over.length
-		return
+// extended lengthens the last run if it can, so that whole rows that follow each other in memory are read as one.
+func extended(runs []run, next run) []run {
+	if n := len(runs); n > 0 {
+		if last := &runs[n-1]; last.step == next.step && last.first+last.step*int64(last.length) == next.first {
+			last.length += next.length
+			return runs
+		}
 	}
-	x.runs = append(x.runs, run{over, first, step})
+	return append(runs, next)
 }
 
 func (x *index) write(register unsafe.Pointer) {
@@ -61,87 +63,91 @@ func (t *thread) runsOf(r fused.Register) []run {
 
 func (t *thread) evaluateIndex(i, n int) {
 	in, x := &t.Code[i], &t.indices[i]
-	x.runs, x.written, t.registers[i] = x.runs[:0], false, t.block(i)
 	a, b, c := t.runsOf(in.Args[0]), t.runsOf(in.Args[1]), t.runsOf(in.Args[2])
-	if len(a) > 0 && len(b) == 1 && b[0].step == 0 {
-		if in.Op == op.MulAdd && len(c) > 0 {
-			x.mulAdd(a, b[0].first, c, n)
-			return
-		}
-		if x.ontoAxis(in.Op, a, b[0].first, n) {
-			return
-		}
+	switch x.runs = x.runs[:0]; {
+	case len(a) == 0 || len(b) != 1 || b[0].step != 0:
+	case in.Op != op.MulAdd:
+		x.runs = ontoAxis(x.runs, in.Op, a, b[0].first, n)
+	case len(c) > 0:
+		x.runs = mulAdd(x.runs, a, b[0].first, c, n)
 	}
-	t.evaluate(i, n)
-	x.runs, x.written = x.runs[:0], true
-}
-
-func (x *index) mulAdd(a []run, b int64, c []run, n int) {
-	for at := 0; at < n; {
-		end := min(a[0].end(), c[0].end(), n)
-		x.add(span{at, end - at}, a[0].at(at)*b+c[0].at(at), a[0].step*b+c[0].step)
-		a, c, at = after(a, end), after(c, end), end
+	t.registers[i], x.written = t.blocks[i], len(x.runs) == 0
+	if x.written {
+		t.evaluate(i, n)
 	}
 }
 
-// after drops the first run if it ends at a position.
-func after(runs []run, position int) []run {
-	if runs[0].end() == position {
-		return runs[1:]
+func mulAdd(out, a []run, b int64, c []run, n int) []run {
+	for at, i, j := 0, 0, 0; at < n; {
+		x, y := &a[i], &c[j]
+		end := min(x.end(), y.end(), n)
+		out = extended(out, run{span{at, end - at}, x.at(at)*b + y.at(at), x.step*b + y.step})
+		at, i, j = end, x.after(i, end), y.after(j, end)
 	}
-	return runs
+	return out
 }
 
-// ontoAxis applies an operation that is linear between the multiples of a length. It reports false if the runs get too short.
-func (x *index) ontoAxis(o *op.Op, runs []run, length int64, n int) bool {
+// after is the number of the run that has a position, given that of r, which has the one before.
+func (r *run) after(number, position int) int {
+	if r.end() == position {
+		return number + 1
+	}
+	return number
+}
+
+// ontoAxis applies an operation that is linear between the multiples of a length. It gives no runs if they would be too short.
+func ontoAxis(out []run, o *op.Op, runs []run, length int64, n int) []run {
+	quotient, periodic, nearest := o == op.Quotient, o == op.Remainder || o == op.Wrap, o == op.Nearest
+	if !quotient && !periodic && !nearest && o != op.Reflect {
+		return out
+	}
 	for _, r := range runs {
-		// A step of whole laps does not move along the axis.
-		whole := r.step != 0 && (o == op.Quotient || o == op.Remainder) && max(r.step, -r.step) >= length && r.step%length == 0
-		if !whole && length < shortestRun*max(r.step, -r.step) && r.length > shortestRun {
-			return false
+		laps, step := int64(0), r.step
+		if (quotient || periodic) && max(step, -step) >= length && step%length == 0 { // whole laps do not move along the axis
+			laps, step = step/length, 0
 		}
-		for at, end := r.start, min(r.end(), n); at < end; {
-			a := r.at(at)
-			lap, within := divide(a, length)
-			count, laps, step := int64(end-at), int64(0), r.step
+		if length < shortestRun*max(step, -step) && r.length > shortestRun {
+			return out[:0]
+		}
+		for at, end, lap, within := r.start, min(r.end(), n), int64(0), r.first; at < end; {
+			lap, within = carry(lap, within, length)
+			count := int64(end - at)
 			switch last := within + step*(count-1); {
-			case whole:
-				laps, step = step/length, 0
-			case last >= length && step == 1:
+			case uint64(last) < uint64(length):
+			case step == 1:
 				count = length - within
-			case last >= length:
+			case step > 0:
 				count = (length-1-within)/step + 1
-			case last < 0:
+			default:
 				count = within/-step + 1
 			}
-			switch over := (span{at, int(count)}); {
-			case o == op.Quotient:
-				x.add(over, lap, laps)
-			case o == op.Remainder, o == op.Wrap, lap == 0 && (o == op.Nearest || o == op.Reflect):
-				x.add(over, within, step)
-			case o == op.Nearest:
-				x.add(over, min(max(a, 0), length-1), 0)
-			case o == op.Reflect:
-				x.add(over, min(max(a, -a), 2*length-2-a), -step)
+			next := run{span{at, int(count)}, within, step}
+			switch {
+			case quotient:
+				next.first, next.step = lap, laps
+			case periodic || lap == 0:
+			case nearest:
+				next.first, next.step = min(max(lap*length, 0), length-1), 0
 			default:
-				return false
+				next.first, next.step = min(max(r.at(at), -r.at(at)), 2*length-2-r.at(at)), -step
 			}
-			at += int(count)
+			out, at, within = extended(out, next), next.end(), within+step*count
 		}
 	}
-	return true
+	return out
 }
 
-// divide rounds down.
-func divide(a, length int64) (lap, within int64) {
-	if uint64(a) < uint64(length) {
-		return 0, a
+// carry moves whole laps out of a position, and seldom has to divide.
+func carry(lap, within, length int64) (int64, int64) {
+	switch {
+	case uint64(within) < uint64(length):
+		return lap, within
+	case uint64(within-length) < uint64(length):
+		return lap + 1, within - length
+	case within < 0:
+		return lap + (within+1)/length - 1, (within+1)%length + length - 1
 	}
-	lap, within = a/length, a%length
-	if within < 0 {
-		return lap - 1, within + length
-	}
-	return lap, within
+	return lap + within/length, within % length
 }
 
 // maskByRuns evaluates op.Masked without writing its positions out, if they are runs.
@@ -153,9 +159,10 @@ func (t *thread) maskByRuns(in *fused.Instruction, out unsafe.Pointer, n int) bo
 	if values := t.registers[in.Args[0]]; values != out {
 		copy(bytesAt(out, n*size), bytesAt(values, n*size))
 	}
-	for at := 0; at < n; {
-		end := min(wanted[0].end(), reached[0].end(), n)
-		gap, closing := wanted[0].at(at)-reached[0].at(at), reached[0].step-wanted[0].step
+	for at, i, j := 0, 0, 0; at < n; {
+		x, y := &wanted[i], &reached[j]
+		end := min(x.end(), y.end(), n)
+		gap, closing := x.at(at)-y.at(at), y.step-x.step
 		switch values := bytesAt(out, end*size)[at*size:]; {
 		case gap == 0 && closing == 0:
 		case closing != 0 && gap%closing == 0 && uint64(gap/closing) < uint64(end-at): // they cross
@@ -164,7 +171,7 @@ func (t *thread) maskByRuns(in *fused.Instruction, out unsafe.Pointer, n int) bo
 		default:
 			clear(values)
 		}
-		wanted, reached, at = after(wanted, end), after(reached, end), end
+		at, i, j = end, x.after(i, end), y.after(j, end)
 	}
 	return true
 }

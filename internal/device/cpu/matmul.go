@@ -3,11 +3,16 @@ package cpu
 import (
 	"context"
 	"iter"
+	"runtime"
 
 	"gokernel/internal/device"
+	"gokernel/internal/device/parallel"
 	"gokernel/internal/device/vector"
 	"gokernel/internal/dtype"
 )
+
+// workPerCore is the fewest bytes × multiplications that repay using another core.
+const workPerCore = 1 << 22
 
 // MatMul prepares a matrix product.
 func (Backend) MatMul(spec device.MatMul) (device.Step, error) {
@@ -27,10 +32,10 @@ func multiply[E element, F vector.Float](spec device.MatMul) (device.Step, error
 	m, k, n := spec.M, spec.K, spec.N
 	return step(func(ctx context.Context, l *device.Launch) {
 		a, b, c := array[E](l.Buffers[0], spec.Batch*m*k), array[E](l.Buffers[1], spec.Batch*k*n), array[E](l.Buffers[2], spec.Batch*m*n)
-		cores := coresFor(spec.Batch * max(m, 16) * k * max(n, 16) * spec.Type.Size())
+		cores := max(min(runtime.GOMAXPROCS(0), spec.Batch*max(m, 16)*k*max(n, 16)*spec.Type.Size()/workPerCore), 1)
 		height, width := taskShape(spec, cores)
 		down, across := divideUp(m, height), divideUp(n, width)
-		share(ctx, cores, spec.Batch*down*across, func(_ int, tasks iter.Seq[int]) {
+		parallel.Share(ctx, cores, spec.Batch*down*across, func(_ int, tasks iter.Seq[int]) {
 			p := newMultiplier[E, F](ctx)
 			defer p.release()
 			for task := range tasks {

@@ -10,8 +10,9 @@ import (
 
 // A mover copies elements of one size between a block and an array.
 type mover interface {
-	// read and write take n elements that are a step apart in the array.
-	read(block, array unsafe.Pointer, step, n int)
+	fill(block, element unsafe.Pointer, n int)
+	read(block, array unsafe.Pointer, runs []run)
+	// write puts n elements a step apart.
 	write(array, block unsafe.Pointer, step, n int)
 	gather(block, array unsafe.Pointer, offsets []int64)
 }
@@ -22,14 +23,23 @@ func moverOf(d dtype.DType) mover { return movers[d.Size()] }
 
 type elements[T any] struct{}
 
-func (elements[T]) read(block, array unsafe.Pointer, step, n int) {
-	switch to := unsafe.Slice((*T)(block), n); step {
-	case 0:
-		vector.Fill(to, *(*T)(array))
-	case 1:
-		copy(to, unsafe.Slice((*T)(array), n))
-	default:
-		vector.Strided(to, (*T)(array), step)
+func (elements[T]) fill(block, element unsafe.Pointer, n int) {
+	vector.Fill(unsafe.Slice((*T)(block), n), *(*T)(element))
+}
+
+func (elements[T]) read(block, array unsafe.Pointer, runs []run) {
+	for _, r := range runs {
+		to, from := unsafe.Slice((*T)(block), r.end())[r.start:], (*T)(unsafe.Add(array, int(r.first)*sizeOf[T]()))
+		switch {
+		case r.length == 1:
+			to[0] = *from
+		case r.step == 0:
+			vector.Fill(to, *from)
+		case r.step == 1:
+			vector.CopyRows(&to[0], 0, from, 0, 1, r.length) // Go's copy is slow on some processors when the two are aligned differently
+		default:
+			vector.Strided(to, from, int(r.step))
+		}
 	}
 }
 

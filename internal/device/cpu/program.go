@@ -13,7 +13,7 @@ const (
 	blockLength = 1024
 	// chunkLength is about how many positions a thread takes at a time. It does not depend on the number of
 	// cores, so a reduction gives the same bits on every machine.
-	chunkLength = 32 * blockLength
+	chunkLength = 8 * blockLength
 	cacheLine   = 64
 )
 
@@ -21,12 +21,14 @@ const (
 type program struct {
 	*fused.Kernel // with no conversion that changes nothing
 	apply         []op.Func
+	varies        []bool
 	// The instructions that have one value at all positions are evaluated once, and the others for each block.
 	uniform, varying []int
 
-	length  int   // of the longest block
-	offsets []int // where each instruction's block is in a thread's memory
-	bytes   int   // of that memory
+	length   int   // of the longest block
+	offsets  []int // where each instruction's block is in a thread's memory
+	bytes    int   // of that memory
+	lastRead []int // the last instruction that reads each register, or one past the end for an output
 
 	// A task is some rows, or a chunk of each of them. Unless it reduces, a kernel is taken as one row.
 	rows, columns, rowsPerTask, chunks, tasks int
@@ -37,10 +39,10 @@ type program struct {
 
 func newProgram(kernel *fused.Kernel) *program {
 	p := &program{Kernel: withoutIdleConversions(kernel), apply: make([]op.Func, len(kernel.Code)), reduces: kernel.Reduces()}
-	varies := make([]bool, len(p.Code))
+	p.varies = make([]bool, len(p.Code))
 	for i, in := range p.Code {
-		varies[i] = in.Kind == fused.Position || slices.ContainsFunc(in.Args[:], func(r fused.Register) bool { return r != fused.None && varies[r] })
-		if varies[i] {
+		p.varies[i] = in.Kind == fused.Position || slices.ContainsFunc(in.Args[:], func(r fused.Register) bool { return r != fused.None && p.varies[r] })
+		if p.varies[i] {
 			p.varying = append(p.varying, i)
 		} else {
 			p.uniform = append(p.uniform, i)
@@ -50,7 +52,7 @@ func newProgram(kernel *fused.Kernel) *program {
 		}
 	}
 	p.divide()
-	p.placeRegisters(varies)
+	p.placeRegisters()
 	return p
 }
 
@@ -96,29 +98,29 @@ func (p *program) divide() {
 }
 
 // placeRegisters gives a dead register's block to the next of its size, so that few are in the cache.
-func (p *program) placeRegisters(varies []bool) {
-	lastRead := make([]int, len(p.Code))
+func (p *program) placeRegisters() {
+	p.lastRead = make([]int, len(p.Code))
 	for i, in := range p.Code {
 		for _, r := range in.Args {
 			if r != fused.None {
-				lastRead[r] = i
+				p.lastRead[r] = i
 			}
 		}
 	}
 	for _, out := range p.Outputs {
-		lastRead[out.Value] = len(p.Code)
+		p.lastRead[out.Value] = len(p.Code)
 	}
 	free := map[int][]int{}
 	p.offsets, p.bytes = make([]int, len(p.Code)), p.blockBytes(dtype.Complex128) // the first block is for scratch
 	for i, in := range p.Code {
 		for j, r := range in.Args {
-			if r != fused.None && varies[r] && lastRead[r] == i && !slices.Contains(in.Args[:j], r) {
+			if r != fused.None && p.varies[r] && p.lastRead[r] == i && !slices.Contains(in.Args[:j], r) {
 				size := p.TypeOf(r).Size()
 				free[size] = append(free[size], p.offsets[r])
 			}
 		}
 		d := op.Register(in.Type)
-		if blocks := free[d.Size()]; varies[i] && len(blocks) > 0 {
+		if blocks := free[d.Size()]; p.varies[i] && len(blocks) > 0 {
 			p.offsets[i], free[d.Size()] = blocks[len(blocks)-1], blocks[:len(blocks)-1]
 		} else {
 			p.offsets[i], p.bytes = p.bytes, p.bytes+p.blockBytes(d)

@@ -8,9 +8,9 @@ import (
 	"gokernel/internal/device/fused"
 )
 
-// A row is cut into blocks from its start. Each block is folded by halves, at powers of two; the blocks of a chunk
-// are added up in turn; and so are the chunks. That order depends on nothing but the row's length, so a result
-// has the same bits whether the kernel goes across its rows or down them.
+// A row is cut into blocks from its start. Each block is folded by halves, at powers of two, and the blocks of a chunk
+// are added up in turn. The chunks' totals are then taken as one chunk. That order depends on nothing but the row's
+// length, so a result has the same bits whether the kernel goes across its rows or down them.
 
 // reduceAcross takes blocks that are some whole rows, or a part of one.
 func (t *thread) reduceAcross(rows, columns span) {
@@ -57,7 +57,7 @@ func (t *thread) reduceDownward(ctx context.Context, rows, columns span) {
 	t.stack = resized(t.stack, levels*len(t.Outputs)*t.length)
 	for rows := range rows.parts(blockLength) {
 		t.eachReduction(func(i int, out *fused.Output) {
-			moverOf(t.TypeOf(out.Value)).read(t.stacked(0, i), t.registers[out.Initial], 0, rows.length)
+			moverOf(t.TypeOf(out.Value)).fill(t.stacked(0, i), t.registers[out.Initial], rows.length)
 		})
 		for block := range columns.parts(blockLength) {
 			if ctx.Err() != nil {
@@ -112,9 +112,12 @@ func (t *thread) finish(output int, rows, columns span, totals unsafe.Pointer) {
 		return
 	}
 	for i := range rows.length {
-		partial := &t.partials[output][(rows.start+i)*t.chunks+columns.start/chunkLength]
-		convert(1, unsafe.Pointer(partial), register, unsafe.Add(totals, i*register.Size()), register)
+		convert(1, t.partial(output, rows.start+i, columns.start/chunkLength), register, unsafe.Add(totals, i*register.Size()), register)
 	}
+}
+
+func (t *thread) partial(output, row, chunk int) unsafe.Pointer {
+	return unsafe.Pointer(&t.partials[output][(row*t.chunks+chunk)*t.TypeOf(t.Outputs[output].Value).Size()])
 }
 
 func (t *thread) resetTotal(output int) {
@@ -124,10 +127,10 @@ func (t *thread) resetTotal(output int) {
 // combinePartials finishes the rows that were spread over several tasks.
 func (t *thread) combinePartials() {
 	for i, partials := range t.partials {
-		for row := range len(partials) / t.chunks {
+		for row := 0; partials != nil && row < t.rows; row++ {
 			t.resetTotal(i)
-			for chunk := range t.chunks {
-				t.accumulate(i, unsafe.Pointer(&partials[row*t.chunks+chunk]), 1)
+			for chunks := range (span{0, t.chunks}).parts(blockLength) {
+				t.accumulate(i, t.partial(i, row, chunks.start), chunks.length)
 			}
 			convert(1, t.outputAt(i, row), t.Outputs[i].Type, unsafe.Pointer(&t.totals[i]), t.TypeOf(t.Outputs[i].Value))
 		}

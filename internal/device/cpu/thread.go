@@ -16,7 +16,9 @@ type thread struct {
 	launch
 	memory    []byte
 	scratch   unsafe.Pointer   // the first cache line of memory, from which the registers' offsets count
-	registers []unsafe.Pointer // each instruction's values: its block of memory, or a part of an input
+	blocks    []unsafe.Pointer // where each instruction writes: in memory, or in its output
+	direct    []int            // the outputs that are written so
+	registers []unsafe.Pointer // each instruction's values: its block, or a part of an input
 	indices   []index          // each index instruction's values
 	totals    []complex128     // each reduction's total for the row so far, in its register type
 	stack     []complex128     // blocks of partial results, for reducing downward
@@ -30,8 +32,31 @@ func newThread(l launch) *thread {
 	t.launch, t.memory = l, resized(t.memory, l.bytes+cacheLine)
 	t.scratch = unsafe.Pointer(&t.memory[-uintptr(unsafe.Pointer(&t.memory[0]))%cacheLine])
 	t.registers, t.indices, t.totals = resized(t.registers, len(l.Code)), resized(t.indices, len(l.Code)), resized(t.totals, len(l.Outputs))
+	t.blocks, t.direct = t.blocks[:0], t.direct[:0]
+	for _, offset := range l.offsets {
+		t.blocks = append(t.blocks, unsafe.Add(t.scratch, offset))
+	}
+	for i := range l.Outputs {
+		if l.writesDirectly(i) {
+			t.direct = append(t.direct, i)
+		}
+	}
 	t.evaluateUniforms()
 	return t
+}
+
+// writesDirectly reports whether an output's value can be computed into its buffer, which an input may share.
+func (l *launch) writesDirectly(output int) bool {
+	out := &l.Outputs[output]
+	if out.Reduce != nil || l.downward || !l.varies[out.Value] || out.Type != l.TypeOf(out.Value) {
+		return false
+	}
+	for i := range l.Code {
+		if in := &l.Code[i]; in.Reads() && l.args.Buffers[in.Slot] == l.args.Buffers[l.Inputs+output] && l.lastRead[i] > int(out.Value) {
+			return false
+		}
+	}
+	return true
 }
 
 // resized gives n elements with any contents.
@@ -39,12 +64,10 @@ func resized[T any](list []T, n int) []T { return slices.Grow(list[:0], n)[:n] }
 
 func (t *thread) release() {
 	clear(t.registers) // they may point into memory that is about to be unmapped
+	clear(t.blocks)
 	t.launch = launch{}
 	idleThreads.Put(t)
 }
-
-// block is an instruction's own memory.
-func (t *thread) block(i int) unsafe.Pointer { return unsafe.Add(t.scratch, t.offsets[i]) }
 
 func (t *thread) evaluateUniforms() {
 	for _, i := range t.uniform {
@@ -57,9 +80,9 @@ func (t *thread) evaluateUniforms() {
 		if in.Index {
 			t.indices[i].setLine(*(*int64)(t.registers[i]), 0, t.length)
 		} else {
-			moverOf(op.Register(in.Type)).read(t.block(i), t.registers[i], 0, t.length)
+			moverOf(op.Register(in.Type)).fill(t.blocks[i], t.registers[i], t.length)
 		}
-		t.registers[i] = t.block(i)
+		t.registers[i] = t.blocks[i]
 	}
 }
 
@@ -80,10 +103,13 @@ func (t *thread) runTask(ctx context.Context, task int) {
 
 // runBlock evaluates n positions that are a step apart, and writes the outputs that are not reductions.
 func (t *thread) runBlock(start, step, n int) {
+	for _, i := range t.direct {
+		t.blocks[t.Outputs[i].Value] = t.outputAt(i, start)
+	}
 	for _, i := range t.varying {
 		switch in := &t.Code[i]; {
 		case in.Kind == fused.Position:
-			t.registers[i] = t.block(i)
+			t.registers[i] = t.blocks[i]
 			t.indices[i].setLine(int64(start), int64(step), n)
 		case in.Index:
 			t.evaluateIndex(i, n)
@@ -105,7 +131,7 @@ func (t *thread) runBlock(start, step, n int) {
 }
 
 func (t *thread) evaluate(i, n int) {
-	in, out := &t.Code[i], t.block(i)
+	in, out := &t.Code[i], t.blocks[i]
 	switch in.Kind {
 	case fused.Load, fused.Gather:
 		out = t.widen(n, out, t.load(in, t.narrowTarget(out, in.Type), n), in.Type)
@@ -134,27 +160,23 @@ func (t *thread) operand(r fused.Register) unsafe.Pointer {
 // detachOutputs copies the values that still point into an input, which another output may overwrite.
 func (t *thread) detachOutputs(n int) {
 	for _, out := range t.Outputs {
-		if r, own := out.Value, t.block(int(out.Value)); len(t.Outputs) > 1 && t.registers[r] != own {
-			convert(n, own, t.TypeOf(r), t.registers[r], t.TypeOf(r))
-			t.registers[r] = own
+		if r := out.Value; len(t.Outputs) > 1 && t.registers[r] != t.blocks[r] {
+			convert(n, t.blocks[r], t.TypeOf(r), t.registers[r], t.TypeOf(r))
+			t.registers[r] = t.blocks[r]
 		}
 	}
 }
 
 // load returns the elements that an instruction reads, copied to target only if they are not contiguous.
 func (t *thread) load(in *fused.Instruction, target unsafe.Pointer, n int) unsafe.Pointer {
-	buffer, size, move := pointer(t.args.Buffers[in.Slot]), in.Type.Size(), moverOf(in.Type)
-	runs := t.runsOf(in.Args[0])
+	buffer, runs := pointer(t.args.Buffers[in.Slot]), t.runsOf(in.Args[0])
 	switch {
 	case len(runs) == 0:
-		move.gather(target, buffer, unsafe.Slice((*int64)(t.registers[in.Args[0]]), n))
-	case len(runs) == 1 && runs[0].step == 1:
-		return unsafe.Add(buffer, int(runs[0].first)*size)
-	}
-	for _, r := range runs {
-		if length := min(r.length, n-r.start); length > 0 {
-			move.read(unsafe.Add(target, r.start*size), unsafe.Add(buffer, int(r.first)*size), int(r.step), length)
-		}
+		moverOf(in.Type).gather(target, buffer, unsafe.Slice((*int64)(t.registers[in.Args[0]]), n))
+	case len(runs) == 1 && (runs[0].step == 1 || n == 1):
+		return unsafe.Add(buffer, int(runs[0].first)*in.Type.Size())
+	default:
+		moverOf(in.Type).read(target, buffer, runs)
 	}
 	return target
 }

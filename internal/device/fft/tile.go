@@ -2,7 +2,9 @@ package fft
 
 import (
 	"context"
+	"iter"
 
+	"gokernel/internal/device/parallel"
 	"gokernel/internal/device/vector"
 )
 
@@ -48,13 +50,13 @@ func eachTile[F float](ctx context.Context, n, groups, linesPerGroup int, visit 
 		size := lanes * (p.workLen() + 1) // with room for the element after a line's last
 		tiles[w] = tile[F]{plan: p, data: scratch[F](mem, size), spare: scratch[F](mem, size), cores: cores / len(tiles)}
 	}
-	share(len(tiles), count, func(worker, i int) {
-		if ctx.Err() != nil {
-			return
+	parallel.Share(ctx, len(tiles), count, func(worker int, numbers iter.Seq[int]) {
+		t := tiles[worker] // a copy, so that no two cores write to one cache line
+		for i := range numbers {
+			first := i % tilesPerGroup * lanes
+			t.lanes = min(lanes, linesPerGroup-first)
+			visit(&t, i/tilesPerGroup, first)
 		}
-		t, first := &tiles[worker], i%tilesPerGroup*lanes
-		t.lanes = min(lanes, linesPerGroup-first)
-		visit(t, i/tilesPerGroup, first)
 	})
 }
 

@@ -30,26 +30,48 @@
 	WIDEN (P)(AX*SIZE), Y \
 	REORDER(Y)
 
-// PRODUCT leaves a in Y0, and the result in Y1.
-#define PRODUCT \
-	PARTS                   \
-	WIDEN     FIRST(SI), Y0 \
-	WIDEN     FIRST(DX), Y1 \
-	VPERMILPD $5, Y0, Y2    \
-	VPERMILPD $15, Y1, Y3   \
-	VMOVDDUP  Y1, Y1        \
-	VMULPD    Y0, Y1, Y1    \
-	VMULPD    Y2, Y3, Y3    \
+// PRODUCT multiplies the registers at an address in a and in b. It leaves a in Y0, and the result in Y1.
+#define PRODUCT(AT) \
+	WIDEN     AT(SI), Y0  \
+	WIDEN     AT(DX), Y1  \
+	VPERMILPD $5, Y0, Y2  \
+	VPERMILPD $15, Y1, Y3 \
+	VMOVDDUP  Y1, Y1      \
+	VMULPD    Y0, Y1, Y1  \
+	VMULPD    Y2, Y3, Y3  \
 	VADDSUBPD Y3, Y1, Y1
 
-#define MUL PRODUCT; NARROW(Y1, X1, FIRST(DI))
+#define MUL(AT) PRODUCT(AT); NARROW(Y1, X1, AT(DI))
 
-#define CHAIN_MUL \
-	PRODUCT                     \
+#define CHAIN_MUL(AT) \
+	PRODUCT(AT)                 \
 	VORPD  Y0, Y2, Y0           \
 	VCMPPD UNEQUAL, Y15, Y0, Y0 \
 	VANDPD Y0, Y1, Y1           \
-	NARROW(Y1, X1, FIRST(DI))
+	NARROW(Y1, X1, AT(DI))
+
+#define TWICE(STEP) PARTS; STEP(FIRST); STEP(SECOND)
+
+// Where b is real, as a mask or a scale is, single precision gives the same bits much sooner.
+#define OR_BY_REALS(STEP, FINISH) \
+	VPTEST    (DX)(AX*8), Y14   \
+	JEQ       reals             \
+	TWICE(STEP)                 \
+	JMP       stored            \
+reals:                          \
+	VMOVUPS   (SI)(AX*8), Y0    \
+	VPERMILPS $0xb1, Y0, Y2     \
+	VMOVSLDUP (DX)(AX*8), Y1    \
+	VMOVSHDUP (DX)(AX*8), Y3    \
+	VMULPS    Y2, Y3, Y3        \
+	VFMADDSUB213PS Y3, Y0, Y1   \
+	FINISH                      \
+	VMOVUPS   Y1, (DI)(AX*8)    \
+stored:
+
+#define IMAGINARY_DIGITS_32 ONES(Y14); VPSLLQ $33, Y14, Y14; VPSRLQ $1, Y14, Y14
+#define AS_IT_IS NOP
+#define UNLESS_ZERO VORPS Y0, Y2, Y0; VCMPPS UNEQUAL, Y15, Y0, Y0; VANDPS Y0, Y1, Y1
 
 // QUOTIENT is Smith's, as Go has it. It leaves the parts of a in Y0 and Y1, and the result's in Y6 and Y7.
 // Y4 says where b's imaginary part is the larger, Y5 is the larger part, and Y2 becomes the ratio of the other to it.
@@ -155,10 +177,12 @@
 #include "singles_amd64.h"
 
 TEXT ·complexMulSingles(SB), NOSPLIT, $0-48
-	LOOP(2, MUL)
+	IMAGINARY_DIGITS_32
+	LOOP(4, OR_BY_REALS(MUL, AS_IT_IS))
 
 TEXT ·complexChainMulSingles(SB), NOSPLIT, $0-48
-	LOOP(2, CHAIN_MUL)
+	IMAGINARY_DIGITS_32
+	LOOP(4, OR_BY_REALS(CHAIN_MUL, UNLESS_ZERO))
 
 TEXT ·complexDivSingles(SB), NOSPLIT, $0-48
 	SIGNS_64(Y14)
@@ -195,10 +219,10 @@ TEXT ·complexFromSingles(SB), NOSPLIT, $0-48
 #include "doubles_amd64.h"
 
 TEXT ·complexMulDoubles(SB), NOSPLIT, $0-48
-	LOOP(2, MUL)
+	LOOP(4, TWICE(MUL))
 
 TEXT ·complexChainMulDoubles(SB), NOSPLIT, $0-48
-	LOOP(2, CHAIN_MUL)
+	LOOP(4, TWICE(CHAIN_MUL))
 
 TEXT ·complexDivDoubles(SB), NOSPLIT, $0-48
 	SIGNS_64(Y14)

@@ -18,9 +18,9 @@ var (
 	expSingleConstants [15]float32
 	expDoubleConstants [21]float64
 
-	// turnConstants has hugeAngle; 2/π; π/2 in three parts; the number that puts k in the low bits; and then the
-	// coefficients of the sine and the cosine in turn, from those of r and 1.
-	turnConstants = [24]float64{hugeAngle, 2 / math.Pi, halfPiHigh, halfPiLow, math.Pi/2 - halfPiHigh - halfPiLow, 0x1.8p52}
+	// turnConstants has hugeAngle; 2/π; π/2 in three parts; the number that puts k in the low bits; the
+	// coefficients of the sine and the cosine in turn, from those of r and 1; 1/π; and a half.
+	turnConstants = [26]float64{hugeAngle, 2 / math.Pi, halfPiHigh, halfPiLow, math.Pi/2 - halfPiHigh - halfPiLow, 0x1.8p52, 24: 1 / math.Pi, 0.5}
 )
 
 const (

@@ -49,13 +49,46 @@
 	WITH(20, EXP_FIRST); WITH(19, EXP_TERM); WITH(18, EXP_TERM); WITH(17, EXP_TERM) \
 	WITH(16, EXP_TERM); WITH(15, EXP_TERM); WITH(14, EXP_TERM)
 
-// Sines and cosines are computed in double precision, from r = |x| − kπ/2. Both series are summed, and k's low bits choose.
-#define BOTH(STAGE) STAGE(0, Y0, Y1, Y2, Y3, Y4); STAGE(4, Y5, Y6, Y7, Y8, Y9)
+// The sine of a Float32 is computed in double precision as ±sin r, where r = x − kπ. For a cosine, k is a whole number
+// less a half.
 #define WIDE(i, Y) VBROADCASTSD (i*8)(R9), Y
+#define WITH_WIDE(i, STAGE) WIDE(i, Y12); ALL(STAGE)
+#define WITH_TWO(i, j, STAGE) WIDE(i, Y12); WIDE(j, Y13); ALL(STAGE)
+
+#define WAVE_LOAD(at, r, k, sum) \
+	VCVTPS2PD (at/2)(SI)(AX*4), r     \
+	VANDNPD   r, Y14, sum             \
+	VCMPPD    NOT_LESS, Y12, sum, sum \
+	VMULPD    Y13, r, k
+
+#define NO_SHIFT(STAGE) NOP
+#define HALF_SHIFT(STAGE) WIDE(25, Y13); ALL(STAGE)
+#define WAVE_LOWER(at, r, k, sum) VSUBPD Y13, k, k
+#define WAVE_RAISE(at, r, k, sum) VADDPD Y13, k, k
+#define WAVE_ROUND(at, r, k, sum) VADDPD Y12, k, sum; VSUBPD Y12, sum, k; VPSLLQ $63, sum, sum
+#define WAVE_REDUCE(at, r, k, sum) VADDPD k, k, k; VFNMADD231PD Y12, k, r; VFNMADD231PD Y13, k, r; VXORPD sum, r, r; VMULPD r, r, k
+#define WAVE_FIRST(at, r, k, sum) VMOVAPD Y12, sum
+#define WAVE_TERM(at, r, k, sum) VFMADD213PD Y12, k, sum
+#define WAVE_STORE(at, r, k, sum) VMULPD r, sum, sum; VCVTPD2PSY sum, X12; VMOVUPS X12, (at/2)(DI)(AX*4)
+
+#define WAVE(SHIFT) \
+	WITH_TWO(0, 24, WAVE_LOAD) \
+	VORPD Y2, Y5, Y12; VORPD Y8, Y11, Y13; VORPD Y12, Y13, Y12 \
+	STOP_IF_ANY(Y12)            \
+	SHIFT(WAVE_RAISE)           \
+	WITH_WIDE(5, WAVE_ROUND)    \
+	SHIFT(WAVE_LOWER)          \
+	WITH_TWO(2, 3, WAVE_REDUCE) \
+	WITH_WIDE(18, WAVE_FIRST); WITH_WIDE(16, WAVE_TERM); WITH_WIDE(14, WAVE_TERM); WITH_WIDE(12, WAVE_TERM) \
+	WITH_WIDE(10, WAVE_TERM); WITH_WIDE(8, WAVE_TERM); WITH_WIDE(6, WAVE_TERM) \
+	ALL(WAVE_STORE)
+
+// Those of a Float64 come from r = |x| − kπ/2. Both series are summed, and k's low bits choose.
+#define BOTH(STAGE) STAGE(0, Y0, Y1, Y2, Y3, Y4); STAGE(32, Y5, Y6, Y7, Y8, Y9)
 #define WITH_PAIR(i, STAGE) WIDE(i, Y12); WIDE((i+1), Y13); BOTH(STAGE)
 
 #define TURN_LOAD(at, r, k, z, sin, cos) \
-	WIDEN   (at*SIZE)(SI)(AX*SIZE), r \
+	VMOVUPD at(SI)(AX*8), r \
 	VANDNPD r, Y14, r                 \
 	VCMPPD  NOT_LESS, Y12, r, z       \
 	STOP_IF_ANY(z)                    \
@@ -78,29 +111,26 @@
 
 #define SIN(at, r, k, z, sin, cos) \
 	QUADRANT(k, z, sin, cos)         \
-	WIDEN  (at*SIZE)(SI)(AX*SIZE), r \
+	VMOVUPD at(SI)(AX*8), r \
 	VANDPD Y14, r, r                 \
-	VXORPD r, sin, Y12               \
-	NARROW(Y12, X12, (at*SIZE)(DI)(AX*SIZE))
+	VXORPD r, sin, sin \
+	VMOVUPD sin, at(DI)(AX*8)
 
 #define COS(at, r, k, z, sin, cos) \
 	ONES(Y12)                \
 	VPSUBQ  Y12, k, k        \
 	QUADRANT(k, z, sin, cos) \
-	VMOVAPD sin, Y12         \
-	NARROW(Y12, X12, (at*SIZE)(DI)(AX*SIZE))
+	VMOVUPD sin, at(DI)(AX*8)
 
-#define TURN(HIGH_TERMS, RESULT) \
+#define TURN(RESULT) \
 	WITH_PAIR(0, TURN_LOAD)   \
 	WITH_PAIR(2, TURN_REDUCE) \
 	WITH_PAIR(4, TURN_SQUARE) \
-	HIGH_TERMS                \
+	WITH_PAIR(22, TURN_FIRST); WITH_PAIR(20, TURN_TERM); WITH_PAIR(18, TURN_TERM); WITH_PAIR(16, TURN_TERM) \
 	WITH_PAIR(14, TURN_TERM); WITH_PAIR(12, TURN_TERM); WITH_PAIR(10, TURN_TERM); WITH_PAIR(8, TURN_TERM) \
 	WITH_PAIR(6, TURN_LAST)   \
 	BOTH(RESULT)
 
-#define TURN_SHORT WITH_PAIR(16, TURN_FIRST)
-#define TURN_LONG WITH_PAIR(22, TURN_FIRST); WITH_PAIR(20, TURN_TERM); WITH_PAIR(18, TURN_TERM); WITH_PAIR(16, TURN_TERM)
 #define FOR_TURNS LEAQ ·turnConstants(SB), R9; SIGNS_64(Y14)
 
 #include "singles_amd64.h"
@@ -111,11 +141,11 @@ TEXT ·expSingles(SB), NOSPLIT, $0-48
 
 TEXT ·sinSingles(SB), NOSPLIT, $0-48
 	FOR_TURNS
-	LOOP(8, TURN(TURN_SHORT, SIN))
+	LOOP(16, WAVE(NO_SHIFT))
 
 TEXT ·cosSingles(SB), NOSPLIT, $0-48
 	FOR_TURNS
-	LOOP(8, TURN(TURN_SHORT, COS))
+	LOOP(16, WAVE(HALF_SHIFT))
 
 #include "doubles_amd64.h"
 
@@ -125,8 +155,8 @@ TEXT ·expDoubles(SB), NOSPLIT, $0-48
 
 TEXT ·sinDoubles(SB), NOSPLIT, $0-48
 	FOR_TURNS
-	LOOP(8, TURN(TURN_LONG, SIN))
+	LOOP(8, TURN(SIN))
 
 TEXT ·cosDoubles(SB), NOSPLIT, $0-48
 	FOR_TURNS
-	LOOP(8, TURN(TURN_LONG, COS))
+	LOOP(8, TURN(COS))

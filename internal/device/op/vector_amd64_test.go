@@ -27,6 +27,9 @@ func sample(random *rand.Rand, name string, d dtype.DType, operand, n int) []byt
 			parts[i] = edges[random.IntN(len(edges))]
 		}
 	}
+	for i := 2*n - 1; i > 3*n/2 && d.Kind() == dtype.Complex; i -= 2 { // the last ones are real
+		parts[i] = edges[random.IntN(2)]
+	}
 	elements, source := make([]byte, n*d.Size()), unsafe.Pointer(&parts[0])
 	out := unsafe.Pointer(&elements[0])
 	switch {
