@@ -15,6 +15,7 @@ type mover interface {
 	// write puts n elements a step apart.
 	write(array, block unsafe.Pointer, step, n int)
 	gather(block, array unsafe.Pointer, offsets []int64)
+	transpose(block, array unsafe.Pointer, rows, columns int)
 }
 
 var movers = [...]mover{1: elements[uint8]{}, 2: elements[uint16]{}, 4: elements[uint32]{}, 8: elements[uint64]{}, 16: elements[complex128]{}}
@@ -54,6 +55,10 @@ func (elements[T]) gather(block, array unsafe.Pointer, offsets []int64) {
 	for i, offset := range offsets {
 		to[i] = *(*T)(unsafe.Add(array, offset*int64(unsafe.Sizeof(to[0]))))
 	}
+}
+
+func (elements[T]) transpose(block, array unsafe.Pointer, rows, columns int) {
+	vector.Transpose((*T)(block), rows, (*T)(array), columns, rows, columns)
 }
 
 func convert(n int, dst unsafe.Pointer, to dtype.DType, src unsafe.Pointer, from dtype.DType) {

@@ -1,6 +1,7 @@
 package cpu
 
 import (
+	"math/bits"
 	"slices"
 
 	"gokernel/internal/device/fused"
@@ -95,6 +96,17 @@ func (p *program) divide() {
 		p.rowsPerTask = max(p.rowsPerTask, min(max(p.rows/8, blockLength/8), blockLength))
 	}
 	p.tasks = divideUp(p.rows, p.rowsPerTask) * p.chunks
+}
+
+// levels is how many blocks of partial results a reduction needs.
+func (p *program) levels() int {
+	switch {
+	case p.downward:
+		return bits.Len(uint(min(p.columns, blockLength)-1)) + 1
+	case p.reduces:
+		return 1
+	}
+	return 0
 }
 
 // placeRegisters gives a dead register's block to the next of its size, so that few are in the cache.

@@ -14,58 +14,48 @@ import (
 
 // reduceAcross takes blocks that are some whole rows, or a part of one.
 func (t *thread) reduceAcross(rows, columns span) {
-	for rows := range rows.parts(max(blockLength/t.columns, 1)) {
+	for rows := range rows.parts(max(blockLength/t.columns&^3, 1)) { // fours are quick to transpose
+		t.resetTotals(rows.length)
 		for block := range columns.parts(blockLength) {
 			t.runBlock(rows.start*t.columns+block.start, 1, rows.length*block.length)
-			for i := range t.Outputs {
-				out := &t.Outputs[i]
-				for row := 0; out.Reduce != nil && row < rows.length; row++ {
-					if block.start == columns.start {
-						t.resetTotal(i)
-					}
-					t.accumulate(i, unsafe.Add(t.registers[out.Value], row*block.length*t.TypeOf(out.Value).Size()), block.length)
-					if block.end() == columns.end() {
-						t.finish(i, span{rows.start + row, 1}, columns, unsafe.Pointer(&t.totals[i]))
-					}
-				}
-			}
+			t.eachReduction(func(i int, out *fused.Output) { t.fold(i, t.registers[out.Value], rows.length, block.length) })
 		}
+		t.finish(rows, columns)
 	}
 }
 
-// accumulate folds n values onto each other, and the result into the output's total.
-func (t *thread) accumulate(output int, values unsafe.Pointer, n int) {
+// fold combines the values of some rows into their totals. It transposes them, so that each halving is one call.
+func (t *thread) fold(output int, values unsafe.Pointer, rows, columns int) {
 	out := &t.Outputs[output]
 	register := t.TypeOf(out.Value)
-	combine, size := out.Reduce.CPU[register], register.Size()
-	for ; n > 1; values = t.scratch {
-		half := 1 << (bits.Len(uint(n-1)) - 1)
-		paired := n - half
-		combine(paired, t.scratch, values, unsafe.Add(values, half*size), nil)
+	combine, size := out.Reduce.CPU[register], rows*register.Size()
+	if rows > 1 {
+		moverOf(register).transpose(t.scratch, values, rows, columns)
+		values = t.scratch
+	}
+	for ; columns > 1; values = t.scratch {
+		half := 1 << (bits.Len(uint(columns-1)) - 1)
+		paired := columns - half
+		combine(paired*rows, t.scratch, values, unsafe.Add(values, half*size), nil)
 		if paired < half {
 			copy(bytesAt(t.scratch, half*size)[paired*size:], bytesAt(values, half*size)[paired*size:])
 		}
-		n = half
+		columns = half
 	}
-	total := unsafe.Pointer(&t.totals[output])
-	combine(1, total, total, values, nil)
+	combine(rows, t.stacked(0, output), t.stacked(0, output), values, nil)
 }
 
 // reduceDownward takes blocks that are one column of many rows, and combines them element by element.
 func (t *thread) reduceDownward(ctx context.Context, rows, columns span) {
-	levels := bits.Len(uint(min(t.columns, blockLength)-1)) + 2
-	t.stack = resized(t.stack, levels*len(t.Outputs)*t.length)
 	for rows := range rows.parts(blockLength) {
-		t.eachReduction(func(i int, out *fused.Output) {
-			moverOf(t.TypeOf(out.Value)).fill(t.stacked(0, i), t.registers[out.Initial], rows.length)
-		})
+		t.resetTotals(rows.length)
 		for block := range columns.parts(blockLength) {
 			if ctx.Err() != nil {
 				return
 			}
 			t.foldColumns(0, rows, block.start, 1, block.end())
 		}
-		t.eachReduction(func(i int, _ *fused.Output) { t.finish(i, rows, columns, t.stacked(0, i)) })
+		t.finish(rows, columns)
 	}
 }
 
@@ -91,6 +81,7 @@ func (t *thread) foldColumns(level int, rows span, first, step, end int) {
 	})
 }
 
+// stacked is a block of partial results, one for each row. Level 0 has the totals.
 func (t *thread) stacked(level, output int) unsafe.Pointer {
 	return unsafe.Pointer(&t.stack[(level*len(t.Outputs)+output)*t.length])
 }
@@ -103,36 +94,34 @@ func (t *thread) eachReduction(visit func(output int, out *fused.Output)) {
 	}
 }
 
-// finish writes the totals of one chunk of some rows.
-func (t *thread) finish(output int, rows, columns span, totals unsafe.Pointer) {
-	out := &t.Outputs[output]
-	register := t.TypeOf(out.Value)
-	if t.chunks == 1 {
-		convert(rows.length, t.outputAt(output, rows.start), out.Type, totals, register)
-		return
-	}
-	for i := range rows.length {
-		convert(1, t.partial(output, rows.start+i, columns.start/chunkLength), register, unsafe.Add(totals, i*register.Size()), register)
-	}
+func (t *thread) resetTotals(rows int) {
+	t.eachReduction(func(i int, out *fused.Output) {
+		moverOf(t.TypeOf(out.Value)).fill(t.stacked(0, i), t.registers[out.Initial], rows)
+	})
+}
+
+// finish writes the totals of a chunk of some rows, or of all their columns.
+func (t *thread) finish(rows, columns span) {
+	t.eachReduction(func(i int, out *fused.Output) {
+		if register := t.TypeOf(out.Value); columns.length == t.columns {
+			convert(rows.length, t.outputAt(i, rows.start), out.Type, t.stacked(0, i), register)
+		} else {
+			moverOf(register).write(t.partial(i, rows.start, columns.start/chunkLength), t.stacked(0, i), t.chunks, rows.length)
+		}
+	})
 }
 
 func (t *thread) partial(output, row, chunk int) unsafe.Pointer {
 	return unsafe.Pointer(&t.partials[output][(row*t.chunks+chunk)*t.TypeOf(t.Outputs[output].Value).Size()])
 }
 
-func (t *thread) resetTotal(output int) {
-	*(*fused.Scalar)(unsafe.Pointer(&t.totals[output])) = t.args.Params[t.Code[t.Outputs[output].Initial].Slot]
-}
-
 // combinePartials finishes the rows that were spread over several tasks.
 func (t *thread) combinePartials() {
-	for i, partials := range t.partials {
-		for row := 0; partials != nil && row < t.rows; row++ {
-			t.resetTotal(i)
-			for chunks := range (span{0, t.chunks}).parts(blockLength) {
-				t.accumulate(i, t.partial(i, row, chunks.start), chunks.length)
-			}
-			convert(1, t.outputAt(i, row), t.Outputs[i].Type, unsafe.Pointer(&t.totals[i]), t.TypeOf(t.Outputs[i].Value))
+	for row := 0; t.partials != nil && row < t.rows; row++ {
+		t.resetTotals(1)
+		for chunks := range (span{0, t.chunks}).parts(blockLength) {
+			t.eachReduction(func(i int, _ *fused.Output) { t.fold(i, t.partial(i, row, chunks.start), 1, chunks.length) })
 		}
+		t.finish(span{row, 1}, span{0, t.columns})
 	}
 }

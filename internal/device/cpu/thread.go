@@ -20,8 +20,7 @@ type thread struct {
 	direct    []int            // the outputs that are written so
 	registers []unsafe.Pointer // each instruction's values: its block, or a part of an input
 	indices   []index          // each index instruction's values
-	totals    []complex128     // each reduction's total for the row so far, in its register type
-	stack     []complex128     // blocks of partial results, for reducing downward
+	stack     []complex128     // the reductions' partial results
 }
 
 // idleThreads are shared by all kernels, so that a prepared one keeps no scratch memory.
@@ -31,7 +30,8 @@ func newThread(l launch) *thread {
 	t := idleThreads.Get().(*thread)
 	t.launch, t.memory = l, resized(t.memory, l.bytes+cacheLine)
 	t.scratch = unsafe.Pointer(&t.memory[-uintptr(unsafe.Pointer(&t.memory[0]))%cacheLine])
-	t.registers, t.indices, t.totals = resized(t.registers, len(l.Code)), resized(t.indices, len(l.Code)), resized(t.totals, len(l.Outputs))
+	t.registers, t.indices = resized(t.registers, len(l.Code)), resized(t.indices, len(l.Code))
+	t.stack = resized(t.stack, l.levels()*len(l.Outputs)*l.length)
 	t.blocks, t.direct = t.blocks[:0], t.direct[:0]
 	for _, offset := range l.offsets {
 		t.blocks = append(t.blocks, unsafe.Add(t.scratch, offset))

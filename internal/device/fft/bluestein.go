@@ -57,8 +57,12 @@ func (b *bluestein[F]) transform(t *tile[F]) {
 // The signs apply to the element's imaginary part, before and after.
 func (t *tile[F]) multiply(factors []cx[F], signBefore, signAfter F) {
 	split(t.cores, len(factors), func(lo, hi int) {
-		for i := lo; i < hi; i++ {
-			run, w := t.data[i*t.lanes:][:t.lanes], factors[i]
+		whole := inRegisters[F](t.lanes)
+		if whole > 0 && lo < hi {
+			kernelsFor[F]().multiply(start(t.row(lo)), start(factors[lo:]), hi-lo, bytes[F](t.lanes), bytes[F](whole), min(int(signBefore), 0), min(int(signAfter), 0))
+		}
+		for i := lo; i < hi && whole < t.lanes; i++ {
+			run, w := t.row(i)[whole:], factors[i]
 			for lane, z := range run {
 				z = cx[F]{z.re, z.im * signBefore}.mul(w)
 				run[lane] = cx[F]{z.re, z.im * signAfter}

@@ -182,7 +182,7 @@ func checkAgainstPlainGo[F float, C complex64 | complex128](t *testing.T, dims [
 
 // So a line's result does not depend on whether its lane is in a whole register.
 func TestKernelsGiveTheBitsOfPlainGo(t *testing.T) {
-	for _, dims := range [][]int{{2, 2}, {19, 64}, {128, 60}, {90, 200}, {67, 26}, {77, 56}, {512, 10}, {2048}} {
+	for _, dims := range [][]int{{2, 2}, {19, 64}, {128, 60}, {90, 200}, {67, 26}, {77, 56}, {2 * maxRadix, 6}, {512, 10}, {2048}} {
 		checkAgainstPlainGo[float32, complex64](t, dims)
 		checkAgainstPlainGo[float64, complex128](t, dims)
 	}

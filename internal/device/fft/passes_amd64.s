@@ -38,7 +38,7 @@
 #define W4 (BX)(DX*4)
 
 // PASS is the whole of a passKernel. AX is the group, and DX the offset of its first twiddle factor.
-#define PASS(radix, BUTTERFLY) \
+#define PASS(BUTTERFLY) \
 	MOVQ  roots+16(FP), BX  \
 	MOVQ  apart+24(FP), R8  \
 	MOVQ  run+32(FP), R10   \
@@ -49,7 +49,8 @@
 group:                      \
 	MOVQ  AX, SI            \
 	IMULQ R10, SI           \
-	IMUL3Q $radix, SI, DI   \
+	MOVQ  radix+80(FP), DI  \
+	IMULQ SI, DI            \
 	ADDQ  src+8(FP), SI     \
 	ADDQ  dst+0(FP), DI     \
 	MOVQ  step+48(FP), DX   \
@@ -117,13 +118,13 @@ next:                       \
 	TWIDDLED(cos, w, to)        \
 	TWIDDLED(Y7, wMirror, toMirror)
 
-// UNITS loads the radix's first two roots into Y9 to Y12, with each part across a register.
+// UNITS loads the radix's roots 1 and 2 into Y9 to Y12, with each part across a register.
 #define UNITS \
 	MOVQ      units+72(FP), AX  \
-	BROADCAST (AX), Y9          \
-	BROADCAST SIZE(AX), Y10     \
-	BROADCAST (2*SIZE)(AX), Y11 \
-	BROADCAST (3*SIZE)(AX), Y12
+	BROADCAST (2*SIZE)(AX), Y9  \
+	BROADCAST (3*SIZE)(AX), Y10 \
+	BROADCAST (4*SIZE)(AX), Y11 \
+	BROADCAST (5*SIZE)(AX), Y12
 
 #define RADIX3 \
 	LOAD_PAIR(IN1, IN2, Y1, Y2) \
@@ -152,6 +153,95 @@ next:                       \
 	COSINES(Y11, Y9, Y5)                 \
 	MIX(Y2, Y12, SUB, Y4, Y10, Y6)       \
 	MIRRORED(Y5, Y6, W2, OUT2, W3, OUT3)
+
+// ODD_RADIX keeps the sum and the difference of each pair of inputs on the stack, up to R13: 64 bytes for each of
+// the 30 pairs of maxRadix. R9 is the output k, and R11 is twice jk modulo the radix.
+#define ODD_RADIX \
+	MOVQ    radix+80(FP), R11 \
+	DECQ    R11               \
+	IMULQ   R8, R11           \
+	ADDQ    SI, R11           \
+	LEAQ    IN1, R9           \
+	MOVQ    SP, R13           \
+	VMOVUPS IN0, Y0           \
+	VMOVAPS Y0, Y1            \
+pair:                         \
+	LOAD_PAIR((R9), (R11), Y2, Y3) \
+	ADD     Y2, Y1, Y1        \
+	VMOVUPS Y2, (R13)         \
+	VMOVUPS Y3, 32(R13)       \
+	ADDQ    $64, R13          \
+	ADDQ    R8, R9            \
+	SUBQ    R8, R11           \
+	CMPQ    R9, R11           \
+	JCS     pair              \
+	VMOVUPS Y1, OUT0          \
+	MOVQ    $1, R9            \
+output:                       \
+	MOVQ    units+72(FP), R14 \
+	MOVQ    radix+80(FP), R15 \
+	ADDQ    R15, R15          \
+	MOVQ    SP, R12           \
+	XORQ    R11, R11          \
+	VMOVAPS Y0, Y5            \
+	VXORPS  Y6, Y6, Y6        \
+term:                         \
+	LEAQ    (R11)(R9*2), R11  \
+	CMPQ    R11, R15          \
+	JLT     2(PC)             \
+	SUBQ    R15, R11          \
+	BROADCAST (R14)(R11*SIZE), Y2     \
+	BROADCAST SIZE(R14)(R11*SIZE), Y3 \
+	MUL     (R12), Y2, Y2     \
+	MUL     32(R12), Y3, Y3   \
+	ADD     Y2, Y5, Y5        \
+	ADD     Y3, Y6, Y6        \
+	ADDQ    $64, R12          \
+	CMPQ    R12, R13          \
+	JCS     term              \
+	MOVQ    R9, R11           \
+	MOVQ    R9, R12           \
+	MOVQ    radix+80(FP), R14 \
+	SUBQ    R9, R14           \
+	MOVQ    R14, R15          \
+	IMULQ   DX, R11           \
+	IMULQ   R10, R12          \
+	IMULQ   DX, R14           \
+	IMULQ   R10, R15          \
+	MIRRORED(Y5, Y6, (BX)(R11*1), (DI)(R12*1), (BX)(R14*1), (DI)(R15*1)) \
+	INCQ    R9                \
+	LEAQ    (R9)(R9*1), R11   \
+	CMPQ    R11, radix+80(FP) \
+	JLT     output
+
+// MULTIPLY is the whole of a multiplyKernel. Y10 and Y11 have the signs that are changed before and after.
+#define MULTIPLY \
+	MOVQ data+0(FP), SI    \
+	MOVQ factors+8(FP), BX \
+	MOVQ rows+16(FP), DX   \
+	MOVQ run+24(FP), R10   \
+	MOVQ width+32(FP), CX  \
+	IMAGINARY_SIGNS        \
+	VPBROADCASTQ before+40(FP), Y10 \
+	VPBROADCASTQ after+48(FP), Y11  \
+	VANDPS Y15, Y10, Y10   \
+	VANDPS Y15, Y11, Y11   \
+row:                       \
+	XORQ AX, AX            \
+next:                      \
+	VXORPS  (SI)(AX*1), Y10, Y0 \
+	TWIDDLED(Y0, (BX), Y0)      \
+	VXORPS  Y11, Y0, Y0         \
+	VMOVUPS Y0, (SI)(AX*1)      \
+	ADDQ    $32, AX             \
+	CMPQ    AX, CX              \
+	JLT     next                \
+	ADDQ    R10, SI             \
+	ADDQ    $(2*SIZE), BX       \
+	DECQ    DX                  \
+	JNE     row                 \
+	VZEROUPPER                  \
+	RET
 
 // UNTANGLE is the whole of an untangleKernel. SI and DI are the two rows that it writes, and R8 and R9 those that it reads.
 #define UNTANGLE \
@@ -191,26 +281,32 @@ next:                      \
 #define SWAP(a, to) VPERMILPS $0xb1, a, to
 #define IMAGINARY_SIGNS VPCMPEQD Y15, Y15, Y15; VPSLLQ $63, Y15, Y15
 
-TEXT ·lastRadix2Singles(SB), NOSPLIT, $0-80
-	PASS(2, RADIX2)
+TEXT ·lastRadix2Singles(SB), NOSPLIT, $0-88
+	PASS(RADIX2)
 
-TEXT ·radix3Singles(SB), NOSPLIT, $0-80
+TEXT ·radix3Singles(SB), NOSPLIT, $0-88
 	UNITS
-	PASS(3, RADIX3)
+	PASS(RADIX3)
 
-TEXT ·radix4Singles(SB), NOSPLIT, $0-80
-	PASS(4, RADIX4(TWIDDLED))
+TEXT ·radix4Singles(SB), NOSPLIT, $0-88
+	PASS(RADIX4(TWIDDLED))
 
-TEXT ·lastRadix4Singles(SB), NOSPLIT, $0-80
-	PASS(4, RADIX4(STORED))
+TEXT ·lastRadix4Singles(SB), NOSPLIT, $0-88
+	PASS(RADIX4(STORED))
 
-TEXT ·radix5Singles(SB), NOSPLIT, $0-80
+TEXT ·radix5Singles(SB), NOSPLIT, $0-88
 	UNITS
-	PASS(5, RADIX5)
+	PASS(RADIX5)
 
-TEXT ·lastRadix8Singles(SB), NOSPLIT, $0-80
+TEXT ·lastRadix8Singles(SB), NOSPLIT, $0-88
 	UNITS
-	PASS(8, RADIX8)
+	PASS(RADIX8)
+
+TEXT ·oddRadixSingles(SB), 0, $1920-88
+	PASS(ODD_RADIX)
+
+TEXT ·multiplySingles(SB), NOSPLIT, $0-56
+	MULTIPLY
 
 TEXT ·untangleSingles(SB), NOSPLIT, $0-56
 	UNTANGLE
@@ -233,26 +329,32 @@ TEXT ·untangleSingles(SB), NOSPLIT, $0-56
 #define SWAP(a, to) VPERMILPD $5, a, to
 #define IMAGINARY_SIGNS VPCMPEQD Y15, Y15, Y15; VPSLLQ $63, Y15, Y15; VPSLLDQ $8, Y15, Y15
 
-TEXT ·lastRadix2Doubles(SB), NOSPLIT, $0-80
-	PASS(2, RADIX2)
+TEXT ·lastRadix2Doubles(SB), NOSPLIT, $0-88
+	PASS(RADIX2)
 
-TEXT ·radix3Doubles(SB), NOSPLIT, $0-80
+TEXT ·radix3Doubles(SB), NOSPLIT, $0-88
 	UNITS
-	PASS(3, RADIX3)
+	PASS(RADIX3)
 
-TEXT ·radix4Doubles(SB), NOSPLIT, $0-80
-	PASS(4, RADIX4(TWIDDLED))
+TEXT ·radix4Doubles(SB), NOSPLIT, $0-88
+	PASS(RADIX4(TWIDDLED))
 
-TEXT ·lastRadix4Doubles(SB), NOSPLIT, $0-80
-	PASS(4, RADIX4(STORED))
+TEXT ·lastRadix4Doubles(SB), NOSPLIT, $0-88
+	PASS(RADIX4(STORED))
 
-TEXT ·radix5Doubles(SB), NOSPLIT, $0-80
+TEXT ·radix5Doubles(SB), NOSPLIT, $0-88
 	UNITS
-	PASS(5, RADIX5)
+	PASS(RADIX5)
 
-TEXT ·lastRadix8Doubles(SB), NOSPLIT, $0-80
+TEXT ·lastRadix8Doubles(SB), NOSPLIT, $0-88
 	UNITS
-	PASS(8, RADIX8)
+	PASS(RADIX8)
+
+TEXT ·oddRadixDoubles(SB), 0, $1920-88
+	PASS(ODD_RADIX)
+
+TEXT ·multiplyDoubles(SB), NOSPLIT, $0-56
+	MULTIPLY
 
 TEXT ·untangleDoubles(SB), NOSPLIT, $0-56
 	UNTANGLE

@@ -60,7 +60,7 @@ func (p *pass[F]) lastRadix8() {
 		a0, a1, a2, a3 := x0[i].sub(x4[i]), x1[i].sub(x5[i]), x2[i].sub(x6[i]), x3[i].sub(x7[i])
 		sum02, diff02, sum13, diff13 := a0.subI(a2), a0.addI(a2), a1.subI(a3), a1.addI(a3)
 		// Both are turned by an eighth: multiplied by (1-i)/√2.
-		sum13, diff13 = sum13.subI(sum13).scale(p.units[0].re), diff13.subI(diff13).scale(p.units[0].re)
+		sum13, diff13 = sum13.subI(sum13).scale(p.units[1].re), diff13.subI(diff13).scale(p.units[1].re)
 		y1[i], y5[i] = sum02.add(sum13), sum02.sub(sum13)
 		y3[i], y7[i] = diff02.subI(diff13), diff02.addI(diff13)
 	}

@@ -4,7 +4,7 @@ package fft
 // their difference only the sines, and outputs k and r-k share both results.
 
 func (p *pass[F]) radix3() {
-	n, u := p.width, p.units[0]
+	n, u := p.width, p.units[1]
 	for g := p.firstGroup; g < p.endGroup; g++ {
 		x0, x1, x2 := p.in(g, 0)[:n], p.in(g, 1)[:n], p.in(g, 2)[:n]
 		y0, y1, y2 := p.out(g, 0)[:n], p.out(g, 1)[:n], p.out(g, 2)[:n]
@@ -20,7 +20,7 @@ func (p *pass[F]) radix3() {
 }
 
 func (p *pass[F]) radix5() {
-	n, u, v := p.width, p.units[0], p.units[1]
+	n, u, v := p.width, p.units[1], p.units[2]
 	for g := p.firstGroup; g < p.endGroup; g++ {
 		x0, x1, x2, x3, x4 := p.in(g, 0)[:n], p.in(g, 1)[:n], p.in(g, 2)[:n], p.in(g, 3)[:n], p.in(g, 4)[:n]
 		y0, y1, y2, y3, y4 := p.out(g, 0)[:n], p.out(g, 1)[:n], p.out(g, 2)[:n], p.out(g, 3)[:n], p.out(g, 4)[:n]
@@ -39,11 +39,7 @@ func (p *pass[F]) radix5() {
 }
 
 func (p *pass[F]) oddRadix() {
-	r := p.radix
-	var unit [maxRadix]cx[F]
-	for j := range r {
-		unit[j] = p.roots[len(p.roots)/r*j]
-	}
+	r, unit := p.radix, p.units
 	var sums, diffs [maxRadix/2 + 1]cx[F]
 	for g := p.firstGroup; g < p.endGroup; g++ {
 		x, y, apart := p.in(g, 0), p.out(g, 0), p.groups*p.run

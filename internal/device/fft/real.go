@@ -3,8 +3,6 @@ package fft
 import (
 	"context"
 	"unsafe"
-
-	"gokernel/internal/device/vector"
 )
 
 // A real row of even length 2h is transformed as h complex numbers, whose real and imaginary parts
@@ -51,10 +49,7 @@ func inverseRealRows[F float](ctx context.Context, dst []F, src []cx[F], n int) 
 // untangle turns the transform of a row's pairs into the row's spectrum, but for its ends. In reverse, it
 // leaves that transform backwards, ready for a forward one to invert it.
 func (t *tile[F]) untangle(reverse bool) {
-	kernel, whole := kernelsFor[F]().untangle, 0
-	if kernel != nil {
-		whole = t.lanes & -vector.Lanes[cx[F]]()
-	}
+	kernel, whole := kernelsFor[F]().untangle, inRegisters[F](t.lanes)
 	t.scale = 0.5
 	if reverse {
 		t.scale = 1
@@ -66,7 +61,7 @@ func (t *tile[F]) untangle(reverse bool) {
 			a, b = b, a
 		}
 		if whole > 0 {
-			kernel(start(low), start(high), start(a), start(b), unsafe.Pointer(w), unsafe.Pointer(&t.scale), whole*int(unsafe.Sizeof(*w)))
+			kernel(start(low), start(high), start(a), start(b), unsafe.Pointer(w), unsafe.Pointer(&t.scale), bytes[F](whole))
 		}
 		for i := whole; i < len(low); i++ {
 			x, y := a[i].scale(t.scale), b[i].scale(t.scale).conj()

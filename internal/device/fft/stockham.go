@@ -8,15 +8,15 @@ const maxRadix = 61
 // Each pass writes to the other buffer in an order that leaves the result sorted.
 type stockham[F float] struct {
 	radices []int
-	roots   []cx[F]    // all the roots of unity of the line's length
-	units   [][2]cx[F] // the first two roots of each radix
+	roots   []cx[F]   // all the roots of unity of the line's length
+	units   [][]cx[F] // and those of each radix
 }
 
 func newStockham[F float](radices []int, mem *arena) *stockham[F] {
 	n := product(radices)
 	s := &stockham[F]{radices: radices, roots: rootsOfUnity[F](n, n, mem)}
 	for _, r := range radices {
-		s.units = append(s.units, [2]cx[F]{narrow[F](root(1, r)), narrow[F](root(2, r))})
+		s.units = append(s.units, rootsOfUnity[F](r, r, &arena{}))
 	}
 	return s
 }
@@ -43,7 +43,7 @@ func (s *stockham[F]) transform(t *tile[F]) {
 	for i, radix := range s.radices {
 		groups /= radix
 		whole := pass[F]{
-			dst: t.spare, src: t.data, roots: s.roots, units: s.units[i][:],
+			dst: t.spare, src: t.data, roots: s.roots, units: s.units[i],
 			radix: radix, groups: groups, step: step, run: step * t.lanes,
 			endGroup: groups, width: step * t.lanes,
 		}

@@ -35,6 +35,10 @@
 	VPCMPEQQ  Y15, Y0, Y0 \
 	VBLENDVPD Y0, (R8)(AX*8), Y1, Y0
 
+#define SECOND_IF_GREATER(right, left) \
+	VPCMPGTQ  right, left, Y2 \
+	VBLENDVPD Y2, Y1, Y0, Y0
+
 #define WRAP \
 	VPCMPGTQ Y0, Y1, Y2 \
 	VPANDN   Y1, Y2, Y1 \
@@ -134,6 +138,12 @@ TEXT ·atLeastIntegers(SB), NOSPLIT, $0-48
 
 TEXT ·chooseIntegers(SB), NOSPLIT, $0-48
 	LOOP(4, EACH(CHOOSE))
+
+TEXT ·minimumIntegers(SB), NOSPLIT, $0-48
+	LOOP(4, EACH(SECOND_IF_GREATER(Y1, Y0)))
+
+TEXT ·maximumIntegers(SB), NOSPLIT, $0-48
+	LOOP(4, EACH(SECOND_IF_GREATER(Y0, Y1)))
 
 TEXT ·wrapIntegers(SB), NOSPLIT, $0-48
 	LOOP(4, EACH(WRAP))
