@@ -2,6 +2,7 @@ package cpu
 
 import (
 	"math/bits"
+	"runtime"
 	"slices"
 
 	"gokernel/internal/device/fused"
@@ -20,9 +21,10 @@ const (
 
 // A program is a kernel made ready to interpret.
 type program struct {
-	*fused.Kernel // with no conversion that changes nothing
-	apply         []op.Func
-	varies        []bool
+	*fused.Kernel
+	launchParams int // how many of the Params a launch brings
+	apply        []op.Func
+	varies       []bool
 	// The instructions that have one value at all positions are evaluated once, and the others for each block.
 	uniform, varying []int
 
@@ -39,8 +41,8 @@ type program struct {
 }
 
 func newProgram(kernel *fused.Kernel) *program {
-	p := &program{Kernel: withoutIdleConversions(kernel), apply: make([]op.Func, len(kernel.Code)), reduces: kernel.Reduces()}
-	p.varies = make([]bool, len(p.Code))
+	p := &program{Kernel: simplified(kernel), launchParams: len(kernel.Params), reduces: kernel.Reduces()}
+	p.apply, p.varies = make([]op.Func, len(p.Code)), make([]bool, len(p.Code))
 	for i, in := range p.Code {
 		p.varies[i] = in.Kind == fused.Position || slices.ContainsFunc(in.Args[:], func(r fused.Register) bool { return r != fused.None && p.varies[r] })
 		if p.varies[i] {
@@ -57,32 +59,6 @@ func newProgram(kernel *fused.Kernel) *program {
 	return p
 }
 
-// withoutIdleConversions drops those that a register does not show: of a comparison's result to Bool, and of an integer to Int64.
-func withoutIdleConversions(kernel *fused.Kernel) *fused.Kernel {
-	k := *kernel
-	k.Code, k.Outputs = nil, slices.Clone(k.Outputs)
-	renamed := map[fused.Register]fused.Register{fused.None: fused.None}
-	for i, in := range kernel.Code {
-		if in.Kind == fused.Convert {
-			from := kernel.Code[in.Args[0]]
-			isTruth := from.Kind == fused.Apply && from.Op.Result != nil && from.Op.Result(from.Type) == dtype.Bool
-			if in.Type == op.Register(from.Type) && !from.Index || in.Type == dtype.Bool && isTruth {
-				renamed[fused.Register(i)] = renamed[in.Args[0]]
-				continue
-			}
-		}
-		for j, r := range in.Args {
-			in.Args[j] = renamed[r]
-		}
-		renamed[fused.Register(i)] = fused.Register(len(k.Code))
-		k.Code = append(k.Code, in)
-	}
-	for i := range k.Outputs {
-		k.Outputs[i].Value, k.Outputs[i].Initial = renamed[k.Outputs[i].Value], renamed[k.Outputs[i].Initial]
-	}
-	return &k
-}
-
 func (p *program) divide() {
 	const shortRow, manyRows = 48, 16
 	p.rows, p.columns = p.Rows, p.Columns
@@ -92,8 +68,9 @@ func (p *program) divide() {
 	p.length, p.chunks = min(blockLength, p.Rows*p.Columns), divideUp(p.columns, chunkLength)
 	p.rowsPerTask = max(chunkLength/p.columns, 1)
 	p.downward = p.rows >= manyRows && (p.Interleaved || p.columns < shortRow && p.rows > p.columns)
-	if p.downward { // a block gets shorter, down to a point, so that there are tasks for several cores
-		p.rowsPerTask = max(p.rowsPerTask, min(max(p.rows/8, blockLength/8), blockLength))
+	if p.downward { // a block gets shorter, down to a point, so that every core has a task
+		each := divideUp(p.rows, divideUp(runtime.GOMAXPROCS(0), p.chunks))
+		p.rowsPerTask = max(p.rowsPerTask, min(max(roundUp(each, 16), blockLength/8), blockLength))
 	}
 	p.tasks = divideUp(p.rows, p.rowsPerTask) * p.chunks
 }

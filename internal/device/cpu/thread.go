@@ -72,10 +72,13 @@ func (t *thread) release() {
 func (t *thread) evaluateUniforms() {
 	for _, i := range t.uniform {
 		in := &t.Code[i]
-		if in.Kind == fused.Param {
-			t.registers[i] = unsafe.Pointer(&t.args.Params[in.Slot])
-		} else {
+		switch {
+		case in.Kind != fused.Param:
 			t.evaluate(i, 1)
+		case in.Slot < t.launchParams:
+			t.registers[i] = unsafe.Pointer(&t.args.Params[in.Slot])
+		default:
+			t.registers[i] = unsafe.Pointer(&t.Params[in.Slot])
 		}
 		if in.Index {
 			t.indices[i].setLine(*(*int64)(t.registers[i]), 0, t.length)

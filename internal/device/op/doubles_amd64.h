@@ -16,6 +16,7 @@
 #undef FNMADD231
 #undef BROADCAST
 #undef SIGNS
+#undef UNIT
 #undef TO_EXPONENT
 #undef WIDEN
 #undef NARROW
@@ -36,6 +37,7 @@
 #define FNMADD231 VFNMADD231PD
 #define BROADCAST VBROADCASTSD
 #define SIGNS(Y) SIGNS_64(Y)
+#define UNIT(Y) ONES(Y); VPSRLQ $54, Y, Y; TO_EXPONENT(Y)
 #define TO_EXPONENT(Y) VPSLLQ $52, Y, Y
 
 // These load and store four numbers that a register holds in double precision.

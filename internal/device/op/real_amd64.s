@@ -61,6 +61,18 @@
 	VANDNPS Y0, Y2, Y0           \
 	VMOVUPS Y0, AT(DI)
 
+// SIGN needs 1 in Y14.
+#define SIGN \
+	VMOVUPS AT(SI), Y0            \
+	FCMP    GREATER, Y15, Y0, Y1  \
+	FCMP    LESS, Y15, Y0, Y2     \
+	FCMP    UNORDERED, Y0, Y0, Y3 \
+	VANDPS  Y14, Y1, Y1           \
+	VANDPS  Y14, Y2, Y2           \
+	FSUB    Y2, Y1, Y1            \
+	FBLENDV Y3, Y0, Y1, Y0        \
+	VMOVUPS Y0, AT(DI)
+
 #define CHOOSE \
 	FCMP    UNEQUAL, AT(SI), Y15, Y0 \
 	VMOVUPS AT(R8), Y1               \
@@ -154,6 +166,10 @@ TEXT ·shrinkSingles(SB), NOSPLIT, $0-48
 	SIGNS(Y14)
 	LOOP(WIDTH, SHRINK)
 
+TEXT ·signSingles(SB), NOSPLIT, $0-48
+	UNIT(Y14)
+	LOOP(WIDTH, SIGN)
+
 TEXT ·chooseSingles(SB), NOSPLIT, $0-48
 	LOOP(WIDTH, CHOOSE)
 
@@ -239,6 +255,10 @@ TEXT ·clampDoubles(SB), NOSPLIT, $0-48
 TEXT ·shrinkDoubles(SB), NOSPLIT, $0-48
 	SIGNS(Y14)
 	LOOP(WIDTH, SHRINK)
+
+TEXT ·signDoubles(SB), NOSPLIT, $0-48
+	UNIT(Y14)
+	LOOP(WIDTH, SIGN)
 
 TEXT ·chooseDoubles(SB), NOSPLIT, $0-48
 	LOOP(WIDTH, CHOOSE)

@@ -2,14 +2,14 @@ package op
 
 import (
 	"math"
-	"math/cmplx"
 	"sync"
 	"unsafe"
 
+	"gokernel/internal/device/vector"
 	"gokernel/internal/dtype"
 )
 
-// The kernels of Exp, Sin and Cos sum Taylor series, and come within about one unit in the last place. They do
+// The kernels of Exp, Log, Sin and Cos sum series, and come within about one unit in the last place. They do
 // not round as package math does, so an element must get the same treatment wherever it lies in an array.
 
 var (
@@ -21,10 +21,19 @@ var (
 	// turnConstants has hugeAngle; 2/π; π/2 in three parts; the number that puts k in the low bits; the
 	// coefficients of the sine and the cosine in turn, from those of r and 1; 1/π; and a half.
 	turnConstants = [26]float64{hugeAngle, 2 / math.Pi, halfPiHigh, halfPiLow, math.Pi/2 - halfPiHigh - halfPiLow, 0x1.8p52, 24: 1 / math.Pi, 0.5}
+
+	// logConstants has the ends of the range; the bits of 1 less those of √½; 1; 2⁵², and that plus the exponent's
+	// bias; log 2 in two parts; and the coefficients.
+	logConstants = [...]float64{
+		leastNormal, math.Inf(1), math.Float64frombits(math.Float64bits(1) - math.Float64bits(math.Sqrt2/2)), 1,
+		0x1p52, 0x1p52 + 1023, ln2Double, math.Ln2 - ln2Double,
+		2.0 / 21, 2.0 / 19, 2.0 / 17, 2.0 / 15, 2.0 / 13, 2.0 / 11, 2.0 / 9, 2.0 / 7, 2.0 / 5, 2.0 / 3,
+	}
 )
 
 const (
 	hugeAngle             = 1 << 29
+	leastNormal           = 0x1p-1022
 	halfPiHigh, halfPiLow = 0x1.921fb54442d18p0, 0x1.1a62633145c07p-54
 	ln2Single, ln2Double  = 0x1.62e43p-1, 0x1.62e42fefa39efp-1
 )
@@ -41,10 +50,21 @@ func replaceSeries() {
 		}
 		turnConstants[6+(n^1)] = float64(1-n&2) / factorial
 	}
-	for o, kernels := range map[*Op][2]kernel{Exp: {expSingles, expDoubles}, Sin: {sinSingles, sinDoubles}, Cos: {cosSingles, cosDoubles}} {
-		approximate(o, f32, series[float32](kernels[0], o.CPU[f32], o != Exp))
-		approximate(o, f64, series[float64](kernels[1], o.CPU[f64], o != Exp))
+	for _, s := range []struct {
+		o                *Op
+		singles, doubles kernel
+		above, below     float64 // what the kernels take
+	}{
+		{Exp, expSingles, expDoubles, math.Inf(-1), math.Inf(1)}, {Log, logSingles, logDoubles, leastNormal, math.Inf(1)},
+		{Sin, sinSingles, sinDoubles, -hugeAngle, hugeAngle}, {Cos, cosSingles, cosDoubles, -hugeAngle, hugeAngle},
+	} {
+		approximate(s.o, f32, series[float32](s.singles, s.o.CPU[f32], s.above, s.below))
+		approximate(s.o, f64, series[float64](s.doubles, s.o.CPU[f64], s.above, s.below))
 	}
+	approximate(Sigmoid, f32, sigmoid[float32])
+	approximate(Sigmoid, f64, sigmoid[float64])
+	approximate(Tanh, f32, singleTanh)
+	approximate(Pow, f32, singlePower)
 	approximate(Exp, c64, complexExp[complex64])
 	approximate(Exp, c128, complexExp[complex128])
 }
@@ -59,11 +79,13 @@ const (
 	chunkLength = 256
 )
 
-// A pointer that is passed to a func value escapes, so scratch memory is pooled.
-var idleChunks = sync.Pool{New: func() any { return new([3][chunkLength]float64) }}
+type chunk [3][chunkLength]float64
 
-// series pads what the kernel leaves, and has it do that too, but for huge angles.
-func series[T float32 | float64](k kernel, plain Func, ofAngles bool) Func {
+// A pointer that is passed to a func value escapes, so scratch memory is pooled.
+var idleChunks = sync.Pool{New: func() any { return new(chunk) }}
+
+// series pads what the kernel leaves, and has it do that too, but for what is outside its range.
+func series[T float32 | float64](k kernel, plain Func, above, below float64) Func {
 	return func(n int, out, a, _, _ unsafe.Pointer) {
 		for results, xs := array[T](out, n), array[T](a, n); len(xs) > 0; {
 			done := k(len(xs), unsafe.Pointer(&results[0]), unsafe.Pointer(&xs[0]), nil, nil)
@@ -71,10 +93,10 @@ func series[T float32 | float64](k kernel, plain Func, ofAngles bool) Func {
 				return
 			}
 			results, xs = results[done:], xs[done:]
-			chunk := idleChunks.Get().(*[3][chunkLength]float64)
-			padded, rest := (*[seriesLanes]T)(unsafe.Pointer(chunk)), xs[:min(len(xs), seriesLanes)]
-			usual := func(x T) bool { return !ofAngles || math.Abs(float64(x)) < hugeAngle }
-			clear(padded[:])
+			scratch := idleChunks.Get().(*chunk)
+			padded, rest := (*[seriesLanes]T)(unsafe.Pointer(scratch)), xs[:min(len(xs), seriesLanes)]
+			usual := func(x T) bool { return above < float64(x) && float64(x) < below }
+			vector.Fill(padded[:], 1)
 			for i, x := range rest {
 				if usual(x) {
 					padded[i] = x
@@ -88,31 +110,8 @@ func series[T float32 | float64](k kernel, plain Func, ofAngles bool) Func {
 					plain(1, unsafe.Pointer(&results[i]), unsafe.Pointer(&rest[i]), nil, nil)
 				}
 			}
-			idleChunks.Put(chunk)
+			idleChunks.Put(scratch)
 			results, xs = results[len(rest):], xs[len(rest):]
-		}
-	}
-}
-
-// complexExp works in double precision, and leaves what is not finite to cmplx.
-func complexExp[T complex64 | complex128](n int, out, a, _, _ unsafe.Pointer) {
-	chunk := idleChunks.Get().(*[3][chunkLength]float64)
-	defer idleChunks.Put(chunk)
-	scales, sines, cosines := &chunk[0], &chunk[1], &chunk[2]
-	for start := 0; start < n; start += chunkLength {
-		results, zs := array[T](out, n)[start:], array[T](a, n)[start:min(start+chunkLength, n)]
-		for i, z := range zs {
-			scales[i], sines[i] = real(complex128(z)), imag(complex128(z))
-		}
-		Exp.CPU[f64](len(zs), unsafe.Pointer(scales), unsafe.Pointer(scales), nil, nil)
-		Cos.CPU[f64](len(zs), unsafe.Pointer(cosines), unsafe.Pointer(sines), nil, nil)
-		Sin.CPU[f64](len(zs), unsafe.Pointer(sines), unsafe.Pointer(sines), nil, nil)
-		for i, z := range zs {
-			if y := complex(scales[i]*cosines[i], scales[i]*sines[i]); math.Abs(real(y)) <= math.MaxFloat64 {
-				results[i] = T(y)
-			} else {
-				results[i] = T(cmplx.Exp(complex128(z)))
-			}
 		}
 	}
 }

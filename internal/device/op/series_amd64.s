@@ -131,6 +131,44 @@
 	WITH_PAIR(6, TURN_LAST)   \
 	BOTH(RESULT)
 
+// log x is k log 2 + log(1+f), where 1+f is between √½ and √2. With s = f/(2+f), that is 2s + 2s³/3 + …,
+// summed as f − s(f − 2s²/3 − …). Adding to x's bits puts the step of its exponent at √2.
+#define LOG_LOAD(at, f, k, s, z, sum) \
+	WIDEN  (at/8*SIZE)(SI)(AX*SIZE), f \
+	VCMPPD AT_MOST, Y12, f, s          \
+	VCMPPD NOT_LESS, Y13, f, z         \
+	VORPD  s, z, z                     \
+	STOP_IF_ANY(z)
+
+#define LOG_SPLIT(at, f, k, s, z, sum) \
+	VPADDQ Y12, f, k  \
+	VPSRLQ $52, k, k  \
+	VPSLLQ $52, k, z  \
+	VPSUBQ z, f, f    \
+	VPADDQ Y13, f, f  \
+	VSUBPD Y13, f, f  \
+	VADDPD Y13, Y13, s \
+	VADDPD f, s, s    \
+	VDIVPD s, f, s    \
+	VMULPD s, s, z
+
+#define LOG_COUNT(at, f, k, s, z, sum) VPOR Y12, k, k; VSUBPD Y13, k, k
+#define LOG_FIRST(at, f, k, s, z, sum) VMOVAPD Y12, sum; VFMADD213PD Y13, z, sum
+#define LOG_TERMS(at, f, k, s, z, sum) VFMADD213PD Y12, z, sum; VFMADD213PD Y13, z, sum
+
+#define LOG_STORE(at, f, k, s, z, sum) \
+	VFMSUB213PD f, z, sum  \
+	VMULPD      Y13, k, z  \
+	VFMADD231PD s, sum, z  \
+	VADDPD      z, f, Y10  \
+	VFMADD231PD Y12, k, Y10 \
+	NARROW(Y10, X10, (at/8*SIZE)(DI)(AX*SIZE))
+
+#define LOG \
+	WITH_PAIR(0, LOG_LOAD); WITH_PAIR(2, LOG_SPLIT); WITH_PAIR(4, LOG_COUNT); WITH_PAIR(8, LOG_FIRST) \
+	WITH_PAIR(10, LOG_TERMS); WITH_PAIR(12, LOG_TERMS); WITH_PAIR(14, LOG_TERMS); WITH_PAIR(16, LOG_TERMS) \
+	WITH_PAIR(6, LOG_STORE)
+
 #define FOR_TURNS LEAQ ·turnConstants(SB), R9; SIGNS_64(Y14)
 
 #include "singles_amd64.h"
@@ -138,6 +176,10 @@
 TEXT ·expSingles(SB), NOSPLIT, $0-48
 	LEAQ ·expSingleConstants(SB), R9
 	LOOP(32, EXP(EXP_SHORT))
+
+TEXT ·logSingles(SB), NOSPLIT, $0-48
+	LEAQ ·logConstants(SB), R9
+	LOOP(8, LOG)
 
 TEXT ·sinSingles(SB), NOSPLIT, $0-48
 	FOR_TURNS
@@ -152,6 +194,10 @@ TEXT ·cosSingles(SB), NOSPLIT, $0-48
 TEXT ·expDoubles(SB), NOSPLIT, $0-48
 	LEAQ ·expDoubleConstants(SB), R9
 	LOOP(16, EXP(EXP_LONG))
+
+TEXT ·logDoubles(SB), NOSPLIT, $0-48
+	LEAQ ·logConstants(SB), R9
+	LOOP(8, LOG)
 
 TEXT ·sinDoubles(SB), NOSPLIT, $0-48
 	FOR_TURNS

@@ -17,6 +17,7 @@
 #define FNMADD231 VFNMADD231PS
 #define BROADCAST VBROADCASTSS
 #define SIGNS(Y) SIGNS_32(Y)
+#define UNIT(Y) ONES(Y); VPSRLD $25, Y, Y; TO_EXPONENT(Y)
 #define TO_EXPONENT(Y) VPSLLD $23, Y, Y
 
 // These load and store four numbers that a register holds in double precision.

@@ -39,6 +39,7 @@ func init() {
 		ChainDiv:      {1: chainDivSingles, chainDivDoubles, complexChainDivSingles, complexChainDivDoubles},
 		Neg:           {1: negSingles, negDoubles},
 		Abs:           {1: absSingles, absDoubles, complexAbsSingles, complexAbsDoubles},
+		Sign:          {1: signSingles, signDoubles},
 		Sqrt:          {1: sqrtSingles, sqrtDoubles},
 		NormRoot:      {1: sqrtSingles, sqrtDoubles},
 		Floor:         {1: floorSingles, floorDoubles},

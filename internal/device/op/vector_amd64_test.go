@@ -107,7 +107,7 @@ func TestSeriesAreExactWhereTheAnswerIsWhole(t *testing.T) {
 	for _, c := range []struct {
 		o       *Op
 		x, want float64
-	}{{Exp, 0, 1}, {Cos, 0, 1}, {Cos, math.Pi, -1}, {Sin, math.Pi / 2, 1}, {Sin, -math.Pi / 2, -1}} {
+	}{{Exp, 0, 1}, {Log, 1, 0}, {Sigmoid, 0, 0.5}, {Tanh, 30, 1}, {Cos, 0, 1}, {Cos, math.Pi, -1}, {Sin, math.Pi / 2, 1}, {Sin, -math.Pi / 2, -1}} {
 		double, single := c.x, float32(c.x)
 		c.o.CPU[f64](1, unsafe.Pointer(&double), unsafe.Pointer(&double), nil, nil)
 		c.o.CPU[f32](1, unsafe.Pointer(&single), unsafe.Pointer(&single), nil, nil)

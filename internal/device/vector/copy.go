@@ -57,12 +57,13 @@ func Transpose[T any](dst *T, dstStride int, src *T, srcStride, rows, columns in
 
 // Strided fills dst with elements of src that are a step apart.
 func Strided[T any](dst []T, src *T, step int) {
-	i := 0
-	for ; i+4 <= len(dst); i += 4 {
-		from, to := at(src, i*step), (*[4]T)(dst[i:])
-		to[0], to[1], to[2], to[3] = *from, *at(from, step), *at(from, 2*step), *at(from, 3*step)
+	offset, bytes := 0, step*sizeOf[T]()
+	for ; len(dst) >= 4; dst, offset = dst[4:], offset+4*bytes {
+		from := unsafe.Add(unsafe.Pointer(src), offset)
+		dst[0], dst[1] = *(*T)(from), *(*T)(unsafe.Add(from, bytes))
+		dst[2], dst[3] = *(*T)(unsafe.Add(from, 2*bytes)), *(*T)(unsafe.Add(from, 3*bytes))
 	}
-	for ; i < len(dst); i++ {
-		dst[i] = *at(src, i*step)
+	for i := range dst {
+		dst[i] = *(*T)(unsafe.Add(unsafe.Pointer(src), offset+i*bytes))
 	}
 }
