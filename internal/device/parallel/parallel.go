@@ -120,9 +120,10 @@ func help() {
 	}
 }
 
+// spinUntil also counts its turns, since the clock stands still under testing/synctest.
 func spinUntil(done func() bool) bool {
-	for start := time.Now(); !done(); {
-		if time.Since(start) > patience {
+	for turns, start := 0, time.Now(); !done(); turns++ {
+		if turns > 1<<16 || time.Since(start) > patience {
 			return false
 		}
 	}
