@@ -50,17 +50,14 @@ func (t *thread) reduceDownward(ctx context.Context, rows, columns span) {
 	for rows := range rows.parts(blockLength) {
 		t.resetTotals(rows.length)
 		for block := range columns.parts(blockLength) {
-			if ctx.Err() != nil {
-				return
-			}
-			t.foldColumns(0, rows, block.start, 1, block.end())
+			t.foldColumns(ctx, 0, rows, block.start, 1, block.end())
 		}
 		t.finish(rows, columns)
 	}
 }
 
 // foldColumns folds the columns that are a step apart, from first to end, and combines that into a level of the stack.
-func (t *thread) foldColumns(level int, rows span, first, step, end int) {
+func (t *thread) foldColumns(ctx context.Context, level int, rows span, first, step, end int) {
 	t.runBlock(rows.start*t.columns+first, t.columns, rows.length)
 	alone := first+step >= end
 	if !alone {
@@ -68,8 +65,8 @@ func (t *thread) foldColumns(level int, rows span, first, step, end int) {
 			d := t.TypeOf(out.Value)
 			convert(rows.length, t.stacked(level+1, i), d, t.registers[out.Value], d)
 		})
-		for apart := 1 << (bits.Len(uint(end-1-first)) - 1); apart >= step; apart /= 2 {
-			t.foldColumns(level+1, rows, first+apart, 2*apart, end)
+		for apart := 1 << (bits.Len(uint(end-1-first)) - 1); apart >= step && ctx.Err() == nil; apart /= 2 {
+			t.foldColumns(ctx, level+1, rows, first+apart, 2*apart, end)
 		}
 	}
 	t.eachReduction(func(i int, out *fused.Output) {

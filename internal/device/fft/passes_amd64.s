@@ -5,12 +5,12 @@
 
 // TWIDDLED multiplies a by the root at w, and stores it.
 #define TWIDDLED(a, w, to) \
-	SWAP(a, Y14)           \
-	BROADCAST w, Y13       \
-	MUL       Y13, a, a    \
-	BROADCAST SIZE w, Y13  \
+	SWAP(a, Y14)            \
+	BROADCAST w, Y13        \
+	MUL       Y13, a, a     \
+	BROADCAST SIZE w, Y13   \
 	MUL       Y13, Y14, Y14 \
-	ADDSUB    Y14, a, a    \
+	ADDSUB    Y14, a, a     \
 	VMOVUPS   a, to
 
 #define STORED(a, w, to) VMOVUPS a, to
@@ -87,24 +87,24 @@ next:                       \
 
 // A pass of radix 8 has one group, so R12 and R13 are free for its last four runs. Y9 is √½.
 #define RADIX8 \
-	LEAQ IN4, R12                         \
-	LEAQ OUT4, R13                        \
-	LOAD_PAIR(IN0, (R12), Y0, Y4)         \
-	LOAD_PAIR(IN1, (R12)(R8*1), Y1, Y5)   \
-	LOAD_PAIR(IN2, (R12)(R8*2), Y2, Y6)   \
-	LOAD_PAIR(IN3, (R12)(R9*1), Y3, Y7)   \
-	SUM_DIFF(Y0, Y2, Y8, Y0)              \
-	SUM_DIFF(Y1, Y3, Y10, Y1)              \
-	TURN(Y1)                              \
-	STORE_PAIR(Y8, Y10, OUT0, (R13))       \
-	STORE_PAIR(Y0, Y1, OUT2, (R13)(R10*2)) \
-	TURN(Y6)                              \
-	TURN(Y7)                              \
-	SUM_DIFF(Y4, Y6, Y8, Y4)              \
-	SUM_DIFF(Y5, Y7, Y10, Y5)              \
-	EIGHTH(Y10)                            \
-	EIGHTH(Y5)                            \
-	TURN(Y5)                              \
+	LEAQ IN4, R12                           \
+	LEAQ OUT4, R13                          \
+	LOAD_PAIR(IN0, (R12), Y0, Y4)           \
+	LOAD_PAIR(IN1, (R12)(R8*1), Y1, Y5)     \
+	LOAD_PAIR(IN2, (R12)(R8*2), Y2, Y6)     \
+	LOAD_PAIR(IN3, (R12)(R9*1), Y3, Y7)     \
+	SUM_DIFF(Y0, Y2, Y8, Y0)                \
+	SUM_DIFF(Y1, Y3, Y10, Y1)               \
+	TURN(Y1)                                \
+	STORE_PAIR(Y8, Y10, OUT0, (R13))        \
+	STORE_PAIR(Y0, Y1, OUT2, (R13)(R10*2))  \
+	TURN(Y6)                                \
+	TURN(Y7)                                \
+	SUM_DIFF(Y4, Y6, Y8, Y4)                \
+	SUM_DIFF(Y5, Y7, Y10, Y5)               \
+	EIGHTH(Y10)                             \
+	EIGHTH(Y5)                              \
+	TURN(Y5)                                \
 	STORE_PAIR(Y8, Y10, OUT1, (R13)(R10*1)) \
 	STORE_PAIR(Y4, Y5, OUT3, (R13)(R11*1))
 
@@ -157,119 +157,119 @@ next:                       \
 // ODD_RADIX keeps the sum and the difference of each pair of inputs on the stack, up to R13: 64 bytes for each of
 // the 30 pairs of maxRadix. R9 is the output k, and R11 is twice jk modulo the radix.
 #define ODD_RADIX \
-	MOVQ    radix+80(FP), R11 \
-	DECQ    R11               \
-	IMULQ   R8, R11           \
-	ADDQ    SI, R11           \
-	LEAQ    IN1, R9           \
-	MOVQ    SP, R13           \
-	VMOVUPS IN0, Y0           \
-	VMOVAPS Y0, Y1            \
-pair:                         \
-	LOAD_PAIR((R9), (R11), Y2, Y3) \
-	ADD     Y2, Y1, Y1        \
-	VMOVUPS Y2, (R13)         \
-	VMOVUPS Y3, 32(R13)       \
-	ADDQ    $64, R13          \
-	ADDQ    R8, R9            \
-	SUBQ    R8, R11           \
-	CMPQ    R9, R11           \
-	JCS     pair              \
-	VMOVUPS Y1, OUT0          \
-	MOVQ    $1, R9            \
-output:                       \
-	MOVQ    units+72(FP), R14 \
-	MOVQ    radix+80(FP), R15 \
-	ADDQ    R15, R15          \
-	MOVQ    SP, R12           \
-	XORQ    R11, R11          \
-	VMOVAPS Y0, Y5            \
-	VXORPS  Y6, Y6, Y6        \
-term:                         \
-	LEAQ    (R11)(R9*2), R11  \
-	CMPQ    R11, R15          \
-	JLT     2(PC)             \
-	SUBQ    R15, R11          \
+	MOVQ      radix+80(FP), R11       \
+	DECQ      R11                     \
+	IMULQ     R8, R11                 \
+	ADDQ      SI, R11                 \
+	LEAQ      IN1, R9                 \
+	MOVQ      SP, R13                 \
+	VMOVUPS   IN0, Y0                 \
+	VMOVAPS   Y0, Y1                  \
+pair:                                 \
+	LOAD_PAIR((R9), (R11), Y2, Y3)    \
+	ADD       Y2, Y1, Y1              \
+	VMOVUPS   Y2, (R13)               \
+	VMOVUPS   Y3, 32(R13)             \
+	ADDQ      $64, R13                \
+	ADDQ      R8, R9                  \
+	SUBQ      R8, R11                 \
+	CMPQ      R9, R11                 \
+	JCS       pair                    \
+	VMOVUPS   Y1, OUT0                \
+	MOVQ      $1, R9                  \
+output:                               \
+	MOVQ      units+72(FP), R14       \
+	MOVQ      radix+80(FP), R15       \
+	ADDQ      R15, R15                \
+	MOVQ      SP, R12                 \
+	XORQ      R11, R11                \
+	VMOVAPS   Y0, Y5                  \
+	VXORPS    Y6, Y6, Y6              \
+term:                                 \
+	LEAQ      (R11)(R9*2), R11        \
+	CMPQ      R11, R15                \
+	JLT       2(PC)                   \
+	SUBQ      R15, R11                \
 	BROADCAST (R14)(R11*SIZE), Y2     \
 	BROADCAST SIZE(R14)(R11*SIZE), Y3 \
-	MUL     (R12), Y2, Y2     \
-	MUL     32(R12), Y3, Y3   \
-	ADD     Y2, Y5, Y5        \
-	ADD     Y3, Y6, Y6        \
-	ADDQ    $64, R12          \
-	CMPQ    R12, R13          \
-	JCS     term              \
-	MOVQ    R9, R11           \
-	MOVQ    R9, R12           \
-	MOVQ    radix+80(FP), R14 \
-	SUBQ    R9, R14           \
-	MOVQ    R14, R15          \
-	IMULQ   DX, R11           \
-	IMULQ   R10, R12          \
-	IMULQ   DX, R14           \
-	IMULQ   R10, R15          \
+	MUL       (R12), Y2, Y2           \
+	MUL       32(R12), Y3, Y3         \
+	ADD       Y2, Y5, Y5              \
+	ADD       Y3, Y6, Y6              \
+	ADDQ      $64, R12                \
+	CMPQ      R12, R13                \
+	JCS       term                    \
+	MOVQ      R9, R11                 \
+	MOVQ      R9, R12                 \
+	MOVQ      radix+80(FP), R14       \
+	SUBQ      R9, R14                 \
+	MOVQ      R14, R15                \
+	IMULQ     DX, R11                 \
+	IMULQ     R10, R12                \
+	IMULQ     DX, R14                 \
+	IMULQ     R10, R15                \
 	MIRRORED(Y5, Y6, (BX)(R11*1), (DI)(R12*1), (BX)(R14*1), (DI)(R15*1)) \
-	INCQ    R9                \
-	LEAQ    (R9)(R9*1), R11   \
-	CMPQ    R11, radix+80(FP) \
-	JLT     output
+	INCQ      R9                      \
+	LEAQ      (R9)(R9*1), R11         \
+	CMPQ      R11, radix+80(FP)       \
+	JLT       output
 
 // MULTIPLY is the whole of a multiplyKernel. Y10 and Y11 have the signs that are changed before and after.
 #define MULTIPLY \
-	MOVQ data+0(FP), SI    \
-	MOVQ factors+8(FP), BX \
-	MOVQ rows+16(FP), DX   \
-	MOVQ run+24(FP), R10   \
-	MOVQ width+32(FP), CX  \
-	IMAGINARY_SIGNS        \
-	VPBROADCASTQ before+40(FP), Y10 \
-	VPBROADCASTQ after+48(FP), Y11  \
-	VANDPS Y15, Y10, Y10   \
-	VANDPS Y15, Y11, Y11   \
-row:                       \
-	XORQ AX, AX            \
-next:                      \
-	VXORPS  (SI)(AX*1), Y10, Y0 \
-	TWIDDLED(Y0, (BX), Y0)      \
-	VXORPS  Y11, Y0, Y0         \
-	VMOVUPS Y0, (SI)(AX*1)      \
-	ADDQ    $32, AX             \
-	CMPQ    AX, CX              \
-	JLT     next                \
-	ADDQ    R10, SI             \
-	ADDQ    $(2*SIZE), BX       \
-	DECQ    DX                  \
-	JNE     row                 \
-	VZEROUPPER                  \
+	MOVQ         data+0(FP), SI      \
+	MOVQ         factors+8(FP), BX   \
+	MOVQ         rows+16(FP), DX     \
+	MOVQ         run+24(FP), R10     \
+	MOVQ         width+32(FP), CX    \
+	IMAGINARY_SIGNS                  \
+	VPBROADCASTQ before+40(FP), Y10  \
+	VPBROADCASTQ after+48(FP), Y11   \
+	VANDPS       Y15, Y10, Y10       \
+	VANDPS       Y15, Y11, Y11       \
+row:                                 \
+	XORQ         AX, AX              \
+next:                                \
+	VXORPS       (SI)(AX*1), Y10, Y0 \
+	TWIDDLED(Y0, (BX), Y0)           \
+	VXORPS       Y11, Y0, Y0         \
+	VMOVUPS      Y0, (SI)(AX*1)      \
+	ADDQ         $32, AX             \
+	CMPQ         AX, CX              \
+	JLT          next                \
+	ADDQ         R10, SI             \
+	ADDQ         $(2*SIZE), BX       \
+	DECQ         DX                  \
+	JNE          row                 \
+	VZEROUPPER                       \
 	RET
 
 // UNTANGLE is the whole of an untangleKernel. SI and DI are the two rows that it writes, and R8 and R9 those that it reads.
 #define UNTANGLE \
-	MOVQ low+0(FP), SI     \
-	MOVQ high+8(FP), DI    \
-	MOVQ a+16(FP), R8      \
-	MOVQ b+24(FP), R9      \
-	MOVQ w+32(FP), BX      \
-	MOVQ scale+40(FP), AX  \
-	MOVQ width+48(FP), CX  \
-	BROADCAST (AX), Y12    \
-	IMAGINARY_SIGNS        \
-	XORQ AX, AX            \
-next:                      \
-	MUL     (R8)(AX*1), Y12, Y0 \
-	MUL     (R9)(AX*1), Y12, Y1 \
-	VXORPS  Y15, Y1, Y1         \
-	SUM_DIFF(Y0, Y1, Y2, Y0)    \
-	TWIDDLED(Y0, (BX), Y0)      \
-	TURN(Y0)                    \
-	SUM_DIFF(Y2, Y0, Y3, Y2)    \
-	VXORPS  Y15, Y2, Y2         \
-	VMOVUPS Y3, (SI)(AX*1)      \
-	VMOVUPS Y2, (DI)(AX*1)      \
-	ADDQ    $32, AX             \
-	CMPQ    AX, CX              \
-	JLT     next                \
-	VZEROUPPER                  \
+	MOVQ      low+0(FP), SI       \
+	MOVQ      high+8(FP), DI      \
+	MOVQ      a+16(FP), R8        \
+	MOVQ      b+24(FP), R9        \
+	MOVQ      w+32(FP), BX        \
+	MOVQ      scale+40(FP), AX    \
+	MOVQ      width+48(FP), CX    \
+	BROADCAST (AX), Y12           \
+	IMAGINARY_SIGNS               \
+	XORQ      AX, AX              \
+next:                             \
+	MUL       (R8)(AX*1), Y12, Y0 \
+	MUL       (R9)(AX*1), Y12, Y1 \
+	VXORPS    Y15, Y1, Y1         \
+	SUM_DIFF(Y0, Y1, Y2, Y0)      \
+	TWIDDLED(Y0, (BX), Y0)        \
+	TURN(Y0)                      \
+	SUM_DIFF(Y2, Y0, Y3, Y2)      \
+	VXORPS    Y15, Y2, Y2         \
+	VMOVUPS   Y3, (SI)(AX*1)      \
+	VMOVUPS   Y2, (DI)(AX*1)      \
+	ADDQ      $32, AX             \
+	CMPQ      AX, CX              \
+	JLT       next                \
+	VZEROUPPER                    \
 	RET
 
 #define SIZE 4

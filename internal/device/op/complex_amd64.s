@@ -54,19 +54,19 @@
 
 // Where b is real, as a mask or a scale is, single precision gives the same bits much sooner.
 #define OR_BY_REALS(STEP, FINISH) \
-	VPTEST    (DX)(AX*8), Y14   \
-	JEQ       reals             \
-	TWICE(STEP)                 \
-	JMP       stored            \
-reals:                          \
-	VMOVUPS   (SI)(AX*8), Y0    \
-	VPERMILPS $0xb1, Y0, Y2     \
-	VMOVSLDUP (DX)(AX*8), Y1    \
-	VMOVSHDUP (DX)(AX*8), Y3    \
-	VMULPS    Y2, Y3, Y3        \
-	VFMADDSUB213PS Y3, Y0, Y1   \
-	FINISH                      \
-	VMOVUPS   Y1, (DI)(AX*8)    \
+	VPTEST         (DX)(AX*8), Y14 \
+	JEQ            reals           \
+	TWICE(STEP)                    \
+	JMP            stored          \
+reals:                             \
+	VMOVUPS        (SI)(AX*8), Y0  \
+	VPERMILPS      $0xb1, Y0, Y2   \
+	VMOVSLDUP      (DX)(AX*8), Y1  \
+	VMOVSHDUP      (DX)(AX*8), Y3  \
+	VMULPS         Y2, Y3, Y3      \
+	VFMADDSUB213PS Y3, Y0, Y1      \
+	FINISH                         \
+	VMOVUPS        Y1, (DI)(AX*8)  \
 stored:
 
 #define IMAGINARY_DIGITS_32 ONES(Y14); VPSLLQ $33, Y14, Y14; VPSRLQ $1, Y14, Y14
@@ -76,27 +76,27 @@ stored:
 // QUOTIENT is Smith's, as Go has it. It leaves the parts of a in Y0 and Y1, and the result's in Y6 and Y7.
 // Y4 says where b's imaginary part is the larger, Y5 is the larger part, and Y2 becomes the ratio of the other to it.
 #define QUOTIENT \
-	PARTS                    \
-	SPLIT(SI, Y0, Y1)        \
-	SPLIT(DX, Y2, Y3)        \
-	VANDNPD   Y2, Y14, Y4    \
-	VANDNPD   Y3, Y14, Y5    \
-	VCMPPD    LESS, Y5, Y4, Y4 \
-	VBLENDVPD Y4, Y3, Y2, Y5 \
-	VBLENDVPD Y4, Y2, Y3, Y3 \
-	VDIVPD    Y5, Y3, Y2     \
-	VMULPD    Y2, Y3, Y3     \
-	VADDPD    Y3, Y5, Y5     \
-	VMULPD    Y2, Y0, Y8     \
-	VMULPD    Y2, Y1, Y9     \
-	VADDPD    Y9, Y0, Y6     \
-	VADDPD    Y1, Y8, Y10    \
-	VBLENDVPD Y4, Y10, Y6, Y6 \
-	VSUBPD    Y8, Y1, Y7     \
-	VSUBPD    Y0, Y9, Y10    \
-	VBLENDVPD Y4, Y10, Y7, Y7 \
-	VDIVPD    Y5, Y6, Y6     \
-	VDIVPD    Y5, Y7, Y7     \
+	PARTS                           \
+	SPLIT(SI, Y0, Y1)               \
+	SPLIT(DX, Y2, Y3)               \
+	VANDNPD   Y2, Y14, Y4           \
+	VANDNPD   Y3, Y14, Y5           \
+	VCMPPD    LESS, Y5, Y4, Y4      \
+	VBLENDVPD Y4, Y3, Y2, Y5        \
+	VBLENDVPD Y4, Y2, Y3, Y3        \
+	VDIVPD    Y5, Y3, Y2            \
+	VMULPD    Y2, Y3, Y3            \
+	VADDPD    Y3, Y5, Y5            \
+	VMULPD    Y2, Y0, Y8            \
+	VMULPD    Y2, Y1, Y9            \
+	VADDPD    Y9, Y0, Y6            \
+	VADDPD    Y1, Y8, Y10           \
+	VBLENDVPD Y4, Y10, Y6, Y6       \
+	VSUBPD    Y8, Y1, Y7            \
+	VSUBPD    Y0, Y9, Y10           \
+	VBLENDVPD Y4, Y10, Y7, Y7       \
+	VDIVPD    Y5, Y6, Y6            \
+	VDIVPD    Y5, Y7, Y7            \
 	VCMPPD    UNORDERED, Y6, Y7, Y8 \
 	STOP_IF_ANY(Y8)
 
@@ -111,25 +111,25 @@ stored:
 	JOIN(Y6, Y7)
 
 #define FOR_HYPOT \
-	SIGNS_64(Y14)       \
-	ONES(Y11)           \
+	SIGNS_64(Y14)        \
+	ONES(Y11)            \
 	VPSRLQ $54, Y11, Y11 \
 	VPSLLQ $52, Y11, Y11
 
 // HYPOT sets Y2 to math.Hypot of Y0 and Y1, and Y5 to where that is not zero. Y11 is 1.
 #define HYPOT \
-	VANDNPD Y0, Y14, Y3          \
-	VANDNPD Y1, Y14, Y4          \
-	VORPD   Y3, Y4, Y5           \
-	VCMPPD  UNEQUAL, Y15, Y5, Y5 \
-	VMAXPD  Y3, Y4, Y2           \
-	VMINPD  Y4, Y3, Y3           \
-	VDIVPD  Y2, Y3, Y3           \
-	VMULPD  Y3, Y3, Y3           \
-	VADDPD  Y11, Y3, Y3          \
-	VSQRTPD Y3, Y3               \
-	VMULPD  Y3, Y2, Y2           \
-	VANDPD  Y5, Y2, Y2           \
+	VANDNPD Y0, Y14, Y3           \
+	VANDNPD Y1, Y14, Y4           \
+	VORPD   Y3, Y4, Y5            \
+	VCMPPD  UNEQUAL, Y15, Y5, Y5  \
+	VMAXPD  Y3, Y4, Y2            \
+	VMINPD  Y4, Y3, Y3            \
+	VDIVPD  Y2, Y3, Y3            \
+	VMULPD  Y3, Y3, Y3            \
+	VADDPD  Y11, Y3, Y3           \
+	VSQRTPD Y3, Y3                \
+	VMULPD  Y3, Y2, Y2            \
+	VANDPD  Y5, Y2, Y2            \
 	VCMPPD  UNORDERED, Y2, Y2, Y3 \
 	STOP_IF_ANY(Y3)
 
@@ -145,7 +145,7 @@ stored:
 	JOIN(Y0, Y1)
 
 #define CONJ \
-	PARTS                     \
+	PARTS                      \
 	VXORPS  FIRST(SI), Y14, Y0 \
 	VMOVUPS Y0, FIRST(DI)
 

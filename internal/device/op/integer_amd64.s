@@ -28,7 +28,7 @@
 	VPSRLQ $63, Y0, Y0
 
 #define FAILS(OP, right, left) \
-	OP     right, left, Y0 \
+	OP right, left, Y0 \
 	HOLDS(VPCMPEQQ, Y15, Y0)
 
 #define CHOOSE \

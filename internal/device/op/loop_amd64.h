@@ -1,24 +1,24 @@
 // LOOP is the whole of a kernel, as vector_amd64.go describes it. BODY computes LANES results from element AX on,
 // or jumps to stop. DI points to the results, and SI, DX and R8 to the operands. Y15 is zero.
 #define LOOP(LANES, BODY) \
-	MOVQ   n+0(FP), CX   \
-	MOVQ   out+8(FP), DI \
-	MOVQ   a+16(FP), SI  \
-	MOVQ   b+24(FP), DX  \
-	MOVQ   c+32(FP), R8  \
-	XORQ   AX, AX        \
-	VXORPS Y15, Y15, Y15 \
-	ANDQ   $-LANES, CX   \
-	JEQ    stop          \
-	PCALIGN $32          \
-next:                    \
-	BODY                 \
-	ADDQ   $LANES, AX    \
-	CMPQ   AX, CX        \
-	JLT    next          \
-stop:                    \
-	MOVQ   AX, done+40(FP) \
-	VZEROUPPER           \
+	MOVQ    n+0(FP), CX     \
+	MOVQ    out+8(FP), DI   \
+	MOVQ    a+16(FP), SI    \
+	MOVQ    b+24(FP), DX    \
+	MOVQ    c+32(FP), R8    \
+	XORQ    AX, AX          \
+	VXORPS  Y15, Y15, Y15   \
+	ANDQ    $-LANES, CX     \
+	JEQ     stop            \
+	PCALIGN $32             \
+next:                       \
+	BODY                    \
+	ADDQ    $LANES, AX      \
+	CMPQ    AX, CX          \
+	JLT     next            \
+stop:                       \
+	MOVQ    AX, done+40(FP) \
+	VZEROUPPER              \
 	RET
 
 // The predicates of VCMPPS and VCMPPD. Only UNEQUAL, NOT_LESS and UNORDERED hold for a NaN.

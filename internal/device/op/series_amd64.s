@@ -32,16 +32,16 @@
 	VMOVUPS  sum, at(DI)(AX*SIZE)
 
 #define EXP(HIGH_TERMS) \
-	WITH(0, EXP_LOAD)   \
-	WITH(1, EXP_VANISH) \
-	WITH(2, EXP_COUNT)  \
-	WITH(3, EXP_REDUCE) \
-	WITH(4, EXP_REDUCE) \
-	CONSTANT(5, Y13)    \
-	HIGH_TERMS          \
+	WITH(0, EXP_LOAD)                                       \
+	WITH(1, EXP_VANISH)                                     \
+	WITH(2, EXP_COUNT)                                      \
+	WITH(3, EXP_REDUCE)                                     \
+	WITH(4, EXP_REDUCE)                                     \
+	CONSTANT(5, Y13)                                        \
+	HIGH_TERMS                                              \
 	WITH(13, EXP_TERM); WITH(12, EXP_TERM); WITH(11, EXP_TERM); WITH(10, EXP_TERM) \
 	WITH(9, EXP_TERM); WITH(8, EXP_TERM); WITH(7, EXP_TERM) \
-	CONSTANT(6, Y13)    \
+	CONSTANT(6, Y13)                                        \
 	WITH(9, EXP_SCALE)
 
 #define EXP_SHORT WITH(14, EXP_FIRST)
@@ -72,12 +72,12 @@
 #define WAVE_STORE(at, r, k, sum) VMULPD r, sum, sum; VCVTPD2PSY sum, X12; VMOVUPS X12, (at/2)(DI)(AX*4)
 
 #define WAVE(SHIFT) \
-	WITH_TWO(0, 24, WAVE_LOAD) \
+	WITH_TWO(0, 24, WAVE_LOAD)  \
 	VORPD Y2, Y5, Y12; VORPD Y8, Y11, Y13; VORPD Y12, Y13, Y12 \
 	STOP_IF_ANY(Y12)            \
 	SHIFT(WAVE_RAISE)           \
 	WITH_WIDE(5, WAVE_ROUND)    \
-	SHIFT(WAVE_LOWER)          \
+	SHIFT(WAVE_LOWER)           \
 	WITH_TWO(2, 3, WAVE_REDUCE) \
 	WITH_WIDE(18, WAVE_FIRST); WITH_WIDE(16, WAVE_TERM); WITH_WIDE(14, WAVE_TERM); WITH_WIDE(12, WAVE_TERM) \
 	WITH_WIDE(10, WAVE_TERM); WITH_WIDE(8, WAVE_TERM); WITH_WIDE(6, WAVE_TERM) \
@@ -88,11 +88,11 @@
 #define WITH_PAIR(i, STAGE) WIDE(i, Y12); WIDE((i+1), Y13); BOTH(STAGE)
 
 #define TURN_LOAD(at, r, k, z, sin, cos) \
-	VMOVUPD at(SI)(AX*8), r \
-	VANDNPD r, Y14, r                 \
-	VCMPPD  NOT_LESS, Y12, r, z       \
-	STOP_IF_ANY(z)                    \
-	VMULPD  Y13, r, k                 \
+	VMOVUPD  at(SI)(AX*8), r     \
+	VANDNPD  r, Y14, r           \
+	VCMPPD   NOT_LESS, Y12, r, z \
+	STOP_IF_ANY(z)               \
+	VMULPD   Y13, r, k           \
 	VROUNDPD $0, k, k
 
 #define TURN_REDUCE(at, r, k, z, sin, cos) VFNMADD231PD Y12, k, r; VFNMADD231PD Y13, k, r
@@ -110,10 +110,10 @@
 	VXORPD    k, sin, sin
 
 #define SIN(at, r, k, z, sin, cos) \
-	QUADRANT(k, z, sin, cos)         \
-	VMOVUPD at(SI)(AX*8), r \
-	VANDPD Y14, r, r                 \
-	VXORPD r, sin, sin \
+	QUADRANT(k, z, sin, cos) \
+	VMOVUPD at(SI)(AX*8), r  \
+	VANDPD  Y14, r, r        \
+	VXORPD  r, sin, sin      \
 	VMOVUPD sin, at(DI)(AX*8)
 
 #define COS(at, r, k, z, sin, cos) \
@@ -141,15 +141,15 @@
 	STOP_IF_ANY(z)
 
 #define LOG_SPLIT(at, f, k, s, z, sum) \
-	VPADDQ Y12, f, k  \
-	VPSRLQ $52, k, k  \
-	VPSLLQ $52, k, z  \
-	VPSUBQ z, f, f    \
-	VPADDQ Y13, f, f  \
-	VSUBPD Y13, f, f  \
+	VPADDQ Y12, f, k   \
+	VPSRLQ $52, k, k   \
+	VPSLLQ $52, k, z   \
+	VPSUBQ z, f, f     \
+	VPADDQ Y13, f, f   \
+	VSUBPD Y13, f, f   \
 	VADDPD Y13, Y13, s \
-	VADDPD f, s, s    \
-	VDIVPD s, f, s    \
+	VADDPD f, s, s     \
+	VDIVPD s, f, s     \
 	VMULPD s, s, z
 
 #define LOG_COUNT(at, f, k, s, z, sum) VPOR Y12, k, k; VSUBPD Y13, k, k
@@ -157,10 +157,10 @@
 #define LOG_TERMS(at, f, k, s, z, sum) VFMADD213PD Y12, z, sum; VFMADD213PD Y13, z, sum
 
 #define LOG_STORE(at, f, k, s, z, sum) \
-	VFMSUB213PD f, z, sum  \
-	VMULPD      Y13, k, z  \
-	VFMADD231PD s, sum, z  \
-	VADDPD      z, f, Y10  \
+	VFMSUB213PD f, z, sum   \
+	VMULPD      Y13, k, z   \
+	VFMADD231PD s, sum, z   \
+	VADDPD      z, f, Y10   \
 	VFMADD231PD Y12, k, Y10 \
 	NARROW(Y10, X10, (at/8*SIZE)(DI)(AX*SIZE))
 

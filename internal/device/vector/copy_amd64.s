@@ -11,26 +11,26 @@
 	HALVES(offset(SI)(R10*1), offset(R12)(R10*1), X1, Y1) \
 	HALVES(offset(SI)(R10*2), offset(R12)(R10*2), X2, Y2) \
 	HALVES(offset(SI)(R11*1), offset(R12)(R11*1), X3, Y3) \
-	VUNPCKLPS Y1, Y0, Y4     \
-	VUNPCKHPS Y1, Y0, Y5     \
-	VUNPCKLPS Y3, Y2, Y6     \
-	VUNPCKHPS Y3, Y2, Y7     \
-	VUNPCKLPD Y6, Y4, Y0     \
-	VUNPCKHPD Y6, Y4, Y1     \
-	VUNPCKLPD Y7, Y5, Y2     \
-	VUNPCKHPD Y7, Y5, Y3     \
-	VMOVUPS   Y0, (TO)       \
-	VMOVUPS   Y1, (TO)(R8*1) \
-	VMOVUPS   Y2, (TO)(R8*2) \
+	VUNPCKLPS Y1, Y0, Y4                                  \
+	VUNPCKHPS Y1, Y0, Y5                                  \
+	VUNPCKLPS Y3, Y2, Y6                                  \
+	VUNPCKHPS Y3, Y2, Y7                                  \
+	VUNPCKLPD Y6, Y4, Y0                                  \
+	VUNPCKHPD Y6, Y4, Y1                                  \
+	VUNPCKLPD Y7, Y5, Y2                                  \
+	VUNPCKHPD Y7, Y5, Y3                                  \
+	VMOVUPS   Y0, (TO)                                    \
+	VMOVUPS   Y1, (TO)(R8*1)                              \
+	VMOVUPS   Y2, (TO)(R8*2)                              \
 	VMOVUPS   Y3, (TO)(R9*1)
 
 // TWO_BY_FOUR does so for 2 columns of 8-byte elements.
 #define TWO_BY_FOUR(offset, first, second) \
 	HALVES(offset(SI), offset(SI)(R10*2), X0, Y0)        \
 	HALVES(offset(SI)(R10*1), offset(SI)(R11*1), X1, Y1) \
-	VUNPCKLPD Y1, Y0, Y2 \
-	VUNPCKHPD Y1, Y0, Y3 \
-	VMOVUPS   Y2, first  \
+	VUNPCKLPD Y1, Y0, Y2                                 \
+	VUNPCKHPD Y1, Y0, Y3                                 \
+	VMOVUPS   Y2, first                                  \
 	VMOVUPS   Y3, second
 
 #define NEXT_SQUARE(again) \

@@ -24,43 +24,43 @@
 
 // TILE keeps the sums in Y0 to Y11, two registers a row.
 #define TILE(BROADCAST, FMA, ADD, size) \
-	MOVQ a+16(FP), R8       \
-	MOVQ aStride+24(FP), DX \
-	MOVQ b+32(FP), SI       \
-	MOVQ rows+40(FP), BX    \
-	MOVQ depth+48(FP), CX   \
-	ROW(1, R8, R9)          \
-	ROW(2, R9, R10)         \
-	ROW(3, R10, R11)        \
-	ROW(4, R11, R12)        \
-	ROW(5, R12, R13)        \
-	MOVQ c+0(FP), DI        \
-	MOVQ cStride+8(FP), DX  \
-	XORQ AX, AX             \
-	VZEROALL                \
-	PCALIGN $32             \
-next:                       \
-	VMOVUPS (SI), Y12       \
-	VMOVUPS 32(SI), Y13     \
+	MOVQ    a+16(FP), R8                            \
+	MOVQ    aStride+24(FP), DX                      \
+	MOVQ    b+32(FP), SI                            \
+	MOVQ    rows+40(FP), BX                         \
+	MOVQ    depth+48(FP), CX                        \
+	ROW(1, R8, R9)                                  \
+	ROW(2, R9, R10)                                 \
+	ROW(3, R10, R11)                                \
+	ROW(4, R11, R12)                                \
+	ROW(5, R12, R13)                                \
+	MOVQ    c+0(FP), DI                             \
+	MOVQ    cStride+8(FP), DX                       \
+	XORQ    AX, AX                                  \
+	VZEROALL                                        \
+	PCALIGN $32                                     \
+next:                                               \
+	VMOVUPS (SI), Y12                               \
+	VMOVUPS 32(SI), Y13                             \
 	TILE_TERMS(BROADCAST, FMA, size, R8, Y0, Y1)    \
 	TILE_TERMS(BROADCAST, FMA, size, R9, Y2, Y3)    \
 	TILE_TERMS(BROADCAST, FMA, size, R10, Y4, Y5)   \
 	TILE_TERMS(BROADCAST, FMA, size, R11, Y6, Y7)   \
 	TILE_TERMS(BROADCAST, FMA, size, R12, Y8, Y9)   \
 	TILE_TERMS(BROADCAST, FMA, size, R13, Y10, Y11) \
-	ADDQ $64, SI              \
-	INCQ AX                   \
-	CMPQ AX, CX               \
-	JLT  next                 \
-	MOVB add+56(FP), CL       \
-	TILE_STORE(ADD, Y0, Y1)   \
-	TILE_STORE(ADD, Y2, Y3)   \
-	TILE_STORE(ADD, Y4, Y5)   \
-	TILE_STORE(ADD, Y6, Y7)   \
-	TILE_STORE(ADD, Y8, Y9)   \
-	TILE_STORE(ADD, Y10, Y11) \
-done:                         \
-	VZEROUPPER                \
+	ADDQ    $64, SI                                 \
+	INCQ    AX                                      \
+	CMPQ    AX, CX                                  \
+	JLT     next                                    \
+	MOVB    add+56(FP), CL                          \
+	TILE_STORE(ADD, Y0, Y1)                         \
+	TILE_STORE(ADD, Y2, Y3)                         \
+	TILE_STORE(ADD, Y4, Y5)                         \
+	TILE_STORE(ADD, Y6, Y7)                         \
+	TILE_STORE(ADD, Y8, Y9)                         \
+	TILE_STORE(ADD, Y10, Y11)                       \
+done:                                               \
+	VZEROUPPER                                      \
 	RET
 
 // 32 bytes from the middle of this table are a mask for a register's first lanes.
@@ -72,22 +72,22 @@ GLOBL masks<>(SB), RODATA|NOPTR, $64
 
 // GROUP points R8 to R11 at the rows. CX is the bytes in their whole registers, and Y15 masks the R12 bytes after those.
 #define GROUP \
-	MOVQ    sums+0(FP), DI    \
-	MOVQ    a+8(FP), R8       \
-	MOVQ    stride+16(FP), DX \
-	MOVQ    rows+24(FP), BX   \
-	MOVQ    x+32(FP), SI      \
-	MOVQ    bytes+40(FP), CX  \
-	ROW(1, R8, R9)            \
-	ROW(2, R9, R10)           \
-	ROW(3, R10, R11)          \
-	MOVQ    CX, R12           \
-	ANDQ    $31, R12          \
-	SUBQ    R12, CX           \
+	MOVQ    sums+0(FP), DI     \
+	MOVQ    a+8(FP), R8        \
+	MOVQ    stride+16(FP), DX  \
+	MOVQ    rows+24(FP), BX    \
+	MOVQ    x+32(FP), SI       \
+	MOVQ    bytes+40(FP), CX   \
+	ROW(1, R8, R9)             \
+	ROW(2, R9, R10)            \
+	ROW(3, R10, R11)           \
+	MOVQ    CX, R12            \
+	ANDQ    $31, R12           \
+	SUBQ    R12, CX            \
 	LEAQ    masks<>+32(SB), AX \
-	SUBQ    R12, AX           \
-	VZEROALL                  \
-	VMOVUPS (AX), Y15         \
+	SUBQ    R12, AX            \
+	VZEROALL                   \
+	VMOVUPS (AX), Y15          \
 	XORQ    AX, AX
 
 #define WHOLE(from, Y) VMOVUPS (from)(AX*1), Y
@@ -95,16 +95,16 @@ GLOBL masks<>(SB), RODATA|NOPTR, $64
 
 // ALONG_ROWS runs STEP for each whole register of the rows, and then for the part that is left.
 #define ALONG_ROWS(STEP, FMA) \
-	JMP   test       \
+	JMP     test     \
 	PCALIGN $32      \
 next:                \
 	STEP(WHOLE, FMA) \
-	ADDQ  $32, AX    \
+	ADDQ    $32, AX  \
 test:                \
-	CMPQ  AX, CX     \
-	JLT   next       \
-	TESTQ R12, R12   \
-	JEQ   done       \
+	CMPQ    AX, CX   \
+	JLT     next     \
+	TESTQ   R12, R12 \
+	JEQ     done     \
 	STEP(PART, FMA)  \
 done:
 
@@ -139,7 +139,7 @@ done:
 #define SCALED_STEP(LOAD, FMA) \
 	WHOLE(DI, Y4)                      \
 	LOAD(R8, Y5)                       \
-	FMA Y0, Y5, Y4                     \
+	FMA     Y0, Y5, Y4                 \
 	SCALED_TERM(LOAD, FMA, 1, R9, Y1)  \
 	SCALED_TERM(LOAD, FMA, 2, R10, Y2) \
 	SCALED_TERM(LOAD, FMA, 3, R11, Y3) \
