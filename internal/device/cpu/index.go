@@ -150,7 +150,7 @@ func carry(lap, within, length int64) (int64, int64) {
 	return lap + within/length, within % length
 }
 
-// maskByRuns evaluates op.Masked without writing its positions out, if they are runs.
+// maskByRuns evaluates op.Masked without writing its positions out, if they are runs that are equal or do not meet.
 func (t *thread) maskByRuns(in *fused.Instruction, out unsafe.Pointer, n int) bool {
 	wanted, reached, size := t.runsOf(in.Args[1]), t.runsOf(in.Args[2]), in.Type.Size()
 	if len(wanted) == 0 || len(reached) == 0 {
@@ -163,13 +163,12 @@ func (t *thread) maskByRuns(in *fused.Instruction, out unsafe.Pointer, n int) bo
 		x, y := &wanted[i], &reached[j]
 		end := min(x.end(), y.end(), n)
 		gap, closing := x.at(at)-y.at(at), y.step-x.step
-		switch values := bytesAt(out, end*size)[at*size:]; {
+		switch {
 		case gap == 0 && closing == 0:
 		case closing != 0 && gap%closing == 0 && uint64(gap/closing) < uint64(end-at): // they cross
-			clear(values[:int(gap/closing)*size])
-			clear(values[int(gap/closing+1)*size:])
+			return false
 		default:
-			clear(values)
+			clear(bytesAt(out, end*size)[at*size:])
 		}
 		at, i, j = end, x.after(i, end), y.after(j, end)
 	}
