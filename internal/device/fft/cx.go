@@ -15,10 +15,10 @@ func (a cx[F]) add(b cx[F]) cx[F] { return cx[F]{a.re + b.re, a.im + b.im} }
 func (a cx[F]) sub(b cx[F]) cx[F] { return cx[F]{a.re - b.re, a.im - b.im} }
 func (a cx[F]) conj() cx[F]       { return cx[F]{a.re, -a.im} }
 
-// The conversions keep the compiler from fusing a product with a sum, which the kernels do not.
-
+//nolint:unconvert // a conversion keeps the compiler from fusing a product with a sum, which the kernels do not
 func (a cx[F]) scale(s F) cx[F] { return cx[F]{F(a.re * s), F(a.im * s)} }
 
+//nolint:unconvert // as in scale
 func (a cx[F]) mul(b cx[F]) cx[F] {
 	return cx[F]{F(a.re*b.re) - F(a.im*b.im), F(a.re*b.im) + F(a.im*b.re)}
 }

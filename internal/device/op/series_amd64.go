@@ -24,7 +24,7 @@ var (
 
 	// logConstants has the ends of the range; the bits of 1 less those of √½; 1; 2⁵², and that plus the exponent's
 	// bias; log 2 in two parts; and the coefficients.
-	logConstants = [...]float64{
+	logConstants = [...]float64{ //nolint:unused // the assembly reads it
 		leastNormal, math.Inf(1), math.Float64frombits(math.Float64bits(1) - math.Float64bits(math.Sqrt2/2)), 1,
 		0x1p52, 0x1p52 + 1023, ln2Double, math.Ln2 - ln2Double,
 		2.0 / 21, 2.0 / 19, 2.0 / 17, 2.0 / 15, 2.0 / 13, 2.0 / 11, 2.0 / 9, 2.0 / 7, 2.0 / 5, 2.0 / 3,
