@@ -20,6 +20,8 @@ type Op struct {
 	Name string
 	// Inexact operations convert integer operands to Float32 first.
 	Inexact bool
+	// Quick marks one of those, or one with Support, that takes only a few instructions.
+	Quick bool
 	// Result gives the result's type from the operands', where the two differ.
 	Result func(dtype.DType) dtype.DType
 	// CUDA is an expression in the operands a, b and c, of register type T. It may use what Prelude and Support define.
@@ -70,10 +72,16 @@ func (o *Op) Types(common dtype.DType) (operand, result dtype.DType, ok bool) {
 	return operand, result, o.CPU[Register(operand)] != nil
 }
 
-// Flops is a rough price for one element. A function of floats, or one with code of its own, costs some tens of additions.
+// Dear reports whether the operation costs some tens of additions, as most functions of floats do.
+func (o *Op) Dear() bool { return !o.Quick && (o.Inexact || o.Support != "") }
+
+// Flops is a rough price for one element.
 func (o *Op) Flops() int {
-	if o.Inexact || o.Support != "" {
+	switch {
+	case o.Dear():
 		return 30
+	case o.Quick:
+		return 4
 	}
 	return 1
 }
