@@ -61,6 +61,9 @@ func (t *Tensor) offsetsOfSlices(name string, axis int, index *Tensor) *engine.V
 func sliceOffsets(v *engine.Value, axis int, at *Tensor) *engine.Value {
 	shape := v.Shape()
 	outer, inner := engine.Elements(shape[:axis]), engine.Elements(shape[axis+1:])
+	if outer == 1 && inner == 1 {
+		return reshaped(&at.v, withLengths(shape, axis, at.v.Shape()...))
+	}
 	offsets := positions(v.OnHost(), outer, 1, 1).Mul(shape[axis]).Add(at.Reshape(at.Size(), 1)).Mul(inner).Add(positions(v.OnHost(), inner))
 	return reshaped(&offsets.v, withLengths(shape, axis, at.v.Shape()...))
 }
