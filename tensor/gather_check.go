@@ -20,9 +20,6 @@ func checkedPositions(name string, v *engine.Value, axis int, index *Tensor) *Te
 			panic(misuse(name, "index %.0f is outside axis %d of %s", end, axis, describe(v)))
 		}
 	}
-	if rangeOf(index)[0] >= 0 {
-		return at
-	}
 	return Where(at.Less(0), at.Add(length), at)
 }
 
