@@ -103,3 +103,14 @@ def test_changing_offsets_hold_no_host_memory(start_kernel):
         }
         most""")
     assert int(resident) < 200 * MIB
+
+
+def test_filling_a_stack_and_its_gradient_pass_over_it_a_few_times(kernel):
+    kernel.run("""func fill(p ...*tensor.Tensor) *tensor.Tensor {
+            stack := tensor.Zeros(100, 64, 64)
+            for i := range 100 { stack = stack.WithSlice(p[0].Mul(i), tensor.At(i)) }
+            return stack.Square().Sum()
+        }""")
+    steps = explained(kernel, "_, g := tensor.ValueAndGrad(fill, tensor.Ones(64, 64))")["steps"]
+    assert sum(s["bytes"] for s in steps) < 20 * 100 * 64 * 64 * 4
+    assert kernel.value("g[0].Min().Item()") == str(sum(2 * i * i for i in range(100)))

@@ -45,3 +45,18 @@ func TestLifetimesThatShareASlotNeverMeet(t *testing.T) {
 		}
 	}
 }
+
+func TestACrowdTakesTheVacantSlotsThatItFinds(t *testing.T) {
+	const vacant, parts = 3 * mostMisses, 50_000
+	var lifetimes []lifetime
+	for i := range vacant + parts {
+		s := lifetime{Slot: Slot{Bytes: 512, First: i, Result: None}, from: 1, to: 2}
+		if i < vacant {
+			s.Existing, s.from, s.to = true, beforePlan, 0
+		}
+		lifetimes = append(lifetimes, s)
+	}
+	if slots, _ := share(lifetimes, make([]Node, len(lifetimes))); len(slots) != parts {
+		t.Errorf("%d parts have %d slots", parts, len(slots))
+	}
+}
