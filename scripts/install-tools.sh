@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Usage: install-tools.sh lab|test|lint|bench|cuda12|sysroot
+# Usage: install-tools.sh lab|hdf5|test|lint|bench|cuda12|sysroot
 #
 # Makes the project-local environment .tools/NAME, unless it is up to date,
 # with the first of micromamba, conda, uv and pip that is on PATH.
@@ -18,13 +18,17 @@ prefix=$tools/$name
 # conda-forge and PyPI both have `packages`; `conda_extras` are conda-forge's alone.
 case $name in
 lab)
-	packages=(jupyterlab)
+	packages=(h5py jupyterlab) # h5py brings libhdf5
+	conda_extras=("python=$python_version")
+	;;
+hdf5)
+	packages=(h5py)
 	conda_extras=("python=$python_version")
 	;;
 test)
 	packages=(
 		jupyter_client jupyter_console jupyter_kernel_test jupyterlab nbclient nbconvert nbformat
-		numpy pexpect pillow pyte pytest scipy selenium tifffile
+		h5py hdf5plugin numpy pexpect pillow pyte pytest scipy selenium tifffile
 	)
 	conda_extras=("python=$python_version" pytorch-cpu)
 	if [[ $(uname) == Linux ]]; then
@@ -52,7 +56,7 @@ sysroot)
 	conda_extras=(sysroot_linux-64=2.28)
 	;;
 *)
-	echo "usage: $0 lab|test|lint|bench|cuda12|sysroot" >&2
+	echo "usage: $0 lab|hdf5|test|lint|bench|cuda12|sysroot" >&2
 	exit 2
 	;;
 esac

@@ -15,6 +15,10 @@ fi
 # Being on PATH is not enough: version managers leave shims that cannot run.
 if jupyter-lab --version >/dev/null 2>&1; then
 	bin/gokernel install --user
+	# The kernel takes libhdf5 from h5py's environment. Other files load without it, so a failure is not the end.
+	if [[ -z ${GOKERNEL_HDF5_PATH:-} ]] && ! python3 -c 'import h5py' 2>/dev/null && scripts/install-tools.sh hdf5; then
+		export GOKERNEL_HDF5_PATH=$PWD/.tools/hdf5
+	fi
 	exec jupyter-lab "${flags[@]}" "$@"
 fi
 

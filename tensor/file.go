@@ -11,7 +11,7 @@ import (
 	"gokernel/internal/files"
 )
 
-// Load reads a .npy, .npz, MAT, TIFF, PNG, JPEG, BMP or CSV file onto the device. The format is known
+// Load reads a .npy, .npz, HDF5, MAT, TIFF, PNG, JPEG, BMP or CSV file onto the device. The format is known
 // by content, and values are not rescaled. The tensor has the file's type or, if there is no such type,
 // the narrowest that holds it. An image's pages are its first axis, and its colours the last.
 // A name picks an array in a file that has several; without one, the error lists them.
@@ -56,16 +56,16 @@ func produce(path string, array files.Stored) (*Tensor, error) {
 	return wrap(v), nil
 }
 
-// Save writes t, in its own type, as .npy, .npz, TIFF (.tif, .tiff), .png or .csv, according to the path's
-// extension. Values are not rescaled, so PNG takes only Uint8, Uint16 and Bool. In an image, a last
-// axis of 3 or 4 is colour. The file is replaced whole or not at all.
+// Save writes t, in its own type, as .npy, .npz, HDF5 (.h5, .hdf5), .mat, TIFF (.tif, .tiff), .png or .csv,
+// according to the path's extension. Values are not rescaled, so PNG takes only Uint8, Uint16 and Bool.
+// In an image, a last axis of 3 or 4 is colour. The file is replaced whole or not at all.
 //
 //gokernel:mustcheck
 func Save(path string, t *Tensor) error {
 	return engine.Export(path, []*engine.Value{t.value("Save")}, func() error { return files.Write(path, t.array("Save")) })
 }
 
-// Savez writes several tensors to a .npz file, from which Load and NumPy read them by name.
+// Savez writes several tensors to a .npz, HDF5, MAT or safetensors file, from which Load reads them by name.
 // The file is replaced whole or not at all.
 //
 //gokernel:mustcheck

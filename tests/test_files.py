@@ -95,9 +95,13 @@ def savemat():
 
 
 def test_published_files(files, data):
+    entries = json.loads((data / "expected.json").read_text())
+    # The listing expects v7.3 to be refused. That file has the same array as this one.
+    twin = entries["formats/mat/testdouble_7.4_GLNX86.mat"]
+    entries["formats/mat/testhdf5_7.4_GLNX86.mat"] = twin
     cases = [
         (data / file, name, want)
-        for file, entry in json.loads((data / "expected.json").read_text()).items()
+        for file, entry in entries.items()
         for name, want in ({"": entry} if isinstance(entry, str) else entry).items()
     ]
     for (path, _, want), got in zip(cases, files.load(c[:2] for c in cases), strict=True):
@@ -345,7 +349,7 @@ def test_pillow_reads_what_is_saved(files):
         (noise("f4", 4, 4), ".png", "not Float32; save it as .tif or .npy"),
         (noise("u1", 2, 8, 8), ".png", "save a stack as .tif"),
         (noise("f4", 4), ".tif", "Reshape it, or save it as .npy"),
-        (noise("u1", 4, 4), ".jpg", "use one of .csv, .npy, .npz, .png, .safetensors, .tif, .tiff"),
+        (noise("u1", 4, 4), ".jpg", "use one of .csv, .h5, .hdf5, .mat, .npy, .npz, .png"),
     ],
 )
 def test_a_refused_save_says_what_to_do_and_keeps_the_old_file(files, array, extension, advice):

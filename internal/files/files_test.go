@@ -102,7 +102,7 @@ func TestArchivesKeepNamesInOrder(t *testing.T) {
 	for _, names := range [][]string{{"a", "a"}, {""}, {"\xff"}} {
 		filetest.WantError(t, WriteArchive(path, named(names...)), "cannot name an array")
 	}
-	filetest.WantError(t, WriteArchive(path+".npy", named("a")), "ends in .npz")
+	filetest.WantError(t, WriteArchive(path+".npy", named("a")), "ends in .h5 or")
 
 	f, err := Open(path, func() {})
 	filetest.Must(t, err)

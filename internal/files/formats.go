@@ -1,10 +1,9 @@
 package files
 
 import (
-	"errors"
-
 	"gokernel/internal/files/bmp"
 	"gokernel/internal/files/format"
+	"gokernel/internal/files/hdf5"
 	"gokernel/internal/files/jpeg"
 	"gokernel/internal/files/mat"
 	"gokernel/internal/files/npy"
@@ -17,7 +16,7 @@ import (
 
 // formats is the one table of formats, in the order in which messages name them.
 var formats = []format.Format{
-	npy.Format{}, zipArchive{}, safetensors.Format{}, torch.Format{}, mat.Format{}, hdf5{},
+	npy.Format{}, zipArchive{}, safetensors.Format{}, torch.Format{}, mat.Format{}, hdf5.Format{},
 	tiff.Format{}, png.Format{}, jpeg.Format{}, bmp.Format{}, text.Format{},
 }
 
@@ -32,17 +31,6 @@ func byExtension[W format.Writer]() map[string]W {
 		}
 	}
 	return writers
-}
-
-// hdf5 is recognised only so that the error can say what to do.
-type hdf5 struct{}
-
-func (hdf5) Name() string { return "" }
-
-func (hdf5) Match(head []byte) format.Match { return format.MatchMagic(head, "\x89HDF") }
-
-func (hdf5) List(format.Source) ([]format.Entry, error) {
-	return nil, errors.New("HDF5 files are not supported; save the array as .npy or TIFF")
 }
 
 // zipArchive is .npz, unless its directory shows that it is PyTorch's.

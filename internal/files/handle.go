@@ -94,6 +94,9 @@ func (h *Handle) Close(poll func()) error {
 // Names lists each array once, in the file's order. It leaves out what no tensor can hold, but not what is damaged.
 func (h *Handle) Names(poll func()) (names []string, err error) {
 	err = h.run(poll, func() error {
+		if err := h.file.list(); err != nil {
+			return err
+		}
 		if h.names == nil {
 			found := []string{}
 			for i, e := range h.file.entries {
@@ -114,6 +117,10 @@ func (h *Handle) Names(poll func()) (names []string, err error) {
 func (h *Handle) Summary(poll func()) (summary string, err error) {
 	const most = 30
 	err = h.run(poll, func() error {
+		if err := h.file.list(); err != nil {
+			summary = err.Error()
+			return nil
+		}
 		entries := h.file.entries
 		lines := []string{h.path + ":"}
 		for _, e := range entries[:min(len(entries), most)] {

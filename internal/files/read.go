@@ -16,7 +16,8 @@ type Stored = format.Stored
 type File struct {
 	path     string // as the caller gave it
 	file     *os.File
-	entries  []format.Entry
+	contents []format.Entry // as the format gave them, which may be a tree
+	entries  []format.Entry // nil for a tree, until it is listed
 	index    map[string]int // of the last entry with each name
 	releases []func()
 }
@@ -45,15 +46,31 @@ func open(path string, source format.Source) (*File, error) {
 	if err != nil {
 		return nil, err
 	}
-	f.entries, err = format.List(source, formats...)
+	f.contents, err = format.List(source, formats...)
 	if err != nil {
 		return nil, err
 	}
-	f.index = make(map[string]int, len(f.entries))
-	for i, e := range f.entries {
+	f.index = map[string]int{}
+	if format.TreeOf(f.contents) != nil {
+		return f, nil
+	}
+	return f, f.list()
+}
+
+// list fills the entries and the index. Only a tree can fail.
+func (f *File) list() error {
+	if f.entries != nil {
+		return nil
+	}
+	entries, err := format.Expand(f.contents)
+	if err != nil {
+		return withPath("read", f.path, err)
+	}
+	f.entries = entries
+	for i, e := range entries {
 		f.index[e.Name] = i
 	}
-	return f, nil
+	return nil
 }
 
 // resolved is a path that leads to the same file from any working directory, if there is one.
@@ -79,8 +96,10 @@ func (f *File) Close() error {
 	return f.file.Close()
 }
 
-// Names lists what the file holds, in the file's order. A format without names has one empty name.
+// Names lists what the file holds, in the file's order. A format without names has one empty name,
+// and a tree that cannot be listed has none.
 func (f *File) Names() []string {
+	_ = f.list() // Find gives the cause, for a name that is absent
 	names := make([]string, len(f.entries))
 	for i, e := range f.entries {
 		names[i] = e.Name
@@ -90,7 +109,7 @@ func (f *File) Names() []string {
 
 // Find reads the header of the array with that name or, if the name is empty, of the only numeric one.
 func (f *File) Find(name string) (Stored, error) {
-	candidates := f.entries
+	candidates := f.contents
 	for _, spelling := range format.Spellings(name) {
 		if i, ok := f.index[spelling]; ok {
 			candidates = f.entries[i : i+1]

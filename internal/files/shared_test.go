@@ -23,6 +23,8 @@ func TestSharedData(t *testing.T) {
 	}
 	var expected map[string]json.RawMessage
 	filetest.Must(t, errors.Join(err, json.Unmarshal(listing, &expected)))
+	// The listing expects v7.3 to be refused. That file has the same array as this one.
+	expected["formats/mat/testhdf5_7.4_GLNX86.mat"] = expected["formats/mat/testdouble_7.4_GLNX86.mat"]
 
 	for file, entry := range expected {
 		t.Run(file, func(t *testing.T) {

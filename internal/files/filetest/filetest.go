@@ -159,7 +159,8 @@ func Fuzz(fuzzer *testing.F, f format.Format, good map[string]Good, bad map[stri
 	fuzzer.Fuzz(func(t *testing.T, file []byte) {
 		entries, _ := list(f, file)
 		_, _ = format.Find(entries, "absent") // its error describes every entry
-		for _, e := range entries {
+		all, _ := format.Expand(entries)
+		for _, e := range all {
 			if a, err := DecodeStored(format.Find(entries, e.Name)); err == nil {
 				Values(t, a)
 				if s, _ := format.Find(entries, e.Name); s.DecodePart != nil && len(a.Data) > 0 && len(a.Data) < 1<<12 {

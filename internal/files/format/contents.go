@@ -13,11 +13,13 @@ type Entry struct {
 	Name string
 	// Describe reads the array's header. It can be called any number of times.
 	Describe func() (Stored, error)
+
+	tree Tree // see Deferred
 }
 
 // Single lists a file whose format holds only one array.
 func Single(f Source, describe func(Source) (Stored, error)) []Entry {
-	return []Entry{{"", func() (Stored, error) { return describe(f) }}}
+	return []Entry{{Describe: func() (Stored, error) { return describe(f) }}}
 }
 
 // Once remembers what a slow describe has given, for a format whose decoders can be called many times.
@@ -50,6 +52,11 @@ func List(f Source, formats ...Format) ([]Entry, error) {
 		return nil, err
 	}
 	best := slices.MaxFunc(formats, func(a, b Format) int { return cmp.Compare(a.Match(head), b.Match(head)) })
+	for _, other := range formats {
+		if s, ok := other.(Searcher); ok && best.Match(head) != Certain && s.Search(f) {
+			return s.List(f)
+		}
+	}
 	if best.Match(head) != NoMatch {
 		return best.List(f)
 	}
@@ -64,10 +71,15 @@ func List(f Source, formats ...Format) ([]Entry, error) {
 		head[:min(len(head), 8)], strings.Join(names[:last], ", "), names[last])
 }
 
+var errNoArrays = errors.New("it holds no arrays")
+
 // Find describes the entry with that name or, if the name is empty, the only numeric one.
 func Find(entries []Entry, name string) (Stored, error) {
+	if t := TreeOf(entries); t != nil {
+		return findInTree(t, name)
+	}
 	if len(entries) == 0 {
-		return Stored{}, errors.New("it holds no arrays")
+		return Stored{}, errNoArrays
 	}
 	if len(entries) == 1 && entries[0].Name == "" {
 		if name != "" {
@@ -76,7 +88,7 @@ func Find(entries []Entry, name string) (Stored, error) {
 		return entries[0].header()
 	}
 	if name == "" {
-		return onlyNumeric(entries)
+		return onlyNumeric(entries, func() string { return inventory(entries) })
 	}
 	for _, spelling := range Spellings(name) {
 		for _, e := range slices.Backward(entries) { // an array that is appended replaces one of the same name
@@ -114,7 +126,7 @@ func nearestFirst(entries []Entry, name string) []Entry {
 	return slices.SortedStableFunc(slices.Values(entries), func(a, b Entry) int { return cmp.Compare(shared(b), shared(a)) })
 }
 
-func onlyNumeric(entries []Entry) (Stored, error) {
+func onlyNumeric(entries []Entry, inventory func() string) (Stored, error) {
 	var numeric []Entry
 	var other *NotNumericError
 	for _, e := range entries {
@@ -122,11 +134,11 @@ func onlyNumeric(entries []Entry) (Stored, error) {
 			numeric = append(numeric, e)
 		}
 		if len(numeric) > 1 {
-			return Stored{}, fmt.Errorf("it holds several arrays, so name one, as in Load(path, %q): %s", numeric[0].Name, inventory(entries))
+			return Stored{}, fmt.Errorf("it holds several arrays, so name one, as in Load(path, %q): %s", numeric[0].Name, inventory())
 		}
 	}
 	if len(numeric) == 0 {
-		return Stored{}, fmt.Errorf("there is no dense numeric array at the top level, only %s; %s", inventory(entries), other.Advice)
+		return Stored{}, fmt.Errorf("there is no dense numeric array at the top level, only %s; %s", inventory(), other.Advice)
 	}
 	return numeric[0].header()
 }

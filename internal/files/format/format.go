@@ -20,6 +20,13 @@ type Format interface {
 	List(f Source) ([]Entry, error)
 }
 
+// A Searcher is a Format whose magic number may come after any other bytes.
+type Searcher interface {
+	Format
+	// Search is asked only if no format is Certain of the file, and it then decides.
+	Search(f Source) bool
+}
+
 // A Writer is a Format that can also be written.
 type Writer interface {
 	Format

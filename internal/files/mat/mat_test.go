@@ -68,9 +68,9 @@ var goodMAT5 = map[string]filetest.Good{
 }
 
 var badMAT5 = map[string]filetest.Bad{
-	"v7.3":           {filetest.Pack(le, filetest.Padded([]byte("MATLAB 7.3"), 124), uint16(0x200), []byte("IM")), "'-v7'"},
+	"v7.3":           {filetest.Pack(le, filetest.Padded([]byte("MATLAB 7.3"), 124), uint16(0x200), []byte("IM")), "a file of their own"},
 	"no variables":   {intel.file(), "holds no arrays"},
-	"only a struct":  {intel.only(2, single1x1), `no dense numeric array at the top level, only "x" (a struct)`},
+	"only a struct":  {intel.file(intel.structure("x", single1x1, "a", unnamed(7))), `no dense numeric array at the top level, only "x" (a struct), "x.a" (Float64[1 1])`},
 	"unknown class":  {intel.only(99, single1x1), "no MAT class 99"},
 	"too few values": {intel.only(doubleClass, []int32{1 << 20, 1 << 20}, intel.field(9, 7.0)), "needs 8796093022208 bytes, but has 8"},
 	"negative size":  {intel.only(doubleClass, []int32{-1, 1}, intel.field(9, 7.0)), "impossible"},
@@ -88,12 +88,16 @@ var badMAT5 = map[string]filetest.Bad{
 
 func TestReadMAT5(t *testing.T) { filetest.Check(t, Format{}, goodMAT5, badMAT5) }
 
-func FuzzMAT5(f *testing.F) { filetest.Fuzz(f, Format{}, goodMAT5, badMAT5) }
+func FuzzMAT5(f *testing.F) {
+	f.Add(intel.file(nest))
+	f.Add(intel.file(intel.compressed(filetest.Deflated(nest))))
+	filetest.Fuzz(f, Format{}, goodMAT5, badMAT5)
+}
 
 func TestNumbersAreFoundAmongOtherVariables(t *testing.T) {
 	object := intel.field(variableField, slices.Concat(intel.field(6, []uint32{opaqueClass, 0}), intel.field(1, []byte("table"))))
 	workspace := intel.variable("", uint8Class, single1x1, intel.field(2, []byte{1}))
-	file := intel.file(intel.variable("notes", 1, single1x1), object, seven, workspace)
+	file := intel.file(intel.variable("notes", cellClass, []int32{0, 0}), object, seven, workspace)
 	copy(file, "Any text")
 	for _, name := range []string{"", "x"} {
 		got, err := filetest.Decode(Format{}, file, name)

@@ -68,8 +68,8 @@ func readV4Variable(f format.Source, offset int64) (e format.Entry, next int64, 
 	layout := raw.Dense{Element: stored, Convert: raw.Conversions[stored], Shape: []int{int(h.Rows), int(h.Columns)}, BigEndian: bigEndian}
 	t, parts := layout.Convert.To, 1
 	if h.Complex == 1 && kind != v4Sparse { // a sparse matrix has its imaginary parts in one more column
-		t, parts = complexFor(t), 2
-		layout.Convert = cast(stored, t.Real())
+		t, parts = raw.ComplexFor(t), 2
+		layout.Convert = raw.Cast(stored, t.Real())
 	}
 	if _, err := format.ByteSize(stored.Size, layout.Shape); err != nil {
 		return e, 0, fmt.Errorf("the file is corrupt: %w", err)

@@ -38,14 +38,11 @@ func listV5(f format.Source) ([]format.Entry, error) {
 		return nil, err
 	}
 	order := map[string]binary.ByteOrder{"IM": le, "MI": be}[string(head[126:])]
-	if bytes.HasPrefix(head, []byte("MATLAB 7.3")) || order != nil && order.Uint16(head[124:]) == 0x200 {
-		return nil, errors.New("MAT v7.3 (HDF5) files are not supported; save it as v7, in MATLAB: s = load('old.mat'); save('new.mat', '-struct', 's', '-v7')")
-	}
 	if order == nil {
 		return nil, errors.New("the file is corrupt: its MAT header has no byte order mark")
 	}
 
-	var entries []format.Entry
+	var list []variable
 	for offset := int64(headerSize); offset < f.Size; {
 		tag, err := f.Bytes("the tag of a MAT variable", offset, tagSize)
 		if err != nil {
@@ -55,36 +52,55 @@ func listV5(f format.Source) ([]format.Entry, error) {
 		if err != nil {
 			return nil, err
 		}
-		v, err := openVariable(field, order)
+		v, err := openMatrix(field, order)
 		if err != nil {
 			return nil, err
 		}
 		if v.name != "" { // MATLAB keeps the state of objects and functions in a variable without a name
-			entries = append(entries, format.Entry{Name: v.name, Describe: func() (format.Stored, error) {
-				v, err := openVariable(field, order)
-				if err != nil {
-					return format.Stored{}, err
-				}
-				return v.describe()
-			}})
+			list = append(list, variable{v.name, topValue(v.header, field, order)})
 		}
 		offset += field.Size()
 	}
-	return entries, nil
+	return format.Deferred(newVariables(list, f.Poll)), nil
+}
+
+// topValue is a variable's value. It holds no reader, since a file may have thousands.
+func topValue(h header, field *io.SectionReader, order binary.ByteOrder) value {
+	if h.isContainer() {
+		return topContainer(h, field, order)
+	}
+	return value{describe: func() (format.Stored, error) {
+		m, err := openMatrix(field, order)
+		if err != nil {
+			return format.Stored{}, err
+		}
+		s, err := m.describe()
+		decode := s.Decode
+		s.Decode = func(dst []byte) error {
+			if err := decode(dst); err != nil {
+				return err
+			}
+			return m.verify()
+		}
+		return s, err
+	}}
 }
 
 // A fieldReader reads the fields of one variable.
 type fieldReader struct {
 	io.LimitedReader // limited to the variable's size, once its tag is read
 	order            binary.ByteOrder
+	file             *io.SectionReader
+	buffered         *bufio.Reader // of file
 	compressed       bool
 	padding          int64 // between the current field's data and the next tag
 }
 
 // newFieldReader returns a stream of the fields inside a field of the file.
 func newFieldReader(field *io.SectionReader, order binary.ByteOrder) (*fieldReader, error) {
-	r := bufio.NewReaderSize(io.NewSectionReader(field.Outer()), int(min(field.Size(), 1<<16)))
-	s := &fieldReader{LimitedReader: io.LimitedReader{R: r, N: field.Size()}, order: order}
+	file := io.NewSectionReader(field.Outer())
+	r := bufio.NewReaderSize(file, int(min(field.Size(), 1<<16)))
+	s := &fieldReader{LimitedReader: io.LimitedReader{R: r, N: field.Size()}, order: order, file: file, buffered: r}
 	kind, size, err := s.next()
 	if err == nil && kind == compressedField {
 		s.R, err = zlib.NewReader(r)
@@ -123,9 +139,27 @@ func (s *fieldReader) next() (kind uint32, size int64, err error) {
 	return kind, size, err
 }
 
-// headerField reads one field of a variable's header: its flags, shape or name.
-func (s *fieldReader) headerField() ([]byte, error) {
-	const most = 1 << 12
+// skipTo goes forward to the tag from which the variable has that many bytes left.
+func (s *fieldReader) skipTo(left int64) error {
+	n := s.N - left
+	if n < 0 {
+		return errors.New("the file is corrupt: a MAT value is longer than it claims")
+	}
+	s.padding = 0
+	if ahead := int64(s.buffered.Buffered()); !s.compressed && n > ahead {
+		_, err := s.file.Seek(n-ahead, io.SeekCurrent)
+		s.buffered.Reset(s.file)
+		s.N = left
+		return err
+	}
+	_, err := io.CopyN(io.Discard, s, n)
+	return format.DecodeError("a MAT variable", err)
+}
+
+// headerField reads one field of a value's header: its flags, shape or name.
+func (s *fieldReader) headerField() ([]byte, error) { return s.smallField(1 << 12) }
+
+func (s *fieldReader) smallField(most int64) ([]byte, error) {
 	_, size, err := s.next()
 	if err != nil {
 		return nil, err

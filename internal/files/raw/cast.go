@@ -1,30 +1,29 @@
-package mat
+package raw
 
 import (
 	"fmt"
 	"math"
 
 	"gokernel/internal/dtype"
-	"gokernel/internal/files/raw"
 )
 
 type number interface {
 	int8 | uint8 | int16 | uint16 | int32 | uint32 | int64 | uint64 | float32 | float64
 }
 
-var casts = map[raw.Element]func(to dtype.DType) func(dst, src []byte) error{
+var casts = map[Element]func(to dtype.DType) func(dst, src []byte) error{
 	{Kind: 'i', Size: 1}: castFrom[int8], {Kind: 'i', Size: 2}: castFrom[int16], {Kind: 'i', Size: 4}: castFrom[int32], {Kind: 'i', Size: 8}: castFrom[int64],
 	{Kind: 'u', Size: 1}: castFrom[uint8], {Kind: 'u', Size: 2}: castFrom[uint16], {Kind: 'u', Size: 4}: castFrom[uint32], {Kind: 'u', Size: 8}: castFrom[uint64],
 	{Kind: 'f', Size: 4}: castFrom[float32], {Kind: 'f', Size: 8}: castFrom[float64],
 }
 
-// cast converts between real types, in aligned memory. A value that would change is an error.
-func cast(from raw.Element, to dtype.DType) raw.Conversion {
-	c := raw.Conversions[from]
+// Cast converts between real types, in aligned memory. A value that would change is an error.
+func Cast(from Element, to dtype.DType) Conversion {
+	c := Conversions[from]
 	if c.To == to {
 		return c
 	}
-	return raw.Conversion{To: to, Apply: casts[from](to)}
+	return Conversion{To: to, Apply: casts[from](to)}
 }
 
 func castFrom[S number](to dtype.DType) func(dst, src []byte) error {
@@ -35,7 +34,7 @@ func castFrom[S number](to dtype.DType) func(dst, src []byte) error {
 }
 
 func nonZero[S number](dst, src []byte) error {
-	for i, v := range raw.View[S](src) {
+	for i, v := range View[S](src) {
 		dst[i] = 0
 		if v != 0 {
 			dst[i] = 1
@@ -45,8 +44,8 @@ func nonZero[S number](dst, src []byte) error {
 }
 
 func exactly[S, D number](dst, src []byte) error {
-	out := raw.View[D](dst)
-	for i, v := range raw.View[S](src) {
+	out := View[D](dst)
+	for i, v := range View[S](src) {
 		w := D(v)
 		same := S(w) == v && (w < 0) == (v < 0)
 		if !same && !math.IsNaN(float64(w)) {
@@ -57,8 +56,8 @@ func exactly[S, D number](dst, src []byte) error {
 	return nil
 }
 
-// complexFor is the narrowest complex type that holds t's values. Int64 gets Complex128, the widest there is.
-func complexFor(t dtype.DType) dtype.DType {
+// ComplexFor is the narrowest complex type that holds t's values. Int64 gets Complex128, the widest there is.
+func ComplexFor(t dtype.DType) dtype.DType {
 	if t == dtype.Int32 || t == dtype.Int64 {
 		return dtype.Complex128
 	}
