@@ -1,21 +1,27 @@
-"""Load a large Uint16 stack from each kind of file, beside NumPy, SciPy, tifffile and PyTorch.
+"""Load a large Uint16 stack from each kind of file, beside NumPy, SciPy, tifffile, PyTorch and h5py.
 
-Usage: file_speed.py GOKERNEL_BINARY [MIB]
+Usage: file_speed.py GOKERNEL_BINARY [MIB [hdf5]]
 
 The stack has 256 MiB unless MIB says otherwise. Each file is read from the page cache, by a new
 kernel. Times are CPU seconds, of all threads, to get the stack in row-major order. The exit status
 is 1 if a load is wrong, or raises the peak resident memory by over 110% of its size plus 64 MiB.
+
+HDF5 is read by child processes, so its rows are by the clock: the best of five turns, in which
+the kernel and h5py alternate. With the word hdf5, only those rows are measured.
 """
 
 import os
 import sys
 import time
+import timeit
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 from typing import Any
 
 import frontend
+import h5py
+import hdf5plugin
 import numpy as np
 import tifffile
 import torch
@@ -59,13 +65,93 @@ def load_in_kernel(path: Path) -> tuple[float, int, float]:
         return seconds, growth, float(kernel.evaluate("x.Slice(tensor.At(-1)).Sum().Item()"))
 
 
-def main(binary: str, mebibytes: str = "256") -> int:
+HDF5_LAYOUTS: dict[str, dict[str, Any]] = {
+    "contiguous": {},
+    "chunks": {"chunks": (1, SIDE, SIDE)},
+    "bricks": {"chunks": (16, 64, 64)},
+    "gzip": {"chunks": (1, 256, SIDE), "compression": 1, "shuffle": True},
+    "lzf": {"chunks": (1, 256, SIDE), "compression": "lzf"},
+    "zstd": {"chunks": (1, 256, SIDE), **hdf5plugin.Zstd()},
+}
+SMALL_READS = 1000
+
+TIMED = """
+start := time.Now()
+f, _ := tensor.Open(path)
+var x *tensor.Tensor
+for i := range %d { x, _ = %s; _ = i }
+f.Close()
+seconds := time.Since(start).Seconds()
+"""
+
+
+def race(kernel: frontend.Frontend, row: str, ours: str, peer: Callable[[], Any], n: int) -> bool:
+    """Time n reads beside the peer's. Return whether the last ones agree."""
+    times, peer_times = [], []
+    for _ in range(5):
+        kernel.evaluate(TIMED % (n, ours))
+        times.append(float(kernel.evaluate("seconds")))
+        total = float(kernel.evaluate("x.Slice(tensor.At(-1)).Sum().Item()"))
+        kernel.evaluate("%del x")
+        kernel.evaluate("%empty_cache")
+        peer_times.append(timeit.timeit(peer, number=1))
+    right = bool(total == peer()[-1].sum())
+    print(
+        f"{row:34} time {min(times) / min(peer_times):.2f} of h5py's"
+        f" ({1e3 * min(times) / n:.3f} ms and {1e3 * min(peer_times) / n:.3f} ms)",
+        "" if right else "WRONG",
+        flush=True,
+    )
+    return right
+
+
+def hdf5_rows(path: Path, stack: Any) -> bool:
+    """Whole stacks, frames of an open file, and small arrays of a file that is not open."""
+
+    def load(name: str) -> Any:
+        with h5py.File(path) as f:
+            return f[name][()]
+
+    def read_frames(n: int) -> Any:
+        with h5py.File(path) as f:
+            frames = f["x"]
+            for i in range(n):
+                frame = frames[i]
+        return frame
+
+    def load_each() -> Any:
+        return [load(f"g/{i}") for i in range(SMALL_READS)][-1]
+
+    right, read_frame = True, 'f.Read("x", tensor.At(i))'
+    frames = stack[:4].reshape(-1, 64, 64)[:SMALL_READS]
+    with frontend.started("gokernel") as kernel:
+        kernel.evaluate(f"path := `{path}`")
+        for name, layout in HDF5_LAYOUTS.items():
+            with h5py.File(path, "w") as f:
+                f.create_dataset("x", data=stack, **layout)
+            right &= race(kernel, f"HDF5, {name}", 'f.Read("x")', partial(load, "x"), 1)
+            n = min(len(stack), 32)
+            right &= race(kernel, f"2 MiB frames, {name}", read_frame, partial(read_frames, n), n)
+        for name in "contiguous", "chunks", "gzip":
+            layout = HDF5_LAYOUTS[name] and HDF5_LAYOUTS[name] | {"chunks": (1, 64, 64)}
+            with h5py.File(path, "w") as f:
+                f.create_dataset("x", data=frames, **layout)
+                for i in range(SMALL_READS):
+                    f.create_dataset(f"g/{i}", data=frames[i : i + 1], **layout)
+            peer = partial(read_frames, SMALL_READS)
+            right &= race(kernel, f"8 KiB frames, {name}", read_frame, peer, SMALL_READS)
+            ours = 'tensor.Load(path, fmt.Sprint("g/", i))'
+            right &= race(kernel, f"8 KiB loads, {name}", ours, load_each, SMALL_READS)
+    return right
+
+
+def main(binary: str, mebibytes: str = "256", only: str = "") -> int:
     frontend.TIMEOUT = 600
     page = np.random.default_rng(0).poisson(100, (SIDE, SIDE)).astype("u2")
     stack = page + np.arange(int(mebibytes) * MIB // page.nbytes, dtype="u2")[:, None, None]
     missed = False
     with frontend.installed(binary) as folder:
-        for name, write, read in KINDS:
+        for name, write, read in [] if only else KINDS:
             path = folder / name
             write(path, stack)
             seconds, growth, total = load_in_kernel(path)
@@ -81,10 +167,11 @@ def main(binary: str, mebibytes: str = "256") -> int:
                 "" if right else "WRONG",
                 flush=True,
             )
+        missed |= not hdf5_rows(folder / "stack.h5", stack)
     return int(missed)
 
 
 if __name__ == "__main__":
-    if len(sys.argv) not in (2, 3):
+    if len(sys.argv) not in (2, 3, 4):
         sys.exit(__doc__)
     sys.exit(main(*sys.argv[1:]))
