@@ -18,7 +18,7 @@ const shutdownGrace = 1500 * time.Millisecond
 
 // A Kernel connects a Language to Jupyter's front ends.
 type Kernel struct {
-	language Language
+	language recorded
 	session  *wire.Session
 	sockets  []*zmtp.Socket
 	iopub    *iopub
@@ -105,7 +105,7 @@ func (k *Kernel) Serve(ctx context.Context) error {
 		k.interrupts.shutDown()
 		waitAtMost(shutdownGrace, &serving)
 	}
-	if language, ok := k.language.(interface{ Shutdown(interrupt func()) }); ok {
+	if language, ok := k.language.Language.(interface{ Shutdown(interrupt func()) }); ok {
 		language.Shutdown(interrupt)
 	} else {
 		interrupt()

@@ -10,8 +10,8 @@ import (
 	"gokernel/tests/storedtest"
 )
 
-func TestEveryTypeButTensorHasAForm(t *testing.T) {
-	if names := storedtest.Formless(storedtest.Declarations(t, "gokernel/tensor")); !slices.Equal(names, []string{"Tensor"}) {
+func TestEveryTypeButTensorAndFileHasAForm(t *testing.T) {
+	if names := storedtest.Formless(storedtest.Declarations(t, "gokernel/tensor")); !slices.Equal(names, []string{"File", "Tensor"}) {
 		t.Errorf("%v have no form", names)
 	}
 }

@@ -37,9 +37,8 @@ def test_when_jupyter_is_killed_the_kernel_exits_and_the_gpu_is_free(on_gpu, the
 
 
 def test_an_interrupt_reaches_the_whole_process_group(kernel):
-    outcome, _ = kernel.interrupt(
-        'child := exec.Command("sleep", "600"); child.Start(); fmt.Println("on"); child.Wait()', 0
-    )
+    cell = 'child := exec.Command("sleep", "600"); child.Start(); fmt.Println("on"); child.Wait()'
+    outcome, _ = kernel.interrupt(cell + "; select {}", 0)  # the child may hear it first
     assert outcome.error["ename"] == "Interrupted"
     assert kernel.value("child.ProcessState") == "signal: interrupt"
 
