@@ -24,7 +24,7 @@ func HasRoom(bytes int64) bool {
 }
 
 // Read gives the machine's figures, or those of a control group with less room, as in a container
-// or a Slurm job. Both are 0 if the system does not tell.
+// or a Slurm job, or what ulimit leaves. Both are 0 if the system does not tell.
 func Read() (total, free int64) { return read(os.DirFS("/")) }
 
 func read(root fs.FS) (total, free int64) {
@@ -45,8 +45,22 @@ func read(root fs.FS) (total, free int64) {
 			ok, group = path.Dir(group) != group, path.Dir(group)
 		}
 	}
-	return total, max(free-headroom, 0)
+	free -= headroom
+	limits := text(root, "proc/self/limits")
+	for name, usage := range ulimits {
+		if limit := field(limits, name); limit > 0 {
+			used := field(text(root, "proc/self/status"), usage) * units.KiB
+			total, free = min(total, limit), min(free, limit-used-heapArena)
+		}
+	}
+	return total, max(free, 0)
 }
+
+// ulimits has ulimit -v and -d, which Grid Engine and LSF set, and what counts against each.
+var ulimits = map[string]string{"Max address space": "VmSize:", "Max data size": "VmData:"}
+
+// heapArena is the address space that Go's heap takes at a time.
+const heapArena = 64 * units.MiB
 
 // controllers has the files of control groups version 2, which names no controller, and version 1.
 // Past memory.high a process is not killed, but it is slowed to a crawl.
@@ -81,8 +95,9 @@ func number(text string) int64 {
 
 func field(table, name string) int64 {
 	for line := range strings.Lines(table) {
-		if rest, ok := strings.CutPrefix(line, name+" "); ok {
-			return number(strings.TrimSuffix(strings.TrimSpace(rest), "kB"))
+		if rest, ok := strings.CutPrefix(line, name); ok && strings.IndexAny(rest, " \t") == 0 {
+			first, _, _ := strings.Cut(strings.TrimSpace(rest), " ")
+			return number(first)
 		}
 	}
 	return 0

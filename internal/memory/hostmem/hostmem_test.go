@@ -43,3 +43,19 @@ func TestTheTightestLimitCounts(t *testing.T) {
 		}
 	}
 }
+
+func TestUlimitCounts(t *testing.T) {
+	for limits, want := range map[string]int64{
+		"Max data size   unlimited  unlimited  bytes\nMax address space  4294967296  unlimited  bytes\n": units.GiB,
+		"Max data size   4294967296 unlimited  bytes\nMax address space  unlimited   unlimited  bytes\n": 3 * units.GiB,
+	} {
+		total, free := read(fstest.MapFS{
+			"proc/meminfo":     {Data: []byte("MemTotal: 67108864 kB\nMemAvailable: 33554432 kB\n")},
+			"proc/self/status": {Data: []byte("VmSize:\t 3145728 kB\nVmData:\t1048576 kB\n")},
+			"proc/self/limits": {Data: []byte(limits)},
+		})
+		if total != 4*units.GiB || free != want-heapArena {
+			t.Errorf("%q gave %d of %d", limits, free, total)
+		}
+	}
+}
