@@ -14,7 +14,7 @@ import (
 	"gokernel/tensor"
 )
 
-// Load gives a model's parameters and buffers the arrays of a file, such as a .npz, a .safetensors or PyTorch's .pt,
+// Load gives a model's parameters and buffers the arrays of a file, such as one from Save or PyTorch's .pt,
 // converted to their types. The names and the shapes must be exactly the model's; for other names there are LoadPrefix and
 // LoadRenamed. An optimiser beside the model takes the settings and the state that Save wrote; if the file has none,
 // it starts afresh, with a warning. After an error everything is as it was.
@@ -204,11 +204,30 @@ func (l *loading) find(name string) (array files.Stored, ok bool) {
 // wantArray adds an array that must fit a parameter, and gives its index.
 func (l *loading) wantArray(name string, p *Param) int {
 	a, ok := l.find(name)
-	if old := p.current(l.op); ok && !fits(old, a.Shape, tensor.DType(a.DType)) {
+	old := p.current(l.op)
+	if a.Matrix && standsFor(a.Shape, old.Shape()) {
+		a.Shape = old.Shape()
+	}
+	if ok && !fits(old, a.Shape, tensor.DType(a.DType)) {
 		l.fail(misuse(l.op, "%s is %v%v in %s, and %s in the model", l.inFile[name], a.DType, a.Shape, l.path, describe(old)))
 	}
 	l.arrays = append(l.arrays, a)
 	return len(l.arrays) - 1
+}
+
+// standsFor reports whether MATLAB could give that shape to an array of the other. It has
+// rows and columns for vectors, and it drops last axes of length 1.
+func standsFor(matrix, shape []int) bool {
+	if len(shape) == 1 && slices.Equal(matrix, []int{1, shape[0]}) {
+		return true
+	}
+	trimmed := func(shape []int) []int {
+		for len(shape) > 0 && shape[len(shape)-1] == 1 {
+			shape = shape[:len(shape)-1]
+		}
+		return shape
+	}
+	return slices.Equal(trimmed(matrix), trimmed(shape))
 }
 
 // readNumbers fills a slice or a variable, or else leaves it alone. It makes no tensor, so an estimate reads the real numbers.

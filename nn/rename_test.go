@@ -1,6 +1,7 @@
 package nn_test
 
 import (
+	"cmp"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -16,6 +17,21 @@ func saveAs(t *testing.T, model any) (path string) {
 		t.Fatal(err)
 	}
 	return path
+}
+
+func TestWhatSaveWritesLoadReads(t *testing.T) {
+	scoped(t, func() {
+		saved := map[string]any{"w": nn.NewParam(tensor.Randn(2, 3)), "b": nn.NewParam(tensor.Randn(3)), "step": nn.NewParam(tensor.Randn())}
+		for _, extension := range []string{".npz", ".safetensors", ".mat"} {
+			model := map[string]any{"w": nn.NewParam(tensor.Zeros(2, 3)), "b": nn.NewParam(tensor.Zeros(3)), "step": nn.NewParam(tensor.Zeros())}
+			path := filepath.Join(t.TempDir(), "weights"+extension)
+			if err := cmp.Or(nn.Save(path, saved), nn.Load(path, model)); err != nil || string(fingerprint(t, model)) != string(fingerprint(t, saved)) {
+				t.Errorf("%s gave other weights: %v", extension, err)
+			}
+			model["w"] = nn.NewParam(tensor.Zeros(3, 2))
+			wantError(t, nn.Load(path, model), "w is Float32[2 3] in")
+		}
+	})
 }
 
 func TestAPrefixPicksOneModelOfAFile(t *testing.T) {

@@ -23,7 +23,7 @@ const (
 	stepName      = "step"
 )
 
-// Save writes a model's parameters and buffers to a .npz or .safetensors file, under the names that Params gives.
+// Save writes a model's parameters and buffers to a .npz, .safetensors or .h5 file, under the names that Params gives.
 // An optimiser beside its model, as in map[string]any{"net": net, "opt": opt} or in a struct, is written with its
 // settings and state. Any other entry of such a map is an error. The file is replaced whole or not at all.
 //

@@ -5,16 +5,18 @@ import (
 	"fmt"
 	"io/fs"
 	"maps"
+	"os"
 	"slices"
 
 	"gokernel/internal/compute/engine"
 	"gokernel/internal/files"
 )
 
-// Load reads a .npy, .npz, HDF5, MAT, TIFF, PNG, JPEG, BMP or CSV file onto the device. The format is known
-// by content, and values are not rescaled. The tensor has the file's type or, if there is no such type,
-// the narrowest that holds it. An image's pages are its first axis, and its colours the last.
-// A name picks an array in a file that has several; without one, the error lists them.
+// Load reads a .npy, .npz, HDF5, MAT, PyTorch, safetensors, TIFF, PNG, JPEG or BMP file, or numbers as text, onto the
+// device. The format is known by content, and values are not rescaled. The tensor has the file's type or, if there is
+// no such type, the narrowest that holds it. An image's pages are its first axis, and its colours the last.
+// A name, such as "exchange/data", "calib.psf" or "kernels{1}", picks an array in a file that has several; without one,
+// the error lists them. To read a part of an array, use [Open].
 // As everywhere in this package, a path may start with ~.
 func Load(path string, name ...string) (*Tensor, error) {
 	if len(name) > 1 {
@@ -53,10 +55,13 @@ func produce(path string, array files.Stored) (*Tensor, error) {
 	if err != nil {
 		return nil, fmt.Errorf("loading %v%v from %s: %w", array.DType, array.Shape, path, err)
 	}
+	if array.Doubt != "" {
+		fmt.Fprintf(os.Stderr, "Warning: %s %s.\n", path, array.Doubt)
+	}
 	return wrap(v), nil
 }
 
-// Save writes t, in its own type, as .npy, .npz, HDF5 (.h5, .hdf5), .mat, TIFF (.tif, .tiff), .png or .csv,
+// Save writes t, in its own type, as .npy, .npz, HDF5 (.h5, .hdf5), .mat, .safetensors, TIFF (.tif, .tiff), .png or .csv,
 // according to the path's extension. Values are not rescaled, so PNG takes only Uint8, Uint16 and Bool.
 // In an image, a last axis of 3 or 4 is colour. The file is replaced whole or not at all.
 //
@@ -65,8 +70,8 @@ func Save(path string, t *Tensor) error {
 	return engine.Export(path, []*engine.Value{t.value("Save")}, func() error { return files.Write(path, t.array("Save")) })
 }
 
-// Savez writes several tensors to a .npz, HDF5, MAT or safetensors file, from which Load reads them by name.
-// The file is replaced whole or not at all.
+// Savez writes several tensors to a .npz, HDF5 (.h5, .hdf5), .mat or .safetensors file, from which Load reads them
+// by name. In HDF5 a name is a path, and in MAT it must be a MATLAB variable's. The file is replaced whole or not at all.
 //
 //gokernel:mustcheck
 func Savez(path string, tensors map[string]*Tensor) error {

@@ -114,7 +114,7 @@ func partOf(array files.Stored, indices []Index) (part files.Stored, err error) 
 			}
 		}
 	}
-	return files.Stored{DType: array.DType, Shape: selected.to, Decode: func(dst []byte) error {
+	return files.Stored{DType: array.DType, Shape: selected.to, Doubt: array.Doubt, Decode: func(dst []byte) error {
 		if err := array.DecodePart(spans, dst); err != nil {
 			return err
 		}

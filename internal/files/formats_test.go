@@ -3,6 +3,8 @@ package files
 import (
 	"os"
 	"path/filepath"
+	"slices"
+	"strings"
 	"testing"
 
 	"gokernel/internal/files/filetest"
@@ -18,6 +20,16 @@ func TestTheSurestFormatReadsAFile(t *testing.T) {
 		filetest.Must(t, os.WriteFile(path, append(filetest.Padded([]byte(start), 124), endOfMATHeader...), 0o600))
 		_, err := readFile(path, "")
 		filetest.WantError(t, err, want)
+	}
+}
+
+func TestATitleIsNoMagicNumber(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "a.csv")
+	for _, title := range []string{"MATLAB export", "MATLAB 5.0 data", "MATLAB 7.3 data", "BM", "II*", "MM", "PK", "P1", "Time (s){"} {
+		filetest.Must(t, os.WriteFile(path, []byte(title+"\n"+strings.Repeat("1.5,2,3\n", 50)), 0o600))
+		if got, err := readFile(path, ""); err != nil || !slices.Equal(got.Shape, []int{50, 3}) {
+			t.Errorf("under %q: %v, %v", title, got.Shape, err)
+		}
 	}
 }
 

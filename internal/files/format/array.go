@@ -17,6 +17,10 @@ type Stored struct {
 	Shape []int
 	// Axes has a letter for each axis, as in "TZCYX". It is empty if the file does not say what they are.
 	Axes string
+	// Matrix says that the format gives a vector or a scalar two axes, as MAT does.
+	Matrix bool
+	// Doubt is a warning for whoever loads the array, worded to follow the file's path. It is usually empty.
+	Doubt string
 	// Decode overwrites all of dst, which has the array's size and is aligned for its type.
 	// It or DecodePart can be called once.
 	Decode func(dst []byte) error

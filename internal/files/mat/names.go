@@ -170,7 +170,11 @@ func (v value) memberName(name string, index int, field string) string {
 
 func (v value) entry(name string) format.Entry {
 	if v.open == nil {
-		return format.Entry{Name: name, Describe: v.describe}
+		return format.Entry{Name: name, Describe: func() (format.Stored, error) {
+			s, err := v.describe()
+			s.Matrix = true
+			return s, err
+		}}
 	}
 	return format.Entry{Name: name, Describe: func() (format.Stored, error) {
 		m, err := v.open()

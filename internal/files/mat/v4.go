@@ -86,7 +86,7 @@ func readV4Variable(f format.Source, offset int64) (e format.Entry, next int64, 
 		case v4Sparse:
 			return format.Stored{}, errSparse
 		}
-		return format.Stored{DType: t, Shape: layout.Shape, Decode: func(dst []byte) error {
+		return format.Stored{DType: t, Shape: layout.Shape, Matrix: true, Decode: func(dst []byte) error {
 			r := io.NewSectionReader(r.Outer())
 			for part := range parts {
 				if err := layout.DecodePart(dst, r, part, parts); err != nil {

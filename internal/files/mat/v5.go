@@ -27,8 +27,8 @@ const (
 )
 
 func looksLikeV5(head []byte) bool {
-	// The text at the start is free, but the version and the byte order mark are not.
-	return bytes.HasPrefix(head, []byte("MATLAB")) ||
+	// The text at the start is free, but the version and the byte order mark are not. A line break shows a table's title.
+	return bytes.HasPrefix(head, []byte("MATLAB")) && !bytes.ContainsAny(head, "\r\n") ||
 		len(head) >= headerSize && head[0] != 0 && slices.Contains([]string{"\x00\x01IM", "\x01\x00MI"}, string(head[124:headerSize]))
 }
 

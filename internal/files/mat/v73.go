@@ -32,7 +32,7 @@ var v73Classes = map[string]dtype.DType{
 }
 
 func looksLikeV73(head []byte) bool {
-	return bytes.HasPrefix(head, []byte("MATLAB 7.3")) ||
+	return bytes.HasPrefix(head, []byte("MATLAB 7.3 MAT-file")) ||
 		bytes.HasPrefix(head, []byte("MATLAB")) && len(head) >= headerSize && slices.Contains([]string{"\x00\x02IM", "\x02\x00MI"}, string(head[124:headerSize]))
 }
 

@@ -46,7 +46,7 @@ func (Archive) List(f format.Source) ([]format.Entry, error) {
 }
 
 func describeMember(f format.Source, member *zip.File) (format.Stored, error) {
-	stored, err := storedBytes(f, member)
+	stored, err := f.ZipMember(member)
 	if err != nil {
 		return format.Stored{}, err
 	}
@@ -119,24 +119,6 @@ func (f *forwardReader) ReadAt(b []byte, offset int64) (int, error) {
 	}
 	f.offset = offset + int64(len(b))
 	return io.ReadFull(f.r, b)
-}
-
-// storedBytes accepts a member that lies within the file, and is long enough to expand to its size.
-func storedBytes(f format.Source, member *zip.File) (*io.SectionReader, error) {
-	const encrypted = 1
-	ratio, known := map[uint16]uint64{zip.Store: 1, zip.Deflate: format.DeflateRatio}[member.Method]
-	if !known || member.Flags&encrypted != 0 {
-		return nil, fmt.Errorf("it is encrypted, or compressed in an unsupported way (zip method %d); save it with numpy.savez or savez_compressed", member.Method)
-	}
-	offset, err := member.DataOffset()
-	if err != nil {
-		return nil, format.DecodeError("its zip header", err)
-	}
-	stored, err := f.Section("its data", offset, int64(member.CompressedSize64))
-	if err == nil && member.UncompressedSize64 > member.CompressedSize64*ratio {
-		return nil, fmt.Errorf("the file is corrupt: %d stored bytes cannot hold the %d that they claim", member.CompressedSize64, member.UncompressedSize64)
-	}
-	return stored, err
 }
 
 // zipEpoch is every member's date, as with NumPy, so that equal arrays give equal files.

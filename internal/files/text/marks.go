@@ -23,6 +23,9 @@ type marks struct {
 	paired   bool    // there is a second column
 	notSplit bool    // some field shows that this table is not such a one
 	fraction example // a second column that an integer would not be written as
+
+	length                  int  // of the second column's latest field
+	lengthsDiffer, lastZero bool // of any of its fields
 }
 
 type columnKinds struct{ integer, point bool }
@@ -59,7 +62,11 @@ func (m *marks) add(line, column int, field []byte) {
 	case m.fraction.line == 0 && len(field) > 1 && (field[0] == '0' || !whole && bytes.IndexByte(field, 'E') >= 0):
 		m.fraction = example{line, string(field)}
 	}
-	m.paired = m.paired || column == 1
+	if column == 1 {
+		m.lengthsDiffer = m.lengthsDiffer || m.paired && len(field) != m.length
+		m.lastZero = m.lastZero || field[len(field)-1] == '0'
+		m.paired, m.length = true, len(field)
+	}
 }
 
 func (m *marks) addPoint(line, column int, field []byte) {
@@ -79,9 +86,19 @@ func (m *marks) addPoint(line, column int, field []byte) {
 	m.kinds[column].point, m.decimalPoint = true, !thousands.Match(field)
 }
 
+const declare = "add a first line sep=, for two columns, or sep=; for one"
+
+// mayBeSplit reports whether the commas so far could all be decimal marks.
+func (m *marks) mayBeSplit(s separator, declared bool) bool {
+	return s == ',' && !declared && !m.notSplit && m.paired
+}
+
+// couldBeFractions is false of a second column that a spreadsheet would not write, since it either
+// gives all fractions one length or drops their last zeros.
+func (m *marks) couldBeFractions() bool { return !m.lengthsDiffer || !m.lastZero }
+
 // check refuses a table that could mean two things.
 func (m *marks) check(s separator, declared bool, header line) error {
-	const declare = "add a first line sep=, for two columns, or sep=; for one"
 	switch {
 	case m.comma.line != 0 && m.point.line != 0:
 		return fmt.Errorf("line %d has %q and line %d has %q, so a comma or a point may be between thousands; save it with one decimal mark and no thousands separator",
@@ -92,7 +109,7 @@ func (m *marks) check(s separator, declared bool, header line) error {
 	case m.padded.line != 0 && !m.decimalPoint && (s == ';' || s == '\t') && slices.Contains(m.kinds, columnKinds{true, true}):
 		return fmt.Errorf("line %d: the point in %q could be a decimal mark or be between thousands; save it with commas between the columns and no thousands separator",
 			m.padded.line, m.padded.text)
-	case s != ',' || declared || m.notSplit || !m.paired:
+	case !m.mayBeSplit(s, declared):
 	case m.fraction.line != 0:
 		return fmt.Errorf("line %d: %q could be a second column, or follow a decimal comma; %s", m.fraction.line, m.fraction.text, declare)
 	case header.number != 0 && bytes.IndexByte(header.text, ',') < 0:

@@ -51,6 +51,7 @@ func survey(f format.Source) (table, error) {
 		return table{}, err
 	}
 	s.keepNamedColumns(header)
+	s.mayBeSplit = header.number == 0 && s.marks.mayBeSplit(s.separator, s.preamble.declared != 0) && s.marks.couldBeFractions()
 
 	s.dtype = dtype.Float64
 	if s.anyComplex {
@@ -87,8 +88,11 @@ func (s *surveyor) addRow(number int, line []byte) error {
 		if other.line == number {
 			this, other = other, this
 		}
-		return fmt.Errorf("line %d has %s, but line %d has %d; start a line with # if it is not part of the table",
-			this.line, columns(this.fields), other.line, other.fields)
+		advice := "start a line with # if it is not part of the table"
+		if s.marks.mayBeSplit(s.separator, s.preamble.declared != 0) {
+			advice += ", or add a first line sep=; if this is one column with decimal commas"
+		}
+		return fmt.Errorf("line %d has %s, but line %d has %d; %s", this.line, columns(this.fields), other.line, other.fields, advice)
 	}
 	s.rows++
 	return nil

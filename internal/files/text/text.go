@@ -6,6 +6,7 @@ package text
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"io"
 	"slices"
@@ -36,13 +37,23 @@ func (Format) List(f format.Source) ([]format.Entry, error) {
 }
 
 func describe(f format.Source) (format.Stored, error) {
+	const startSize = 4096
+	start, err := f.Bytes("the start", 0, min(f.Size, startSize))
+	if err := cmp.Or(err, checkNotOther(start)); err != nil {
+		return format.Stored{}, err
+	}
 	t, err := survey(f)
 	if err != nil {
 		return format.Stored{}, err
 	}
 	// As in numpy.loadtxt, one row or one column is a vector.
 	shape := slices.DeleteFunc([]int{t.rows, t.end - t.start}, func(n int) bool { return n == 1 })
-	return format.Stored{DType: t.dtype, Shape: shape, Decode: func(dst []byte) error { return t.decode(f, dst) }}, nil
+	stored := format.Stored{DType: t.dtype, Shape: shape, Decode: func(dst []byte) error { return t.decode(f, dst) }}
+	// An error would refuse clean pairs of integers. Excel ends its lines in CRLF, so only such a file is in doubt.
+	if t.mayBeSplit && bytes.IndexByte(start, '\r') >= 0 {
+		stored.Doubt = "is read as two columns of integers, but it could be one with decimal commas; " + declare
+	}
+	return stored, nil
 }
 
 // A table is where a file's numbers are.
@@ -52,6 +63,7 @@ type table struct {
 	rows       int
 	start, end int // the columns, less empty ones at the edges
 	dtype      dtype.DType
+	mayBeSplit bool // nothing says whether its commas are decimal marks
 }
 
 var errChanged = errors.New("it has changed since it was opened")

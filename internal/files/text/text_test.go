@@ -134,6 +134,33 @@ func TestReadText(t *testing.T) {
 	}
 }
 
+func TestOtherTextFormatsAreNotTables(t *testing.T) {
+	for text, want := range map[string]string{
+		"# Created by Octave 8.4.0\n# name: a\n# type: scalar\n1\n\n\n# name: b\n# type: scalar\n2\n": "save -v7",
+		"%%MatrixMarket matrix coordinate real general\n2 2 1\n1 1 5\n":                               "Matrix Market",
+		"P1\n# a mask\n2 2\n1 0\n0 1\n":                                                               "Netpbm",
+		"version https://git-lfs.github.com/spec/v1\nsize 12\n":                                       "git lfs pull",
+		"<html>\n404\n": "web page",
+	} {
+		_, err := filetest.Decode(Format{}, []byte(text), "")
+		filetest.WantError(t, err, want)
+	}
+}
+
+func TestCommasThatMayBeDecimalMarksAreDoubted(t *testing.T) {
+	for text, want := range map[string]bool{
+		"1,5\r\n2,25\r\n": true, "1,50\r\n-2,25\r\n": true,
+		"1,5\n2,25\n": false, "1,5\r\n2,20\r\n": false, "1,5\r\n2,-3\r\n": false, "x,y\r\n1,5\r\n": false, "sep=,\r\n1,5\r\n": false,
+	} {
+		s, err := describe(format.Source{ReaderAt: strings.NewReader(text), Size: int64(len(text))})
+		if err != nil || (s.Doubt != "") != want {
+			t.Errorf("%q gave %q and %v", text, s.Doubt, err)
+		}
+	}
+	_, err := filetest.Decode(Format{}, []byte("1,5\n2\n"), "")
+	filetest.WantError(t, err, "one column with decimal commas")
+}
+
 func TestLinesKeepTheirNumbersAcrossReads(t *testing.T) {
 	for _, ending := range []string{"\n", "\r\n", "\r"} {
 		_, err := filetest.Decode(Format{}, []byte(strings.Repeat("1.5"+ending, 30000)+"x"), "")

@@ -163,7 +163,7 @@ func (a *archive) place(s *storage, m *zip.File) error {
 	if m.UncompressedSize64 != uint64(s.size) {
 		return fmt.Errorf("the file is truncated or corrupt: a tensor's data needs %d bytes, but the archive has %d for it", s.size, m.UncompressedSize64)
 	}
-	stored, err := a.section(m)
+	stored, err := a.file.ZipMember(m)
 	s.checksum, s.compressed = m.CRC32, m.Method != zip.Store
 	s.open = func() (io.ReaderAt, error) {
 		if s.compressed {
@@ -174,27 +174,9 @@ func (a *archive) place(s *storage, m *zip.File) error {
 	return err
 }
 
-// section gives a member as it is stored, if that lies within the file and is long enough to expand to its size.
-func (a *archive) section(m *zip.File) (*io.SectionReader, error) {
-	const encrypted = 1
-	ratio, known := map[uint16]uint64{zip.Store: 1, zip.Deflate: format.DeflateRatio}[m.Method]
-	if !known || m.Flags&encrypted != 0 {
-		return nil, fmt.Errorf("it is encrypted, or compressed in an unsupported way (zip method %d)", m.Method)
-	}
-	offset, err := m.DataOffset()
-	if err != nil {
-		return nil, format.DecodeError("a zip header", err)
-	}
-	r, err := a.file.Section("a member of the archive", offset, int64(m.CompressedSize64))
-	if err == nil && m.UncompressedSize64 > m.CompressedSize64*ratio {
-		err = fmt.Errorf("the file is corrupt: %d stored bytes cannot hold the %d that they claim", m.CompressedSize64, m.UncompressedSize64)
-	}
-	return r, err
-}
-
 // open does not use zip.File.Open, which fails on the checksum 0 of a file that was saved without checksums.
 func (a *archive) open(m *zip.File) (io.Reader, error) {
-	r, err := a.section(m)
+	r, err := a.file.ZipMember(m)
 	if err != nil || m.Method == zip.Store {
 		return r, err
 	}

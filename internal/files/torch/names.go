@@ -50,6 +50,7 @@ type namer struct {
 
 const (
 	baseBudget, budgetPerInstruction = 16 << 20, 128
+	budgetPerNode                    = 2048 // that leads to an array
 	stepCost                         = 64
 	deepest                          = 1000 // Python cannot pickle more levels by default
 )
@@ -104,11 +105,14 @@ func (n *namer) graph(value any) (*node, error) {
 			from.children, to.parents = append(from.children, child{l, to}), append(to.parents, from)
 		}
 	}
+	earned := int64(baseBudget)
 	for ; len(fruitful) > 0; fruitful = fruitful[1:] {
 		if next := fruitful[0]; !next.fruitful {
 			next.fruitful, fruitful = true, append(fruitful, next.parents...)
+			earned += budgetPerNode
 		}
 	}
+	n.budget = min(n.budget, earned) // instructions that make nothing buy no names
 	for _, each := range nodes {
 		each.children = slices.DeleteFunc(each.children, func(c child) bool { return !c.fruitful })
 	}
@@ -144,8 +148,8 @@ func (n *namer) name(at *node, path string, depth int) error {
 	at.entered = true
 	defer func() { at.entered = false }()
 	for _, c := range at.children {
-		step := c.step()
-		if err := n.spend(len(path) + len(step)); err != nil {
+		step, cost := c.step()
+		if err := n.spend(len(path) + cost); err != nil {
 			return err
 		}
 		if c.entered {
@@ -170,17 +174,20 @@ func (n *namer) add(name string, at *node) {
 	}
 }
 
-func (l link) step() string {
+// step is what a link adds to a name, and the bytes that it may have taken to spell it.
+func (l link) step() (step string, cost int) {
 	if !l.named {
-		return ""
+		return "", 0
 	}
-	if text, ok := l.key.(string); ok {
-		return "." + text
+	text, ok := l.key.(string)
+	if !ok {
+		text, ok = spelling(l.key)
 	}
-	if text, ok := spelling(l.key); ok {
-		return "." + text
+	cost = len(text) + 1
+	if !ok {
+		text = strconv.Itoa(l.index)
 	}
-	return "." + strconv.Itoa(l.index)
+	return "." + text, cost
 }
 
 // spelling is Python's repr of a number, or of a short tuple of numbers and short strings.

@@ -135,6 +135,15 @@ func TestALongPickleIsRefused(t *testing.T) {
 	filetest.WantError(t, u.err, "objects, which is the limit")
 }
 
+func TestPaddingBuysNoNames(t *testing.T) {
+	polls := 0
+	_, err := Format{}.List(source(modern(strings.Repeat("N0", 1<<18)+doubled(vector, 100), six), func() { polls++ }))
+	filetest.WantError(t, err, "too many ways")
+	if most := baseBudget / stepCost / checkInterval; polls > most {
+		t.Errorf("naming took %d intervals, and the limit is %d", polls, most)
+	}
+}
+
 func TestWhoseArchiveItIs(t *testing.T) {
 	whole := modern(vector, six)
 	npz := zipped(zip.Store, func(*zip.FileHeader) {}, "x.npy", "", pickleName, "")
