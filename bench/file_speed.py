@@ -1,4 +1,4 @@
-"""Load a large Uint16 stack from each kind of file, beside NumPy, SciPy, tifffile, PyTorch and h5py.
+"""Load a large Uint16 stack from each kind of file, beside the Python library that reads it.
 
 Usage: file_speed.py GOKERNEL_BINARY [MIB [hdf5]]
 
