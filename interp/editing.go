@@ -46,6 +46,17 @@ func (n *Notebook) Describe(code string, cursor int) string {
 	return strings.Join(slices.DeleteFunc(paragraphs, func(text string) bool { return text == "" }), "\n\n")
 }
 
+// Plain gives a cell as formatted Go, with methods in the place of its operators on tensors. Nothing of it runs.
+// The error is an *Error.
+func (n *Notebook) Plain(cell Cell) (string, error) {
+	checked, err := n.check(cell)
+	if err != nil {
+		return "", err
+	}
+	defer checked.Discard()
+	return checked.Plain()
+}
+
 var whereKept = map[memory.Location]string{memory.OnHost: " on the host", memory.Parked: " parked on the host"}
 
 // tensorSummary describes the tensor in a variable without computing or moving it. For any other variable it is "".

@@ -83,11 +83,19 @@ func (n *Notebook) Run(cell Cell) (result screen.Bundle, err error) {
 	return result, nil
 }
 
-// compile leaves the notebook as it was if it fails. The channel gets the cell's result.
-func (n *Notebook) compile(cell Cell) (*check.Cell, *lower.Program, <-chan screen.Bundle, error) {
+func (n *Notebook) check(cell Cell) (*check.Cell, error) {
 	checked, err := n.names.Check(&source.Cell{Number: cell.Number, Text: check.WithPlainSpaces(cell.Code)}, cell.Interrupts)
 	if err != nil {
-		return nil, nil, nil, compileError(err)
+		return nil, compileError(err)
+	}
+	return checked, nil
+}
+
+// compile leaves the notebook as it was if it fails. The channel gets the cell's result.
+func (n *Notebook) compile(cell Cell) (*check.Cell, *lower.Program, <-chan screen.Bundle, error) {
+	checked, err := n.check(cell)
+	if err != nil {
+		return nil, nil, nil, err
 	}
 	shown := make(chan screen.Bundle, 1)
 	program, err := n.linker.Compile(checked, func(values ...any) { shown <- resultOf(values, checked.ResultIsError) }, cell.Interrupts)

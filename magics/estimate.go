@@ -2,7 +2,6 @@ package magics
 
 import (
 	"encoding/json"
-	"errors"
 	"os"
 
 	"gokernel/internal/frontend/screen"
@@ -15,14 +14,8 @@ func (s *Shell) estimate(c call) (screen.Bundle, error) {
 	if err != nil {
 		return nil, err
 	}
-	parts, err := s.parse(c.body)
-	if err != nil {
+	if err := s.onlyGo(c.body, "only Go can be estimated; put this line before %%estimate, or in a cell of its own"); err != nil {
 		return nil, err
-	}
-	for _, p := range parts {
-		if p.magic != nil {
-			return nil, p.blame(errors.New("only Go can be estimated; put this line before %%estimate, or in a cell of its own"))
-		}
 	}
 	if asJSON {
 		return nil, s.printEstimate(c.body)

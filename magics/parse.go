@@ -62,6 +62,17 @@ func (s *Shell) parse(cell interp.Cell) (parts []part, err error) {
 	return parts, nil
 }
 
+// onlyGo refuses the first magic in the body of a cell magic that does not run it as a cell.
+func (s *Shell) onlyGo(body interp.Cell, refusal string) error {
+	parts, err := s.parse(body)
+	for _, p := range parts {
+		if p.magic != nil {
+			return p.blame(errors.New(refusal))
+		}
+	}
+	return err
+}
+
 // splitMagic gives no name for a line that does not look like a magic.
 func splitMagic(line string) (name, text string) {
 	line = strings.TrimSpace(withPlainSpaces(line))

@@ -43,6 +43,7 @@ func table() []magic {
 		{"%autopark", "[30m|shared|off]", "Do %reset_gpu --keep after that long idle, or when another process wants the GPU.", command((*Shell).autopark)},
 		{"%device", "[cuda:N|auto|cpu]", "List the devices, or move to another. auto is the GPU with the most free memory.", interruptible((*Shell).device)},
 		{"%%explain", "[--source [NUMBER...]] [--json]", "Run the cell, and list its kernels and library calls by line, with their time and the bytes that they move.", (*Shell).explainBody},
+		{"%%plain", "", "Print the cell as plain Go, with methods in the place of operators on tensors. Nothing runs.", (*Shell).plainBody},
 		{"%%time", "", "Time the cell, until the device has finished its work.", (*Shell).timeBody},
 		{"%env", "[NAME[=VALUE]]", "List, show or set environment variables.", (*Shell).env},
 		{"%cd", "[DIR]", "Change the working directory: to ~ with no argument, and back with -.", (*Shell).cd},

@@ -25,11 +25,20 @@ func (t *Tensor) FloorDiv(other any) *Tensor { return elementwise(op.FloorDiv, t
 // Mod returns what FloorDiv leaves over. It has the sign of other, as in Python and unlike Go's %.
 func (t *Tensor) Mod(other any) *Tensor { return elementwise(op.Mod, t, other) }
 
+// Sub returns a − t, where a is a Go number or a tensor. It is for a number on the left, which has no methods.
+func Sub(a any, t *Tensor) *Tensor { return elementwise(op.Sub, a, t) }
+
+// Div returns a / t, where a is a Go number or a tensor. Integers are divided as Float32.
+func Div(a any, t *Tensor) *Tensor { return elementwise(op.Div, a, t) }
+
+// Mod returns the remainder of a / t, where a is a Go number or a tensor. It has the sign of t.
+func Mod(a any, t *Tensor) *Tensor { return elementwise(op.Mod, a, t) }
+
 // Neg returns −t.
 func (t *Tensor) Neg() *Tensor { return elementwise(op.Neg, t) }
 
 // Reciprocal returns 1 / t.
-func (t *Tensor) Reciprocal() *Tensor { return elementwise(op.Div, 1, t) }
+func (t *Tensor) Reciprocal() *Tensor { return Div(1, t) }
 
 // Square returns t × t element by element.
 func (t *Tensor) Square() *Tensor { return t.Mul(t) }

@@ -12,6 +12,7 @@ import (
 
 	"gokernel/interp/internal/check"
 	"gokernel/interp/internal/gotype"
+	"gokernel/interp/internal/operators"
 )
 
 const (
@@ -25,7 +26,8 @@ type draft struct {
 	fset     *token.FileSet
 	names    map[string]types.Object
 	// hoisted has the cell's top-level variables, which will be the notebook's once it has run.
-	hoisted map[types.Object]bool
+	hoisted   map[types.Object]bool
+	operators operators.Rewriter
 }
 
 func newDraft(notebook *check.Notebook, text string, l lead) *draft {
@@ -154,10 +156,20 @@ func (d *draft) addLocals(pkg *types.Scope, cursor token.Pos) {
 
 // check type-checks some of a file's declarations among the names so far, and returns the package's scope.
 func (d *draft) check(file *ast.File, info *types.Info, decls ...ast.Decl) *types.Scope {
-	pkg := d.newPackage()
+	if info == nil {
+		info = newInfo()
+	}
+	var pkg *types.Package
 	part := &ast.File{Package: file.Package, Name: file.Name, Decls: decls, FileStart: file.FileStart, FileEnd: file.FileEnd}
-	_ = types.NewChecker(&types.Config{Error: func(error) {}}, d.fset, pkg, info).Files([]*ast.File{part}) // a draft is expected to be wrong
+	d.operators.Check(d.fset, part, info, func() *types.Package { // a draft is expected to have errors
+		pkg = d.newPackage()
+		return pkg
+	})
 	return pkg.Scope()
+}
+
+func newInfo() *types.Info {
+	return &types.Info{Types: map[ast.Expr]types.TypeAndValue{}, Defs: map[*ast.Ident]types.Object{}, Uses: map[*ast.Ident]types.Object{}}
 }
 
 // newPackage has the notebook's path, which is what lets it see unexported fields.
@@ -178,12 +190,12 @@ func (d *draft) resolve(text string) (value types.TypeAndValue, object types.Obj
 	if imported, ok := d.names[strings.TrimSpace(text)].(*types.PkgName); ok {
 		return value, imported
 	}
-	file, err := parser.ParseFile(d.fset, "", beforeStatements+"("+strings.TrimSpace(text)+")}", parser.SkipObjectResolution)
+	file, err := parser.ParseFile(d.fset, "", beforeStatements+"_ = ("+strings.TrimSpace(text)+")}", parser.SkipObjectResolution)
 	if err != nil {
 		return value, nil
 	}
-	expression := ast.Unparen(file.Decls[0].(*ast.FuncDecl).Body.List[0].(*ast.ExprStmt).X)
-	info := &types.Info{Types: map[ast.Expr]types.TypeAndValue{}, Uses: map[*ast.Ident]types.Object{}}
+	statement, info := file.Decls[0].(*ast.FuncDecl).Body.List[0].(*ast.AssignStmt), newInfo()
 	d.check(file, info, file.Decls...)
+	expression := ast.Unparen(statement.Rhs[0])
 	return info.Types[expression], info.Uses[lastName(expression)]
 }

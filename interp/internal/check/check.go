@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"gokernel/interp/internal/gotype"
+	"gokernel/interp/internal/operators"
 	"gokernel/interp/internal/source"
 )
 
@@ -34,6 +35,10 @@ type Cell struct {
 	UnreadErrors map[token.Pos]bool
 	// Reloaded lists the packages that replace older versions, once the cell is committed.
 	Reloaded []*types.Package
+
+	syntax
+	operators    operators.Rewriter
+	declarations *types.Info // of the first round
 
 	notebook *Notebook
 	names    map[string]bool         // every identifier in it
@@ -92,7 +97,6 @@ func (c *Cell) Position(pos token.Pos) source.Position { return c.Source.Locate(
 
 type checker struct {
 	*Cell
-	syntax
 	hoisted  map[string]types.Object
 	problems []source.Problem
 	forgive  func(types.Error) bool
@@ -154,6 +158,14 @@ func newInfo() *types.Info {
 
 // round type-checks some declarations, in a scope that holds the mentioned names but for those hidden.
 func (c *checker) round(info *types.Info, decls []ast.Decl, hidden map[string]bool) {
+	file := &ast.File{Name: ast.NewIdent("main"), Decls: decls}
+	for _, err := range c.operators.Check(c.Fset, file, info, func() *types.Package { return c.refilled(hidden) }) {
+		c.typeError(file, err)
+	}
+}
+
+// refilled gives the notebook's package a new scope.
+func (c *checker) refilled(hidden map[string]bool) *types.Package {
 	scope := c.Package.Scope()
 	*scope = *types.NewScope(types.Universe, token.NoPos, token.NoPos, "")
 	var mentioned []types.Type
@@ -164,9 +176,7 @@ func (c *checker) round(info *types.Info, decls []ast.Decl, hidden map[string]bo
 		}
 	}
 	gotype.Renew(mentioned...)
-	file := &ast.File{Name: ast.NewIdent("main"), Decls: decls}
-	config := types.Config{Error: func(err error) { c.typeError(file, err.(types.Error)) }} //nolint:errorlint // always that type, unwrapped
-	_ = types.NewChecker(&config, c.Fset, c.Package, info).Files([]*ast.File{file})         // the errors have been passed on
+	return c.Package
 }
 
 func (c *checker) lookup(name string) types.Object {
@@ -181,7 +191,8 @@ func (c *checker) lookup(name string) types.Object {
 func (c *checker) typeError(file *ast.File, err types.Error) {
 	unused := err.Soft && strings.Contains(err.Msg, unusedVariable)
 	continuation := strings.HasPrefix(err.Msg, continuationStart)
-	if !unused && !continuation && (c.forgive == nil || !c.forgive(err)) {
+	if !unused && !continuation && (c.forgive == nil || !c.forgive(err)) && len(c.problems) < mostProblems {
+		err = c.operators.Respell(err)
 		c.reject(err.Pos, "%s", c.withImportChoices(c.withOutdated(withHint(err.Msg), namesAround(file, err.Pos))))
 	}
 }

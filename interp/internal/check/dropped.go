@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"gokernel/interp/internal/gotype"
+	"gokernel/interp/internal/operators"
 )
 
 // warnOfDroppedTensors finds the statements that only make a tensor, as if x.Mul(5) changed x.
@@ -29,7 +30,7 @@ func (c *checker) warnOfDroppedTensors() {
 		if !ok {
 			continue
 		}
-		if f := c.callee(call); c.isPure(f) && slices.ContainsFunc(typesIn(f.Signature().Results()), isTensor) {
+		if f := c.callee(call); c.isPure(f) && slices.ContainsFunc(typesIn(f.Signature().Results()), operators.IsTensor) {
 			dropped = append(dropped, fmt.Sprintf("%s at %v", f.Name(), c.Line(call.Lparen)))
 		}
 	}
@@ -63,7 +64,7 @@ func (c *Cell) isPure(f *types.Func) bool {
 	switch f.Pkg().Path() {
 	case "math", "math/cmplx":
 		return true
-	case tensorPath: // but for Save, Seed and those that call back
+	case operators.TensorPath: // but for Save, Seed and those that call back
 		results := typesIn(f.Signature().Results())
 		return len(results) > 0 && !slices.ContainsFunc(results, isError) && !slices.ContainsFunc(typesIn(f.Signature().Params()), isFunction)
 	}

@@ -24,7 +24,6 @@ const (
 )
 
 var (
-	operatorError    = regexp.MustCompile(`operator (\S+) not defined|invalid operation: .* ([-+*/])=? .*mismatched types`)
 	missingMethod    = regexp.MustCompile(`type \*?([\pL\pN_]+)\S* has no field or method ([\pL\pN_]+)`)
 	illegalCharacter = regexp.MustCompile(`^illegal character U\+([0-9A-F]+)`)
 )

@@ -50,8 +50,6 @@ func TestTheToolchainStillUsesTheWordsThatAreMatched(t *testing.T) {
 		{`var x int; import "fmt"`, "^" + quoted(lateImport) + "$", nil},
 		{"var _ = `", "^" + quoted(unendedRawText) + "$", nil},
 		{"/*", "^" + quoted(unendedComment) + "$", nil},
-		{"var p *int; var _ = p + p", operatorError.String(), []string{"+", ""}},
-		{"var p *int; var x float64; var _ = p * x", operatorError.String(), []string{"", "*"}},
 		{"type T[E any] struct{}; var p *T[int]; var _ = p.Step", missingMethod.String(), []string{"T", "Step"}},
 		{"var _ = 1 \u2212 2", illegalCharacter.String(), []string{"2212"}},
 	} {

@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"gokernel/interp/internal/gotype"
+	"gokernel/interp/internal/operators"
 	"gokernel/interp/internal/source"
 )
 
@@ -48,13 +49,20 @@ func (n *Notebook) checkPackage(path, goVersion string, files []*source.Cell, im
 		}
 		return Function{Source: files[i], Info: info, GoVersion: info.FileVersions[syntax[i]]}
 	}
+	var problems []types.Error
 	config := types.Config{GoVersion: goVersion, Importer: importer, Error: func(err error) {
-		problem := err.(types.Error) //nolint:errorlint // always that type, unwrapped
-		if !strings.HasPrefix(problem.Msg, continuationStart) && len(failure.Problems) < mostProblems {
-			failure.Problems = append(failure.Problems, source.Problem{Position: around(problem.Pos).Locate(n.fset, problem.Pos), Message: withHint(problem.Msg)})
-		}
+		problems = append(problems, err.(types.Error)) //nolint:errorlint // always that type, unwrapped
 	}}
 	if types.NewChecker(&config, n.fset, p.types, info).Files(syntax) != nil {
+		text := func(pos, end token.Pos) string {
+			file := n.fset.File(pos)
+			return around(pos).Source.Text[file.Offset(pos):file.Offset(end)]
+		}
+		for _, problem := range operators.Refuse(p.types, syntax, info, problems, text) {
+			if !strings.HasPrefix(problem.Msg, continuationStart) && len(failure.Problems) < mostProblems {
+				failure.Problems = append(failure.Problems, source.Problem{Position: around(problem.Pos).Locate(n.fset, problem.Pos), Message: withHint(problem.Msg)})
+			}
+		}
 		return nil, failure
 	}
 

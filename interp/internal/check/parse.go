@@ -19,13 +19,15 @@ type syntax struct {
 	definitions  []*ast.GenDecl  // each is one type, or one group of constants
 	definedNames map[string]bool // by the definitions
 	functions    []*ast.FuncDecl
-	body         *ast.FuncDecl   // holds the statements
-	mentioned    map[string]bool // every identifier
-	qualifiers   map[string]bool // the identifiers before a dot
+	body         *ast.FuncDecl             // holds the statements
+	mentioned    map[string]bool           // every identifier
+	qualifiers   map[string]bool           // the identifiers before a dot
+	starts       map[*token.File]token.Pos // where the cell's text begins in each file
 }
 
 func (c *checker) parse() error {
 	text := c.Source.Text
+	c.starts = map[*token.File]token.Pos{}
 	p := split(text)
 	if p.strayBracket >= 0 {
 		before := text[:p.strayBracket]
@@ -75,6 +77,7 @@ func Malformed(text string) bool {
 func (c *checker) parseFile(before, text, after string) *ast.File {
 	wrapped := fmt.Sprintf("package main; %s\n//line %s:1:1\n%s%s", before, c.Source.Name(), text, after)
 	file, err := parser.ParseFile(c.notebook.fset, "", wrapped, parser.SkipObjectResolution)
+	c.starts[c.notebook.fset.File(file.FileStart)] = file.FileStart + token.Pos(len(wrapped)-len(text)-len(after))
 	var list scanner.ErrorList
 	errors.As(err, &list)
 	for _, e := range list {

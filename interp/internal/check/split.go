@@ -3,6 +3,7 @@ package check
 import (
 	"go/scanner"
 	"go/token"
+	"iter"
 )
 
 type lexeme struct {
@@ -40,29 +41,46 @@ type parts struct {
 
 func split(text string) parts {
 	p := parts{declarations: []byte(text), statements: []byte(text), strayBracket: -1}
-	lexemes := scan(text, func(string) {})
-	from := 0
-	for len(lexemes) > 0 {
-		end := 0
-		for end < len(lexemes)-1 && (lexemes[end].token != token.SEMICOLON || lexemes[end].depth > 0) {
-			if lexemes[end].depth < 0 && p.strayBracket < 0 {
-				p.strayBracket = lexemes[end].offset
+	for item := range items(text) {
+		for _, l := range item.lexemes[:len(item.lexemes)-1] {
+			if l.depth < 0 && p.strayBracket < 0 {
+				p.strayBracket = l.offset
 			}
-			end++
 		}
-		to := min(lexemes[end].offset+1, len(text))
-		switch {
-		case lexemes[0].token == token.PACKAGE:
+		switch from, to := item.from, item.to; {
+		case item.lexemes[0].token == token.PACKAGE:
 			blank(p.statements[from:to])
 			blank(p.declarations[from:to])
-		case isDeclaration(lexemes[:end+1]):
+		case isDeclaration(item.lexemes):
 			blank(p.statements[from:to])
 		default:
 			blank(p.declarations[from:to])
 		}
-		from, lexemes = to, lexemes[end+1:]
 	}
 	return p
+}
+
+// An item is a top-level statement or declaration, with the comments before it and the token that ends it.
+type item struct {
+	from, to int
+	lexemes  []lexeme
+}
+
+func items(text string) iter.Seq[item] {
+	return func(yield func(item) bool) {
+		lexemes := scan(text, func(string) {})
+		for from := 0; len(lexemes) > 0; {
+			end := 0
+			for end < len(lexemes)-1 && (lexemes[end].token != token.SEMICOLON || lexemes[end].depth > 0) {
+				end++
+			}
+			to := min(lexemes[end].offset+1, len(text))
+			if !yield(item{from, to, lexemes[:end+1]}) {
+				return
+			}
+			from, lexemes = to, lexemes[end+1:]
+		}
+	}
 }
 
 // isDeclaration is false for var, which runs in its place among the statements.

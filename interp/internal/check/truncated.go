@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"gokernel/interp/internal/operators"
 	"gokernel/interp/internal/source"
 )
 
@@ -46,7 +47,7 @@ func (c *checker) worksOnTensors(call *ast.CallExpr, signature *types.Signature)
 	if f := c.callee(call); f != nil && strings.HasPrefix(f.Pkg().Path(), "gokernel/") {
 		return true
 	}
-	return slices.ContainsFunc(slices.Concat(typesIn(signature.Params()), typesIn(signature.Results())), isTensor)
+	return slices.ContainsFunc(slices.Concat(typesIn(signature.Params()), typesIn(signature.Results())), operators.IsTensor)
 }
 
 // takesFractions is false for a size or an index, where truncating is the point.

@@ -32,6 +32,8 @@ func (c *checker) findMistakes() {
 	c.followAssignments()
 	c.warnOfDroppedTensors()
 	c.warnOfTruncations()
+	c.warnOfComparedPointers()
+	c.warnOfGroupings()
 	c.findUnreadErrors()
 }
 
@@ -149,17 +151,6 @@ func (c *Cell) Line(pos token.Pos) source.Position {
 	at := c.Position(pos)
 	at.Column = 0
 	return at
-}
-
-const tensorPath = "gokernel/tensor"
-
-func isTensor(t types.Type) bool {
-	pointer, ok := types.Unalias(t).(*types.Pointer)
-	if !ok {
-		return false
-	}
-	named, ok := types.Unalias(pointer.Elem()).(*types.Named)
-	return ok && named.Obj().Name() == "Tensor" && named.Obj().Pkg().Path() == tensorPath
 }
 
 func typesIn(tuple *types.Tuple) (all []types.Type) {

@@ -19,6 +19,8 @@ func calling(function reflect.Value) action {
 		return func(_ *rt.Frame, in []reflect.Value) reflect.Value { return reflect.ValueOf(call(as[T](in[0]))) }
 	case func(T, any) T:
 		return withTwo(call)
+	case func(any, T) T:
+		return withTwo(call)
 	case func(T, T) T:
 		return withTwo(call)
 	case func(T, int) T:
