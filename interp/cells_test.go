@@ -98,7 +98,7 @@ func TestErrorsNameTheCellAndLine(t *testing.T) {
 		{"func f() {\n\treturn 1 +\n}", "SyntaxError: In[%d]:3:1: "},
 		{"kept = 1\nkept = \"text\"", "TypeError: In[%d]:2:8: cannot use \"text\""},
 		{"kept = 1\nfunc f() int {\n\treturn nothing\n}", "TypeError: In[%d]:3:9: undefined: nothing"},
-		{"x + x", "TypeError: In[%d]:1:1: invalid operation: operator + not defined on x (variable of type *tensor.Tensor); with tensors, write a.Add(b)"},
+		{"x ^ 2", "TypeError: In[%d]:1:3: operator ^ is not defined on tensors; write a.Pow(b)"},
 		{"import \"unsafe\"", "NotSupported: In[%d]:1:8: package \"unsafe\" is not built into the kernel"},
 		{"kept = 1\ncopied := *x", "NotSupported: In[%d]:2:11: a tensor cannot be copied"},
 		{"\nx = x.Mul(2).\n\tAdd(tensor.Ones(4))", "TensorError: In[%d]:3: tensor.Add: the shapes of Float32[2 3] and Float32[4] do not broadcast"},

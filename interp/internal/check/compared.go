@@ -27,7 +27,7 @@ func (c *checker) warnOfComparedPointers() {
 
 func (c *checker) isFresh(e ast.Expr) bool {
 	call, ok := ast.Unparen(e).(*ast.CallExpr)
-	return ok && (c.operators.Wrote(call) || c.isPure(c.callee(call)) && c.callee(call).Pkg().Path() == operators.TensorPath)
+	return ok && c.isPure(c.callee(call)) && c.callee(call).Pkg().Path() == operators.TensorPath
 }
 
 // warnOfGroupings passes on what the rewriting of operators has noticed.

@@ -24,7 +24,7 @@ func build(fset *token.FileSet, f check.Function, args []types.Type) *ssa.Functi
 	}
 	if len(args) == 0 {
 		program.Package(object.Pkg()).Build()
-		return program.FuncValue(object)
+		return withMethods(program.FuncValue(object))
 	}
 
 	mentioned := append([]types.Type{}, args...)
@@ -35,13 +35,13 @@ func build(fset *token.FileSet, f check.Function, args []types.Type) *ssa.Functi
 	}
 	gotype.Renew(mentioned...)
 	if object.Signature().Recv() == nil {
-		return instantiateFunction(program, object, args)
+		return withMethods(instantiateFunction(program, object, args))
 	}
 	receiver := must(types.Instantiate(nil, gotype.Receiver(object).Origin(), args, false))
 	if _, byPointer := types.Unalias(object.Signature().Recv().Type()).(*types.Pointer); byPointer {
 		receiver = types.NewPointer(receiver)
 	}
-	return program.LookupMethod(receiver, object.Pkg(), object.Name())
+	return withMethods(program.LookupMethod(receiver, object.Pkg(), object.Name()))
 }
 
 // surroundings gives a file for the function's package, and for each that it uses a member of.

@@ -34,7 +34,7 @@ type operation struct {
 
 func (o *operation) assigns() bool { return binaryOf(o.operator) != token.ILLEGAL }
 
-// A form is the shape of an operation's call.
+// A form is the shape of an operation's call in plain Go.
 type form int
 
 const (
@@ -114,10 +114,11 @@ func (f *finder) unary(e *ast.UnaryExpr) {
 		f.rejectOperator(o, e.Op)
 		return
 	}
-	f.add(o)
+	f.add(o, f.typeOf(e.X))
 }
 
-func (f *finder) add(o *operation) {
+func (f *finder) add(o *operation, tensor types.Type) {
+	f.tensor = types.Unalias(types.Unalias(tensor).(*types.Pointer).Elem()).(*types.Named).Obj().Pkg()
 	o.span = span{min(o.at, f.spanOf(o.x).pos), f.spanOf(o.x).end}
 	if o.y != nil {
 		o.end = max(f.spanOf(o.y).end, o.at+token.Pos(len(o.operator.String())))
@@ -153,8 +154,7 @@ func (f *finder) binary(o *operation, operator token.Token) {
 		f.reject(o, "operator %s needs a tensor or a number beside a tensor, not %s", o.operator, describe(other))
 	default:
 		o.method, o.form = f.callFor(o, m)
-		f.add(o)
-		f.tensor = types.Unalias(tensor.(*types.Pointer).Elem()).(*types.Named).Obj().Pkg()
+		f.add(o, tensor)
 		if isComparison(operator) {
 			f.warnOfGrouping(o)
 		}

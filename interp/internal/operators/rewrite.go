@@ -8,9 +8,6 @@ import (
 	"golang.org/x/tools/go/ast/astutil"
 )
 
-// hiddenImport is the name by which method forms know package tensor. No cell can spell it, or shadow it.
-const hiddenImport = "·tensor"
-
 // rewrite replaces the operations in a file, and lists them with the inner ones first.
 func (f *finder) rewrite(file *ast.File) (done []*operation) {
 	current := func(e ast.Expr) ast.Expr {
@@ -67,45 +64,17 @@ func (o methodCall) statement() ast.Stmt {
 }
 
 func (o methodCall) expression() ast.Expr {
-	switch {
-	case o.y == nil:
-		return o.around(o.call(o.member(o.x, o.method)))
-	case o.form == onRight:
-		return o.around(o.call(o.member(o.y, o.method), o.x))
-	case o.form == inOrder:
-		return o.around(o.call(o.exchanger(), o.x, o.y))
-	case o.form == function:
-		return o.around(o.call(o.member(o.name(hiddenImport), o.method), o.x, o.y))
+	call := &ast.CallExpr{Fun: o.name(standInName(o.method, o.form != onLeft)), Lparen: o.at, Args: []ast.Expr{o.x}, Rparen: o.at}
+	if o.y != nil {
+		call.Args = append(call.Args, o.y)
 	}
-	return o.around(o.call(o.member(o.x, o.method), o.y))
-}
-
-// exchanger gives the function literal of the form inOrder.
-func (o *operation) exchanger() ast.Expr {
-	tensor := func() ast.Expr { return &ast.StarExpr{Star: o.at, X: o.member(o.name(hiddenImport), "Tensor")} }
-	result := &ast.ReturnStmt{Return: o.at, Results: []ast.Expr{o.call(o.member(o.name("t"), o.method), o.name("a"))}}
-	return &ast.FuncLit{
-		Type: &ast.FuncType{
-			Func: o.at,
-			Params: &ast.FieldList{List: []*ast.Field{
-				{Names: []*ast.Ident{o.name("a")}, Type: &ast.InterfaceType{Interface: o.at, Methods: &ast.FieldList{}}},
-				{Names: []*ast.Ident{o.name("t")}, Type: tensor()},
-			}},
-			Results: &ast.FieldList{List: []*ast.Field{{Type: tensor()}}},
-		},
-		Body: &ast.BlockStmt{Lbrace: o.at, List: []ast.Stmt{result}, Rbrace: o.at},
+	if o.form == function {
+		call.Fun = &ast.SelectorExpr{X: o.name(hiddenImport), Sel: o.name(o.method)}
 	}
+	return o.around(call)
 }
 
 func (o *operation) name(name string) *ast.Ident { return &ast.Ident{NamePos: o.at, Name: name} }
-
-func (o *operation) member(x ast.Expr, name string) ast.Expr {
-	return &ast.SelectorExpr{X: x, Sel: o.name(name)}
-}
-
-func (o *operation) call(function ast.Expr, args ...ast.Expr) ast.Expr {
-	return &ast.CallExpr{Fun: function, Lparen: o.at, Args: args, Rparen: o.at}
-}
 
 // around gives e the extent of s, on which scopes, the order of loads and the places of errors depend.
 func (s span) around(e ast.Expr) ast.Expr {

@@ -5,6 +5,7 @@ import (
 	"go/ast"
 	"go/token"
 	"go/types"
+	"regexp"
 	"slices"
 	"strings"
 )
@@ -14,9 +15,9 @@ type Rewriter struct {
 	// Warnings are about operations that are grouped otherwise than they seem to be.
 	Warnings []Note
 
-	operations []*operation // the inner ones first
-	wrote      map[ast.Expr]*operation
-	tensor     *types.Package
+	operations []*operation   // the inner ones first
+	tensor     *types.Package // nil until there is an operation
+	standIns   *types.Scope
 }
 
 // Check type-checks a file whose operators on tensors it rewrites, and returns the errors that are left.
@@ -28,6 +29,9 @@ func (r *Rewriter) Check(fset *token.FileSet, file *ast.File, info *types.Info, 
 		pkg := newScope()
 		if r.tensor != nil {
 			pkg.Scope().Insert(types.NewPkgName(token.NoPos, pkg, hiddenImport, r.tensor))
+			for _, name := range r.standIns.Names() {
+				pkg.Scope().Insert(r.standIns.Lookup(name))
+			}
 		}
 		errors = nil
 		config := types.Config{Error: func(err error) { errors = append(errors, err.(types.Error)) }} //nolint:errorlint // always that type, unwrapped
@@ -39,7 +43,10 @@ func (r *Rewriter) Check(fset *token.FileSet, file *ast.File, info *types.Info, 
 		if len(f.operations) == 0 {
 			return withNotes(errors, f.mistakes)
 		}
-		r.record(f, f.rewrite(file))
+		if r.tensor == nil {
+			r.tensor, r.standIns = f.tensor, newStandIns(f.tensor)
+		}
+		r.operations, r.Warnings = append(r.operations, f.rewrite(file)...), append(r.Warnings, f.warnings...)
 		for node := range ast.Preorder(file) { // the next check records nothing for what is wrong then
 			if e, ok := node.(ast.Expr); ok {
 				delete(info.Types, e)
@@ -47,21 +54,6 @@ func (r *Rewriter) Check(fset *token.FileSet, file *ast.File, info *types.Info, 
 		}
 	}
 }
-
-func (r *Rewriter) record(f *finder, done []*operation) {
-	if r.wrote == nil {
-		r.wrote = map[ast.Expr]*operation{}
-	}
-	for _, o := range done {
-		if !o.assigns() {
-			r.wrote[ast.Unparen(o.replacement)] = o
-		}
-	}
-	r.operations, r.Warnings, r.tensor = append(r.operations, done...), append(r.Warnings, f.warnings...), cmp.Or(r.tensor, f.tensor)
-}
-
-// Wrote reports whether e is the method form of an operator.
-func (r *Rewriter) Wrote(e ast.Expr) bool { return r.wrote[ast.Unparen(e)] != nil }
 
 // withNotes puts each note in the place of what go/types has said about its node.
 func withNotes(errors []types.Error, notes map[ast.Node]Note) []types.Error {
@@ -98,8 +90,9 @@ func operandsOf(node ast.Node) []ast.Node {
 
 // Respell gives an error about rewritten code the user's own words. One about an operation's result moves to its operator.
 func (r *Rewriter) Respell(err types.Error) types.Error {
+	err.Msg = inStandIn.ReplaceAllString(err.Msg, "")
 	for _, o := range slices.Backward(r.operations) {
-		if o.assigns() || int(o.end-o.pos) > longestQuote || !strings.Contains(err.Msg, o.method+"(") && o.form != inOrder {
+		if o.assigns() || int(o.end-o.pos) > longestQuote || !strings.Contains(err.Msg, hidden) {
 			continue
 		}
 		written := types.ExprString(o.replacement)
@@ -118,6 +111,8 @@ func (r *Rewriter) Respell(err types.Error) types.Error {
 	}
 	return err
 }
+
+var inStandIn = regexp.MustCompile(` in argument to ` + hidden + `\S+`)
 
 // longestQuote bounds the work of respelling, which grows with the square of an expression's depth.
 const longestQuote = 2000
