@@ -7,6 +7,8 @@
 // slice aliases its parent. Names and meanings are NumPy's. Broadcasting and type promotion are
 // PyTorch's, and a negative axis or index counts from the end.
 //
+// In a notebook's cells, operators stand for methods: x - 2*y is x.Sub(y.Mul(2)). Packages use the methods.
+//
 // # Laziness
 //
 // Shapes and types are checked at the call, but the work waits until a result is needed, and chains

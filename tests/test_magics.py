@@ -31,6 +31,16 @@ def test_time_includes_the_work_that_a_cell_leaves_queued(gpu):
     assert queued > read / 4
 
 
+def test_plain_prints_the_method_form_and_runs_nothing(kernel):
+    kernel.run("x := tensor.Ones(2)")
+    plain = kernel.run("%%plain\nx+=1-2*x // a step\nx.Sum()").stdout
+    assert plain == "x = x.Add(tensor.Sub(1, x.Mul(2))) // a step\nx.Sum()\n"
+    assert kernel.run("x.Sum().Item()").result == "2"
+    assert "In[4]:2:5: undefined: y" in kernel.attempt("%%plain\nx + y").message
+    assert "only Go has a plain form" in kernel.attempt("%%plain\n%pwd").message
+    assert "usage: %%plain" in kernel.attempt("%%plain now").message
+
+
 def test_env(start_kernel):
     kernel = start_kernel(LAB_TOKEN="hunter2")
     for line, value in [
