@@ -46,6 +46,8 @@ func TestOperatorsWorkWhereverAnExpressionCanStand(t *testing.T) {
 		{"var y = late + twice(); var late = 1 - x; func twice() T { return 2 * late }", "[0 -3 -9]"},
 		{"y := x; if y += 1; y.Size() > 0 { for i := 0; i < 2; y *= 2 { i++ } }", "[8 12 20]"},
 		{"y := x; for u := range slices.Values([]T{x}) { y += -u * u }", "[0 -2 -12]"},
+		{"y := x; again: []T{x}[id(0)] += 1; if y += y; y.Max().Item() < 16 { goto again }", "[4 8 16]"},
+		{"var y, list = last(), []T{x + 1}; func last() T { list[id(0)] *= 2; return 0 + list[0] }", "[4 6 10]"},
 		{"y := x; { tensor := 3; y = tensor - y }", "[2 1 -1]"},
 		{"y := x; func() { defer func(u T) { y = u }(y * 3); y = nil }()", "[3 6 12]"},
 		{"_, g := tensor.ValueAndGrad(func(p ...T) T { return (1/p[0] + 3*p[0]*p[0]).Sum() }, x); y := g[0]", "[5 11.75 23.9375]"},
@@ -158,6 +160,10 @@ func TestOperatorsInLaterCellsSessionsAndEstimates(t *testing.T) {
 	s := newSessionWithOperands(t)
 	s.run("func step(u T) T { return 2 * u }; func twice(u T) T { return step(u) + step(u) }; func shift[N int | float64](n N) T { return n - x }")
 	s.run("func step(u T) T { return 3 * u }")
+	s.run("size := 2")
+	s.run("var size = tensor.Ones(size * 2)") // where the old size is a number
+	s.run("var size = size + 1")
+	s.expect("size.Sum().Item()", "8")
 	s.run("x := x + 1; gain := 1 / x; scale := func(u T) T { return id(2) * id(u) * gain }")
 	for _, s := range []func() *session{func() *session { return s }, s.restarted} {
 		s().expect("fmt.Sprint((twice(x) + shift(1) + scale(x)).Float64s())", "[13 18 28]")

@@ -94,7 +94,7 @@ ELEMENTWISE = [
     ("x.Div(y)", "x / y", ALL, inexact),
     ("x.FloorDiv(y)", "x // y", REAL, same),
     ("x.Mod(y)", "x % y", REAL, same),
-    ("tensor.Sub(2.5, x)", "2.5 - x", NUMBERS, inexact),
+    ("tensor.Sub(2.5, x)", "2.5 - x", ALL, inexact),
     ("tensor.Div(3, y)", "3 / y", ALL, inexact),
     ("tensor.Mod(7, y)", "7 % y", REAL, counted),
     ("x.Neg()", "-x", NUMBERS, same),

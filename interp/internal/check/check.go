@@ -164,6 +164,13 @@ func (c *checker) round(info *types.Info, decls []ast.Decl, hidden map[string]bo
 	}
 }
 
+// trial is a round that takes the cell's variables for a package's. It precedes the second round, where a
+// name may mean something else, as in var x = tensor.Full(2 * x). So it leaves the operators as they were.
+func (c *checker) trial(info *types.Info, decls []ast.Decl, hidden map[string]bool) {
+	c.round(info, decls, hidden)
+	c.operators.Undo()
+}
+
 // refilled gives the notebook's package a new scope.
 func (c *checker) refilled(hidden map[string]bool) *types.Package {
 	scope := c.Package.Scope()

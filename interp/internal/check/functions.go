@@ -36,7 +36,7 @@ func (c *checker) checkDeclarations() {
 	info := newInfo()
 	c.declarations = info
 	c.forgive = func(err types.Error) bool { return strings.Contains(err.Msg, unmetConstraint) } // no method is attached yet
-	c.round(info, decls, names)
+	c.trial(info, decls, names)
 	if c.forgive = nil; len(c.problems) > 0 {
 		return
 	}

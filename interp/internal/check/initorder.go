@@ -62,7 +62,7 @@ func (c *checker) checkAsPackage(specs []*ast.ValueSpec) (info *types.Info, vali
 	}
 	info, valid = newInfo(), true
 	c.forgive = func(types.Error) bool { valid = false; return true }
-	c.round(info, decls, hidden)
+	c.trial(info, decls, hidden)
 	c.forgive = nil
 	return info, valid
 }

@@ -3,35 +3,52 @@ package operators
 import (
 	"go/ast"
 	"go/token"
+	"reflect"
 	"slices"
 
 	"golang.org/x/tools/go/ast/astutil"
 )
 
-// rewrite replaces the operations in a file, and lists them with the inner ones first.
-func (f *finder) rewrite(file *ast.File) (done []*operation) {
+// rewrite replaces the operations that have been found in a file.
+func (r *Rewriter) rewrite(file *ast.File, found map[ast.Node]*operation) {
 	current := func(e ast.Expr) ast.Expr {
-		if o := f.operations[e]; o != nil {
+		if o := found[e]; o != nil {
 			return o.replacement
 		}
 		return e
 	}
 	astutil.Apply(file, nil, func(c *astutil.Cursor) bool {
-		o := f.operations[c.Node()]
+		o := found[c.Node()]
 		if o == nil {
 			return true
 		}
 		call := methodCall{o, current(o.x), current(o.y)}
 		if o.assigns() {
-			c.Replace(call.statement())
+			r.replace(c, r.statement(call))
 		} else {
 			o.replacement = call.expression()
-			c.Replace(o.replacement)
+			r.replace(c, o.replacement)
 		}
-		done = append(done, o)
+		r.operations = append(r.operations, o)
 		return true
 	})
-	return done
+}
+
+func (r *Rewriter) replace(c *astutil.Cursor, node ast.Node) {
+	slot, old := reflect.Indirect(reflect.ValueOf(c.Parent())).FieldByName(c.Name()), c.Node()
+	if c.Index() >= 0 {
+		slot = slot.Index(c.Index())
+	}
+	r.undo = append(r.undo, func() { slot.Set(reflect.ValueOf(old)) })
+	c.Replace(node)
+}
+
+// Undo puts the operators back, and makes r the zero value.
+func (r *Rewriter) Undo() {
+	for _, undo := range slices.Backward(r.undo) {
+		undo()
+	}
+	*r = Rewriter{}
 }
 
 // A methodCall is an operation whose operands have been rewritten.
@@ -41,7 +58,7 @@ type methodCall struct {
 }
 
 // statement gives x = x.Add(y), after declarations of the results of the calls in x.
-func (o methodCall) statement() ast.Stmt {
+func (r *Rewriter) statement(o methodCall) ast.Stmt {
 	var list []ast.Stmt
 	o.x = astutil.Apply(o.x, func(c *astutil.Cursor) bool {
 		call, ok := c.Node().(ast.Expr)
@@ -51,7 +68,7 @@ func (o methodCall) statement() ast.Stmt {
 		i := slices.Index(o.calls, spanOf(call))
 		if i >= 0 {
 			list = append(list, &ast.AssignStmt{Lhs: []ast.Expr{o.name(o.names[i])}, TokPos: o.at, Tok: token.DEFINE, Rhs: []ast.Expr{call}})
-			c.Replace(spanOf(call).around(o.name(o.names[i])))
+			r.replace(c, spanOf(call).around(o.name(o.names[i])))
 		}
 		return i < 0
 	}, nil).(ast.Expr)

@@ -5,6 +5,7 @@ import (
 	"go/ast"
 	"go/token"
 	"go/types"
+	"maps"
 	"regexp"
 	"slices"
 	"strings"
@@ -18,6 +19,7 @@ type Rewriter struct {
 	operations []*operation   // the inner ones first
 	tensor     *types.Package // nil until there is an operation
 	standIns   *types.Scope
+	undo       []func()
 }
 
 // Check type-checks a file whose operators on tensors it rewrites, and returns the errors that are left.
@@ -46,7 +48,8 @@ func (r *Rewriter) Check(fset *token.FileSet, file *ast.File, info *types.Info, 
 		if r.tensor == nil {
 			r.tensor, r.standIns = f.tensor, newStandIns(f.tensor)
 		}
-		r.operations, r.Warnings = append(r.operations, f.rewrite(file)...), append(r.Warnings, f.warnings...)
+		r.rewrite(file, f.operations)
+		r.Warnings = append(r.Warnings, f.warnings...)
 		for node := range ast.Preorder(file) { // the next check records nothing for what is wrong then
 			if e, ok := node.(ast.Expr); ok {
 				delete(info.Types, e)
@@ -121,21 +124,15 @@ const longestQuote = 2000
 // an error with its method form. The source gives the text between two positions.
 func Refuse(pkg *types.Package, files []*ast.File, info *types.Info, errors []types.Error, source func(pos, end token.Pos) string) []types.Error {
 	f := find(pkg.Path(), info, files)
-	var operations []*operation
-	for _, o := range f.operations {
-		operations = append(operations, o)
-	}
-	w := newWriter(operations, source, "tensor")
+	w := newWriter(slices.Collect(maps.Values(f.operations)), source, "tensor")
 	var outer span
-	inner := map[ast.Node]Note{}
 	for _, o := range w.operations {
 		if o.pos < outer.end {
-			inner[o.node] = Note{Pos: o.at}
+			f.mistakes[o.node] = Note{Pos: o.at} // the outer one's message covers it
 			continue
 		}
 		outer = o.span
 		f.mistakes[o.node] = Note{o.at, "operators on tensors work only in cells; in a package, write " + w.tidy(o) + " (%%plain converts a whole cell)"}
 	}
-	errors = slices.DeleteFunc(withNotes(errors, inner), func(err types.Error) bool { return err.Msg == "" })
-	return withNotes(errors, f.mistakes)
+	return slices.DeleteFunc(withNotes(errors, f.mistakes), func(err types.Error) bool { return err.Msg == "" })
 }
