@@ -5,7 +5,7 @@ import (
 
 	"golang.org/x/tools/go/ssa"
 
-	"gokernel/interp/internal/operators"
+	tensorops "gokernel/interp/internal/operators"
 )
 
 // withMethods turns the calls that stand for operators on tensors into calls of their methods, in a function and
@@ -17,7 +17,7 @@ func withMethods(function *ssa.Function) *ssa.Function {
 			if !ok || call.Call.StaticCallee() == nil {
 				continue
 			}
-			if method, exchanged := operators.MethodOf(call.Call.StaticCallee().Object()); method != "" {
+			if method, exchanged := tensorops.MethodOf(call.Call.StaticCallee().Object()); method != "" {
 				if exchanged {
 					slices.Reverse(call.Call.Args)
 				}
