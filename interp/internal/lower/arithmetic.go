@@ -8,21 +8,17 @@ import (
 
 	"golang.org/x/tools/go/ssa"
 
-	"gokernel/interp/internal/mirror"
 	"gokernel/interp/internal/rt"
 )
 
-// isScalar reports whether yaegi's operators can be used on t.
+// isScalar reports whether Go's operators can be used on t.
 func isScalar(t reflect.Type) bool {
 	return t.Kind() <= reflect.Complex128 || t.Kind() == reflect.String
 }
 
-// floatOperators let a solver's step sizes be worked out without ending a batch.
-var floatOperators = map[token.Token]func(x, y float64) float64{
-	token.ADD: func(x, y float64) float64 { return x + y },
-	token.SUB: func(x, y float64) float64 { return x - y },
-	token.MUL: func(x, y float64) float64 { return x * y },
-	token.QUO: func(x, y float64) float64 { return x / y },
+// canFail reports whether an operator panics for some second operands.
+func canFail(operator token.Token) bool {
+	return operator == token.QUO || operator == token.REM || operator == token.SHL || operator == token.SHR
 }
 
 func (f *function) emitBinary(in *ssa.BinOp) {
@@ -31,28 +27,31 @@ func (f *function) emitBinary(in *ssa.BinOp) {
 		return
 	}
 	x, y := f.use(in.X), f.use(in.Y)
-	if operate := floatOperators[in.Op]; operate != nil && x.typ == reflect.TypeFor[float64]() && f.amongTensors() {
-		f.emitStep(step{result: f.use(in), args: []operand{x, y}, do: func(_ *rt.Frame, in []reflect.Value) reflect.Value {
-			return reflect.ValueOf(operate(in[0].Float(), in[1].Float()))
-		}})
-		return
-	}
-	switch in.Op {
+	switch value := reflect.Zero(y.typ); in.Op {
 	case token.QUO, token.REM:
-		y = f.inRegister(y) // a constant zero would fail to compile
-		if value := reflect.Zero(y.typ); value.CanInt() || value.CanUint() {
+		if (value.CanInt() || value.CanUint()) && (!y.fixed || f.constantIn(y).IsZero()) {
 			f.setSite(f.here())
 		}
 	case token.SHL, token.SHR:
-		x, y = f.inRegister(x), f.inRegister(y)
-		if reflect.Zero(y.typ).CanInt() {
-			f.failWhen(y.text+" < 0", func() { f.invoke(rt.NegativeShift) })
+		if y = f.widened(y); value.CanInt() && (!y.fixed || f.constantIn(y).Int() < 0) {
+			f.emit(op{code: opNative, args: []operand{y}, site: f.siteNumber(f.here()), bind: bindShiftCheck})
 		}
 	}
-	if y.fixed {
-		x = f.inRegister(x)
+	f.assign(f.use(in), op{code: opBinary, operator: in.Op}, x, y)
+}
+
+// widened gives an index or the count of a shift in 64 bits, signed if it was.
+func (f *function) widened(o operand) operand {
+	if o.typ.Size() == wordSize {
+		return o
 	}
-	f.printf("%s = %s %s %s", f.use(in), x, in.Op, y)
+	t := reflect.TypeFor[uint]()
+	if reflect.Zero(o.typ).CanInt() {
+		t = intType
+	}
+	wide := f.temporary(t)
+	f.assign(wide, op{code: opConvert}, o)
+	return wide
 }
 
 // emitComparison is == and != on what is not a number, bool or string.
@@ -61,22 +60,19 @@ func (f *function) emitComparison(in *ssa.BinOp) {
 	if isNil(x) && !isNil(y) {
 		x, y = y, x
 	}
-	switch {
+	same := op{code: opNative, operator: in.Op, bind: bindSame}
+	switch result := f.use(in); {
 	case isNil(x): // both are, and may have no type
-		f.printf("%s = %t", f.use(in), wanted)
-	case !isNil(y) && f.layout(x.Type()).Kind() == reflect.Chan: // whose directions may differ
-		f.compute(in, f.uses(x, y), func(in []reflect.Value) reflect.Value {
-			return reflect.ValueOf(in[0].UnsafePointer() == in[1].UnsafePointer() == wanted)
-		})
-	case !isNil(y):
+		f.move(result, f.symbol(reflect.ValueOf(wanted).Convert(result.typ)))
+	case isNil(y):
+		f.assign(result, same, f.use(x), f.zero(intType))
+	case classOf(f.layout(x.Type())) == pointerClass:
+		f.assign(result, same, f.uses(x, y)...)
+	default:
 		f.setSite(f.here())
 		f.compute(in, f.uses(x, y), func(in []reflect.Value) reflect.Value {
-			return reflect.ValueOf(in[0].Interface() == in[1].Interface() == wanted)
+			return reflect.ValueOf(in[0].Interface() == in[1].Interface() == wanted).Convert(result.typ)
 		})
-	case f.layout(x.Type()).Kind() == reflect.Pointer:
-		f.printf("%s = %s %s nil", f.use(in), f.inRegister(f.use(x)), in.Op)
-	default:
-		f.compute(in, f.uses(x), func(in []reflect.Value) reflect.Value { return reflect.ValueOf(in[0].IsNil() == wanted) })
 	}
 }
 
@@ -92,14 +88,14 @@ func (f *function) emitUnary(in *ssa.UnOp) {
 	case token.ARROW:
 		f.emitReceive(in)
 	default:
-		f.printf("%s = %s%s", f.use(in), in.Op, f.inRegister(f.use(in.X)))
+		f.assign(f.use(in), op{code: opUnary, operator: in.Op}, f.use(in.X))
 	}
 }
 
 func (f *function) emitConvert(in *ssa.Convert) {
 	result, x := f.use(in), f.use(in.X)
-	if isScalar(result.typ) && isScalar(x.typ) {
-		f.printf("%s = %s(%s)", result, f.typeName(result.typ), f.inRegister(x))
+	if operatorsOf[sizedKind(result.typ)].convert != nil && operatorsOf[sizedKind(x.typ)].convert != nil {
+		f.assign(result, op{code: opConvert}, x)
 		return
 	}
 	f.compute(in, []operand{x}, func(in []reflect.Value) reflect.Value { return in[0].Convert(result.typ) })
@@ -109,12 +105,12 @@ func (f *function) emitChangeType(in *ssa.ChangeType) {
 	result, x := f.use(in), f.use(in.X)
 	switch {
 	case result.typ == x.typ:
-		f.printf("%s = %s", result, x)
+		f.move(result, x)
 	case result.typ.Kind() == reflect.Interface:
 		f.relabelInterface(in, x)
 	case result.typ == rt.TensorType && x.typ != rt.TensorType, result.typ != rt.TensorType && x.typ == rt.TensorType:
 		panic(refusal{fmt.Errorf("converting between %v and %v is not supported in cells", in.X.Type(), in.Type())})
 	default:
-		f.compute(in, []operand{x}, func(in []reflect.Value) reflect.Value { return mirror.Reinterpret(in[0], result.typ) })
+		f.assign(result, op{code: opNative, bind: bindPart}, x)
 	}
 }

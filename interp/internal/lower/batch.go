@@ -1,84 +1,219 @@
 package lower
 
 import (
+	"maps"
 	"reflect"
 	"slices"
+
+	"golang.org/x/tools/go/ssa"
 
 	"gokernel/interp/internal/rt"
 )
 
-// A call from yaegi into compiled code costs more than most tensor operations do to record. So
-// consecutive steps are gathered into a batch, which is one native, and what only passes from step to
-// step never reaches the interpreter.
+// This file decides what runs as natives. A call from yaegi into compiled code costs more than most tensor
+// operations do to record, so each native does as much as it can:
+//
+//   - A function that touches no tensor is one native, and is called by others like it without reflection.
+//   - In any other, and in a cell's statements, each outermost loop that touches none is one: a region.
+//   - Of the rest, consecutive ops are one if any of them has to be: a batch.
 
-// An action does a step's work. It must not keep in, and gives the zero Value if there is no result.
-type action func(frame *rt.Frame, in []reflect.Value) reflect.Value
+// maxCrossing keeps a native's parameters and results within what package reflect allows.
+const maxCrossing = 100
 
-// A step is something that compiled code can do by itself.
-type step struct {
-	result operand // zero if there is none
-	args   []operand
-	do     action
-	// text is the same for yaegi, if that needs no call. A batch of such steps alone is left to yaegi.
-	text string
-}
-
-// A batch is the steps since the last line of text.
-type batch struct {
-	steps    []step
-	read     []operand // the registers whose earlier values they use
-	written  []operand
-	finished []operand // the registers whose values nothing after the batch reads
-}
-
-// maxBatchRegisters keeps a batch's parameters and results within what package reflect allows.
-const maxBatchRegisters = 100
-
-func (f *function) emitStep(s step) {
-	b := &f.batch
-	if len(b.read)+len(b.written)+len(s.args) > maxBatchRegisters {
-		f.endBatch()
-	}
-	for _, arg := range s.args {
-		if !f.constantIn(arg).IsValid() && arg != frame && !slices.Contains(b.read, arg) && !slices.Contains(b.written, arg) {
-			b.read = append(b.read, arg)
-		}
-	}
-	if s.result.typ != nil && !slices.Contains(b.written, s.result) {
-		b.written = append(b.written, s.result)
-	}
-	b.finished = slices.DeleteFunc(b.finished, func(o operand) bool { return o == s.result })
-	b.steps = append(b.steps, s)
-}
-
-// amongTensors reports whether a batch is under way in a function that works with tensors. Arithmetic
-// and calls then join it, although yaegi is faster at them alone.
-func (f *function) amongTensors() bool { return f.hasTensors && f.batch.isNative() }
-
-// isNative reports whether the batch has a step that yaegi cannot do by itself.
-func (b *batch) isNative() bool {
-	return slices.ContainsFunc(b.steps, func(s step) bool { return s.text == "" })
-}
-
-func (f *function) endBatch() {
-	b := f.batch
-	f.batch = batch{}
-	if !b.isNative() {
-		for _, s := range b.steps {
-			f.printf("%s", s.text)
-		}
+// findPlainCode finds the regions, or that the whole function is plain.
+func (f *function) findPlainCode() {
+	if f.isPlain = !f.hasTensors && !f.isStatements(); f.isPlain || f.newHook != nil { // a hook's counts outlast a loop
 		return
 	}
-	args := withFrame(b.read...)
-	results := slices.DeleteFunc(b.written, func(o operand) bool { return slices.Contains(b.finished, o) })
-	f.native(results, args, f.link(b.steps, args, results).run)
+	tried := map[*Loop]bool{}
+	for _, block := range f.source.Blocks {
+		for _, l := range f.loops[block] {
+			if f.regions[block] == nil && !tried[l] && f.canBeRegion(l) {
+				for member := range l.Blocks {
+					f.regions[member] = l
+				}
+			}
+			tried[l] = true
+		}
+	}
 }
 
-// returnFromBatch makes the batch the function's code, if nothing else is in it. That spares each call yaegi's frame.
-func (f *function) returnFromBatch(results []operand) bool {
-	if len(f.source.Blocks) > 1 || f.body.Len() > 0 {
+func (f *function) isStatements() bool {
+	return f.declared.Decl == f.cell.Body && f.source.Parent() == nil && f.source.Syntax() != nil
+}
+
+// inPlainCode reports whether the block being lowered will be native, with no tensor in its instructions.
+func (f *function) inPlainCode() bool { return f.isPlain || f.regions[f.block] != nil }
+
+func (f *function) canBeRegion(l *Loop) bool {
+	crossing := valueSet{}
+	maps.Copy(crossing, f.liveIn[l.Header])
+	isOutside := func(in ssa.Instruction) bool { return !l.Blocks[in.Block()] }
+	for block := range l.Blocks {
+		if !l.Header.Dominates(block) || f.regions[block] != nil {
+			return false
+		}
+		for _, next := range block.Succs {
+			for _, in := range phisOn(edge{block, next}) {
+				if next == l.Header || !l.Blocks[next] {
+					crossing[in.phi], crossing[in.value] = true, true
+				}
+			}
+		}
+		for _, instruction := range block.Instrs {
+			if f.touchesTensors(instruction) {
+				return false
+			}
+			if v, ok := instruction.(ssa.Value); ok && slices.ContainsFunc(*v.Referrers(), isOutside) {
+				crossing[v] = true
+			}
+			for _, v := range f.operandsOf(instruction) {
+				switch v := v.(type) {
+				case *ssa.Parameter, *ssa.FreeVar:
+					crossing[v] = true
+				case ssa.Instruction:
+					crossing[v.(ssa.Value)] = crossing[v.(ssa.Value)] || isOutside(v)
+				}
+				if crossing[v] && (f.fresh[v] || f.holdsTensors(v.Type())) {
+					return false
+				}
+			}
+		}
+	}
+	count := 0
+	for v, crosses := range crossing {
+		if crosses {
+			count += 2 * len(components(v.Type())) // it may go in and come out
+		}
+	}
+	return count <= maxCrossing
+}
+
+// A piece is a part of a function that yaegi runs: one op, or a native.
+type piece struct {
+	op     *op     // nil for a native
+	nested []piece // the body of a branch
+	batch  []op
+	region *Loop
+	usage
+}
+
+// usage lists the registers that some ops mention, each once.
+type usage struct {
+	read    []operand // whose earlier values they may use
+	written []operand
+	state   map[operand]uint8
+}
+
+const (
+	wasRead = 1 << iota
+	wasWritten
+)
+
+// note adds an op. A write that is not certain to happen leaves the earlier value, so it counts as a read too.
+func (f *function) note(u *usage, o *op, uncertain bool) {
+	if u.state == nil {
+		u.state = map[operand]uint8{}
+	}
+	read := func(operands []operand) {
+		for _, x := range operands {
+			if u.state[x] == 0 && x != frame && !f.constantIn(x).IsValid() {
+				u.state[x], u.read = wasRead, append(u.read, x)
+			}
+		}
+	}
+	if read(o.args); uncertain {
+		read(o.results)
+	}
+	for _, x := range o.results {
+		if u.state[x]&wasWritten == 0 {
+			u.state[x], u.written = u.state[x]|wasWritten, append(u.written, x)
+		}
+	}
+}
+
+// cut divides the ops of a block.
+func (f *function) cut(ops []op) (pieces []piece) {
+	alone := func(o *op) {
+		p := piece{op: o}
+		if f.note(&p.usage, o, false); o.code == opBranch {
+			p.nested = f.cut(o.body)
+		}
+		pieces = append(pieces, p)
+	}
+	var run usage
+	start := 0
+	endRun := func(end int) {
+		if batch := ops[start:end]; slices.ContainsFunc(batch, func(o op) bool { return o.code >= opField }) {
+			pieces = append(pieces, piece{batch: batch, usage: run})
+		} else {
+			for i := range batch {
+				alone(&batch[i])
+			}
+		}
+		start, run = end, usage{}
+	}
+	for i := range ops {
+		if o := &ops[i]; opInvoke <= o.code && o.code <= opReturn {
+			endRun(i)
+			alone(o)
+			start++
+			continue
+		}
+		size := len(run.read) + len(run.written)
+		walk(ops[i:i+1], func(o *op, _ bool) { size += len(o.args) + 2*len(o.results) })
+		if size > maxCrossing {
+			endRun(i)
+		}
+		walk(ops[i:i+1], func(o *op, nested bool) { f.note(&run, o, nested) })
+	}
+	endRun(len(ops))
+	return pieces
+}
+
+// blocksOf gives the code of a region by the blocks' numbers, and the blocks outside that it jumps to.
+func (f *function) blocksOf(region *Loop) (blocks map[int][]op, exits []int) {
+	blocks = map[int][]op{}
+	for block := range region.Blocks {
+		blocks[block.Index] = f.blocks[block.Index]
+		for _, next := range block.Succs {
+			if !region.Blocks[next] {
+				exits = append(exits, next.Index)
+			}
+		}
+	}
+	slices.Sort(exits)
+	return blocks, slices.Compact(exits)
+}
+
+// becomeNative gives the function its code without yaegi, if it is plain or would be one batch.
+func (f *function) becomeNative() bool {
+	if !f.isPlain && (len(f.source.Blocks) > 1 || f.isStatements()) {
 		return false
 	}
-	f.lowered.Code = f.link(f.batch.steps, f.parameters, results).run
+	r := f.assemble(f.blocks, 0, f.parameters, f.isPlain)
+	f.lowered.Code = r.call
+	if f.isPlain && !f.outlivesCall() {
+		r.resultsRefer = slices.ContainsFunc(f.resultTypes(), rt.Refers)
+		f.lowered.SetLight(r)
+	}
 	return true
+}
+
+// outlivesCall reports whether the function starts or defers a call, which may need its frame later.
+func (f *function) outlivesCall() bool {
+	return slices.ContainsFunc(f.source.Blocks, func(block *ssa.BasicBlock) bool {
+		return slices.ContainsFunc(block.Instrs, func(instruction ssa.Instruction) bool {
+			_, defers := instruction.(*ssa.Defer)
+			_, starts := instruction.(*ssa.Go)
+			return defers || starts
+		})
+	})
+}
+
+func typesOf(operands []operand) (all []reflect.Type) {
+	for _, o := range operands {
+		all = append(all, o.typ)
+	}
+	return all
 }

@@ -2,6 +2,7 @@ package lower
 
 import (
 	"fmt"
+	"go/token"
 	"os"
 	"reflect"
 	"strings"
@@ -26,13 +27,6 @@ var builtins = map[string]func(frame *rt.Frame, in []reflect.Value) reflect.Valu
 	"recover": func(frame *rt.Frame, _ []reflect.Value) reflect.Value {
 		return reflect.ValueOf(new(frame.Recover())).Elem()
 	},
-	"real": func(_ *rt.Frame, in []reflect.Value) reflect.Value { return reflect.ValueOf(real(in[0].Complex())) },
-	"imag": func(_ *rt.Frame, in []reflect.Value) reflect.Value { return reflect.ValueOf(imag(in[0].Complex())) },
-	"complex": func(_ *rt.Frame, in []reflect.Value) reflect.Value {
-		return reflect.ValueOf(complex(in[0].Float(), in[1].Float()))
-	},
-	"min": func(_ *rt.Frame, in []reflect.Value) reflect.Value { return extreme(in, false) },
-	"max": func(_ *rt.Frame, in []reflect.Value) reflect.Value { return extreme(in, true) },
 
 	"ssa:deferstack": func(frame *rt.Frame, _ []reflect.Value) reflect.Value { return reflect.ValueOf(frame) },
 	"ssa:wrapnilchk": func(_ *rt.Frame, in []reflect.Value) reflect.Value {
@@ -57,25 +51,66 @@ func closeChannel(frame *rt.Frame, in []reflect.Value) {
 
 func (f *function) emitBuiltin(in *ssa.Call, builtin *ssa.Builtin) {
 	name, results := builtin.Name(), f.registersOf(in)
-	if name == "len" || name == "cap" {
-		f.printf("%s = %s(%s)", results[0], name, f.inRegister(f.use(in.Call.Args[0])))
+	if f.emitInlineBuiltin(in, name) {
 		return
 	}
 	run, args := builtins[name], in.Call.Args
-	if lent, ok := f.lent[in.Common()]; ok {
+	lent, isLent := f.lent[in.Common()]
+	if isLent {
 		run, args = appendElements, lent
 	}
 	f.setSite(f.here())
 	if name == "close" {
 		f.invoke((*rt.Frame).FlushIfGuarded, frame)
 	}
-	f.native(results, withFrame(f.uses(args...)...), func(in []reflect.Value) []reflect.Value {
-		result := run(frameIn(in), in[1:])
-		if len(results) == 0 {
-			return nil
+	f.act(results, f.uses(args...), func(frame *rt.Frame, in []reflect.Value) reflect.Value {
+		result := run(frame, in)
+		if len(results) == 0 || result.Type() == results[0].typ {
+			return result
 		}
-		return []reflect.Value{result.Convert(results[0].typ)}
+		return result.Convert(results[0].typ)
 	})
+	if isLent {
+		f.shortcut(bindAppend, 0)
+	} else if name == "append" || name == "copy" {
+		f.shortcut(bindCopy, 0)
+	}
+}
+
+// emitInlineBuiltin takes those that only read their arguments, and cannot be deferred. It reports whether this is one.
+func (f *function) emitInlineBuiltin(in *ssa.Call, name string) bool {
+	part := func(offset uintptr) {
+		f.assign(f.use(in), op{code: opNative, number: int(offset), bind: bindPart}, f.use(in.Call.Args[0]))
+	}
+	switch name {
+	case "len", "cap":
+		t, measure, offset := f.layout(in.Call.Args[0].Type()), reflect.Value.Len, wordSize
+		if name == "cap" {
+			measure, offset = reflect.Value.Cap, 2*wordSize
+		}
+		if classOf(t) == headerClass {
+			part(offset)
+		} else {
+			f.compute(in, f.uses(in.Call.Args...), func(in []reflect.Value) reflect.Value { return reflect.ValueOf(measure(in[0])) })
+		}
+	case "real":
+		part(0)
+	case "imag":
+		part(f.use(in).typ.Size())
+	case "complex":
+		f.assign(f.use(in), op{code: opNative, bind: bindComplex}, f.uses(in.Call.Args...)...)
+	case "min", "max":
+		best, operator := f.use(in.Call.Args[0]), map[string]token.Token{"min": tokenMin, "max": tokenMax}[name]
+		for _, next := range f.uses(in.Call.Args[1:]...) {
+			better := f.temporary(best.typ)
+			f.assign(better, op{code: opNative, operator: operator, bind: (*assembler).arithmetic}, best, next)
+			best = better
+		}
+		f.move(f.use(in), best)
+	default:
+		return false
+	}
+	return true
 }
 
 // builtinAsFunction gives a func value for go or defer, which takes the frame and then args.
@@ -96,30 +131,6 @@ func appendElements(frame *rt.Frame, in []reflect.Value) reflect.Value {
 		more = reflect.Zero(reflect.SliceOf(in[1].Type()))
 	}
 	return frame.Append(in[0], reflect.Append(more, in[1:]...))
-}
-
-func extreme(in []reflect.Value, largest bool) reflect.Value {
-	best := in[0]
-	for _, v := range in[1:] {
-		switch {
-		case v.CanInt():
-			best = pick(best.Int(), v.Int(), largest)
-		case v.CanUint():
-			best = pick(best.Uint(), v.Uint(), largest)
-		case v.CanFloat():
-			best = pick(best.Float(), v.Float(), largest)
-		default:
-			best = pick(best.String(), v.String(), largest)
-		}
-	}
-	return best
-}
-
-func pick[T int64 | uint64 | float64 | string](a, b T, largest bool) reflect.Value {
-	if largest {
-		return reflect.ValueOf(max(a, b))
-	}
-	return reflect.ValueOf(min(a, b))
 }
 
 func printValues(values []reflect.Value, separator, end string) {

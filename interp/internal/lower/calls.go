@@ -32,51 +32,52 @@ func (f *function) emitCallInstruction(in *ssa.Call, live liveness) {
 		f.invoke((*rt.Frame).Flush, frame) // inside a String method, fmt would swallow the failure
 	}
 	defer f.watchUnreadError(in)
+	if call.IsInvoke() {
+		f.emitMethodCall(call, results, live)
+		return
+	}
 	resolve := f.callee
 	if len(*in.Referrers()) == 0 {
 		resolve = f.uncheckedCallee
 	}
 	callee := resolve(call)
-	if _, static := call.Value.(*ssa.Function); !static && !call.IsInvoke() {
+	if _, static := call.Value.(*ssa.Function); !static {
 		f.checkNotNil(call.Value)
 	}
-	f.announceCall(call, callee, live)
+	f.announceCall(call, callee, rt.IsLowered, live)
 	lent, isLent := f.lent[call]
 	switch {
 	case isLent && spreads(call, lent):
 		f.native(results, f.uses(lent...), f.symbols[callee.text].CallSlice)
 	case isLent && packageOf(declared) == "gokernel/display" && watches(f.symbols[callee.text]) != nil:
-		f.emitStep(step{args: f.uses(lent...), do: watches(f.symbols[callee.text])})
+		f.act(nil, f.uses(lent...), watches(f.symbols[callee.text]))
 	case isLent && len(results) == 1 && packageOf(declared) == "gokernel/tensor":
-		f.emitStep(step{result: results[0], args: f.uses(lent...), do: calling(f.symbols[callee.text])})
-	case !isLent && (f.hasTensors || f.lowered.Refers) && f.batch.isNative() && len(results) <= 1 && !callee.typ.IsVariadic():
-		f.callAsStep(results, callee, f.uses(call.Args...))
-	case isLent && !callee.typ.IsVariadic():
+		f.act(results, f.uses(lent...), calling(f.symbols[callee.text]))
+	case isLent && !callee.typ.IsVariadic() && slices.Equal(typesOf(f.uses(lent...)), slices.Collect(callee.typ.Ins())):
 		f.emitCall(results, callee, f.uses(lent...))
 	case isLent:
 		function := f.symbols[callee.text]
 		f.native(results, f.uses(lent...), function.Call)
-	case callee.typ.IsVariadic():
-		f.native(results, slices.Concat([]operand{callee}, f.uses(call.Args...)), func(in []reflect.Value) []reflect.Value {
-			return in[0].CallSlice(in[1:])
-		})
 	default:
 		f.emitCall(results, callee, f.uses(call.Args...))
 	}
 }
 
-// callAsStep takes one result at most.
-func (f *function) callAsStep(results []operand, callee operand, args []operand) {
-	call := step{args: slices.Concat([]operand{callee}, args), do: func(_ *rt.Frame, in []reflect.Value) (result reflect.Value) {
-		if out := in[0].Call(in[1:]); len(out) > 0 {
-			return out[0]
-		}
-		return result
-	}}
-	if len(results) > 0 {
-		call.result = results[0]
-	}
-	f.emitStep(call)
+// emitMethodCall is a call through an interface.
+func (f *function) emitMethodCall(call *ssa.CallCommon, results []operand, live liveness) {
+	types, method, signature := f.types, call.Method, f.layout(call.Method.Signature())
+	site, tell := types.CallSite(method, signature), changesByMethod(method)
+	f.checkNotNil(call.Value)
+	f.announceCall(call, f.use(call.Value), func(receiver reflect.Value) bool {
+		x := receiver.Interface()
+		return site.Resolve(x).Code != nil || types.IsInterpreted(x, method)
+	}, live)
+	f.native(results, append(f.uses(call.Value), append(f.uses(call.Args...), frame)...), func(in []reflect.Value) []reflect.Value {
+		receiver, last := in[0].Interface(), len(in)-1
+		tell(frameIn(in[last:]), receiver)
+		return rt.Call{Function: types.Method(receiver, method, signature), Args: in[1:last]}.Run()
+	})
+	f.shortcut(callMethod(site), 0)
 }
 
 // callee gives the func value that is called. An interface's method is bound to its receiver.
@@ -142,6 +143,6 @@ func (f *function) emitClosure(in *ssa.MakeClosure) {
 		for _, v := range in {
 			closure.Captured = append(closure.Captured, rt.Copy(v))
 		}
-		return closure.Inspectable()
+		return closure.Value()
 	})
 }

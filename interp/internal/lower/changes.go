@@ -1,7 +1,6 @@
 package lower
 
 import (
-	"fmt"
 	"go/types"
 	"reflect"
 	"regexp"
@@ -72,18 +71,13 @@ func changesOf(name, called string, getsReferences bool) (tell func(*rt.Frame, s
 // emitTell leaves the site as it was, since a call of package math sets none.
 func (f *function) emitTell(tell func(*rt.Frame)) {
 	site := f.siteNumber(f.here())
-	atSite := func(frame *rt.Frame) {
-		before := frame.Site
-		frame.Site = site
-		tell(frame)
-		frame.Site = before
-	}
-	f.emitStep(step{
-		text: fmt.Sprintf("if frame.Logging {\n%s(frame)\n}", f.symbol(reflect.ValueOf(atSite))),
-		do: func(frame *rt.Frame, _ []reflect.Value) (none reflect.Value) {
-			atSite(frame)
-			return none
-		},
+	f.when(whenLogging, func() {
+		f.invoke(func(frame *rt.Frame) {
+			before := frame.Site
+			frame.Site = site
+			tell(frame)
+			frame.Site = before
+		}, frame)
 	})
 }
 

@@ -159,7 +159,7 @@ func (u *unit) entry(source *ssa.Function, declared check.Function) reflect.Valu
 	if declared.Origin == nil {
 		u.program.Functions = append(u.program.Functions, f)
 	}
-	return (&rt.Closure{Function: f}).Inspectable()
+	return (&rt.Closure{Function: f}).Value()
 }
 
 // function returns the run-time side of a function with code, which is lowered in its turn.

@@ -37,6 +37,11 @@ func (f *function) emitSlice(in *ssa.Slice) {
 		}
 		return mirror.Reinterpret(rt.Slice(in[0], bounds[0], bounds[1], bounds[2]), t)
 	})
+	bits := 0
+	for _, i := range given {
+		bits |= 1 << i
+	}
+	f.shortcut(bindSlice, bits)
 }
 
 func (f *function) emitArrayPointer(in *ssa.SliceToArrayPointer) {
@@ -57,12 +62,14 @@ func (f *function) emitLookup(in *ssa.Lookup) {
 		value, ok := rt.Lookup(in[0], in[1])
 		return withOK(value, ok, commaOK)
 	})
+	f.shortcut(bindMap, 0)
 }
 
 func (f *function) emitMapUpdate(in *ssa.MapUpdate) {
 	f.setSite(f.here())
 	logged := f.isLogged(in, in.Map)
 	f.perform(f.uses(in.Map, in.Key, in.Value), func(frame *rt.Frame, in []reflect.Value) { frame.SetKey(in[0], in[1], in[2], logged) })
+	f.shortcut(bindMap, map[bool]int{true: 1}[logged])
 }
 
 func (f *function) emitRange(in *ssa.Range) {
@@ -72,8 +79,19 @@ func (f *function) emitRange(in *ssa.Range) {
 // emitNext gives ok, the key and the value, of which the last two may be unused.
 func (f *function) emitNext(in *ssa.Next) {
 	registers := f.registersOf(in)
+	if in.IsString {
+		results := slices.Clone(registers)
+		for i, t := range []reflect.Type{boolType, intType, reflect.TypeFor[rune]()} {
+			if results[i].typ == nil {
+				results[i] = f.temporary(t)
+			}
+		}
+		f.emit(op{code: opNative, results: results, args: f.uses(in.Iter), bind: bindNextRune})
+		return
+	}
 	used := slices.DeleteFunc(slices.Clone(registers), func(o operand) bool { return o.typ == nil })
-	f.native(used, f.uses(in.Iter), func(in []reflect.Value) (out []reflect.Value) {
+	f.native(used, f.uses(in.Iter), func(in []reflect.Value) []reflect.Value {
+		out := make([]reflect.Value, 0, len(used))
 		key, value, ok := in[0].Interface().(*rt.Iterator).Next()
 		for i, v := range []reflect.Value{reflect.ValueOf(ok), key, value} {
 			if t := registers[i].typ; t != nil {

@@ -10,16 +10,13 @@ import (
 	"gokernel/interp/internal/rt"
 )
 
-// emitBlocks prints the function's code.
+// emitBlocks makes the function's typed form.
 func (f *function) emitBlocks() {
 	for _, block := range f.source.Blocks {
 		if block == f.source.Recover {
 			continue // see emitDefer
 		}
 		f.block, f.site, f.kept, f.notNil = block, -1, nil, valueSet{}
-		if len(block.Preds) > 0 {
-			f.printf("b%d:", block.Index)
-		}
 		live := map[ssa.Instruction]liveness{}
 		if f.liveIn != nil {
 			f.liveThrough(block, live)
@@ -42,11 +39,11 @@ func (f *function) emitBlocks() {
 			f.emitInstruction(instruction, live[instruction])
 			f.trackResult(instruction)
 			f.hook.After(instruction)
-			f.batch.finished = append(f.batch.finished, f.lastRead[instruction]...)
 			if f.touchesTensors(instruction) {
 				f.kept = nil
 			}
 		}
+		f.blocks[block.Index], f.ops = f.ops, nil
 	}
 }
 
@@ -57,7 +54,7 @@ func (f *function) emitInstruction(instruction ssa.Instruction, live liveness) {
 	case *ssa.Jump:
 		f.emitEdge(edge{f.block, f.block.Succs[0]})
 	case *ssa.If:
-		f.when(f.inRegister(f.condition(in)).text, func() { f.emitEdge(edge{f.block, f.block.Succs[0]}) })
+		f.nest(op{code: opBranch, args: []operand{f.condition(in)}}, func() { f.emitEdge(edge{f.block, f.block.Succs[0]}) })
 		f.emitEdge(edge{f.block, f.block.Succs[1]})
 	case *ssa.Return:
 		f.emitReturn(f.uses(in.Results...))
@@ -136,22 +133,19 @@ func (f *function) emitInstruction(instruction ssa.Instruction, live liveness) {
 // bare return that two jumps lead to.
 func (f *function) resultTypes() []reflect.Type {
 	if f.lowered.Type.NumOut() == 0 {
-		return []reflect.Type{reflect.TypeFor[bool]()}
+		return []reflect.Type{boolType}
 	}
 	return slices.Collect(f.lowered.Type.Outs())
 }
 
 // emitReturn returns zero values if there are no results.
 func (f *function) emitReturn(results []operand) {
-	if f.returnFromBatch(results) {
-		return
-	}
 	if len(results) == 0 {
 		for _, t := range f.resultTypes() {
 			results = append(results, f.zero(t))
 		}
 	}
-	f.printf("return %s", joined(results))
+	f.emit(op{code: opReturn, args: results})
 }
 
 func (f *function) emitPanic(in *ssa.Panic) {
@@ -188,6 +182,9 @@ func (f *function) emitEdge(e edge) {
 	} else {
 		f.resetIterations(e)
 	}
+	if region := f.regions[e.to]; region != nil && !region.Scalar && !region.Blocks[e.from] {
+		f.keepAll(f.liveOn(e))
+	}
 	f.logBeforeLoop(e)
 	// The phis are assigned at once, so one that feeds another is saved first.
 	phis := slices.DeleteFunc(phisOn(e), func(in incoming) bool { return in.value == in.phi })
@@ -196,13 +193,13 @@ func (f *function) emitEdge(e edge) {
 		values[i] = f.use(in.value)
 		if other, ok := in.value.(*ssa.Phi); ok && other.Block() == e.to {
 			saved := f.temporary(values[i].typ)
-			f.printf("%s = %s", saved, values[i])
+			f.move(saved, values[i])
 			values[i] = saved
 		}
 	}
 	for i, in := range phis {
-		f.printf("%s = %s", f.use(in.phi), values[i])
+		f.move(f.use(in.phi), values[i])
 	}
 	f.hook.Edge(e.from, e.to)
-	f.printf("goto b%d", e.to.Index)
+	f.emit(op{code: opJump, number: e.to.Index})
 }

@@ -5,33 +5,16 @@ import (
 	"go/types"
 	"reflect"
 	"slices"
-	"strings"
-	"unicode"
 
 	"golang.org/x/tools/go/ssa"
 
 	"gokernel/interp/internal/rt"
 )
 
-// An operand is a name in the lowered text.
-type operand struct {
-	text  string
-	typ   reflect.Type
-	fixed bool // a symbol, on which yaegi would fold an operation while compiling
-}
-
-func (o operand) String() string { return o.text }
-
-var (
-	frameType = reflect.TypeFor[*rt.Frame]()
-	frame     = operand{text: "frame", typ: frameType}
-)
-
-// An emitter holds the text of a function, and what is known at the point that it has reached.
+// An emitter holds the typed form of a function, and what is known at the point that it has reached.
 type emitter struct {
-	body        strings.Builder
-	batch       batch // what is to follow the body
-	temporaries []operand
+	blocks map[int][]op // by their numbers
+	ops    []op         // of the present block, or of the innermost condition
 
 	parameters []operand               // the frame first
 	registers  map[ssa.Value][]operand // several for a tuple
@@ -45,31 +28,31 @@ type emitter struct {
 	notNil valueSet
 }
 
-func (f *function) printf(format string, args ...any) {
-	f.endBatch()
-	fmt.Fprintf(&f.body, format+"\n", args...)
+func (f *function) emit(o op) { f.ops = append(f.ops, o) }
+
+// assign emits an op that has one result.
+func (f *function) assign(result operand, o op, args ...operand) {
+	o.results, o.args = []operand{result}, args
+	f.emit(o)
 }
 
-// when emits a conditional, inside which nothing is learnt about what follows it.
-func (f *function) when(condition string, body func()) {
-	site, kept := f.site, f.kept
-	f.printf("if %s {", condition)
+func (f *function) move(to, from operand) { f.assign(to, op{code: opMove}, from) }
+
+// nest emits an op with a body, inside which nothing is learnt about what follows it.
+func (f *function) nest(o op, body func()) {
+	site, kept, outer := f.site, f.kept, f.ops
+	f.ops = nil
 	body()
-	f.printf("}")
+	o.body, f.ops, f.kept = f.ops, outer, kept
+	f.emit(o)
 	if f.site != site {
 		f.site = -1
 	}
-	f.kept = kept
 }
 
-// failWhen emits a check whose body panics.
-func (f *function) failWhen(condition string, fail func()) {
-	site := f.site
-	f.when(condition, func() {
-		f.setSite(f.here())
-		fail()
-	})
-	f.site = site
+// when emits a body without jumps, which runs on a condition.
+func (f *function) when(condition binder, body func(), args ...operand) {
+	f.nest(op{code: opNative, bind: condition, args: args}, body)
 }
 
 func (f *function) newName() string {
@@ -85,23 +68,7 @@ func (f *function) addParameter(v ssa.Value) {
 func (f *function) temporary(t reflect.Type) operand {
 	register := operand{text: f.newName(), typ: t}
 	f.typeName(t) // refuses a type that is too large, while the position is known
-	f.temporaries = append(f.temporaries, register)
 	return register
-}
-
-// declarations leaves out the registers that only batches use.
-func (f *function) declarations() string {
-	mentioned := map[string]bool{}
-	for word := range strings.FieldsFuncSeq(f.body.String(), func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) }) {
-		mentioned[word] = true
-	}
-	var text strings.Builder
-	for _, register := range f.temporaries {
-		if mentioned[register.text] {
-			fmt.Fprintf(&text, "var %s %s\n", register, f.typeName(register.typ))
-		}
-	}
-	return text.String()
 }
 
 // components lists a tuple's types, or t alone. An entry is nil where package ssa leaves a part unused.
@@ -136,16 +103,6 @@ func (f *function) registersOf(v ssa.Value) []operand {
 	return f.registers[v]
 }
 
-// inRegister copies a fixed operand to a register.
-func (f *function) inRegister(o operand) operand {
-	if !o.fixed {
-		return o
-	}
-	register := f.temporary(o.typ)
-	f.printf("%s = %s", register, o)
-	return register
-}
-
 func (f *function) moveTo(instruction ssa.Instruction) {
 	f.heedInterrupt()
 	if f.source.Syntax() != nil && instruction.Pos().IsValid() {
@@ -171,63 +128,53 @@ func (f *function) siteNumber(site rt.Site) int {
 
 func (f *function) setSite(site rt.Site) {
 	if number := f.siteNumber(site); number != f.site {
-		f.emitStep(step{text: fmt.Sprintf("frame.Site = %d", number), do: func(frame *rt.Frame, _ []reflect.Value) (none reflect.Value) {
-			frame.Site = number
-			return none
-		}})
+		f.emit(op{code: opSite, number: number})
 		f.site = number
 	}
 }
 
 // emitCall emits results = callee(args).
 func (f *function) emitCall(results []operand, callee operand, args []operand) {
-	if len(results) > 0 {
-		f.printf("%s = %s(%s)", joined(results), callee, joined(args))
-	} else {
-		f.printf("%s(%s)", callee, joined(args))
+	o := op{code: opCall, results: results, args: slices.Concat([]operand{callee}, args)}
+	if callee.typ.IsVariadic() { // which yaegi would get wrong
+		o.code, o.bind = opNative, (*assembler).call
 	}
-}
-
-func joined(operands []operand) string {
-	texts := make([]string, len(operands))
-	for i, o := range operands {
-		texts[i] = o.text
-	}
-	return strings.Join(texts, ", ")
+	f.emit(o)
 }
 
 // invoke calls a compiled function that has no results.
 func (f *function) invoke(function any, args ...operand) {
 	if method, ok := function.(func(*rt.Frame)); ok && args[0] == frame {
-		f.perform(nil, func(frame *rt.Frame, _ []reflect.Value) { method(frame) })
+		f.emit(op{code: opNative, bind: func(*assembler, *op) closure { return func(r registers) { method(frameOf(r)) } }})
 		return
 	}
-	f.emitCall(nil, f.symbol(reflect.ValueOf(function)), args)
+	f.emit(op{code: opInvoke, args: slices.Concat([]operand{f.symbol(reflect.ValueOf(function))}, args)})
 }
 
-// native calls body, as a function with exactly the types of args and results. The values that
-// body receives are the registers themselves, so it must copy any that it keeps.
+// native calls body with args. The values that body receives are the registers themselves, so it must copy any that it keeps.
 func (f *function) native(results, args []operand, body func(in []reflect.Value) []reflect.Value) {
-	typesOf := func(operands []operand) (all []reflect.Type) {
-		for _, o := range operands {
-			all = append(all, o.typ)
-		}
-		return all
-	}
-	f.emitCall(results, f.symbol(reflect.MakeFunc(reflect.FuncOf(typesOf(args), typesOf(results), false), body)), args)
+	f.emit(op{code: opNative, results: results, args: args, call: body})
 }
 
 // compute is native for a single result.
 func (f *function) compute(result ssa.Value, args []operand, body func(in []reflect.Value) reflect.Value) {
-	f.native(f.registersOf(result), args, func(in []reflect.Value) []reflect.Value { return []reflect.Value{body(in)} })
+	f.act(f.registersOf(result), args, func(_ *rt.Frame, in []reflect.Value) reflect.Value { return body(in) })
 }
 
-// perform emits a step with no result.
+// act is native for one result at most.
+func (f *function) act(results, args []operand, do action) {
+	f.emit(op{code: opNative, results: results, args: args, do: do})
+}
+
+// perform is native for no result.
 func (f *function) perform(args []operand, body func(frame *rt.Frame, in []reflect.Value)) {
-	f.emitStep(step{args: args, do: func(frame *rt.Frame, in []reflect.Value) (none reflect.Value) {
-		body(frame, in)
-		return none
-	}})
+	f.act(nil, args, statement(body))
+}
+
+// shortcut gives the latest native a closure for its common case, and a number for that to go by.
+func (f *function) shortcut(bind binder, number int) {
+	last := &f.ops[len(f.ops)-1]
+	last.bind, last.number = bind, number
 }
 
 func withFrame(args ...operand) []operand { return slices.Concat([]operand{frame}, args) }

@@ -1,7 +1,7 @@
 package lower
 
 import (
-	"fmt"
+	"go/token"
 	"go/types"
 	"reflect"
 
@@ -68,9 +68,9 @@ func (f *function) condition(branch *ssa.If) operand {
 		return given
 	}
 	decided := f.temporary(reflect.TypeFor[bool]())
-	f.emitStep(step{result: decided, args: []operand{given}, do: func(frame *rt.Frame, in []reflect.Value) reflect.Value {
+	f.act([]operand{decided}, []operand{given}, func(frame *rt.Frame, in []reflect.Value) reflect.Value {
 		return reflect.ValueOf(decide(frame, in[0].Bool()))
-	}})
+	})
 	return decided
 }
 
@@ -116,31 +116,31 @@ func (c *Code) Perform(do func(*rt.Frame, []reflect.Value), values ...ssa.Value)
 
 // Revise adds a call of do with v and the operands, whose result replaces v.
 func (c *Code) Revise(v ssa.Value, do func(*rt.Frame, []reflect.Value) reflect.Value, operands ...ssa.Value) {
-	c.f.emitStep(step{result: c.f.use(v), args: append(c.f.uses(v), c.f.uses(operands...)...), do: do})
+	c.f.act(c.f.uses(v), append(c.f.uses(v), c.f.uses(operands...)...), do)
 }
 
 // Every adds a call of do that is made only every nth time. The counting is far cheaper than a call.
 func (c *Code) Every(n int, do func(*rt.Frame, []reflect.Value)) {
 	count := c.f.temporary(reflect.TypeFor[int]())
-	c.f.printf("%s = %s + 1", count, count)
-	c.f.when(fmt.Sprintf("%s == %d", count, n), func() {
-		c.f.printf("%s = 0", count)
+	c.f.assign(count, op{code: opBinary, operator: token.ADD}, count, c.f.symbol(reflect.ValueOf(1)))
+	c.f.when(whenCount(func(count int) bool { return count == n }), func() {
+		c.f.move(count, c.f.zero(intType))
 		c.Perform(do)
-	})
+	}, count)
 }
 
 // Limited is Perform while an instruction's count is below the limit. The result of do is the new count.
 func (c *Code) Limited(at ssa.Instruction, limit int, do func(frame *rt.Frame, count int, in []reflect.Value) int, values ...ssa.Value) {
 	count := c.count(at)
-	c.f.when(fmt.Sprintf("%s < %d", count, limit), func() {
-		c.f.emitStep(step{result: count, args: append([]operand{count}, c.f.uses(values...)...), do: func(frame *rt.Frame, in []reflect.Value) reflect.Value {
+	c.f.when(whenCount(func(count int) bool { return count < limit }), func() {
+		c.f.act([]operand{count}, append([]operand{count}, c.f.uses(values...)...), func(frame *rt.Frame, in []reflect.Value) reflect.Value {
 			return reflect.ValueOf(do(frame, int(in[0].Int()), in[1:]))
-		}})
-	})
+		})
+	}, count)
 }
 
 // Restart adds the zeroing of an instruction's count.
-func (c *Code) Restart(at ssa.Instruction) { c.f.printf("%s = 0", c.count(at)) }
+func (c *Code) Restart(at ssa.Instruction) { c.f.move(c.count(at), c.f.zero(intType)) }
 
 func (c *Code) count(at ssa.Instruction) operand {
 	if c.counts[at].typ == nil {

@@ -35,6 +35,7 @@ func (f *function) emitAssert(in *ssa.TypeAssert) {
 		}
 		return withOK(value, ok, commaOK)
 	})
+	f.shortcut(bindAssert(asserted), 0)
 }
 
 func withOK(value reflect.Value, ok, commaOK bool) []reflect.Value {

@@ -21,7 +21,7 @@ type Linker struct {
 
 	library  *library.Library
 	types    *mirror.Universe
-	storage  map[slot]reflect.Value
+	storage  map[storageKey]reflect.Value
 	standIns map[string]any
 	builtIn  map[*types.Func]reflect.Value // see BuiltInValue
 	// recovering is by a method's name; see methodRecovers.
@@ -31,16 +31,16 @@ type Linker struct {
 	wanted    []*instance // those that the present compilation has to supply
 }
 
-// A slot is where a notebook variable, or the code of a function, is kept. A method can change its
+// A storageKey tells where a notebook variable, or the code of a function, is kept. A method can change its
 // signature and remain the same object, and then its earlier callers keep the earlier code.
-type slot struct {
+type storageKey struct {
 	object types.Object
 	layout reflect.Type
 }
 
 // NewLinker returns a linker for a new notebook.
 func NewLinker(lib *library.Library) (*Linker, error) {
-	l := &Linker{library: lib, storage: map[slot]reflect.Value{}, builtIn: map[*types.Func]reflect.Value{}, recovering: map[string]*atomic.Bool{}, instances: map[*types.Func][]*instance{}}
+	l := &Linker{library: lib, storage: map[storageKey]reflect.Value{}, builtIn: map[*types.Func]reflect.Value{}, recovering: map[string]*atomic.Bool{}, instances: map[*types.Func][]*instance{}}
 	var err error
 	if l.types, err = mirror.New(host{l}); err != nil {
 		return nil, err
@@ -67,7 +67,7 @@ func (l *Linker) Variable(object types.Object) (reflect.Value, error) {
 	if err != nil {
 		return reflect.Value{}, err
 	}
-	key := slot{object, layout}
+	key := storageKey{object, layout}
 	if _, ok := l.storage[key]; !ok {
 		if err := memory.CheckHeapRoom(int64(layout.Size())); err != nil {
 			return reflect.Value{}, err

@@ -1,7 +1,6 @@
 package lower
 
 import (
-	"fmt"
 	"go/ast"
 	"go/token"
 	"maps"
@@ -119,30 +118,40 @@ func (f *function) emitBackEdge(l *Loop, along edge) {
 	}
 	switch {
 	case !l.Scalar:
-		f.keep(f.liveOn(along))
-		f.sweep(f.liveOn(along))
-		f.setSite(site)
-		f.invoke((*rt.Frame).EndIteration, frame)
+		end := func() {
+			f.keep(f.liveOn(along))
+			f.sweep(f.liveOn(along))
+			f.setSite(site)
+			f.invoke((*rt.Frame).EndIteration, frame)
+		}
+		if f.inPlainCode() && (f.isPlain || f.regions[l.Header] != nil) {
+			f.setSite(site)
+			f.when(whenFrame((*rt.Frame).EndQuietly, false), end)
+		} else {
+			end()
+		}
 	case !outermost.Scalar:
 		f.ifInterrupted(site, (*rt.Frame).Iterate)
 	default:
-		wanted := interrupted
+		counter := []operand{f.scalarCounter()}
+		condition := op{code: opNative, bind: whenInterrupted}
 		if l == outermost {
-			f.printf("%s++", f.scalarCounter())
-			wanted = "len(frame.Stop) != 0" // for a checkpoint too
+			condition = op{code: opNative, bind: countIteration, results: counter, args: counter}
 		}
-		f.when(wanted, func() {
-			f.printf("frame.Iterations = %s", f.scalarCounter())
+		f.nest(condition, func() {
 			f.setSite(site)
-			f.invoke((*rt.Frame).Iterate, frame)
+			f.perform(counter, func(frame *rt.Frame, in []reflect.Value) {
+				frame.Iterations = int(in[0].Int())
+				frame.Iterate()
+			})
 		})
 	}
 }
 
-// scalarCounter is a register, since yaegi is slow to reach a field of the frame.
+// scalarCounter is a register, since a scalar loop sets the frame's count only for an interrupt.
 func (f *function) scalarCounter() operand {
 	if f.counter.typ == nil {
-		f.counter = f.temporary(reflect.TypeFor[int]())
+		f.counter = f.temporary(intType)
 	}
 	return f.counter
 }
@@ -152,27 +161,15 @@ func (f *function) resetIterations(e edge) {
 	switch loops := f.loops[e.to]; {
 	case len(loops) == 0 || loops[0].Blocks[e.from]:
 	case loops[0].Scalar:
-		f.printf("%s = 0", f.scalarCounter())
+		f.move(f.scalarCounter(), f.zero(intType))
 	default:
-		f.printf("frame.Iterations = 0")
+		f.invoke(func(frame *rt.Frame) { frame.Iterations = 0 }, frame)
 	}
 }
 
-var interrupted = fmt.Sprintf("len(frame.Stop) == %d", rt.Alerted)
-
 func (f *function) ifInterrupted(site rt.Site, heed func(*rt.Frame)) {
-	number := f.siteNumber(site)
-	f.emitStep(step{
-		text: fmt.Sprintf("if %s {\nframe.Site = %d\n%s(frame)\n}", interrupted, number, f.symbol(reflect.ValueOf(heed))),
-		do: func(frame *rt.Frame, _ []reflect.Value) (none reflect.Value) {
-			if len(frame.Stop) == rt.Alerted {
-				frame.Site = number
-				heed(frame)
-			}
-			return none
-		},
+	f.when(whenInterrupted, func() {
+		f.setSite(site)
+		f.invoke(heed, frame)
 	})
-	if f.site != number {
-		f.site = -1
-	}
 }

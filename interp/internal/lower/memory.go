@@ -2,18 +2,18 @@ package lower
 
 import (
 	"errors"
-	"fmt"
 	"go/types"
 	"reflect"
-	"unsafe"
 
 	"golang.org/x/tools/go/ssa"
 
 	"gokernel/internal/units"
 	"gokernel/interp/internal/gotype"
-	"gokernel/interp/internal/mirror"
 	"gokernel/interp/internal/rt"
 )
+
+// smallLocal is the size in bytes up to which plain code keeps a local variable among its registers.
+const smallLocal = 1024
 
 func (f *function) emitAlloc(in *ssa.Alloc) {
 	t := f.layout(pointee(in))
@@ -25,13 +25,15 @@ func (f *function) emitAlloc(in *ssa.Alloc) {
 	case t.Size() >= units.MiB: // which includes make with a constant length
 		f.setSite(f.here())
 		f.compute(in, nil, func([]reflect.Value) reflect.Value { return rt.New(t) })
+	case !in.Heap && f.inPlainCode() && t.Size() <= smallLocal && !rt.Leads(t):
+		f.emit(op{code: opNative, results: []operand{f.use(in), f.temporary(t)}, args: []operand{f.zero(t)}, bind: bindLocal})
 	default:
-		f.printf("%s = new(%s)", f.use(in), f.typeName(t))
+		f.compute(in, nil, func([]reflect.Value) reflect.Value { return reflect.New(t) })
 	}
 	f.declareResults(in)
 }
 
-// checkNotNil emits the check that reflect would make in other words.
+// checkNotNil emits the check, unless it is known to pass.
 func (f *function) checkNotNil(v ssa.Value) {
 	switch v.(type) {
 	case *ssa.Alloc, *ssa.Global, *ssa.FieldAddr, *ssa.IndexAddr, *ssa.MakeClosure:
@@ -45,18 +47,7 @@ func (f *function) checkNotNil(v ssa.Value) {
 		return
 	}
 	f.notNil[v] = true
-	pointer, site := f.use(v), f.siteNumber(f.here())
-	f.emitStep(step{
-		args: []operand{pointer},
-		text: fmt.Sprintf("if %s == nil {\nframe.Site = %d\n%s()\n}", pointer, site, f.symbol(reflect.ValueOf(rt.NilPointer))),
-		do: func(frame *rt.Frame, in []reflect.Value) (none reflect.Value) {
-			if in[0].IsNil() {
-				frame.Site = site
-				rt.NilPointer()
-			}
-			return none
-		},
-	})
+	f.emit(op{code: opNative, args: f.uses(v), site: f.siteNumber(f.here()), bind: bindNilCheck})
 }
 
 func (f *function) emitLoad(in *ssa.UnOp) {
@@ -67,19 +58,7 @@ func (f *function) emitLoad(in *ssa.UnOp) {
 	f.load(f.use(in), f.use(in.X))
 }
 
-func (f *function) load(result, place operand) {
-	load := step{result: result, args: []operand{place}, text: fmt.Sprintf("%s = *%s", result, place)}
-	switch t := result.typ; {
-	case t != place.typ.Elem() || t.Size() > smallArray:
-		f.printf("%s", load.text)
-		return
-	case t.Kind() == reflect.Interface:
-		load.do = func(_ *rt.Frame, in []reflect.Value) reflect.Value { return rt.Copy(in[0].Elem()) }
-	default: // also a copy, and for a pointer without an allocation
-		load.do = func(_ *rt.Frame, in []reflect.Value) reflect.Value { return reflect.ValueOf(in[0].Elem().Interface()) }
-	}
-	f.emitStep(load)
-}
+func (f *function) load(result, place operand) { f.assign(result, op{code: opLoad}, place) }
 
 func (f *function) emitStore(in *ssa.Store) {
 	if field, ok := in.Addr.(*ssa.FieldAddr); ok && pointee(field.X).Underlying().(*types.Struct).Field(field.Field).Name() == "_" {
@@ -104,19 +83,12 @@ func (f *function) emitStore(in *ssa.Store) {
 		store((*rt.Frame).Assign)
 	case leads:
 		store((*rt.Frame).Replace)
-	case f.amongTensors() && isScalar(value.typ):
-		store(func(frame *rt.Frame, place, value reflect.Value) {
-			if logged && frame.Logging {
-				frame.Log(place)
-			}
-			place.Set(value)
-		})
 	default:
-		place = f.inRegister(place)
+		plain := op{code: opNative, args: []operand{place, value}, bind: bindStore}
 		if logged && !f.loggedBeforeLoop(in) {
-			f.logPlain(place)
+			plain.do = statement(logPlace)
 		}
-		f.printf("*%s = %s", place, value)
+		f.emit(plain)
 	}
 }
 
@@ -126,84 +98,19 @@ func isNotebookVariable(address ssa.Value) bool {
 }
 
 func (f *function) emitFieldAddress(in *ssa.FieldAddr) {
-	f.checkNotNil(in.X)
-	result, x := f.use(in), f.use(in.X)
-	field := x.typ.Elem().Field(in.Field)
-	var text string
-	// yaegi gets neither a compiled struct's embedded field, on the way to what it promotes, nor a large one.
-	if field.IsExported() && field.Type == result.typ.Elem() && !field.Anonymous && field.Type.Size() <= smallArray {
-		x = f.inRegister(x)
-		text = fmt.Sprintf("%s = &%s.%s", result, x, field.Name)
-	}
-	t, offset := result.typ.Elem(), field.Offset
-	f.emitStep(step{result: result, args: []operand{x}, text: text, do: func(_ *rt.Frame, in []reflect.Value) reflect.Value {
-		return reflect.NewAt(t, unsafe.Add(in[0].UnsafePointer(), offset))
-	}})
+	x := f.use(in.X)
+	f.assign(f.use(in), op{code: opField, number: int(x.typ.Elem().Field(in.Field).Offset), site: f.siteNumber(f.here())}, x)
 }
 
 func (f *function) emitField(in *ssa.Field) {
-	result, x := f.use(in), f.use(in.X)
-	field := x.typ.Field(in.Field)
-	if field.IsExported() && field.Type == result.typ && !field.Anonymous {
-		f.printf("%s = %s.%s", result, x, field.Name)
-		return
-	}
-	f.compute(in, []operand{x}, func(in []reflect.Value) reflect.Value {
-		return mirror.Reinterpret(reflect.NewAt(field.Type, unsafe.Add(rt.Copy(in[0]).Addr().UnsafePointer(), field.Offset)).Elem(), result.typ)
-	})
+	x := f.use(in.X)
+	f.assign(f.use(in), op{code: opNative, number: int(x.typ.Field(in.Field).Offset), bind: bindPart}, x)
 }
 
-// smallArray is the size in bytes up to which yaegi indexes through a pointer itself. That is several
-// times faster than a native, but it makes room for a copy of the array in every frame.
-const smallArray = 1024
-
 func (f *function) emitElementAddress(in *ssa.IndexAddr) {
-	x := f.inRegister(f.use(in.X))
-	if t := f.use(in).typ; x.typ.Kind() == reflect.Slice && x.typ.Elem() != t.Elem() { // a compiled slice of unnamed structs
-		f.compute(in, []operand{x, f.checkedIndex(in.Index, x, -1)}, func(in []reflect.Value) reflect.Value {
-			return mirror.Reinterpret(in[0].Index(int(in[1].Int())).Addr(), t)
-		})
-		return
-	}
-	if x.typ.Kind() == reflect.Slice {
-		f.printf("%s = &%s[%s]", f.use(in), x, f.checkedIndex(in.Index, x, -1))
-		return
-	}
-	f.checkNotNil(in.X)
-	index := f.checkedIndex(in.Index, x, x.typ.Elem().Len())
-	if x.typ.Elem().Size() <= smallArray {
-		f.printf("%s = &(*%s)[%s]", f.use(in), x, f.inRegister(index))
-		return
-	}
-	f.compute(in, []operand{x, index}, func(in []reflect.Value) reflect.Value {
-		return in[0].Elem().Index(int(in[1].Int())).Addr()
-	})
+	f.assign(f.use(in), op{code: opElement, site: f.siteNumber(f.here())}, f.use(in.X), f.widened(f.use(in.Index)))
 }
 
 func (f *function) emitElement(in *ssa.Index) {
-	x, length := f.inRegister(f.use(in.X)), -1
-	if x.typ.Kind() == reflect.Array {
-		length = x.typ.Len()
-	}
-	f.printf("%s = %s[%s]", f.use(in), x, f.checkedIndex(in.Index, x, length))
-}
-
-// checkedIndex emits a bounds check, and gives the index as an int. A length of -1 stands for len(x).
-func (f *function) checkedIndex(v ssa.Value, x operand, length int) operand {
-	if constant, ok := v.(*ssa.Const); ok && constant.Int64() >= 0 && constant.Int64() < int64(length) {
-		return f.symbol(reflect.ValueOf(int(constant.Int64())))
-	}
-	given := f.inRegister(f.use(v))
-	index, bound := given, fmt.Sprint(length)
-	if index.typ != reflect.TypeFor[int]() {
-		index = f.temporary(reflect.TypeFor[int]())
-		f.printf("%s = int(%s)", index, given)
-	}
-	if length < 0 {
-		bound = "len(" + x.text + ")"
-	}
-	f.failWhen(fmt.Sprintf("%s < 0 || %[1]s >= %s", index, bound), func() {
-		f.perform([]operand{given, x}, func(_ *rt.Frame, in []reflect.Value) { rt.BadIndex(in[0], reflect.Indirect(in[1]).Len()) })
-	})
-	return index
+	f.assign(f.use(in), op{code: opNative, site: f.siteNumber(f.here()), bind: bindIndex}, f.use(in.X), f.widened(f.use(in.Index)))
 }

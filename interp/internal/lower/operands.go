@@ -82,7 +82,7 @@ func (f *function) constantIn(o operand) reflect.Value {
 func (f *function) functionValue(function *ssa.Function) operand {
 	switch object := declaredAs(function); {
 	case object == nil:
-		return f.symbol((&rt.Closure{Function: f.literal(function)}).Inspectable())
+		return f.symbol((&rt.Closure{Function: f.literal(function)}).Value())
 	case object == check.Show:
 		return f.symbol(reflect.ValueOf(f.show))
 	case compiledOnDemand(object):

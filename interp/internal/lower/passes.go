@@ -1,11 +1,10 @@
 package lower
 
 import (
-	"fmt"
 	"go/token"
 	"go/types"
 	"reflect"
-	"strings"
+	"slices"
 
 	"golang.org/x/tools/go/ssa"
 
@@ -22,7 +21,7 @@ var passes = []func(*function){
 	(*function).findFreshSlices,
 	(*function).findPauses,
 	(*function).findLiveValues,
-	(*function).shareRegisters,
+	(*function).findPlainCode,
 	(*function).attachHook,
 	(*function).emitBlocks,
 }
@@ -44,7 +43,8 @@ type function struct {
 	liveIn     map[*ssa.BasicBlock]valueSet    // nil if the function has nothing to do with tensors or containers
 	hasTensors bool                            // whether any are in its registers or its part of the pool
 	pauses     map[ssa.Instruction]bool        // see findPauses
-	lastRead   map[ssa.Instruction][]operand   // the registers that it leaves vacant
+	isPlain    bool                            // whether it is native as a whole, because it touches no tensor
+	regions    map[*ssa.BasicBlock]*Loop       // or else the loops that are
 	escapes    map[ssa.Value][]ssa.Instruction // see escapesOf
 	indices    map[ssa.Instruction]int         // see indexOf
 
@@ -59,9 +59,9 @@ func (u *unit) lower(next queued) {
 		unit: u, source: source, lowered: u.functions[source],
 		pauses: map[ssa.Instruction]bool{},
 		elided: map[ssa.Instruction]bool{}, lent: map[*ssa.CallCommon][]ssa.Value{}, fresh: valueSet{},
-		loops: map[*ssa.BasicBlock][]*Loop{}, backEdge: map[edge]*Loop{}, lastRead: map[ssa.Instruction][]operand{},
+		loops: map[*ssa.BasicBlock][]*Loop{}, backEdge: map[edge]*Loop{}, regions: map[*ssa.BasicBlock]*Loop{},
 		escapes: map[ssa.Value][]ssa.Instruction{}, indices: map[ssa.Instruction]int{}, mentioned: map[reflect.Value]bool{},
-		emitter: emitter{registers: map[ssa.Value][]operand{}, zeros: map[reflect.Type]operand{}, sites: map[rt.Site]int{}},
+		emitter: emitter{blocks: map[int][]op{}, registers: map[ssa.Value][]operand{}, zeros: map[reflect.Type]operand{}, sites: map[rt.Site]int{}},
 	}
 	if u.enter(next.within, next.within.Decl.Name.Pos()); source.Syntax() != nil && source.Parent() != nil {
 		u.pos = source.Pos()
@@ -77,25 +77,21 @@ func (u *unit) lower(next queued) {
 	for _, parameter := range source.Params {
 		f.addParameter(parameter)
 	}
-	var parameters, results []string
-	for _, parameter := range f.parameters {
-		parameters = append(parameters, parameter.text+" "+u.typeName(parameter.typ))
-	}
-	for _, t := range f.resultTypes() {
-		results = append(results, u.typeName(t))
+	for _, t := range slices.Concat(typesOf(f.parameters), f.resultTypes()) {
+		u.typeName(t) // refuses one that is too large
 	}
 	for _, pass := range passes {
 		f.heedInterrupt()
 		pass(f)
 	}
-	if f.lowered.Code != nil { // see returnFromBatch
+	if f.becomeNative() {
 		return
 	}
 	script := &u.lasting
 	if next.within.Decl == u.cell.Body {
 		script = &u.statements
 	}
-	script.add(f.lowered, fmt.Sprintf("(%s) (%s) {\n%s%s}", strings.Join(parameters, ", "), strings.Join(results, ", "), f.declarations(), &f.body))
+	script.add(f.lowered, f.text())
 }
 
 func (f *function) line() int { return f.locate(f.pos).Line }

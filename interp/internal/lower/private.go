@@ -19,7 +19,7 @@ import (
 // This file tells rt.Private of new containers, of the registers that refer to them, and of each way out for a reference.
 
 // mostAtOnce keeps a step's arguments within a batch's.
-const mostAtOnce = maxBatchRegisters / 2
+const mostAtOnce = maxCrossing / 2
 
 // refers reports whether a value could refer to a container.
 func (f *function) refers(v ssa.Value) bool {
@@ -32,7 +32,12 @@ func (f *function) refers(v ssa.Value) bool {
 
 // withReferences emits steps that get all the registers of the values that could refer to containers.
 func (f *function) withReferences(values []ssa.Value, body func(*rt.Frame, []reflect.Value)) {
-	var registers []operand
+	for some := range slices.Chunk(f.referring(values), mostAtOnce) {
+		f.perform(some, body)
+	}
+}
+
+func (f *function) referring(values []ssa.Value) (registers []operand) {
 	for _, v := range values {
 		if _, isVariable := v.(*ssa.Global); isVariable && f.refers(v) {
 			registers = append(registers, f.use(v))
@@ -40,10 +45,7 @@ func (f *function) withReferences(values []ssa.Value, body func(*rt.Frame, []ref
 			registers = append(registers, f.registersOf(v)...)
 		}
 	}
-	registers = slices.DeleteFunc(registers, func(o operand) bool { return o.typ == nil || !rt.Refers(o.typ) })
-	for some := range slices.Chunk(registers, mostAtOnce) {
-		f.perform(some, body)
-	}
+	return slices.DeleteFunc(registers, func(o operand) bool { return o.typ == nil || !rt.Refers(o.typ) })
 }
 
 // share precedes handing values to code that could keep them.
@@ -85,7 +87,9 @@ func (f *function) trackResult(instruction ssa.Instruction) {
 
 // refer tells the frame of the live references.
 func (f *function) refer(live valueSet) {
-	if f.lowered.Refers {
+	if f.lowered.Refers && f.inPlainCode() {
+		f.emit(op{code: opNative, args: f.referring(slices.Collect(maps.Keys(live))), bind: bindRefer})
+	} else if f.lowered.Refers {
 		f.invoke((*rt.Frame).ForgetReferences, frame)
 		f.withReferences(slices.Collect(maps.Keys(live)), (*rt.Frame).Refer)
 	}
@@ -135,7 +139,7 @@ func keepsNoReference(callee *types.Func) bool {
 
 // announceCall is the last thing before a call. If that is direct, it hands over the arguments that are not used again.
 // Otherwise the callee could keep any reference that it gets.
-func (f *function) announceCall(call *ssa.CallCommon, callee operand, live liveness) {
+func (f *function) announceCall(call *ssa.CallCommon, callee operand, isLowered func(callee reflect.Value) bool, live liveness) {
 	args, isLent := f.lent[call]
 	if !isLent {
 		args = call.Args
@@ -157,31 +161,25 @@ func (f *function) announceCall(call *ssa.CallCommon, callee operand, live liven
 	}
 	switch {
 	case !callsLowered(call):
-		f.announceUnknownCall(call, callee, spent, live)
+		f.announceUnknownCall(call, callee, isLowered, spent, live)
 	case len(spent) > 0 || slices.ContainsFunc(slices.Collect(maps.Keys(live.after)), f.refers):
 		f.refer(live.after)
 		f.perform(spent, (*rt.Frame).CallDirectly)
-	case f.lowered.Refers: // which needs no native
-		f.emitStep(step{text: "frame.Direct = true", do: func(frame *rt.Frame, _ []reflect.Value) (none reflect.Value) {
-			frame.Direct = true
-			return none
-		}})
+	case f.lowered.Refers:
+		f.invoke(func(frame *rt.Frame) { frame.Direct = true }, frame)
 	}
 }
 
 // announceUnknownCall is for a func value or an interface's method.
-func (f *function) announceUnknownCall(call *ssa.CallCommon, callee operand, spent []operand, live liveness) {
-	isLowered := rt.IsLowered
-	if call.IsInvoke() {
-		types, method := f.types, call.Method
-		callee, isLowered = f.use(call.Value), func(receiver reflect.Value) bool { return types.IsInterpreted(receiver.Interface(), method) }
-	}
+func (f *function) announceUnknownCall(call *ssa.CallCommon, callee operand, isLowered func(reflect.Value) bool, spent []operand, live liveness) {
 	f.refer(live.after)
 	f.perform(append([]operand{callee}, spent...), func(frame *rt.Frame, in []reflect.Value) {
 		if isLowered(in[0]) {
 			frame.CallDirectly(in[1:])
 		}
 	})
-	f.withReferences(append([]ssa.Value{call.Value}, call.Args...), (*rt.Frame).ShareUnlessDirect)
-	f.invoke((*rt.Frame).SweepUnlessDirect, frame)
+	f.when(whenFrame((*rt.Frame).CallsDirectly, false), func() {
+		f.share(append([]ssa.Value{call.Value}, call.Args...)...)
+		f.invoke((*rt.Frame).Sweep, frame)
+	})
 }

@@ -2,79 +2,318 @@ package lower
 
 import (
 	"reflect"
-	"slices"
+	"unsafe"
+
+	"gokernel/interp/internal/rt"
 )
 
-// A routine is a batch that is ready to run. Its registers have slots, the parameters first.
+// A closure does one op, or a few, on a native's registers.
+type closure func(r registers)
+
+// A routine is the code of a native.
 type routine struct {
-	steps   []linkedStep
-	results []argument
-	slots   int
-	spare   int // room after the slots, for one step's arguments or for the results
+	entry      *stretch
+	layout     reflect.Type // of its registers
+	parameters []slot       // the frame first
+	words      []word       // its constants that are one
+	constants  []slot       // and the rest
+	valuesAt   uintptr
+
+	// What a light call needs, whose registers are used again.
+	pointers     []uintptr
+	others       []slot
+	resultsRefer bool
 }
 
-type linkedStep struct {
-	do     action
-	args   []argument
-	result int // a slot, or -1
+type word struct{ offset, value uintptr }
+
+// A stretch is closures that run one after the other, and the way on.
+type stretch struct {
+	closures []closure
+	test     func(r registers) bool // may be nil
+	taken    *stretch               // follows if the test holds
+	next     *stretch               // nil at a return
+	results  []slot
 }
 
-// An argument is in a slot, unless it is a constant.
-type argument struct {
-	slot     int
-	constant reflect.Value
+// run gives the stretch that returned.
+func (s *stretch) run(r registers) *stretch {
+	for {
+		for _, do := range s.closures {
+			do(r)
+		}
+		switch {
+		case s.test != nil && s.test(r):
+			s = s.taken
+		case s.next != nil:
+			s = s.next
+		default:
+			return s
+		}
+	}
 }
 
-func (f *function) link(steps []step, parameters, results []operand) *routine {
-	r, registers := &routine{}, slices.Clone(parameters)
-	slot := func(register operand) int {
-		if !slices.Contains(registers, register) {
-			registers = append(registers, register)
-		}
-		return slices.Index(registers, register)
+// NewRegisters makes the registers of one call.
+func (n *routine) NewRegisters() unsafe.Pointer {
+	r := reflect.New(n.layout).UnsafePointer()
+	for _, w := range n.words {
+		*at[uintptr](r, w.offset) = w.value
 	}
-	arguments := func(operands []operand) (all []argument) {
-		for _, o := range operands {
-			if constant := f.constantIn(o); constant.IsValid() {
-				all = append(all, argument{constant: constant})
-			} else {
-				all = append(all, argument{slot: slot(o)})
-			}
-		}
-		r.spare = max(r.spare, len(all))
-		return all
+	for i := range n.constants {
+		n.constants[i].set(r, n.constants[i].constant)
 	}
-	for _, s := range steps {
-		linked := linkedStep{do: s.do, args: arguments(s.args), result: -1}
-		if s.result.typ != nil {
-			linked.result = slot(s.result)
-		}
-		r.steps = append(r.steps, linked)
-	}
-	r.results = arguments(results)
-	r.slots = len(registers)
 	return r
 }
 
-func (r *routine) run(in []reflect.Value) []reflect.Value {
-	frame, slots := frameIn(in), make([]reflect.Value, r.slots+r.spare)
-	copy(slots, in)
-	fetch := func(args []argument) []reflect.Value {
-		values := slots[r.slots:][:len(args)]
-		for i := range args {
-			if arg := &args[i]; arg.constant.IsValid() {
-				values[i] = arg.constant
-			} else {
-				values[i] = slots[arg.slot]
+// call is the routine as yaegi and package rt call it.
+func (n *routine) call(in []reflect.Value) []reflect.Value {
+	r := n.NewRegisters()
+	for i := range n.parameters {
+		n.parameters[i].set(r, in[i])
+	}
+	return gather(r, n.valuesAt, n.entry.run(r).results)
+}
+
+// gather lists registers as reflect values. The list is good until the next.
+func gather(r registers, valuesAt uintptr, slots []slot) []reflect.Value {
+	if len(slots) == 0 {
+		return nil
+	}
+	values := unsafe.Slice(at[reflect.Value](r, valuesAt), len(slots))
+	for i := range slots {
+		if s := &slots[i]; s.constant.IsValid() {
+			values[i] = s.constant
+		} else {
+			values[i] = s.value(r)
+		}
+	}
+	return values
+}
+
+// An assembler turns typed form into a routine.
+type assembler struct {
+	f         *function
+	routine   *routine
+	offsets   map[operand]uintptr
+	stretches map[int]*stretch
+	isPlain   bool
+}
+
+// assemble takes blocks by their numbers. Plain code keeps its small local variables among its registers.
+func (f *function) assemble(blocks map[int][]op, entry int, parameters []operand, isPlain bool) *routine {
+	var operands []operand
+	placed, values := map[operand]bool{}, 0
+	place := func(all []operand, constantsToo bool) {
+		for _, o := range all {
+			if !placed[o] && (constantsToo || !f.constantIn(o).IsValid()) {
+				placed[o], operands = true, append(operands, o)
 			}
 		}
-		return values
 	}
-	for i := range r.steps {
-		s := &r.steps[i]
-		if result := s.do(frame, fetch(s.args)); s.result >= 0 {
-			slots[s.result] = result
+	place(parameters, true)
+	for _, ops := range blocks {
+		walk(ops, func(o *op, _ bool) {
+			place(o.results, true)
+			place(o.args, o.code != opNative || o.bind != nil)
+			values = max(values, len(o.args))
+		})
+	}
+	n := &routine{}
+	a := &assembler{f: f, routine: n, stretches: map[int]*stretch{}, isPlain: isPlain}
+	n.layout, a.offsets, n.valuesAt = layOut(operands, values)
+	n.parameters = a.slots(parameters)
+	for _, o := range operands {
+		a.prepare(o)
+	}
+	for number := range blocks {
+		a.stretches[number] = &stretch{}
+	}
+	for number, ops := range blocks {
+		f.heedInterrupt()
+		a.fill(a.stretches[number], ops)
+	}
+	n.entry = a.stretches[entry]
+	return n
+}
+
+// prepare notes how a constant gets its value, or how a register lets go of what it refers to.
+func (a *assembler) prepare(o operand) {
+	n, offset := a.routine, a.offsets[o]
+	switch c := classOf(o.typ); {
+	case o.fixed && c == plainClass && o.typ.Size() <= wordSize:
+		w := &word{offset: offset}
+		viewOf(o.typ).of(unsafe.Pointer(&w.value)).Set(a.f.constantIn(o))
+		n.words = append(n.words, *w)
+	case o.fixed:
+		n.constants = append(n.constants, a.slot(o))
+	case !a.isPlain, o == frame, c == plainClass:
+	case c == otherClass:
+		n.others = append(n.others, a.slot(o))
+	case c == interfaceClass:
+		n.pointers = append(n.pointers, offset+wordSize)
+	default:
+		n.pointers = append(n.pointers, offset)
+	}
+}
+
+func (a *assembler) slot(o operand) slot {
+	c := classOf(o.typ)
+	return slot{a.offsets[o], c, c == plainClass && o.typ.Size() <= wordSize, viewOf(o.typ), copier(o.typ), a.f.constantIn(o)}
+}
+
+func (a *assembler) slots(operands []operand) []slot {
+	all := make([]slot, len(operands))
+	for i, o := range operands {
+		all[i] = a.slot(o)
+	}
+	return all
+}
+
+// places gives the offsets of an op's result and its first two arguments, as far as it has them.
+func (a *assembler) places(o *op) (result, x, y uintptr) {
+	if len(o.results) > 0 {
+		result = a.offsets[o.results[0]]
+	}
+	if len(o.args) > 0 {
+		x = a.offsets[o.args[0]]
+	}
+	if len(o.args) > 1 {
+		y = a.offsets[o.args[1]]
+	}
+	return result, x, y
+}
+
+// fill gives a stretch its ops. A closure costs more to call than most do to run, so the usual pairs are fused.
+func (a *assembler) fill(s *stretch, ops []op) {
+	for i := 0; i < len(ops); i++ {
+		o, feeds := &ops[i], opNative
+		if i+1 < len(ops) && len(o.results) == 1 && len(ops[i+1].args) == 1 && ops[i+1].args[0] == o.results[0] {
+			feeds = ops[i+1].code
+		}
+		switch {
+		case o.code == opJump:
+			s.next = a.stretches[o.number]
+		case o.code == opReturn:
+			s.results = a.slots(o.args)
+		case o.code == opBranch:
+			if _, x, _ := a.places(o); s.test == nil {
+				s.test = func(r registers) bool { return *at[bool](r, x) }
+			}
+			s.taken, s.next = a.stretch(o.body), a.stretch(ops[i+1:])
+			return
+		case feeds == opBranch && o.code == opBinary && a.comparison(o) != nil:
+			s.test = a.comparison(o)
+		case feeds == opLoad && (o.code == opField || o.code == opElement) && isWord(ops[i+1].results[0].typ):
+			s.closures = append(s.closures, a.address(o, &ops[i+1]))
+			i++
+		default:
+			s.closures = append(s.closures, a.closure(o))
 		}
 	}
-	return fetch(r.results)
+}
+
+func (a *assembler) stretch(ops []op) *stretch {
+	if len(ops) == 1 && ops[0].code == opJump {
+		return a.stretches[ops[0].number]
+	}
+	s := &stretch{}
+	a.fill(s, ops)
+	return s
+}
+
+func (a *assembler) closure(o *op) closure {
+	result, x, _ := a.places(o)
+	switch o.code {
+	case opMove:
+		return move(o.results[0].typ, result, x)
+	case opBinary, opUnary, opConvert:
+		return a.arithmetic(o)
+	case opLoad:
+		return load(o.results[0].typ, result, x)
+	case opSite:
+		site := o.number
+		return func(r registers) { frameOf(r).Site = site }
+	case opCall, opInvoke:
+		return a.call(o)
+	case opField, opElement:
+		return a.address(o, nil)
+	}
+	if o.bind != nil {
+		return o.bind(a, o)
+	}
+	return a.general(o)
+}
+
+// general gives the closure that passes a native's arguments as reflect values.
+func (a *assembler) general(o *op) closure {
+	do, call, args, results, valuesAt := o.do, o.call, a.slots(o.args), a.slots(o.results), a.routine.valuesAt
+	switch {
+	case call != nil:
+		return func(r registers) { scatter(r, results, call(gather(r, valuesAt, args))) }
+	case len(results) == 0:
+		return func(r registers) { do(frameOf(r), gather(r, valuesAt, args)) }
+	}
+	result := &results[0]
+	return func(r registers) { result.set(r, do(frameOf(r), gather(r, valuesAt, args))) }
+}
+
+func scatter(r registers, slots []slot, values []reflect.Value) {
+	for i := range slots {
+		slots[i].set(r, values[i])
+	}
+}
+
+// Conditions of the frame, for [function.when].
+
+func whenInterrupted(a *assembler, o *op) closure {
+	body := a.stretch(o.body)
+	return func(r registers) {
+		if len(frameOf(r).Stop) == rt.Alerted {
+			body.run(r)
+		}
+	}
+}
+
+func whenLogging(a *assembler, o *op) closure {
+	body := a.stretch(o.body)
+	return func(r registers) {
+		if frameOf(r).Logging {
+			body.run(r)
+		}
+	}
+}
+
+func whenFrame(test func(*rt.Frame) bool, wanted bool) binder {
+	return func(a *assembler, o *op) closure {
+		body := a.stretch(o.body)
+		return func(r registers) {
+			if test(frameOf(r)) == wanted {
+				body.run(r)
+			}
+		}
+	}
+}
+
+// whenCount is a condition on the op's argument, which is an int.
+func whenCount(test func(int) bool) binder {
+	return func(a *assembler, o *op) closure {
+		_, count, _ := a.places(o)
+		body := a.stretch(o.body)
+		return func(r registers) {
+			if test(*at[int](r, count)) {
+				body.run(r)
+			}
+		}
+	}
+}
+
+// countIteration adds one to its argument, and is the condition that an interrupt or a checkpoint is waiting.
+func countIteration(a *assembler, o *op) closure {
+	_, count, _ := a.places(o)
+	body := a.stretch(o.body)
+	return func(r registers) {
+		if *at[int](r, count)++; len(frameOf(r).Stop) != 0 {
+			body.run(r)
+		}
+	}
 }

@@ -120,15 +120,8 @@ func (f *function) vacates(store *ssa.Store) bool {
 	return zero.IsNil() || !ok || next.Addr == store.Addr || originOf(next.Addr) != originOf(store.Addr)
 }
 
-// logPlain precedes a store that yaegi makes by itself. Once the log is full, it costs only the test.
-func (f *function) logPlain(place operand) {
-	f.when("frame.Logging", func() {
-		f.native(nil, withFrame(place), func(in []reflect.Value) []reflect.Value {
-			frameIn(in).Log(in[1].Elem())
-			return nil
-		})
-	})
-}
+// logPlace precedes a plain store through its first argument, while the frame is logging.
+func logPlace(frame *rt.Frame, in []reflect.Value) { frame.Log(in[0].Elem()) }
 
 // scalarLoopAround gives the outermost scalar loop that a block is in, or nil. No flush happens while that runs.
 func (f *function) scalarLoopAround(block *ssa.BasicBlock) *Loop {
@@ -159,7 +152,7 @@ func (f *function) logBeforeLoop(e edge) {
 			store, ok := instruction.(*ssa.Store)
 			if ok && !logged[store.Addr] && f.loggedBeforeLoop(store) {
 				logged[store.Addr] = true
-				f.logPlain(f.use(store.Addr))
+				f.when(whenLogging, func() { f.perform(f.uses(store.Addr), logPlace) })
 			}
 		}
 	}

@@ -35,6 +35,9 @@ type route struct {
 	arrive arrival
 	// declared says that it arrives at interpreted code, and not at an embedded interface or compiled type.
 	declared bool
+	// If so, code is the variable with that, and byValue says that its receiver is no pointer.
+	code    *unsafe.Pointer
+	byValue bool
 }
 
 // A hop enters an embedded field, and follows it if it is a pointer.

@@ -57,7 +57,7 @@ func (b *builder) forwarder(t *Type, m *types.Func, index []int, onValue bool) *
 	if isCompiled(holder) || types.IsInterface(holder) {
 		r.arrive = b.dispatchOn(holderLayout, f.id, f.layout)
 	} else {
-		r.arrive, r.declared = b.callDeclared(m, holderLayout, len(hops) > 0), true
+		b.callDeclared(r, m, holderLayout)
 	}
 	if known, ok := t.forwarders[f.forwarderKey]; ok {
 		f = known
@@ -97,8 +97,8 @@ func (u *Universe) dispatchOn(layout reflect.Type, id methodID, signature reflec
 	}
 }
 
-// callDeclared arrives at a notebook's method m, of a type with the given layout.
-func (u *Universe) callDeclared(m *types.Func, layout reflect.Type, promoted bool) arrival {
+// callDeclared makes r arrive at a notebook's method m, of a type with the given layout.
+func (u *Universe) callDeclared(r *route, m *types.Func, layout reflect.Type) {
 	code := u.host.Method(m)
 	receiverType := types.Unalias(m.Signature().Recv().Type())
 	if want := withReceiver(must(u.Layout(receiverType)), must(u.Layout(m.Type()))); !code.IsValid() || code.Type() != want {
@@ -106,10 +106,14 @@ func (u *Universe) callDeclared(m *types.Func, layout reflect.Type, promoted boo
 	}
 	named, onValue := receiverType.(*types.Named)
 	var errNilReceiver error = errNilDereference
-	if onValue && !promoted {
+	if onValue && len(r.hops) == 0 {
 		errNilReceiver = nilReceiverError(named.Obj(), m.Name())
 	}
-	return func(addr unsafe.Pointer, args []reflect.Value) []reflect.Value {
+	r.declared, r.byValue, r.code = true, onValue, new(unsafe.Pointer)
+	if code.CanAddr() {
+		r.code = (*unsafe.Pointer)(code.Addr().UnsafePointer())
+	}
+	r.arrive = func(addr unsafe.Pointer, args []reflect.Value) []reflect.Value {
 		receiver := reflect.NewAt(layout, addr)
 		if onValue {
 			if addr == nil {

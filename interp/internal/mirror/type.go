@@ -77,10 +77,16 @@ func (t *Type) Assert(x any) (reflect.Value, bool) {
 			v.Set(reflect.ValueOf(x))
 			return v, true
 		}
-	case reflect.TypeOf(x) == t.current.Load().dynamic || t.universe.owner(reflect.TypeOf(x)) == t:
+	case t.Holds(x):
 		return reflect.ValueOf(abi.Retag(x, t.layout)), true
 	}
 	return reflect.Zero(t.layout), false
+}
+
+// Holds reports whether x holds a value of the type, which is no interface.
+func (t *Type) Holds(x any) bool {
+	has, current := reflect.TypeOf(x), t.current.Load().dynamic
+	return has == current || current != t.identity && x != nil && t.universe.owner(has) == t
 }
 
 // missingFrom names the interface's first method that is not among methods.

@@ -3,6 +3,7 @@ package rt
 import (
 	"reflect"
 	"slices"
+	"unsafe"
 
 	"gokernel/internal/compute/engine"
 	"gokernel/internal/memory"
@@ -13,8 +14,7 @@ import (
 type Frame struct {
 	// Site indexes the function's Sites.
 	Site int
-	// Stop is full once the goroutine has been interrupted. Its length is the one flag that
-	// interpreted code can read without a call and without a data race.
+	// Stop is full once the goroutine has been interrupted. Its length can be read without a data race.
 	Stop chan struct{}
 	// Logging says that the undo log has room for plain stores. Only the innermost frame's is up to date.
 	Logging bool
@@ -40,6 +40,12 @@ type Frame struct {
 	born       uint64 // the serial of the latest container as the call began
 	isDirect   bool   // see handover.go
 
+	registers  unsafe.Pointer // of a light call
+	live       *Live          // see ReferLater
+	liveIn     unsafe.Pointer
+	tensorWork int // the goroutine's, when the frame last looked
+	watched    int // how many more iterations must not end quietly
+
 	growths map[int]*memory.Growth // by the site of a back edge
 
 	deferred  []deferredCall
@@ -56,7 +62,19 @@ func (g *goroutine) call(c *Closure, args []reflect.Value) (results []reflect.Va
 	} else if c.Function.Hook != nil {
 		panic(ErrForeignFunction)
 	}
-	f := &Frame{Stop: g.brake.stop, function: c.Function, closure: c, goroutine: g, caller: g.top, mark: g.pool.Mark()}
+	f := &Frame{Stop: g.brake.stop, function: c.Function, closure: c, goroutine: g, caller: g.top}
+	g.push(f)
+	defer func() { f.leave(results) }()
+	if len(f.Stop) == Alerted {
+		f.stopAtEntry()
+	}
+	all := make([]reflect.Value, 0, 1+len(c.Captured)+len(args))
+	return f.execute(append(append(append(all, reflect.ValueOf(f)), c.Captured...), args...))
+}
+
+// push makes a frame that knows its caller the innermost.
+func (g *goroutine) push(f *Frame) {
+	f.mark, f.tensorWork = g.pool.Mark(), g.tensorWork
 	f.Logging, f.calledInLoop = g.undo.budget > 0, f.caller.inLoop()
 	if f.caller != nil {
 		f.depth = f.caller.depth + 1
@@ -66,12 +84,6 @@ func (g *goroutine) call(c *Closure, args []reflect.Value) (results []reflect.Va
 	}
 	f.enter()
 	g.setTop(f)
-	defer func() { f.leave(results) }()
-	if len(f.Stop) == Alerted {
-		f.stopAtEntry()
-	}
-	all := make([]reflect.Value, 0, 1+len(c.Captured)+len(args))
-	return f.execute(append(append(append(all, reflect.ValueOf(f)), c.Captured...), args...))
 }
 
 // leave releases what the frame holds, and hands its results to the caller's part of the pool.
@@ -92,7 +104,7 @@ func (f *Frame) leave(results []reflect.Value) {
 		f.function.Private.remove(local)
 		dropped = appendTensors(dropped, local)
 	}
-	if !f.isDirect && f.function.Refers {
+	if !f.isDirect && f.function.Refers && len(results) > 0 {
 		f.Share(results)
 	}
 	g.pool.Exchange(nil, dropped)
@@ -133,6 +145,7 @@ func (f *Frame) Keep(live, parameters []reflect.Value) {
 func (f *Frame) noteTemporaries() {
 	if f.goroutine.pool.Mark() > f.mark {
 		f.goroutine.undo.sawTensors = true
+		f.goroutine.tensorWork++
 	}
 }
 

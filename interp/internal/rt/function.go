@@ -32,6 +32,9 @@ type Function struct {
 	// Code takes a *Frame, the captured variables and the arguments. It is never variadic, and may have
 	// more results than Type, which are ignored.
 	Code func(args []reflect.Value) []reflect.Value
+	// Light is the same code, if it can be called lightly; see light.go.
+	Light Routine
+	way   uint32
 	// Origin is what package lower needs to lower the function again.
 	Origin any
 	// Hook is set if the code calls its goroutine's hook, and so can only run on a child of this one.
@@ -59,8 +62,6 @@ type Site struct {
 type Closure struct {
 	Function *Function
 	Captured []reflect.Value
-
-	value reflect.Value // see Inspectable
 }
 
 // Value returns a func value that runs the closure.

@@ -36,6 +36,9 @@ type goroutine struct {
 	handover   handover
 	raised     *Panic // on its way from a frame to its caller
 	outcome    Outcome
+	spare      [][ways]*Frame // for light calls, by depth
+	tensorWork int            // grows whenever a frame has had temporaries
+	unswept    int            // counts the containers that it has made since its last sweep
 	// returned says that it ended without runtime.Goexit.
 	returned bool
 	// depthLimit is 0 until its stack can grow no more.
@@ -77,6 +80,14 @@ func current() *goroutine {
 }
 
 func (g *goroutine) setTop(f *Frame) {
+	if g.number == 0 { // no other goroutine looks at the frames of a cell's own
+		g.top = f
+	} else {
+		g.setInspectedTop(f)
+	}
+}
+
+func (g *goroutine) setInspectedTop(f *Frame) {
 	inspection.RLock()
 	g.top = f
 	inspection.RUnlock()

@@ -47,7 +47,7 @@ func (g *goroutine) guarded() bool { return g.guard.depth > 0 }
 
 // Recovers reports whether a func value calls recover, and so could stop a panic if it were deferred.
 func Recovers(function reflect.Value) bool {
-	c := ClosureOf(Copy(function))
+	c := ClosureOf(function)
 	return c != nil && c.Function.Recovers != nil && c.Function.Recovers.Load()
 }
 

@@ -17,12 +17,14 @@ type handover struct {
 }
 
 func (h *handover) end() {
-	clear(h.spent)
-	h.isDue, h.spent = false, h.spent[:0]
+	if h.isDue = false; len(h.spent) > 0 {
+		clear(h.spent)
+		h.spent = h.spent[:0]
+	}
 }
 
 // IsLowered reports whether calling a func value would be direct.
-func IsLowered(function reflect.Value) bool { return ClosureOf(Copy(function)) != nil }
+func IsLowered(function reflect.Value) bool { return ClosureOf(function) != nil }
 
 // CallDirectly is the last thing before a direct call, and follows Keep. The frame has no more use for the
 // spent arguments, so its holds on their tensors go to the callee, which can then end them at its last use.
@@ -67,16 +69,5 @@ func (g *goroutine) leavePrivate() {
 	}
 }
 
-// ShareUnlessDirect is Share for the arguments of a call whose callee is known only as it runs.
-func (f *Frame) ShareUnlessDirect(values []reflect.Value) {
-	if !f.goroutine.handover.isDue {
-		f.Share(values)
-	}
-}
-
-// SweepUnlessDirect is Sweep before such a call.
-func (f *Frame) SweepUnlessDirect() {
-	if !f.goroutine.handover.isDue {
-		f.Sweep()
-	}
-}
+// CallsDirectly reports whether the call that is about to begin, whose callee is known only as it runs, is direct.
+func (f *Frame) CallsDirectly() bool { return f.goroutine.handover.isDue }

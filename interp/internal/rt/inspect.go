@@ -2,11 +2,8 @@ package rt
 
 import (
 	"reflect"
-	"runtime"
 	"slices"
 	"sync"
-	"unsafe"
-	"weak"
 
 	"gokernel/internal/compute/engine"
 	"gokernel/internal/memory"
@@ -47,34 +44,6 @@ func (f *Frame) allLocals() (locals []Local) {
 	}
 	slices.Reverse(locals)
 	return locals
-}
-
-// closures finds a Closure from the address of its func value, which reflection cannot look into.
-var closures sync.Map // uintptr to weak.Pointer[Closure]
-
-// Inspectable is Value, and lets ClosureOf find c.
-func (c *Closure) Inspectable() reflect.Value {
-	value := Copy(c.Value())
-	address, pointer := funcAddress(value), weak.Make(c)
-	closures.Store(address, pointer)
-	c.value = value // so that its address is not reused while the pointer is good
-	runtime.AddCleanup(c, func(address uintptr) { closures.CompareAndDelete(address, pointer) }, address)
-	return value
-}
-
-// ClosureOf returns the closure behind an addressable func value, or nil.
-func ClosureOf(function reflect.Value) *Closure {
-	if pointer, ok := closures.Load(funcAddress(function)); ok {
-		return pointer.(weak.Pointer[Closure]).Value()
-	}
-	return nil
-}
-
-// SameFunc reports whether two addressable func values are copies of one.
-func SameFunc(a, b reflect.Value) bool { return funcAddress(a) == funcAddress(b) }
-
-func funcAddress(function reflect.Value) uintptr {
-	return uintptr(*(*unsafe.Pointer)(function.Addr().UnsafePointer()))
 }
 
 var leadsToTensors sync.Map // reflect.Type to bool

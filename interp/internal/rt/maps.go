@@ -11,8 +11,11 @@ import (
 // Go ends the process when it catches two goroutines in one map, so every operation on a map takes one of these locks.
 var mapLocks [61]sync.Mutex // a prime, since the maps' addresses are aligned
 
-func lockMap(m reflect.Value) *sync.Mutex {
-	lock := &mapLocks[m.Pointer()%uintptr(len(mapLocks))]
+func lockMap(m reflect.Value) *sync.Mutex { return LockMap(m.Pointer()) }
+
+// LockMap takes the lock of the map with that address, and returns it.
+func LockMap(address uintptr) *sync.Mutex {
+	lock := &mapLocks[address%uintptr(len(mapLocks))]
 	lock.Lock()
 	return lock
 }
@@ -109,18 +112,18 @@ func Range(x reflect.Value) *Iterator {
 	return &Iterator{m: m, entries: m.MapRange()}
 }
 
-// Next gives the next key and value, if there is one.
+// Next gives a map's next key and value, if there is one.
 func (it *Iterator) Next() (key, value reflect.Value, ok bool) {
-	if it.entries != nil {
-		defer lockMap(it.m).Unlock()
-		if it.entries.Next() {
-			return it.entries.Key(), it.entries.Value(), true
-		}
+	defer lockMap(it.m).Unlock()
+	if it.entries.Next() {
+		return it.entries.Key(), it.entries.Value(), true
 	}
-	if it.offset >= len(it.text) {
-		return key, value, false
-	}
+	return key, value, false
+}
+
+// NextRune is Next for a string.
+func (it *Iterator) NextRune() (index int, r rune, ok bool) {
 	r, size := utf8.DecodeRuneInString(it.text[it.offset:])
 	it.offset += size
-	return reflect.ValueOf(it.offset - size), reflect.ValueOf(r), true
+	return it.offset - size, r, size > 0
 }

@@ -45,12 +45,14 @@ func (f *Frame) catch(body func()) (caught bool) {
 	defer func() {
 		value := recover()
 		if value == nil {
+			f.endLightCalls()
 			return
 		}
 		f.Direct = false
 		f.goroutine.handover.end()
 		f.function.Private.Share(reflect.ValueOf([1]any{value}))
-		f.panic, caught = f.goroutine.identify(value, f), true
+		f.panic, caught = f.goroutine.identify(value, f.goroutine.top), true
+		f.endLightCalls()
 		if len(f.deferred) > 0 {
 			f.goroutine.setUnwinding(true)
 		}

@@ -168,6 +168,7 @@ func (f *Frame) made(reference reflect.Value, t traits) {
 	if c := containerOf(reference); c != nil {
 		c.serial, c.traits, p.changed = p.serial.Add(1), t, true
 		p.containers.insert(c)
+		f.goroutine.unswept++
 	}
 }
 

@@ -129,9 +129,6 @@ func (s *search) visit(v reflect.Value, boxed bool) {
 			s.visit(v.Elem(), true)
 		}
 	case reflect.Func:
-		if !v.CanAddr() {
-			v = Copy(v)
-		}
 		if c := ClosureOf(v); c != nil && s.opensBox() {
 			s.inClosure(c)
 		}

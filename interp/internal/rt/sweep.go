@@ -4,6 +4,7 @@ import (
 	"maps"
 	"reflect"
 	"slices"
+	"unsafe"
 
 	"gokernel/internal/compute/engine"
 )
@@ -15,9 +16,24 @@ const mostFrames = 64
 
 // ForgetReferences begins a new list of what the frame's registers refer to.
 func (f *Frame) ForgetReferences() {
-	g := f.goroutine
-	clear(g.references[f.referenced:])
-	g.references = g.references[:f.referenced]
+	if g := f.goroutine; len(g.references) > f.referenced {
+		clear(g.references[f.referenced:])
+		g.references = g.references[:f.referenced]
+	}
+	if f.live != nil {
+		f.live, f.liveIn = nil, nil
+	}
+}
+
+// Live lists some of a native's registers.
+type Live struct {
+	Each func(registers unsafe.Pointer, visit func(reflect.Value))
+}
+
+// ReferLater stands for ForgetReferences and Refer. The registers are read only if a sweep needs them.
+func (f *Frame) ReferLater(live *Live, registers unsafe.Pointer) {
+	f.ForgetReferences()
+	f.live, f.liveIn = live, registers
 }
 
 // Refer adds to that list. It must have every live register by the next Sweep or CallDirectly.
@@ -37,7 +53,7 @@ func (f *Frame) Refer(live []reflect.Value) {
 // Sweep precedes what may flush, and follows Keep. It releases the tensors of containers that nothing refers to.
 func (f *Frame) Sweep() {
 	g, p := f.goroutine, f.function.Private
-	if !p.needsSweep(g) {
+	if g.unswept = 0; !p.needsSweep(g) {
 		return
 	}
 	g.settle()
@@ -255,6 +271,9 @@ func (f *Frame) searchStack(s *search) (pinned uint64) {
 	for depth := 0; f != nil; f, depth = f.caller, depth+1 {
 		s.boxes = 0
 		s.inClosure(f.closure)
+		if f.live != nil {
+			f.live.Each(f.liveIn, s.in)
+		}
 		for _, result := range f.results {
 			s.in(result)
 		}

@@ -120,7 +120,7 @@ func (r *resolver) newClosure(f *function, latest *check.Cell) (reflect.Value, *
 	if c.Function == nil {
 		return reflect.Value{}, nil, damaged("it has no function %s", cmp.Or(f.Literal, "at all"))
 	}
-	return c.Inspectable(), c, nil
+	return c.Value(), c, nil
 }
 
 func (r *resolver) instance(declared *types.Func, indices []int, latest *check.Cell) (map[string]*rt.Function, error) {

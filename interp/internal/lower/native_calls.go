@@ -1,0 +1,208 @@
+package lower
+
+import (
+	"reflect"
+	"runtime"
+	"unsafe"
+
+	"gokernel/interp/internal/mirror"
+	"gokernel/interp/internal/rt"
+)
+
+// This file has the closures that make calls, each in the cheapest way that its callee allows.
+
+// A lightCall passes registers straight to a plain function, and takes its results back.
+type lightCall struct {
+	args    []uintptr
+	results []slot
+}
+
+func (a *assembler) lightCall(results, args []operand) *lightCall {
+	c := &lightCall{results: a.slots(results)}
+	for _, arg := range args {
+		c.args = append(c.args, a.offsets[arg])
+	}
+	return c
+}
+
+// finish passes the arguments, which are the callee's last parameters, and runs it in a frame that has begun.
+func (c *lightCall) finish(r registers, n *routine, frame *rt.Frame, inner registers) {
+	parameters := n.parameters[len(n.parameters)-len(c.args):]
+	for i, arg := range c.args {
+		parameters[i].take(inner, r, arg)
+	}
+	results := n.entry.run(inner).results
+	for i := range c.results {
+		c.results[i].take(r, inner, results[i].offset)
+	}
+	if n.resultsRefer && !frame.IsDirect() {
+		frame.Share(gather(inner, n.valuesAt, results))
+	}
+	frame.End()
+	for _, offset := range n.pointers {
+		*at[unsafe.Pointer](inner, offset) = nil
+	}
+	for i := range n.others {
+		n.others[i].value(inner).SetZero()
+	}
+}
+
+// call is opCall.
+func (a *assembler) call(o *op) closure {
+	_, callee, _ := a.places(o)
+	t, args, results, valuesAt := o.args[0].typ, a.slots(o.args), a.slots(o.results), a.routine.valuesAt
+	compiled := a.callByRegisters(o)
+	if compiled == nil {
+		compiled = func(r registers) {
+			in := gather(r, valuesAt, args)
+			scatter(r, results, rt.Call{Function: in[0], Args: in[1:]}.Run())
+		}
+	}
+	if function := a.f.constantIn(o.args[0]); function.IsValid() && !rt.IsLowered(function) {
+		return compiled
+	}
+	light := a.lightCall(o.results, o.args[1:])
+	return func(r registers) {
+		c := rt.ClosureAt(*at[unsafe.Pointer](r, callee))
+		if c == nil {
+			compiled(r)
+			return
+		}
+		switch frame, inner := frameOf(r).Begin(c); {
+		case frame != nil:
+			n := c.Function.Light.(*routine)
+			for i, captured := range c.Captured {
+				n.parameters[1+i].set(inner, captured)
+			}
+			light.finish(r, n, frame, inner)
+		case c.Function.Type == t:
+			scatter(r, results, frameOf(r).Call(c, gather(r, valuesAt, args[1:])))
+		default:
+			compiled(r)
+		}
+	}
+}
+
+// callMethod is a call through the interface that is the op's first argument. Its last is the frame.
+func callMethod(site *mirror.CallSite) binder {
+	return func(a *assembler, o *op) closure {
+		receiver, light, general := a.slot(o.args[0]), a.lightCall(o.results, o.args[1:len(o.args)-1]), a.general(o)
+		hasMethods := o.args[0].typ.NumMethod() > 0
+		return func(r registers) {
+			target := site.Resolve(dynamicValue(r, receiver.offset, hasMethods))
+			if c := rt.ClosureAt(target.Code); c != nil {
+				if frame, inner := frameOf(r).Begin(c); frame != nil {
+					n := c.Function.Light.(*routine)
+					if first := &n.parameters[1]; target.ByValue {
+						first.copy(unsafe.Add(inner, first.offset), target.Receiver)
+					} else {
+						*at[unsafe.Pointer](inner, first.offset) = target.Receiver
+					}
+					light.finish(r, n, frame, inner)
+					return
+				}
+			}
+			general(r)
+		}
+	}
+}
+
+// dynamicValue gives what is in an interface. All that have methods are laid out alike.
+func dynamicValue(r registers, offset uintptr, hasMethods bool) any {
+	if hasMethods {
+		return *at[error](r, offset)
+	}
+	return *at[any](r, offset)
+}
+
+// On amd64 a function takes the words of its arguments in one row of the processor's registers, and its
+// floats in another, whatever their types. So one signature can stand for most, and no reflection is
+// needed. The arguments stay alive in the native's registers. Only a result has to be known as a pointer.
+
+const (
+	mostWords        = 6
+	mostFloats       = 4
+	mostResultWords  = 3
+	mostResultFloats = 2
+)
+
+// A row lists where the words and the floats of some operands are.
+type row struct {
+	words, floats []uintptr
+	pointers      []int // among the words
+}
+
+func (a *assembler) row(operands []operand) (all row, ok bool) {
+	for _, o := range operands {
+		offset := a.offsets[o]
+		switch kind, c := o.typ.Kind(), classOf(o.typ); {
+		case kind == reflect.Struct, kind == reflect.Array, kind == reflect.Complex64:
+			return all, false
+		case kind == reflect.Complex128:
+			all.floats = append(all.floats, offset, offset+wordSize)
+		case kind == reflect.Float32, kind == reflect.Float64:
+			all.floats = append(all.floats, offset)
+		default:
+			if c == interfaceClass {
+				all.pointers = append(all.pointers, len(all.words)+1)
+			} else if c != plainClass {
+				all.pointers = append(all.pointers, len(all.words))
+			}
+			for i := uintptr(0); i < o.typ.Size(); i += wordSize {
+				all.words = append(all.words, offset+i)
+			}
+		}
+	}
+	return all, true
+}
+
+// callByRegisters gives nil if the callee's signature does not fit.
+func (a *assembler) callByRegisters(o *op) closure {
+	z, callee, x := a.places(o)
+	if o.args[0].typ == reflect.TypeFor[func(float64) float64]() { // most of package math
+		return func(r registers) { *at[float64](r, z) = (*at[func(float64) float64](r, callee))(*at[float64](r, x)) }
+	}
+	in, fits := a.row(o.args[1:])
+	out, fitsToo := a.row(o.results)
+	switch {
+	case runtime.GOARCH != "amd64", !fits, !fitsToo, len(in.words) > mostWords, len(in.floats) > mostFloats,
+		len(out.words) > mostResultWords, len(out.floats) > mostResultFloats, len(out.pointers) > 1:
+		return nil
+	case len(out.pointers) == 0:
+		return callAs[uintptr, uintptr, uintptr](callee, in, out)
+	case out.pointers[0] == 0:
+		return callAs[unsafe.Pointer, uintptr, uintptr](callee, in, out)
+	case out.pointers[0] == 1:
+		return callAs[uintptr, unsafe.Pointer, uintptr](callee, in, out)
+	}
+	return callAs[uintptr, uintptr, unsafe.Pointer](callee, in, out)
+}
+
+//go:noinline
+func callAs[A, B, C uintptr | unsafe.Pointer](callee uintptr, in, out row) closure {
+	type signature = func(_, _, _, _, _, _ uintptr, _, _, _, _ float64) (A, B, C, float64, float64)
+	var w [mostWords]uintptr // an offset of 0 passes the frame, which the callee ignores
+	var f [mostFloats]uintptr
+	var words [mostResultWords]uintptr
+	var floats [mostResultFloats]uintptr
+	copy(w[:], in.words)
+	copy(f[:], in.floats)
+	copy(words[:], out.words)
+	copy(floats[:], out.floats)
+	return func(r registers) {
+		a, b, c, x, y := (*at[signature](r, callee))(
+			*at[uintptr](r, w[0]), *at[uintptr](r, w[1]), *at[uintptr](r, w[2]), *at[uintptr](r, w[3]), *at[uintptr](r, w[4]), *at[uintptr](r, w[5]),
+			*at[float64](r, f[0]), *at[float64](r, f[1]), *at[float64](r, f[2]), *at[float64](r, f[3]))
+		setIfWanted(r, words[0], a)
+		setIfWanted(r, words[1], b)
+		setIfWanted(r, words[2], c)
+		setIfWanted(r, floats[0], x)
+		setIfWanted(r, floats[1], y)
+	}
+}
+
+func setIfWanted[T any](r registers, offset uintptr, value T) {
+	if offset != 0 {
+		*at[T](r, offset) = value
+	}
+}

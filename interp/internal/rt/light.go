@@ -1,0 +1,126 @@
+package rt
+
+import (
+	"reflect"
+	"sync/atomic"
+	"unsafe"
+)
+
+// This file keeps code that touches no tensor from paying for what it does not use.
+//
+// A light call is one by a native of a function that has no tensors, and neither defers nor starts a call. Its
+// frame and its registers are used again, and it does not catch panics. The nearest frame that does ends it.
+
+// A Routine is the code of a function that can be called lightly.
+type Routine interface {
+	// NewRegisters gives memory whose first word is for the frame.
+	NewRegisters() unsafe.Pointer
+}
+
+const (
+	// ways is how many frames a goroutine keeps for each depth, and spareDepths for how many depths.
+	ways        = 8
+	spareDepths = 4096
+	// mostUnswept is how many containers quiet iterations may make between two sweeps.
+	mostUnswept = mostSurvivors / 2
+	// watchedIterations is how long a loop's memory is watched for growth after any work with tensors.
+	watchedIterations = 1024
+)
+
+var lightFunctions atomic.Uint32
+
+// SetLight lets the function be called lightly.
+func (f *Function) SetLight(code Routine) { f.Light, f.way = code, lightFunctions.Add(1)%ways }
+
+// Call is a call of lowered code that is not light.
+func (f *Frame) Call(c *Closure, args []reflect.Value) []reflect.Value {
+	return f.goroutine.call(c, args)
+}
+
+// Begin starts a light call, and gives its frame and its registers. It gives nil if the call cannot be light.
+func (f *Frame) Begin(c *Closure) (*Frame, unsafe.Pointer) {
+	g, function, depth := f.goroutine, c.Function, f.depth+1
+	if function.Light == nil || g.hook != nil || function.Hook != nil {
+		return nil, nil
+	}
+	var callee *Frame
+	if depth < len(g.spare) {
+		callee = g.spare[depth][function.way%ways]
+	}
+	if callee == nil || callee.function != function {
+		callee = g.newLightFrame(function, depth)
+	}
+	callee.Site, callee.Iterations, callee.watched = 0, 0, 0
+	callee.closure, callee.caller = c, f
+	g.push(callee)
+	if len(f.Stop) == Alerted {
+		callee.stopAtEntry()
+	}
+	return callee, callee.registers
+}
+
+func (g *goroutine) newLightFrame(function *Function, depth int) *Frame {
+	f := &Frame{Stop: g.brake.stop, function: function, goroutine: g, registers: function.Light.NewRegisters()}
+	*(**Frame)(f.registers) = f
+	if depth < spareDepths {
+		for len(g.spare) <= depth {
+			g.spare = append(g.spare, [ways]*Frame{})
+		}
+		g.spare[depth][function.way] = f
+	}
+	return f
+}
+
+// End follows a light call that has returned.
+func (f *Frame) End() {
+	if g := f.goroutine; f.HasTemporaries() || len(g.references) > f.referenced {
+		f.leave(nil)
+	} else {
+		g.setTop(f.caller)
+		f.caller.Logging = f.Logging
+	}
+	f.closure, f.caller, f.growths, f.live = nil, nil, nil, nil
+}
+
+// endLightCalls ends those above f, which a panic or an exit has left.
+func (f *Frame) endLightCalls() {
+	for g := f.goroutine; g.top != f && g.top != nil && g.top.registers != nil; {
+		if top := g.top; top.depth < len(g.spare) {
+			g.spare[top.depth][top.function.way] = nil // its registers have not been emptied
+		}
+		g.top.leave(nil)
+	}
+}
+
+// IsDirect reports whether the frame's results go straight to lowered code.
+func (f *Frame) IsDirect() bool { return f.isDirect }
+
+// HasTemporaries reports whether Keep would release anything, if the live tensors are the same as at the last.
+func (f *Frame) HasTemporaries() bool { return f.goroutine.pool.Mark() > f.mark }
+
+// EndQuietly stands for a sweep and EndIteration, in a loop that has no tensors of its own. It reports false, and
+// does nothing, unless they would find nothing to compute, release, commit, watch or stop for.
+func (f *Frame) EndQuietly() bool {
+	g := f.goroutine
+	u := &g.undo
+	if f.tensorWork != g.tensorWork {
+		f.tensorWork, f.watched = g.tensorWork, watchedIterations
+	}
+	if f.watched > 0 {
+		f.watched--
+		return false
+	}
+	if flushed, _ := g.pool.Flushed(); flushed || g.pool.Pending() || f.HasTemporaries() || g.unswept > mostUnswept ||
+		len(u.entries)+len(u.remarks)+len(u.suspended)+len(g.guard.unused) > 0 || u.mustCommit || u.sawTensors || g.guard.begun ||
+		len(f.Stop) != 0 || g.hook != nil || paused.Load() != nil || g.cell.checkpoint.Load() != nil {
+		return false
+	}
+	if inLoop := f.inLoop(); u.incomplete != (u.budget == 0) || !inLoop && u.midway != nil || inLoop && u.incomplete && u.midway == nil {
+		g.commit()
+	}
+	if f.site().Loop == 0 {
+		f.Iterations++
+	}
+	g.awaitCaller()
+	return true
+}
