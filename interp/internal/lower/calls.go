@@ -17,6 +17,9 @@ func (f *function) emitCallInstruction(in *ssa.Call, live liveness) {
 		f.emitBuiltin(in, builtin)
 		return
 	}
+	if f.emitOrdered(in) {
+		return
+	}
 	declared := calleeOf(call)
 	if declared == check.Done {
 		f.invoke((*rt.Frame).Done, frame, f.use(call.Args[0]))

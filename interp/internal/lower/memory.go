@@ -81,6 +81,9 @@ func (f *function) emitStore(in *ssa.Store) {
 		store((*rt.Frame).Vacate)
 	case logged && isNotebookVariable(in.Addr) && !f.inScalarLoop():
 		store((*rt.Frame).Assign)
+		if !leads && f.inPlainCode() {
+			f.shortcut(bindAssign, 0)
+		}
 	case leads:
 		store((*rt.Frame).Replace)
 	default:

@@ -7,6 +7,8 @@ import (
 )
 
 // This file has Go's operators as closures, for each basic type.
+//
+// A function that makes closures must not be inlined. Nothing would then be inlined in the closures.
 
 type (
 	integer interface {
@@ -94,6 +96,7 @@ func noted(r registers, z uintptr, holds bool) bool {
 	return holds
 }
 
+//go:noinline
 func equality[T comparable](operator token.Token, z, x, y uintptr) func(registers) bool {
 	if operator == token.EQL {
 		return func(r registers) bool { return noted(r, z, *at[T](r, x) == *at[T](r, y)) }
@@ -101,6 +104,7 @@ func equality[T comparable](operator token.Token, z, x, y uintptr) func(register
 	return func(r registers) bool { return noted(r, z, *at[T](r, x) != *at[T](r, y)) }
 }
 
+//go:noinline
 func order[T cmp.Ordered](operator token.Token, z, x, y uintptr) func(registers) bool {
 	switch operator {
 	case token.LSS:
@@ -115,6 +119,7 @@ func order[T cmp.Ordered](operator token.Token, z, x, y uintptr) func(registers)
 	return equality[T](operator, z, x, y)
 }
 
+//go:noinline
 func numberBinary[T number](operator token.Token, z, x, y uintptr) closure {
 	switch operator {
 	case token.ADD:
@@ -127,6 +132,7 @@ func numberBinary[T number](operator token.Token, z, x, y uintptr) closure {
 	return func(r registers) { *at[T](r, z) = *at[T](r, x) / *at[T](r, y) }
 }
 
+//go:noinline
 func orderedBinary[T cmp.Ordered](operator token.Token, z, x, y uintptr) closure {
 	switch operator {
 	case tokenMin:
@@ -168,10 +174,12 @@ func not(_ token.Token, z, x uintptr) closure {
 	return func(r registers) { *at[bool](r, z) = !*at[bool](r, x) }
 }
 
+//go:noinline
 func negate[T number](_ token.Token, z, x uintptr) closure {
 	return func(r registers) { *at[T](r, z) = -*at[T](r, x) }
 }
 
+//go:noinline
 func integerUnary[T integer](operator token.Token, z, x uintptr) closure {
 	if operator == token.XOR {
 		return func(r registers) { *at[T](r, z) = ^*at[T](r, x) }
@@ -203,6 +211,7 @@ func convertReal[T realNumber](to reflect.Kind, z, x uintptr) closure {
 	return func(r registers) { *at[float64](r, z) = float64(*at[T](r, x)) }
 }
 
+//go:noinline
 func convertComplex[T complex64 | complex128](to reflect.Kind, z, x uintptr) closure {
 	if to == reflect.Complex64 {
 		return func(r registers) { *at[complex64](r, z) = complex64(*at[T](r, x)) }

@@ -84,6 +84,8 @@ func (a *assembler) call(o *op) closure {
 }
 
 // callMethod is a call through the interface that is the op's first argument. Its last is the frame.
+//
+//go:noinline
 func callMethod(site *mirror.CallSite) binder {
 	return func(a *assembler, o *op) closure {
 		receiver, light, general := a.slot(o.args[0]), a.lightCall(o.results, o.args[1:len(o.args)-1]), a.general(o)

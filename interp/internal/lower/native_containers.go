@@ -116,6 +116,8 @@ func bindNextRune(a *assembler, o *op) closure {
 }
 
 // bindAssert is x.(T) for a type that is no interface.
+//
+//go:noinline
 func bindAssert(asserted *mirror.Type) binder {
 	return func(a *assembler, o *op) closure {
 		_, x, _ := a.places(o)

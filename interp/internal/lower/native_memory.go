@@ -16,23 +16,25 @@ type transfers struct {
 	store func(to, from uintptr, log closure) closure
 }
 
+func transfersAs[T any]() transfers { return transfers{moveAs[T], loadAs[T], storeAs[T]} }
+
 //go:noinline
-func transfersAs[T any]() transfers {
-	return transfers{
-		move: func(to, from uintptr) closure {
-			return func(r registers) { *at[T](r, to) = *at[T](r, from) }
-		},
-		load: func(to, from uintptr) closure {
-			return func(r registers) { *at[T](r, to) = **at[*T](r, from) }
-		},
-		store: func(to, from uintptr, log closure) closure {
-			return func(r registers) {
-				if frameOf(r).Logging && log != nil {
-					log(r)
-				}
-				**at[*T](r, to) = *at[T](r, from)
-			}
-		},
+func moveAs[T any](to, from uintptr) closure {
+	return func(r registers) { *at[T](r, to) = *at[T](r, from) }
+}
+
+//go:noinline
+func loadAs[T any](to, from uintptr) closure {
+	return func(r registers) { *at[T](r, to) = **at[*T](r, from) }
+}
+
+//go:noinline
+func storeAs[T any](to, from uintptr, log closure) closure {
+	return func(r registers) {
+		if frameOf(r).Logging && log != nil {
+			log(r)
+		}
+		**at[*T](r, to) = *at[T](r, from)
 	}
 }
 
@@ -84,6 +86,20 @@ func bindStore(a *assembler, o *op) closure {
 		log = a.general(o)
 	}
 	return transfersOf(o.args[1].typ).store(place, value, log)
+}
+
+// bindAssign is x = y for a plain notebook variable.
+func bindAssign(a *assembler, o *op) closure {
+	_, variable, value := a.places(o)
+	t := o.args[1].typ
+	store, general, shadow := transfersOf(t).store(variable, value, nil), a.general(o), &rt.ShadowType{Type: t, Copy: copier(t)}
+	return func(r registers) {
+		if frameOf(r).Shadow(*at[unsafe.Pointer](r, variable), shadow) {
+			store(r)
+		} else {
+			general(r)
+		}
+	}
 }
 
 // bindPart copies the part of x that starts at the op's number.
@@ -146,12 +162,16 @@ func (a *assembler) indexFailure(o *op) func(r registers, length int) {
 	}
 }
 
-// address is opField or opElement, with the load of a word that follows it, unless that is nil.
-func (a *assembler) address(o, then *op) closure {
+// address is opField or opElement. It also does the load of the slice before it, and that of a word
+// after it, unless those are nil.
+func (a *assembler) address(before, o, after *op) closure {
 	z, x, y := a.places(o)
-	var loaded uintptr // never 0 if there is one, since the frame is there
-	if then != nil {
-		loaded = a.offsets[then.results[0]]
+	var source, loaded uintptr // never 0 if there is one, since the frame is there
+	if before != nil {
+		source = a.offsets[before.args[0]]
+	}
+	if after != nil {
+		loaded = a.offsets[after.results[0]]
 	}
 	site, t := o.site, o.args[0].typ
 	if o.code == opField {
@@ -160,6 +180,7 @@ func (a *assembler) address(o, then *op) closure {
 			base := *at[unsafe.Pointer](r, x)
 			if base == nil {
 				failOnNil(r, site)
+				return // which is never reached, but spares the usual path from saving its values
 			}
 			arrive(r, z, loaded, unsafe.Add(base, offset))
 		}
@@ -167,9 +188,14 @@ func (a *assembler) address(o, then *op) closure {
 	fail, size := a.indexFailure(o), o.results[0].typ.Elem().Size()
 	if t.Kind() == reflect.Slice {
 		return func(r registers) {
-			s, i := at[header](r, x), *at[uintptr](r, y)
+			s, i := *at[header](r, x), *at[uintptr](r, y)
+			if source != 0 {
+				s = **at[*header](r, source)
+				*at[header](r, x) = s
+			}
 			if i >= uintptr(s.len) {
 				fail(r, s.len)
+				return
 			}
 			arrive(r, z, loaded, unsafe.Add(s.data, i*size))
 		}

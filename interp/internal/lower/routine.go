@@ -1,10 +1,10 @@
 package lower
 
 import (
+	"maps"
 	"reflect"
+	"slices"
 	"unsafe"
-
-	"gokernel/interp/internal/rt"
 )
 
 // A closure does one op, or a few, on a native's registers.
@@ -26,32 +26,6 @@ type routine struct {
 }
 
 type word struct{ offset, value uintptr }
-
-// A stretch is closures that run one after the other, and the way on.
-type stretch struct {
-	closures []closure
-	test     func(r registers) bool // may be nil
-	taken    *stretch               // follows if the test holds
-	next     *stretch               // nil at a return
-	results  []slot
-}
-
-// run gives the stretch that returned.
-func (s *stretch) run(r registers) *stretch {
-	for {
-		for _, do := range s.closures {
-			do(r)
-		}
-		switch {
-		case s.test != nil && s.test(r):
-			s = s.taken
-		case s.next != nil:
-			s = s.next
-		default:
-			return s
-		}
-	}
-}
 
 // NewRegisters makes the registers of one call.
 func (n *routine) NewRegisters() unsafe.Pointer {
@@ -96,6 +70,7 @@ type assembler struct {
 	routine   *routine
 	offsets   map[operand]uintptr
 	stretches map[int]*stretch
+	inner     []*stretch // the others, which begin within a block
 	isPlain   bool
 }
 
@@ -131,6 +106,9 @@ func (f *function) assemble(blocks map[int][]op, entry int, parameters []operand
 	for number, ops := range blocks {
 		f.heedInterrupt()
 		a.fill(a.stretches[number], ops)
+	}
+	for _, s := range slices.AppendSeq(a.inner, maps.Values(a.stretches)) {
+		s.absorb()
 	}
 	n.entry = a.stretches[entry]
 	return n
@@ -183,44 +161,6 @@ func (a *assembler) places(o *op) (result, x, y uintptr) {
 	return result, x, y
 }
 
-// fill gives a stretch its ops. A closure costs more to call than most do to run, so the usual pairs are fused.
-func (a *assembler) fill(s *stretch, ops []op) {
-	for i := 0; i < len(ops); i++ {
-		o, feeds := &ops[i], opNative
-		if i+1 < len(ops) && len(o.results) == 1 && len(ops[i+1].args) == 1 && ops[i+1].args[0] == o.results[0] {
-			feeds = ops[i+1].code
-		}
-		switch {
-		case o.code == opJump:
-			s.next = a.stretches[o.number]
-		case o.code == opReturn:
-			s.results = a.slots(o.args)
-		case o.code == opBranch:
-			if _, x, _ := a.places(o); s.test == nil {
-				s.test = func(r registers) bool { return *at[bool](r, x) }
-			}
-			s.taken, s.next = a.stretch(o.body), a.stretch(ops[i+1:])
-			return
-		case feeds == opBranch && o.code == opBinary && a.comparison(o) != nil:
-			s.test = a.comparison(o)
-		case feeds == opLoad && (o.code == opField || o.code == opElement) && isWord(ops[i+1].results[0].typ):
-			s.closures = append(s.closures, a.address(o, &ops[i+1]))
-			i++
-		default:
-			s.closures = append(s.closures, a.closure(o))
-		}
-	}
-}
-
-func (a *assembler) stretch(ops []op) *stretch {
-	if len(ops) == 1 && ops[0].code == opJump {
-		return a.stretches[ops[0].number]
-	}
-	s := &stretch{}
-	a.fill(s, ops)
-	return s
-}
-
 func (a *assembler) closure(o *op) closure {
 	result, x, _ := a.places(o)
 	switch o.code {
@@ -236,7 +176,7 @@ func (a *assembler) closure(o *op) closure {
 	case opCall, opInvoke:
 		return a.call(o)
 	case opField, opElement:
-		return a.address(o, nil)
+		return a.address(nil, o, nil)
 	}
 	if o.bind != nil {
 		return o.bind(a, o)
@@ -260,60 +200,5 @@ func (a *assembler) general(o *op) closure {
 func scatter(r registers, slots []slot, values []reflect.Value) {
 	for i := range slots {
 		slots[i].set(r, values[i])
-	}
-}
-
-// Conditions of the frame, for [function.when].
-
-func whenInterrupted(a *assembler, o *op) closure {
-	body := a.stretch(o.body)
-	return func(r registers) {
-		if len(frameOf(r).Stop) == rt.Alerted {
-			body.run(r)
-		}
-	}
-}
-
-func whenLogging(a *assembler, o *op) closure {
-	body := a.stretch(o.body)
-	return func(r registers) {
-		if frameOf(r).Logging {
-			body.run(r)
-		}
-	}
-}
-
-func whenFrame(test func(*rt.Frame) bool, wanted bool) binder {
-	return func(a *assembler, o *op) closure {
-		body := a.stretch(o.body)
-		return func(r registers) {
-			if test(frameOf(r)) == wanted {
-				body.run(r)
-			}
-		}
-	}
-}
-
-// whenCount is a condition on the op's argument, which is an int.
-func whenCount(test func(int) bool) binder {
-	return func(a *assembler, o *op) closure {
-		_, count, _ := a.places(o)
-		body := a.stretch(o.body)
-		return func(r registers) {
-			if test(*at[int](r, count)) {
-				body.run(r)
-			}
-		}
-	}
-}
-
-// countIteration adds one to its argument, and is the condition that an interrupt or a checkpoint is waiting.
-func countIteration(a *assembler, o *op) closure {
-	_, count, _ := a.places(o)
-	body := a.stretch(o.body)
-	return func(r registers) {
-		if *at[int](r, count)++; len(frameOf(r).Stop) != 0 {
-			body.run(r)
-		}
 	}
 }

@@ -9,13 +9,13 @@ import (
 // grace is how long an interrupt waits for the outermost loop to finish its iteration.
 const grace = 200 * time.Millisecond
 
-// Alerted is the length of Frame.Stop after an interrupt. A checkpoint makes it 1, which only the back edge of a
+// Alerted is the value of Frame.Stop after an interrupt. A checkpoint makes it 1, which only the back edge of a
 // function's outermost loop looks for, so that inner loops keep their speed while it waits.
 const Alerted = 2
 
 // A brake tells a goroutine how far it has been interrupted.
 type brake struct {
-	stop       chan struct{} // see Frame.Stop
+	stop       atomic.Int32 // see Frame.Stop
 	interrupts atomic.Int32
 	requested  signal // by the first interrupt
 	insisted   signal // by the second
@@ -34,7 +34,7 @@ func newSignal() signal {
 }
 
 func newBrake() *brake {
-	return &brake{stop: make(chan struct{}, Alerted), requested: newSignal(), insisted: newSignal(), overdue: newSignal()}
+	return &brake{requested: newSignal(), insisted: newSignal(), overdue: newSignal()}
 }
 
 // raiseTo brings the number of interrupts up to count. The caller holds the roster's lock.
@@ -53,27 +53,12 @@ func (b *brake) raiseTo(count int32) {
 }
 
 // alert makes the goroutine's code call its checks.
-func (b *brake) alert() {
-	for range Alerted {
-		select {
-		case b.stop <- struct{}{}:
-		default:
-		}
-	}
-}
+func (b *brake) alert() { b.stop.Store(Alerted) }
 
-// nudge gets the attention of outermost loops alone. Like takeBackNudge, it needs the roster's lock.
-func (b *brake) nudge() {
-	if len(b.stop) == 0 {
-		b.stop <- struct{}{}
-	}
-}
+// nudge gets the attention of outermost loops alone.
+func (b *brake) nudge() { b.stop.CompareAndSwap(0, 1) }
 
-func (b *brake) takeBackNudge() {
-	if len(b.stop) == 1 {
-		<-b.stop
-	}
-}
+func (b *brake) takeBackNudge() { b.stop.CompareAndSwap(1, 0) }
 
 func (b *brake) isOverdue() bool { return b.overdue.Err() != nil }
 

@@ -29,7 +29,7 @@ func (g *goroutine) isCellsOwn() bool { return g.number == 0 && g.hook == nil &&
 func (f *Frame) offerCheckpoint() {
 	g := f.goroutine
 	// An enclosing loop that leads here is no scalar loop, so it will come to Iterate without a nudge.
-	if !g.isCellsOwn() || f.inLoop() && len(f.Stop) == 0 {
+	if !g.isCellsOwn() || f.inLoop() && f.Stop.Load() == 0 {
 		return
 	}
 	var take *Checkpoint

@@ -19,11 +19,14 @@ func (g *goroutine) settle() {
 	flushed, _ := g.pool.Flushed()
 	if flushed {
 		g.afterFlush().discard(g.pool) // no panic came of it
+	} else if g.undo.shadowed > 0 {
+		g.logShadows()
 	}
 }
 
 // afterFlush commits the log or, if a flush has failed, returns it. It gives nil if none has.
 func (g *goroutine) afterFlush() *rollback {
+	g.logShadows()
 	flushed, failed := g.pool.Flushed()
 	switch {
 	case failed:
@@ -35,6 +38,7 @@ func (g *goroutine) afterFlush() *rollback {
 		for i := range g.undo.entries {
 			g.undo.entries[i].weaken()
 		}
+		g.undo.carried = len(g.undo.entries)
 		g.forgetFlush()
 	default:
 		g.commit()
@@ -57,7 +61,7 @@ func (g *goroutine) commit() {
 	}
 	clear(u.entries)
 	u.entries, u.remarks = u.entries[:0], u.remarks[:0]
-	u.suspended = nil
+	u.suspended, u.carried = nil, 0
 	u.mustCommit, u.incomplete = false, u.budget == 0
 	g.forgetFlush()
 }

@@ -242,8 +242,8 @@ func (c *coroutine) release() {
 			continue
 		}
 		roster.Lock()
-		if b := c.g.brake; b.interrupts.Load() == 0 && len(b.stop) > 0 {
-			<-b.stop
+		if b := c.g.brake; b.interrupts.Load() == 0 {
+			b.stop.Store(0)
 		}
 		roster.Unlock()
 		close(*held)

@@ -3,6 +3,7 @@ package rt
 import (
 	"reflect"
 	"slices"
+	"sync/atomic"
 	"unsafe"
 
 	"gokernel/internal/compute/engine"
@@ -14,8 +15,8 @@ import (
 type Frame struct {
 	// Site indexes the function's Sites.
 	Site int
-	// Stop is full once the goroutine has been interrupted. Its length can be read without a data race.
-	Stop chan struct{}
+	// Stop is Alerted once the goroutine has been interrupted.
+	Stop *atomic.Int32
 	// Logging says that the undo log has room for plain stores. Only the innermost frame's is up to date.
 	Logging bool
 	// Direct stands for ForgetReferences and CallDirectly, where there is nothing to list or to hand over.
@@ -62,10 +63,10 @@ func (g *goroutine) call(c *Closure, args []reflect.Value) (results []reflect.Va
 	} else if c.Function.Hook != nil {
 		panic(ErrForeignFunction)
 	}
-	f := &Frame{Stop: g.brake.stop, function: c.Function, closure: c, goroutine: g, caller: g.top}
+	f := &Frame{Stop: &g.brake.stop, function: c.Function, closure: c, goroutine: g, caller: g.top}
 	g.push(f)
 	defer func() { f.leave(results) }()
-	if len(f.Stop) == Alerted {
+	if f.Stop.Load() == Alerted {
 		f.stopAtEntry()
 	}
 	all := make([]reflect.Value, 0, 1+len(c.Captured)+len(args))

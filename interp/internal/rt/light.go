@@ -53,14 +53,14 @@ func (f *Frame) Begin(c *Closure) (*Frame, unsafe.Pointer) {
 	callee.Site, callee.Iterations, callee.watched = 0, 0, 0
 	callee.closure, callee.caller = c, f
 	g.push(callee)
-	if len(f.Stop) == Alerted {
+	if f.Stop.Load() == Alerted {
 		callee.stopAtEntry()
 	}
 	return callee, callee.registers
 }
 
 func (g *goroutine) newLightFrame(function *Function, depth int) *Frame {
-	f := &Frame{Stop: g.brake.stop, function: function, goroutine: g, registers: function.Light.NewRegisters()}
+	f := &Frame{Stop: &g.brake.stop, function: function, goroutine: g, registers: function.Light.NewRegisters()}
 	*(**Frame)(f.registers) = f
 	if depth < spareDepths {
 		for len(g.spare) <= depth {
@@ -111,14 +111,25 @@ func (f *Frame) EndQuietly() bool {
 		return false
 	}
 	if flushed, _ := g.pool.Flushed(); flushed || g.pool.Pending() || f.HasTemporaries() || g.unswept > mostUnswept ||
-		len(u.entries)+len(u.remarks)+len(u.suspended)+len(g.guard.unused) > 0 || u.mustCommit || u.sawTensors || g.guard.begun ||
-		len(f.Stop) != 0 || g.hook != nil || paused.Load() != nil || g.cell.checkpoint.Load() != nil {
+		len(u.remarks)+len(u.suspended)+len(g.guard.unused) > 0 || u.mustCommit || u.sawTensors || g.guard.begun ||
+		f.Stop.Load() != 0 || g.hook != nil || paused.Load() != nil || g.cell.checkpoint.Load() != nil {
 		return false
 	}
-	if inLoop := f.inLoop(); u.incomplete != (u.budget == 0) || !inLoop && u.midway != nil || inLoop && u.incomplete && u.midway == nil {
-		g.commit()
+	isOutermost := f.site().Loop == 0
+	switch inLoop := f.calledInLoop || !isOutermost; {
+	case inLoop && u.canCarry():
+		if len(u.entries) > u.carried {
+			return false
+		}
+	case len(u.entries) > 0:
+		return false
+	default:
+		u.shadowed = 0
+		if u.incomplete != (u.budget == 0) || inLoop == (u.midway == nil) {
+			g.commit()
+		}
 	}
-	if f.site().Loop == 0 {
+	if isOutermost {
 		f.Iterations++
 	}
 	g.awaitCaller()

@@ -32,6 +32,10 @@ const (
 type undoLog struct {
 	entries []entry
 	remarks []remark
+	carried int // how many of the entries have outlived a flush
+	// The first of the shadows, up to shadowed, stand for entries that have not been made yet.
+	shadows  [mostShadows]shadow
+	shadowed int
 	// suspended are the containers that only the entries lead to. Their tensors are saved, and no longer held.
 	suspended []*container
 	era       int // of the private memory, when the first was suspended

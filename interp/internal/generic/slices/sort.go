@@ -8,6 +8,7 @@ import (
 
 // Package sort has the same algorithms as the real package slices, so equal elements end in the same order.
 
+// Sort runs only in an estimate or as a func value. The lowering makes any other call of it one of the real package.
 func Sort[S ~[]E, E cmp.Ordered](x S) {
 	switch x := any([]E(x)).(type) {
 	case []int:

@@ -1,0 +1,211 @@
+package lower
+
+import "gokernel/interp/internal/rt"
+
+// This file has the control flow of natives.
+
+const stretchLength = 12
+
+// A stretch is closures that run one after the other, and the way on.
+type stretch struct {
+	closures [stretchLength]closure // the last count of them
+	count    int
+	test     func(r registers) bool // may be nil
+	taken    *stretch               // follows if the test holds
+	next     *stretch               // nil at a return
+	results  []slot
+}
+
+// run gives the stretch that returned. A loop over the closures would take twice as long.
+func (s *stretch) run(r registers) *stretch {
+	for {
+		switch s.count {
+		case 12:
+			s.closures[0](r)
+			fallthrough
+		case 11:
+			s.closures[1](r)
+			fallthrough
+		case 10:
+			s.closures[2](r)
+			fallthrough
+		case 9:
+			s.closures[3](r)
+			fallthrough
+		case 8:
+			s.closures[4](r)
+			fallthrough
+		case 7:
+			s.closures[5](r)
+			fallthrough
+		case 6:
+			s.closures[6](r)
+			fallthrough
+		case 5:
+			s.closures[7](r)
+			fallthrough
+		case 4:
+			s.closures[8](r)
+			fallthrough
+		case 3:
+			s.closures[9](r)
+			fallthrough
+		case 2:
+			s.closures[10](r)
+			fallthrough
+		case 1:
+			s.closures[11](r)
+		}
+		switch {
+		case s.test != nil && s.test(r):
+			s = s.taken
+		case s.next != nil:
+			s = s.next
+		default:
+			return s
+		}
+	}
+}
+
+// add gives the stretch that has got the closure, which is a new one if s is full.
+func (s *stretch) add(do closure) *stretch {
+	if s.count == stretchLength {
+		s.next = &stretch{}
+		s = s.next
+	}
+	copy(s.closures[:], s.closures[1:])
+	s.closures[stretchLength-1] = do
+	s.count++
+	return s
+}
+
+// absorb copies what always follows into s, as far as there is room. A short loop then is one stretch.
+func (s *stretch) absorb() {
+	for range stretchLength { // which ends an empty loop
+		if s.test != nil || s.next == nil || s.count+s.next.count > stretchLength {
+			return
+		}
+		next := *s.next
+		for _, do := range next.closures[stretchLength-next.count:] {
+			s.add(do)
+		}
+		s.test, s.taken, s.next, s.results = next.test, next.taken, next.next, next.results
+	}
+}
+
+// fill gives a stretch its ops. A closure costs more to call than most do to run, so the usual sequences are fused.
+func (a *assembler) fill(s *stretch, ops []op) {
+	// feeds reports whether an op's result is the first argument of the next, which has that code.
+	feeds := func(i int, code opcode) bool {
+		return i+1 < len(ops) && ops[i+1].code == code && len(ops[i].results) == 1 && ops[i+1].args[0] == ops[i].results[0]
+	}
+	movesWord := func(i int) bool { return i < len(ops) && ops[i].code == opMove && isWord(ops[i].results[0].typ) }
+	for i := 0; i < len(ops); i++ {
+		var before, after *op
+		if ops[i].code == opLoad && feeds(i, opElement) && classOf(ops[i].results[0].typ) == headerClass {
+			before = &ops[i]
+			i++
+		}
+		switch o := &ops[i]; {
+		case o.code == opJump:
+			s.next = a.stretches[o.number]
+		case o.code == opReturn:
+			s.results = a.slots(o.args)
+		case o.code == opBranch:
+			if _, x, _ := a.places(o); s.test == nil {
+				s.test = func(r registers) bool { return *at[bool](r, x) }
+			}
+			s.taken, s.next = a.stretch(o.body), a.stretch(ops[i+1:])
+			return
+		case o.code == opBinary && feeds(i, opBranch) && a.comparison(o) != nil:
+			s.test = a.comparison(o)
+		case o.code == opField, o.code == opElement:
+			if feeds(i, opLoad) && isWord(ops[i+1].results[0].typ) {
+				i++
+				after = &ops[i]
+			}
+			s = s.add(a.address(before, o, after))
+		case movesWord(i) && movesWord(i+1):
+			i++
+			s = s.add(a.moveTwo(o, &ops[i]))
+		default:
+			s = s.add(a.closure(o))
+		}
+	}
+}
+
+//go:noinline
+func (a *assembler) moveTwo(first, second *op) closure {
+	to, from, _ := a.places(first)
+	thenTo, thenFrom, _ := a.places(second)
+	return func(r registers) {
+		*at[uintptr](r, to) = *at[uintptr](r, from)
+		*at[uintptr](r, thenTo) = *at[uintptr](r, thenFrom)
+	}
+}
+
+func (a *assembler) stretch(ops []op) *stretch {
+	if len(ops) == 1 && ops[0].code == opJump {
+		return a.stretches[ops[0].number]
+	}
+	s := &stretch{}
+	a.fill(s, ops)
+	a.inner = append(a.inner, s)
+	return s
+}
+
+// The rest are conditions, for [function.when].
+
+func whenInterrupted(a *assembler, o *op) closure {
+	body := a.stretch(o.body)
+	return func(r registers) {
+		if frameOf(r).Stop.Load() == rt.Alerted {
+			body.run(r)
+		}
+	}
+}
+
+func whenLogging(a *assembler, o *op) closure {
+	body := a.stretch(o.body)
+	return func(r registers) {
+		if frameOf(r).Logging {
+			body.run(r)
+		}
+	}
+}
+
+//go:noinline
+func whenFrame(test func(*rt.Frame) bool, wanted bool) binder {
+	return func(a *assembler, o *op) closure {
+		body := a.stretch(o.body)
+		return func(r registers) {
+			if test(frameOf(r)) == wanted {
+				body.run(r)
+			}
+		}
+	}
+}
+
+// whenCount is a condition on the op's argument, which is an int.
+func whenCount(test func(int) bool) binder {
+	return func(a *assembler, o *op) closure {
+		_, count, _ := a.places(o)
+		body := a.stretch(o.body)
+		return func(r registers) {
+			if test(*at[int](r, count)) {
+				body.run(r)
+			}
+		}
+	}
+}
+
+// countIteration adds one to its argument, and is the condition that an interrupt or a checkpoint is waiting.
+func countIteration(a *assembler, o *op) closure {
+	_, count, _ := a.places(o)
+	body := a.stretch(o.body)
+	return func(r registers) {
+		if *at[int](r, count)++; frameOf(r).Stop.Load() != 0 {
+			body.run(r)
+		}
+	}
+}
