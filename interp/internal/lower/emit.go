@@ -137,7 +137,7 @@ func (f *function) setSite(site rt.Site) {
 func (f *function) emitCall(results []operand, callee operand, args []operand) {
 	o := op{code: opCall, results: results, args: slices.Concat([]operand{callee}, args)}
 	if callee.typ.IsVariadic() { // which yaegi would get wrong
-		o.code, o.bind = opNative, (*assembler).call
+		o.code, o.bind = opNative, func(a *assembler, o *op) closure { return a.call(o, -1) }
 	}
 	f.emit(o)
 }

@@ -48,6 +48,7 @@ const (
 	// These are always native.
 	opField   // r = &x.field, whose offset is number
 	opElement // r = &x[y]
+	opStore   // *x = y, for a plain value; its action, if it has one, logs the place
 	opNative
 )
 

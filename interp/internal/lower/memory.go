@@ -87,7 +87,7 @@ func (f *function) emitStore(in *ssa.Store) {
 	case leads:
 		store((*rt.Frame).Replace)
 	default:
-		plain := op{code: opNative, args: []operand{place, value}, bind: bindStore}
+		plain := op{code: opStore, args: []operand{place, value}}
 		if logged && !f.loggedBeforeLoop(in) {
 			plain.do = statement(logPlace)
 		}

@@ -26,29 +26,50 @@ func (a *assembler) lightCall(results, args []operand) *lightCall {
 }
 
 // finish passes the arguments, which are the callee's last parameters, and runs it in a frame that has begun.
-func (c *lightCall) finish(r registers, n *routine, frame *rt.Frame, inner registers) {
+func (c *lightCall) finish(r registers, n *routine, inner registers) {
 	parameters := n.parameters[len(n.parameters)-len(c.args):]
 	for i, arg := range c.args {
-		parameters[i].take(inner, r, arg)
+		if p := &parameters[i]; p.isWord {
+			*at[uintptr](inner, p.offset) = *at[uintptr](r, arg)
+		} else {
+			p.copy(unsafe.Add(inner, p.offset), unsafe.Add(r, arg))
+		}
 	}
 	results := n.entry.run(inner).results
 	for i := range c.results {
-		c.results[i].take(r, inner, results[i].offset)
+		if to, from := &c.results[i], results[i].offset; to.isWord {
+			*at[uintptr](r, to.offset) = *at[uintptr](inner, from)
+		} else {
+			to.copy(unsafe.Add(r, to.offset), unsafe.Add(inner, from))
+		}
 	}
-	if n.resultsRefer && !frame.IsDirect() {
-		frame.Share(gather(inner, n.valuesAt, results))
+	if n.resultsRefer && !frameOf(inner).IsDirect() {
+		frameOf(inner).Share(gather(inner, n.valuesAt, results))
 	}
-	frame.End()
-	for _, offset := range n.pointers {
-		*at[unsafe.Pointer](inner, offset) = nil
-	}
-	for i := range n.others {
-		n.others[i].value(inner).SetZero()
+	frameOf(inner).End()
+	if len(n.pointers)+len(n.others) > 0 {
+		n.empty(inner)
 	}
 }
 
-// call is opCall.
-func (a *assembler) call(o *op) closure {
+// empty lets go of what a light call's registers refer to.
+func (n *routine) empty(r registers) {
+	for _, offset := range n.pointers {
+		*at[unsafe.Pointer](r, offset) = nil
+	}
+	for i := range n.others {
+		n.others[i].value(r).SetZero()
+	}
+}
+
+func (n *routine) capture(r registers, c *rt.Closure) {
+	for i, captured := range c.Captured {
+		n.parameters[1+i].set(r, captured)
+	}
+}
+
+// call is opCall. It sets the frame's site first, unless that is -1.
+func (a *assembler) call(o *op, site int) closure {
 	_, callee, _ := a.places(o)
 	t, args, results, valuesAt := o.args[0].typ, a.slots(o.args), a.slots(o.results), a.routine.valuesAt
 	compiled := a.callByRegisters(o)
@@ -58,28 +79,66 @@ func (a *assembler) call(o *op) closure {
 			scatter(r, results, rt.Call{Function: in[0], Args: in[1:]}.Run())
 		}
 	}
-	if function := a.f.constantIn(o.args[0]); function.IsValid() && !rt.IsLowered(function) {
+	if function := a.f.constantIn(o.args[0]); site < 0 && function.IsValid() && !rt.IsLowered(function) {
 		return compiled
+	}
+	source, unloaded := a.source(o.args[0])
+	heavy := func(r registers, function unsafe.Pointer) {
+		if c := rt.ClosureAt(function); c != nil && c.Function.Type == t {
+			scatter(r, results, frameOf(r).Call(c, gather(r, valuesAt, args[1:])))
+			return
+		}
+		*at[unsafe.Pointer](r, callee) = function
+		compiled(r)
+		if unloaded {
+			*at[unsafe.Pointer](r, callee) = nil
+		}
 	}
 	light := a.lightCall(o.results, o.args[1:])
 	return func(r registers) {
-		c := rt.ClosureAt(*at[unsafe.Pointer](r, callee))
-		if c == nil {
-			compiled(r)
-			return
+		if site >= 0 {
+			frameOf(r).Site = site
 		}
-		switch frame, inner := frameOf(r).Begin(c); {
-		case frame != nil:
-			n := c.Function.Light.(*routine)
-			for i, captured := range c.Captured {
-				n.parameters[1+i].set(inner, captured)
+		function := *at[unsafe.Pointer](r, source)
+		if unloaded {
+			function = *(*unsafe.Pointer)(function)
+		}
+		if c := rt.ClosureAt(function); c != nil {
+			if inner := frameOf(r).Begin(c); inner != nil {
+				n := c.Function.Light.(*routine)
+				n.capture(inner, c)
+				light.finish(r, n, inner)
+				return
 			}
-			light.finish(r, n, frame, inner)
-		case c.Function.Type == t:
-			scatter(r, results, frameOf(r).Call(c, gather(r, valuesAt, args[1:])))
-		default:
-			compiled(r)
 		}
+		heavy(r, function)
+	}
+}
+
+// lightly gives a callback that takes ints and returns a bool as a light call, if it can be one. The compiled
+// function must call it on this goroutine, before it returns, and must not recover.
+func lightly(callback reflect.Value, otherwise func(i, j int) bool) func(i, j int) bool {
+	c, frame := rt.ClosureOf(callback), rt.Innermost()
+	if c == nil || frame == nil || c.Function.Light == nil {
+		return otherwise
+	}
+	n := c.Function.Light.(*routine)
+	parameters := n.parameters[1+len(c.Captured):]
+	return func(i, j int) (holds bool) {
+		rt.CallBack(func() {
+			inner := frame.Begin(c)
+			if inner == nil {
+				holds = otherwise(i, j)
+				return
+			}
+			n.capture(inner, c)
+			*at[int](inner, parameters[len(parameters)-1].offset) = j
+			*at[int](inner, parameters[0].offset) = i
+			holds = *at[bool](inner, n.entry.run(inner).results[0].offset)
+			frameOf(inner).End()
+			n.empty(inner)
+		})
+		return holds
 	}
 }
 
@@ -93,14 +152,14 @@ func callMethod(site *mirror.CallSite) binder {
 		return func(r registers) {
 			target := site.Resolve(dynamicValue(r, receiver.offset, hasMethods))
 			if c := rt.ClosureAt(target.Code); c != nil {
-				if frame, inner := frameOf(r).Begin(c); frame != nil {
+				if inner := frameOf(r).Begin(c); inner != nil {
 					n := c.Function.Light.(*routine)
 					if first := &n.parameters[1]; target.ByValue {
 						first.copy(unsafe.Add(inner, first.offset), target.Receiver)
 					} else {
 						*at[unsafe.Pointer](inner, first.offset) = target.Receiver
 					}
-					light.finish(r, n, frame, inner)
+					light.finish(r, n, inner)
 					return
 				}
 			}

@@ -9,7 +9,7 @@ import (
 )
 
 // This file has shortcuts for slices, strings, maps and interfaces. Each takes the case in which nothing fails,
-// grows, is logged or could lead to a tensor, and leaves the rest to the op's action.
+// grows or has to be counted, and leaves the rest to the op's action.
 
 // bindSlice is x[low:high], where either bound may be missing. The op's number has a bit for each that is given.
 func bindSlice(a *assembler, o *op) closure {
@@ -64,18 +64,22 @@ func bindSlice(a *assembler, o *op) closure {
 func bindAppend(a *assembler, o *op) closure {
 	z, x, _ := a.places(o)
 	general, element, added := a.general(o), o.args[0].typ.Elem(), a.slots(o.args[1:])
-	if rt.Leads(element) {
+	if rt.Contains(element) {
 		return general
 	}
-	size := element.Size()
+	size, leads, places := element.Size(), rt.Leads(element), viewOf(element)
 	return func(r registers) {
 		s := *at[header](r, x)
-		if s.cap-s.len < len(added) || frameOf(r).Logging {
+		if s.cap-s.len < len(added) || frameOf(r).Logging && !leads {
 			general(r)
 			return
 		}
 		for i := range added {
-			added[i].copy(unsafe.Add(s.data, uintptr(s.len)*size), unsafe.Add(r, added[i].offset))
+			if place := unsafe.Add(s.data, uintptr(s.len)*size); leads {
+				frameOf(r).Replace(places.of(place), added[i].value(r))
+			} else {
+				added[i].copy(place, unsafe.Add(r, added[i].offset))
+			}
 			s.len++
 		}
 		*at[header](r, z) = s
@@ -164,7 +168,28 @@ func bindMap(a *assembler, o *op) closure {
 	case reflect.String:
 		return mapWithKey[string](a, o)
 	}
-	return a.general(o)
+	return anyMap(a, o)
+}
+
+// anyMap is bindMap through reflection.
+func anyMap(a *assembler, o *op) closure {
+	general, args, results, logged := a.general(o), a.slots(o.args), a.slots(o.results), o.number == 1
+	if len(results) > 0 {
+		return func(r registers) {
+			value, found := rt.Lookup(args[0].value(r), args[1].value(r))
+			if results[0].set(r, value); len(results) > 1 {
+				*at[bool](r, results[1].offset) = found
+			}
+		}
+	}
+	return func(r registers) {
+		if logged && frameOf(r).Logging {
+			general(r)
+			return
+		}
+		defer rt.LockMap(*at[uintptr](r, args[0].offset)).Unlock()
+		args[0].value(r).SetMapIndex(args[1].value(r), args[2].value(r))
+	}
 }
 
 func mapWithKey[K comparable](a *assembler, o *op) closure {
@@ -186,9 +211,10 @@ func mapWithKey[K comparable](a *assembler, o *op) closure {
 	if t == reflect.TypeFor[struct{}]() {
 		return mapOf[K, struct{}](a, o)
 	}
-	return a.general(o)
+	return anyMap(a, o)
 }
 
+//go:noinline
 func mapOf[K comparable, V any](a *assembler, o *op) closure {
 	z, m, key := a.places(o)
 	if len(o.results) > 0 {

@@ -14,9 +14,64 @@ type transfers struct {
 	move, load func(to, from uintptr) closure
 	// store calls log first, if that is not nil and the frame is logging.
 	store func(to, from uintptr, log closure) closure
+	// These follow an address that nothing else needs. The slow closure takes all that can fail, or is logged.
+	loadElement  func(to uintptr, from element, slow closure) closure
+	storeElement func(to element, from uintptr, slow closure) closure
+	loadField    func(to, base, offset uintptr, slow closure) closure
 }
 
-func transfersAs[T any]() transfers { return transfers{moveAs[T], loadAs[T], storeAs[T]} }
+// An element has the offsets of a slice and an index.
+type element struct {
+	slice, index uintptr
+	isPointer    bool // whether the first is that of a pointer to the slice
+	isLogged     bool
+}
+
+func (e *element) sliceIn(r registers) *header {
+	if e.isPointer {
+		return *at[*header](r, e.slice)
+	}
+	return at[header](r, e.slice)
+}
+
+func transfersAs[T any]() transfers {
+	return transfers{moveAs[T], loadAs[T], storeAs[T], loadElementAs[T], storeElementAs[T], loadFieldAs[T]}
+}
+
+//go:noinline
+func loadElementAs[T any](to uintptr, from element, slow closure) closure {
+	e := new(from)
+	return func(r registers) {
+		if s, i := *(*[]T)(unsafe.Pointer(e.sliceIn(r))), *at[uint](r, e.index); i < uint(len(s)) {
+			*at[T](r, to) = s[i]
+		} else {
+			slow(r)
+		}
+	}
+}
+
+//go:noinline
+func storeElementAs[T any](to element, from uintptr, slow closure) closure {
+	e := new(to)
+	return func(r registers) {
+		if s, i := *(*[]T)(unsafe.Pointer(e.sliceIn(r))), *at[uint](r, e.index); i < uint(len(s)) && (!frameOf(r).Logging || !e.isLogged) {
+			s[i] = *at[T](r, from)
+		} else {
+			slow(r)
+		}
+	}
+}
+
+//go:noinline
+func loadFieldAs[T any](to, base, offset uintptr, slow closure) closure {
+	return func(r registers) {
+		if p := *at[unsafe.Pointer](r, base); p != nil {
+			*at[T](r, to) = *at[T](p, offset)
+		} else {
+			slow(r)
+		}
+	}
+}
 
 //go:noinline
 func moveAs[T any](to, from uintptr) closure {
@@ -78,8 +133,7 @@ func transfersOf(t reflect.Type) transfers {
 func move(t reflect.Type, to, from uintptr) closure { return transfersOf(t).move(to, from) }
 func load(t reflect.Type, to, from uintptr) closure { return transfersOf(t).load(to, from) }
 
-// bindStore is *x = y for a plain value. The op's action, if it has one, logs the place.
-func bindStore(a *assembler, o *op) closure {
+func (a *assembler) store(o *op) closure {
 	_, place, value := a.places(o)
 	var log closure
 	if o.do != nil {
@@ -162,62 +216,82 @@ func (a *assembler) indexFailure(o *op) func(r registers, length int) {
 	}
 }
 
-// address is opField or opElement. It also does the load of the slice before it, and that of a word
-// after it, unless those are nil.
-func (a *assembler) address(before, o, after *op) closure {
+// address is opField or opElement.
+func (a *assembler) address(o *op) closure {
 	z, x, y := a.places(o)
-	var source, loaded uintptr // never 0 if there is one, since the frame is there
-	if before != nil {
-		source = a.offsets[before.args[0]]
-	}
-	if after != nil {
-		loaded = a.offsets[after.results[0]]
-	}
 	site, t := o.site, o.args[0].typ
 	if o.code == opField {
 		offset := o.number
 		return func(r registers) {
-			base := *at[unsafe.Pointer](r, x)
-			if base == nil {
+			if base := *at[unsafe.Pointer](r, x); base == nil {
 				failOnNil(r, site)
-				return // which is never reached, but spares the usual path from saving its values
+			} else {
+				*at[unsafe.Pointer](r, z) = unsafe.Add(base, offset)
 			}
-			arrive(r, z, loaded, unsafe.Add(base, offset))
 		}
 	}
 	fail, size := a.indexFailure(o), o.results[0].typ.Elem().Size()
 	if t.Kind() == reflect.Slice {
+		e := new(a.element(o))
 		return func(r registers) {
-			s, i := *at[header](r, x), *at[uintptr](r, y)
-			if source != 0 {
-				s = **at[*header](r, source)
-				*at[header](r, x) = s
-			}
-			if i >= uintptr(s.len) {
+			if s, i := e.sliceIn(r), *at[uintptr](r, y); i >= uintptr(s.len) {
 				fail(r, s.len)
-				return
+			} else {
+				*at[unsafe.Pointer](r, z) = unsafe.Add(s.data, i*size)
 			}
-			arrive(r, z, loaded, unsafe.Add(s.data, i*size))
 		}
 	}
 	length := t.Elem().Len()
 	return func(r registers) {
-		base, i := *at[unsafe.Pointer](r, x), *at[uintptr](r, y)
-		if base == nil {
+		switch base, i := *at[unsafe.Pointer](r, x), *at[uintptr](r, y); {
+		case base == nil:
 			failOnNil(r, site)
-		}
-		if i >= uintptr(length) {
+		case i >= uintptr(length):
 			fail(r, length)
+		default:
+			*at[unsafe.Pointer](r, z) = unsafe.Add(base, i*size)
 		}
-		arrive(r, z, loaded, unsafe.Add(base, i*size))
 	}
 }
 
-func arrive(r registers, result, loaded uintptr, address unsafe.Pointer) {
-	if loaded != 0 {
-		*at[[wordSize]byte](r, loaded) = *(*[wordSize]byte)(address)
+func (a *assembler) element(o *op) element {
+	slice, isPointer := a.source(o.args[0])
+	return element{slice: slice, index: a.offsets[o.args[1]], isPointer: isPointer}
+}
+
+// source gives the offset of an operand or, if its load has been left to its reader, that of the pointer to it.
+func (a *assembler) source(o operand) (offset uintptr, isPointer bool) {
+	if pointer, ok := a.unloaded[o]; ok {
+		return a.offsets[pointer], true
 	}
-	*at[unsafe.Pointer](r, result) = address
+	return a.offsets[o], false
+}
+
+// access does an opField or an opElement and the load or the store that follows it. It gives nil if it cannot.
+func (a *assembler) access(o, then *op) closure {
+	address := o.results[0]
+	if then.code != opLoad && then.code != opStore || then.args[0] != address || a.reads[address] > 1 {
+		return nil
+	}
+	of := transfersOf(address.typ.Elem())
+	if of.loadField == nil || o.code == opField && then.code == opStore || o.code == opElement && o.args[0].typ.Kind() != reflect.Slice {
+		return nil
+	}
+	first, second := a.address(o), a.closure(then)
+	slow := func(r registers) {
+		first(r)
+		second(r)
+	}
+	result, _, value := a.places(then)
+	switch {
+	case o.code == opField:
+		return of.loadField(result, a.offsets[o.args[0]], uintptr(o.number), slow)
+	case then.code == opLoad:
+		return of.loadElement(result, a.element(o), slow)
+	}
+	e := a.element(o)
+	e.isLogged = then.do != nil
+	return of.storeElement(e, value, slow)
 }
 
 // bindIndex is x[y] for a string, or an array that is in a register.

@@ -141,15 +141,6 @@ func (s *slot) set(r registers, v reflect.Value) {
 	}
 }
 
-// take copies a register of the same type, from the registers of another call.
-func (s *slot) take(r, from registers, offset uintptr) {
-	if s.isWord {
-		*at[uintptr](r, s.offset) = *at[uintptr](from, offset)
-	} else {
-		s.copy(unsafe.Add(r, s.offset), unsafe.Add(from, offset))
-	}
-}
-
 func copyAs[T any](to, from unsafe.Pointer) { *(*T)(to) = *(*T)(from) }
 
 // copier gives the assignment of a type.

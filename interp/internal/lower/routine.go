@@ -70,14 +70,16 @@ type assembler struct {
 	routine   *routine
 	offsets   map[operand]uintptr
 	stretches map[int]*stretch
-	inner     []*stretch // the others, which begin within a block
+	reads     map[operand]int
+	unloaded  map[operand]operand // see leavesLoad
+	inner     []*stretch          // the others, which begin within a block
 	isPlain   bool
 }
 
 // assemble takes blocks by their numbers. Plain code keeps its small local variables among its registers.
 func (f *function) assemble(blocks map[int][]op, entry int, parameters []operand, isPlain bool) *routine {
 	var operands []operand
-	placed, values := map[operand]bool{}, 0
+	placed, reads, values := map[operand]bool{}, map[operand]int{}, 0
 	place := func(all []operand, constantsToo bool) {
 		for _, o := range all {
 			if !placed[o] && (constantsToo || !f.constantIn(o).IsValid()) {
@@ -90,22 +92,25 @@ func (f *function) assemble(blocks map[int][]op, entry int, parameters []operand
 		walk(ops, func(o *op, _ bool) {
 			place(o.results, true)
 			place(o.args, o.code != opNative || o.bind != nil)
+			for _, arg := range o.args {
+				reads[arg]++
+			}
 			values = max(values, len(o.args))
 		})
 	}
 	n := &routine{}
-	a := &assembler{f: f, routine: n, stretches: map[int]*stretch{}, isPlain: isPlain}
+	a := &assembler{f: f, routine: n, stretches: map[int]*stretch{}, reads: reads, unloaded: map[operand]operand{}, isPlain: isPlain}
 	n.layout, a.offsets, n.valuesAt = layOut(operands, values)
 	n.parameters = a.slots(parameters)
-	for _, o := range operands {
-		a.prepare(o)
-	}
 	for number := range blocks {
 		a.stretches[number] = &stretch{}
 	}
 	for number, ops := range blocks {
 		f.heedInterrupt()
 		a.fill(a.stretches[number], ops)
+	}
+	for _, o := range operands {
+		a.prepare(o)
 	}
 	for _, s := range slices.AppendSeq(a.inner, maps.Values(a.stretches)) {
 		s.absorb()
@@ -124,7 +129,7 @@ func (a *assembler) prepare(o operand) {
 		n.words = append(n.words, *w)
 	case o.fixed:
 		n.constants = append(n.constants, a.slot(o))
-	case !a.isPlain, o == frame, c == plainClass:
+	case !a.isPlain, o == frame, c == plainClass, a.unloaded[o].typ != nil:
 	case c == otherClass:
 		n.others = append(n.others, a.slot(o))
 	case c == interfaceClass:
@@ -174,9 +179,11 @@ func (a *assembler) closure(o *op) closure {
 		site := o.number
 		return func(r registers) { frameOf(r).Site = site }
 	case opCall, opInvoke:
-		return a.call(o)
+		return a.call(o, -1)
 	case opField, opElement:
-		return a.address(nil, o, nil)
+		return a.address(o)
+	case opStore:
+		return a.store(o)
 	}
 	if o.bind != nil {
 		return o.bind(a, o)

@@ -9,6 +9,7 @@ import (
 	"os"
 	"os/signal"
 	"reflect"
+	"sort"
 	"sync"
 
 	"gonum.org/v1/plot/plotter"
@@ -45,6 +46,14 @@ func standIns(types *mirror.Universe, private *rt.Private) map[string]any {
 		"fmt.Scanln":         rt.Scanln,
 		"(*os.File).Read":    rt.FileRead,
 		"(*os.File).WriteTo": rt.FileWriteTo,
+
+		// A call back through reflection would be most of their cost.
+		"sort.Slice":       func(x any, less func(i, j int) bool) { sort.Slice(x, lightly(reflect.ValueOf(less), less)) },
+		"sort.SliceStable": func(x any, less func(i, j int) bool) { sort.SliceStable(x, lightly(reflect.ValueOf(less), less)) },
+		"sort.Search": func(n int, f func(int) bool) int {
+			holds := lightly(reflect.ValueOf(f), func(i, _ int) bool { return f(i) })
+			return sort.Search(n, func(i int) bool { return holds(i, i) })
+		},
 
 		"time.Sleep":              rt.Sleep,
 		"time.AfterFunc":          rt.TimeAfterFunc,

@@ -1,6 +1,10 @@
 package lower
 
-import "gokernel/interp/internal/rt"
+import (
+	"reflect"
+
+	"gokernel/interp/internal/rt"
+)
 
 // This file has the control flow of natives.
 
@@ -101,12 +105,8 @@ func (a *assembler) fill(s *stretch, ops []op) {
 	}
 	movesWord := func(i int) bool { return i < len(ops) && ops[i].code == opMove && isWord(ops[i].results[0].typ) }
 	for i := 0; i < len(ops); i++ {
-		var before, after *op
-		if ops[i].code == opLoad && feeds(i, opElement) && classOf(ops[i].results[0].typ) == headerClass {
-			before = &ops[i]
-			i++
-		}
 		switch o := &ops[i]; {
+		case o.code == opLoad && a.leavesLoad(o, ops[i+1:]):
 		case o.code == opJump:
 			s.next = a.stretches[o.number]
 		case o.code == opReturn:
@@ -120,11 +120,16 @@ func (a *assembler) fill(s *stretch, ops []op) {
 		case o.code == opBinary && feeds(i, opBranch) && a.comparison(o) != nil:
 			s.test = a.comparison(o)
 		case o.code == opField, o.code == opElement:
-			if feeds(i, opLoad) && isWord(ops[i+1].results[0].typ) {
+			do := a.access(o, &ops[min(i+1, len(ops)-1)])
+			if do == nil {
+				do = a.address(o)
+			} else {
 				i++
-				after = &ops[i]
 			}
-			s = s.add(a.address(before, o, after))
+			s = s.add(do)
+		case o.code == opSite && a.siteOfCall(ops[i+1:]) > 0:
+			i += a.siteOfCall(ops[i+1:])
+			s = s.add(a.call(&ops[i], o.number))
 		case movesWord(i) && movesWord(i+1):
 			i++
 			s = s.add(a.moveTwo(o, &ops[i]))
@@ -132,6 +137,36 @@ func (a *assembler) fill(s *stretch, ops []op) {
 			s = s.add(a.closure(o))
 		}
 	}
+}
+
+// leavesLoad reports whether the one reader of a slice or a func will get that from memory itself, and notes that.
+// It can if only a few ops lie between them, and those change no memory.
+func (a *assembler) leavesLoad(load *op, rest []op) bool {
+	loaded := load.results[0]
+	if a.reads[loaded] != 1 {
+		return false
+	}
+	for _, o := range rest[:min(len(rest), stretchLength)] {
+		switch {
+		case o.code == opElement && o.args[0] == loaded && loaded.typ.Kind() == reflect.Slice, o.code == opCall && o.args[0] == loaded:
+			a.unloaded[loaded] = load.args[0]
+			return true
+		case o.code == opMove, o.code > opSite && o.code != opField && o.code != opElement:
+			return false
+		}
+	}
+	return false
+}
+
+// siteOfCall counts the ops up to a call, if that comes next but for the load of its func. Otherwise it gives 0.
+func (a *assembler) siteOfCall(ops []op) int {
+	switch {
+	case len(ops) > 0 && ops[0].code == opCall:
+		return 1
+	case len(ops) > 1 && ops[0].code == opLoad && ops[1].code == opCall && a.leavesLoad(&ops[0], ops[1:]):
+		return 2
+	}
+	return 0
 }
 
 //go:noinline

@@ -22,7 +22,7 @@ type CallSite struct {
 }
 
 type receiver struct {
-	dynamic reflect.Type
+	dynamic unsafe.Pointer // the descriptor, which is quicker to compare than a reflect.Type
 	owner   *Type
 	version *version   // of the owner, for which the rest holds
 	method  *forwarder // nil if there is no Target
@@ -46,7 +46,7 @@ func (u *Universe) CallSite(m *types.Func, layout reflect.Type) *CallSite {
 
 // Resolve finds the method of x, which is not nil.
 func (s *CallSite) Resolve(x any) Target {
-	f := s.forwarder(reflect.TypeOf(x))
+	f := s.forwarder(x)
 	if f == nil {
 		return Target{}
 	}
@@ -65,14 +65,15 @@ func (s *CallSite) Resolve(x any) Target {
 	return Target{*r.code, addr, r.byValue}
 }
 
-func (s *CallSite) forwarder(dynamic reflect.Type) *forwarder {
-	known := *s.receivers.Load()
+func (s *CallSite) forwarder(x any) *forwarder {
+	dynamic, known := reflect.TypeOf(x), *s.receivers.Load()
+	descriptor := abi.Word(dynamic)
 	for i := range known {
-		if r := &known[i]; r.dynamic == dynamic && (r.owner == nil || r.owner.current.Load() == r.version) {
+		if r := &known[i]; r.dynamic == descriptor && (r.owner == nil || r.owner.current.Load() == r.version) {
 			return r.method
 		}
 	}
-	r := receiver{dynamic: dynamic, owner: s.universe.owner(dynamic)}
+	r := receiver{dynamic: descriptor, owner: s.universe.owner(dynamic)}
 	if r.owner != nil {
 		r.version = r.owner.current.Load()
 		if f, ok := r.version.methods[s.id].(*forwarder); ok && f.layout == s.layout && passingInInterface(dynamic) == byAddress {

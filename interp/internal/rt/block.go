@@ -3,7 +3,7 @@ package rt
 // block makes a call that waits in compiled code, such that an interrupt stops the caller. The call
 // then goes on without it, and undo gives up whatever the call gains.
 func block(call, undo func()) {
-	f := innermost()
+	f := Innermost()
 	if f == nil {
 		call()
 		return
@@ -15,8 +15,8 @@ func block(call, undo func()) {
 	}
 }
 
-// innermost is the calling goroutine's frame, or nil if it is not running lowered code.
-func innermost() *Frame {
+// Innermost is the calling goroutine's frame, or nil if it is not running lowered code.
+func Innermost() *Frame {
 	if g := current(); g != nil {
 		return g.top
 	}

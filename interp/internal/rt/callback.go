@@ -29,6 +29,9 @@ func (s *Stopped) noteCallback(of string) {
 // machinery starts the names of the functions that lie between two lowered frames when no library does.
 var machinery = []string{"gokernel/", "github.com/traefik/yaegi/", "reflect.", "runtime."}
 
+// CallBack marks on Go's stack a light call that compiled code makes.
+func CallBack(call func()) { call() }
+
 // compiledCaller names the innermost library function that has called lowered code on this goroutine, or gives "".
 // Only Go's stack knows. That is still whole in the deferred calls of a goroutine that is exiting.
 func compiledCaller() (name string) {
@@ -43,7 +46,7 @@ func compiledCaller() (name string) {
 			}
 		case name != "":
 			return strings.NewReplacer("(*", "", ")", "").Replace(path.Base(name))
-		case strings.HasSuffix(frame.Function, "rt.(*Closure).call"):
+		case strings.HasSuffix(frame.Function, "rt.(*Closure).call"), strings.HasSuffix(frame.Function, "rt.CallBack"):
 			inCallback = true
 		}
 	}

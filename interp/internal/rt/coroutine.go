@@ -69,7 +69,7 @@ func (h *coroutineHandle) coroutineFor(f *Frame) *coroutine {
 // Resume runs a coroutine until it yields, and reports false if it has ended instead.
 // The first call starts body, which gets the argument for Yield.
 func Resume(handle any, body func(self any)) bool {
-	f, h := innermost(), handle.(*coroutineHandle)
+	f, h := Innermost(), handle.(*coroutineHandle)
 	defer runtime.KeepAlive(h)
 	c := h.coroutineFor(f)
 	if c.cut != nil {
@@ -88,7 +88,7 @@ func Resume(handle any, body func(self any)) bool {
 
 // StopCoroutine makes Yield return false, and waits for the coroutine's end.
 func StopCoroutine(handle any) {
-	f, h := innermost(), handle.(*coroutineHandle)
+	f, h := Innermost(), handle.(*coroutineHandle)
 	defer runtime.KeepAlive(h)
 	c := h.coroutineFor(f)
 	if c.done || c.g == nil {
@@ -115,7 +115,7 @@ func StopCoroutine(handle any) {
 
 // Yield gives the turn back to the caller, and reports whether the coroutine is to go on.
 func Yield(self any) bool {
-	f, c := innermost(), self.(*coroutine)
+	f, c := Innermost(), self.(*coroutine)
 	if c.stopping.Load() {
 		return false
 	}

@@ -81,13 +81,17 @@ func Escape(values ...reflect.Value) { engine.Hold(tensorsIn(values...)...) }
 // Store is *place = value, counted.
 func (f *Frame) Store(place, value reflect.Value) {
 	f.goroutine.giveWay()
-	f.goroutine.noteStored(tensorsIn(value))
+	if f.goroutine.number != 0 {
+		f.goroutine.noteStored(tensorsIn(value))
+	}
 	f.function.Private.storingValue(addressOf(place), value)
 	f.function.Private.store(f.goroutine.pool, place, value)
 }
 
 func (p *Private) store(pool *engine.Pool, place, value reflect.Value) {
-	pool.Exchange(tensorsIn(value), p.vacated(addressOf(place), tensorsIn(place)))
+	if Contains(place.Type()) {
+		pool.Exchange(tensorsIn(value), p.vacated(addressOf(place), tensorsIn(place)))
+	}
 	inspection.RLock()
 	defer inspection.RUnlock()
 	place.Set(value)

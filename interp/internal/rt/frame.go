@@ -64,19 +64,7 @@ func (g *goroutine) call(c *Closure, args []reflect.Value) (results []reflect.Va
 		panic(ErrForeignFunction)
 	}
 	f := &Frame{Stop: &g.brake.stop, function: c.Function, closure: c, goroutine: g, caller: g.top}
-	g.push(f)
-	defer func() { f.leave(results) }()
-	if f.Stop.Load() == Alerted {
-		f.stopAtEntry()
-	}
-	all := make([]reflect.Value, 0, 1+len(c.Captured)+len(args))
-	return f.execute(append(append(append(all, reflect.ValueOf(f)), c.Captured...), args...))
-}
-
-// push makes a frame that knows its caller the innermost.
-func (g *goroutine) push(f *Frame) {
-	f.mark, f.tensorWork = g.pool.Mark(), g.tensorWork
-	f.Logging, f.calledInLoop = g.undo.budget > 0, f.caller.inLoop()
+	f.inherit(g, f.caller.inLoop())
 	if f.caller != nil {
 		f.depth = f.caller.depth + 1
 		if f.depth%depthStep == 0 && g.tooDeep(f.depth) {
@@ -85,6 +73,17 @@ func (g *goroutine) push(f *Frame) {
 	}
 	f.enter()
 	g.setTop(f)
+	defer func() { f.leave(results) }()
+	if f.Stop.Load() == Alerted {
+		f.stopAtEntry()
+	}
+	all := make([]reflect.Value, 0, 1+len(c.Captured)+len(args))
+	return f.execute(append(append(append(all, reflect.ValueOf(f)), c.Captured...), args...))
+}
+
+// inherit notes the goroutine's state as a call begins.
+func (f *Frame) inherit(g *goroutine, inLoop bool) {
+	f.mark, f.tensorWork, f.Logging, f.calledInLoop = g.pool.Mark(), g.tensorWork, g.undo.budget > 0, inLoop
 }
 
 // leave releases what the frame holds, and hands its results to the caller's part of the pool.

@@ -28,7 +28,8 @@ type goroutine struct {
 	brake      *brake
 	pool       *engine.Pool
 	top        *Frame
-	private    *Private // nil until its first frame
+	topLock    sync.Mutex // held to look at the frames of another goroutine, which is never a cell's own
+	private    *Private   // nil until its first frame
 	undo       undoLog
 	guard      guard
 	stored     stored
@@ -80,14 +81,6 @@ func current() *goroutine {
 }
 
 func (g *goroutine) setTop(f *Frame) {
-	if g.number == 0 { // no other goroutine looks at the frames of a cell's own
-		g.top = f
-	} else {
-		g.setInspectedTop(f)
-	}
-}
-
-func (g *goroutine) setInspectedTop(f *Frame) {
 	inspection.RLock()
 	g.top = f
 	inspection.RUnlock()

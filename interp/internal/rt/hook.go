@@ -79,7 +79,7 @@ func ContextAfterFunc(ctx context.Context, f func()) (stop func() bool) {
 }
 
 func schedule(f func(), afterFunc func(func()) (cancel func() bool)) (cancel func() bool) {
-	caller := innermost()
+	caller := Innermost()
 	if caller == nil {
 		return afterFunc(f)
 	}

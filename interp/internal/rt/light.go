@@ -37,11 +37,11 @@ func (f *Frame) Call(c *Closure, args []reflect.Value) []reflect.Value {
 	return f.goroutine.call(c, args)
 }
 
-// Begin starts a light call, and gives its frame and its registers. It gives nil if the call cannot be light.
-func (f *Frame) Begin(c *Closure) (*Frame, unsafe.Pointer) {
+// Begin starts a light call, and gives its registers. It gives nil if the call cannot be light.
+func (f *Frame) Begin(c *Closure) unsafe.Pointer {
 	g, function, depth := f.goroutine, c.Function, f.depth+1
 	if function.Light == nil || g.hook != nil || function.Hook != nil {
-		return nil, nil
+		return nil
 	}
 	var callee *Frame
 	if depth < len(g.spare) {
@@ -52,15 +52,39 @@ func (f *Frame) Begin(c *Closure) (*Frame, unsafe.Pointer) {
 	}
 	callee.Site, callee.Iterations, callee.watched = 0, 0, 0
 	callee.closure, callee.caller = c, f
-	g.push(callee)
+	callee.inherit(g, f.calledInLoop || f.site().Loop != 0)
+	if depth%depthStep == 0 && g.tooDeep(depth) {
+		g.overflow()
+	}
+	if f.Direct || g.handover.isDue {
+		callee.enter()
+	} else {
+		callee.born, callee.referenced, callee.isDirect = function.Private.serial.Load(), len(g.references), false
+	}
+	g.setLightTop(callee)
 	if f.Stop.Load() == Alerted {
 		callee.stopAtEntry()
 	}
-	return callee, callee.registers
+	return callee.registers
+}
+
+// setLightTop need not wait for Inspect, since a light frame holds no tensors.
+func (g *goroutine) setLightTop(f *Frame) {
+	if g.number == 0 {
+		g.top = f
+	} else {
+		g.setLockedTop(f)
+	}
+}
+
+func (g *goroutine) setLockedTop(f *Frame) {
+	g.topLock.Lock()
+	g.top = f
+	g.topLock.Unlock()
 }
 
 func (g *goroutine) newLightFrame(function *Function, depth int) *Frame {
-	f := &Frame{Stop: &g.brake.stop, function: function, goroutine: g, registers: function.Light.NewRegisters()}
+	f := &Frame{Stop: &g.brake.stop, function: function, goroutine: g, depth: depth, registers: function.Light.NewRegisters()}
 	*(**Frame)(f.registers) = f
 	if depth < spareDepths {
 		for len(g.spare) <= depth {
@@ -76,7 +100,7 @@ func (f *Frame) End() {
 	if g := f.goroutine; f.HasTemporaries() || len(g.references) > f.referenced {
 		f.leave(nil)
 	} else {
-		g.setTop(f.caller)
+		g.setLightTop(f.caller)
 		f.caller.Logging = f.Logging
 	}
 	f.closure, f.caller, f.growths, f.live = nil, nil, nil, nil

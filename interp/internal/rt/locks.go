@@ -63,7 +63,7 @@ func mustBeLocked(l sync.Locker) {
 // CondWait stands in for Cond.Wait.
 func CondWait(c *sync.Cond) {
 	mustBeLocked(c.L)
-	f := innermost()
+	f := Innermost()
 	if f == nil {
 		c.Wait()
 		return

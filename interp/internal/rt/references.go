@@ -24,7 +24,16 @@ type shape struct {
 
 var shapes sync.Map // reflect.Type to *shape
 
+// The shapes of the kinds whose types are all alike, which are quicker to know than to look up.
+var plainShape, referenceShape = &shape{}, &shape{references: 1}
+
 func shapeOf(t reflect.Type) *shape {
+	switch kind := t.Kind(); {
+	case kind <= reflect.Complex128, kind == reflect.String:
+		return plainShape
+	case kind == reflect.Interface, kind == reflect.Func:
+		return referenceShape
+	}
 	if known, ok := shapes.Load(t); ok {
 		return known.(*shape)
 	}

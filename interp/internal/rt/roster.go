@@ -78,10 +78,12 @@ func Goroutines() (running []Running) {
 		if g.number == 0 {
 			continue
 		}
+		g.topLock.Lock()
 		r := Running{Number: g.number, Started: g.started, Trace: g.top.sample(), Stored: g.stored.alive()}
 		for f := g.top; f != nil; f = f.caller {
 			r.Tensors = append(r.Tensors, f.tensors()...)
 		}
+		g.topLock.Unlock()
 		if g.entry.Function.IsValid() {
 			r.Roots = append([]reflect.Value{g.entry.Function}, g.entry.Args...)
 		}

@@ -24,7 +24,7 @@ var (
 type typed struct{ source keyboard.Source }
 
 func (t typed) Read(p []byte) (int, error) {
-	f := innermost()
+	f := Innermost()
 	if f == nil {
 		return t.source(p, nil)
 	}

@@ -59,7 +59,7 @@ func (f *Frame) await(cases []reflect.SelectCase, blocks bool) (chosen int, rece
 
 // Sleep stands in for time.Sleep, and an interrupt ends it.
 func Sleep(d time.Duration) {
-	switch f := innermost(); {
+	switch f := Innermost(); {
 	case f == nil:
 		time.Sleep(d)
 	case f.Hook() != nil:
@@ -76,14 +76,14 @@ func WaitGroupWait(group *sync.WaitGroup) {
 		NilPointer()
 	}
 	block(group.Wait, func() {})
-	if f := innermost(); f != nil {
+	if f := Innermost(); f != nil {
 		f.heedFailure()
 	}
 }
 
 // WaitGroupGo stands in for WaitGroup.Go, so that the goroutine belongs to the cell.
 func WaitGroupGo(group *sync.WaitGroup, task func()) {
-	f := innermost()
+	f := Innermost()
 	if f == nil {
 		group.Go(task)
 		return
