@@ -195,9 +195,21 @@ func (f *function) becomeNative() bool {
 	f.lowered.Code = r.call
 	if f.isPlain && !f.outlivesCall() {
 		r.resultsRefer = slices.ContainsFunc(f.resultTypes(), rt.Refers)
-		f.lowered.SetLight(r)
+		r.isLeaf = f.isLeaf()
+		f.lowered.SetLight(r, r.isLeaf)
 	}
 	return true
+}
+
+// isLeaf reports whether the function needs its frame only to tell where a check has failed.
+func (f *function) isLeaf() bool {
+	is := !f.lowered.Refers
+	for _, ops := range f.blocks {
+		walk(ops, func(o *op, _ bool) {
+			is = is && o.do == nil && o.call == nil && o.code != opSite && o.code != opInvoke && (o.body == nil || o.code == opBranch)
+		})
+	}
+	return is
 }
 
 // outlivesCall reports whether the function starts or defers a call, which may need its frame later.

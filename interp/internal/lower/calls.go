@@ -47,7 +47,7 @@ func (f *function) emitCallInstruction(in *ssa.Call, live liveness) {
 	if _, static := call.Value.(*ssa.Function); !static {
 		f.checkNotNil(call.Value)
 	}
-	f.announceCall(call, callee, rt.IsLowered, live)
+	f.announceCall(call, callee, nil, live)
 	lent, isLent := f.lent[call]
 	switch {
 	case isLent && spreads(call, lent):
@@ -71,10 +71,7 @@ func (f *function) emitMethodCall(call *ssa.CallCommon, results []operand, live 
 	types, method, signature := f.types, call.Method, f.layout(call.Method.Signature())
 	site, tell := types.CallSite(method, signature), changesByMethod(method)
 	f.checkNotNil(call.Value)
-	f.announceCall(call, f.use(call.Value), func(receiver reflect.Value) bool {
-		x := receiver.Interface()
-		return site.Resolve(x).Code != nil || types.IsInterpreted(x, method)
-	}, live)
+	f.announceCall(call, f.use(call.Value), site, live)
 	f.native(results, append(f.uses(call.Value), append(f.uses(call.Args...), frame)...), func(in []reflect.Value) []reflect.Value {
 		receiver, last := in[0].Interface(), len(in)-1
 		tell(frameIn(in[last:]), receiver)

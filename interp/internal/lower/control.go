@@ -176,6 +176,11 @@ func phisOn(e edge) (all []incoming) {
 	return all
 }
 
+// isIn reports whether a value is in a phi's register already.
+func (f *function) isIn(v ssa.Value, phi *ssa.Phi) bool {
+	return v == phi || f.registers[v] != nil && f.registers[v][0] == f.use(phi)
+}
+
 func (f *function) emitEdge(e edge) {
 	if l := f.backEdge[e]; l != nil {
 		f.emitBackEdge(l, e)
@@ -187,11 +192,11 @@ func (f *function) emitEdge(e edge) {
 	}
 	f.logBeforeLoop(e)
 	// The phis are assigned at once, so one that feeds another is saved first.
-	phis := slices.DeleteFunc(phisOn(e), func(in incoming) bool { return in.value == in.phi })
+	phis := slices.DeleteFunc(phisOn(e), func(in incoming) bool { return f.isIn(in.value, in.phi) })
 	values := make([]operand, len(phis))
 	for i, in := range phis {
 		values[i] = f.use(in.value)
-		if other, ok := in.value.(*ssa.Phi); ok && other.Block() == e.to {
+		if slices.ContainsFunc(phis[:i], func(earlier incoming) bool { return f.use(earlier.phi) == values[i] }) {
 			saved := f.temporary(values[i].typ)
 			f.move(saved, values[i])
 			values[i] = saved

@@ -145,7 +145,7 @@ func (f *function) emitCall(results []operand, callee operand, args []operand) {
 // invoke calls a compiled function that has no results.
 func (f *function) invoke(function any, args ...operand) {
 	if method, ok := function.(func(*rt.Frame)); ok && args[0] == frame {
-		f.emit(op{code: opNative, bind: func(*assembler, *op) closure { return func(r registers) { method(frameOf(r)) } }})
+		f.perform(nil, func(frame *rt.Frame, _ []reflect.Value) { method(frame) })
 		return
 	}
 	f.emit(op{code: opInvoke, args: slices.Concat([]operand{f.symbol(reflect.ValueOf(function))}, args)})

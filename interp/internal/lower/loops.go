@@ -125,8 +125,8 @@ func (f *function) emitBackEdge(l *Loop, along edge) {
 			f.invoke((*rt.Frame).EndIteration, frame)
 		}
 		if f.inPlainCode() && (f.isPlain || f.regions[l.Header] != nil) {
-			f.setSite(site)
-			f.when(whenFrame((*rt.Frame).EndQuietly, false), end)
+			f.site = f.siteNumber(site)
+			f.nest(op{code: opNative, site: f.site, bind: unlessQuiet}, end)
 		} else {
 			end()
 		}

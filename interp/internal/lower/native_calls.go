@@ -43,10 +43,12 @@ func (c *lightCall) finish(r registers, n *routine, inner registers) {
 			to.copy(unsafe.Add(r, to.offset), unsafe.Add(inner, from))
 		}
 	}
-	if n.resultsRefer && !frameOf(inner).IsDirect() {
-		frameOf(inner).Share(gather(inner, n.valuesAt, results))
+	if !n.isLeaf {
+		if n.resultsRefer && !frameOf(inner).IsDirect() {
+			frameOf(inner).Share(gather(inner, n.valuesAt, results))
+		}
+		frameOf(inner).End()
 	}
-	frameOf(inner).End()
 	if len(n.pointers)+len(n.others) > 0 {
 		n.empty(inner)
 	}
@@ -135,7 +137,9 @@ func lightly(callback reflect.Value, otherwise func(i, j int) bool) func(i, j in
 			*at[int](inner, parameters[len(parameters)-1].offset) = j
 			*at[int](inner, parameters[0].offset) = i
 			holds = *at[bool](inner, n.entry.run(inner).results[0].offset)
-			frameOf(inner).End()
+			if !n.isLeaf {
+				frameOf(inner).End()
+			}
 			n.empty(inner)
 		})
 		return holds
@@ -164,6 +168,28 @@ func callMethod(site *mirror.CallSite) binder {
 				}
 			}
 			general(r)
+		}
+	}
+}
+
+// unlessLowered is the condition that a call of the op's argument is not plainly direct. Otherwise it tells the
+// frame that it is. The site is nil unless the argument is an interface.
+//
+//go:noinline
+func unlessLowered(site *mirror.CallSite) binder {
+	return func(a *assembler, o *op) closure {
+		_, callee, _ := a.places(o)
+		body, hasMethods := a.stretch(o.body), site != nil && o.args[0].typ.NumMethod() > 0
+		return func(r registers) {
+			code := *at[unsafe.Pointer](r, callee)
+			if site != nil {
+				code = site.Resolve(dynamicValue(r, callee, hasMethods)).Code
+			}
+			if rt.ClosureAt(code) == nil {
+				body.run(r)
+			} else {
+				frameOf(r).CallDirectly(nil)
+			}
 		}
 	}
 }

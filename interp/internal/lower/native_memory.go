@@ -192,7 +192,7 @@ func bindSame(a *assembler, o *op) closure {
 }
 
 func failOnNil(r registers, site int) {
-	frameOf(r).Site = site
+	frameOf(r).FailAt(site)
 	rt.NilPointer()
 }
 
@@ -201,7 +201,7 @@ func bindShiftCheck(a *assembler, o *op) closure {
 	site := o.site
 	return func(r registers) {
 		if *at[int](r, count) < 0 {
-			frameOf(r).Site = site
+			frameOf(r).FailAt(site)
 			rt.NegativeShift()
 		}
 	}
@@ -211,7 +211,7 @@ func bindShiftCheck(a *assembler, o *op) closure {
 func (a *assembler) indexFailure(o *op) func(r registers, length int) {
 	index, site := a.slot(o.args[1]), o.site
 	return func(r registers, length int) {
-		frameOf(r).Site = site
+		frameOf(r).FailAt(site)
 		rt.BadIndex(index.value(r), length)
 	}
 }

@@ -22,6 +22,7 @@ var passes = []func(*function){
 	(*function).findPauses,
 	(*function).findLiveValues,
 	(*function).findPlainCode,
+	(*function).updateInPlace,
 	(*function).attachHook,
 	(*function).emitBlocks,
 }

@@ -13,6 +13,7 @@ import (
 	"gokernel/interp/internal/check"
 	"gokernel/interp/internal/gotype"
 	"gokernel/interp/internal/library"
+	"gokernel/interp/internal/mirror"
 	"gokernel/interp/internal/rt"
 )
 
@@ -139,7 +140,7 @@ func keepsNoReference(callee *types.Func) bool {
 
 // announceCall is the last thing before a call. If that is direct, it hands over the arguments that are not used again.
 // Otherwise the callee could keep any reference that it gets.
-func (f *function) announceCall(call *ssa.CallCommon, callee operand, isLowered func(callee reflect.Value) bool, live liveness) {
+func (f *function) announceCall(call *ssa.CallCommon, callee operand, site *mirror.CallSite, live liveness) {
 	args, isLent := f.lent[call]
 	if !isLent {
 		args = call.Args
@@ -161,7 +162,7 @@ func (f *function) announceCall(call *ssa.CallCommon, callee operand, isLowered 
 	}
 	switch {
 	case !callsLowered(call):
-		f.announceUnknownCall(call, callee, isLowered, spent, live)
+		f.announceUnknownCall(call, callee, site, spent, live)
 	case len(spent) > 0 || slices.ContainsFunc(slices.Collect(maps.Keys(live.after)), f.refers):
 		f.refer(live.after)
 		f.perform(spent, (*rt.Frame).CallDirectly)
@@ -170,16 +171,27 @@ func (f *function) announceCall(call *ssa.CallCommon, callee operand, isLowered 
 	}
 }
 
-// announceUnknownCall is for a func value or an interface's method.
-func (f *function) announceUnknownCall(call *ssa.CallCommon, callee operand, isLowered func(reflect.Value) bool, spent []operand, live liveness) {
-	f.refer(live.after)
-	f.perform(append([]operand{callee}, spent...), func(frame *rt.Frame, in []reflect.Value) {
-		if isLowered(in[0]) {
-			frame.CallDirectly(in[1:])
-		}
-	})
-	f.when(whenFrame((*rt.Frame).CallsDirectly, false), func() {
-		f.share(append([]ssa.Value{call.Value}, call.Args...)...)
-		f.invoke((*rt.Frame).Sweep, frame)
-	})
+// announceUnknownCall is for a func value or, with a site, an interface's method.
+func (f *function) announceUnknownCall(call *ssa.CallCommon, callee operand, site *mirror.CallSite, spent []operand, live liveness) {
+	isLowered := rt.IsLowered
+	if call.IsInvoke() {
+		types, method := f.types, call.Method
+		isLowered = func(receiver reflect.Value) bool { return types.IsInterpreted(receiver.Interface(), method) }
+	}
+	announce := func() {
+		f.perform(append([]operand{callee}, spent...), func(frame *rt.Frame, in []reflect.Value) {
+			if isLowered(in[0]) {
+				frame.CallDirectly(in[1:])
+			}
+		})
+		f.when(whenFrame((*rt.Frame).CallsDirectly, false), func() {
+			f.share(append([]ssa.Value{call.Value}, call.Args...)...)
+			f.invoke((*rt.Frame).Sweep, frame)
+		})
+	}
+	if f.refer(live.after); len(spent) == 0 {
+		f.when(unlessLowered(site), announce, callee)
+	} else {
+		announce()
+	}
 }

@@ -23,6 +23,7 @@ type routine struct {
 	pointers     []uintptr
 	others       []slot
 	resultsRefer bool
+	isLeaf       bool
 }
 
 type word struct{ offset, value uintptr }

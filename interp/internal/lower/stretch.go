@@ -221,6 +221,16 @@ func whenFrame(test func(*rt.Frame) bool, wanted bool) binder {
 	}
 }
 
+// unlessQuiet sets the frame's site, and is the condition that an iteration could not end quietly.
+func unlessQuiet(a *assembler, o *op) closure {
+	body, site := a.stretch(o.body), o.site
+	return func(r registers) {
+		if frameOf(r).Site = site; !frameOf(r).EndQuietly() {
+			body.run(r)
+		}
+	}
+}
+
 // whenCount is a condition on the op's argument, which is an int.
 func whenCount(test func(int) bool) binder {
 	return func(a *assembler, o *op) closure {

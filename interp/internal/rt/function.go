@@ -33,8 +33,9 @@ type Function struct {
 	// more results than Type, which are ignored.
 	Code func(args []reflect.Value) []reflect.Value
 	// Light is the same code, if it can be called lightly; see light.go.
-	Light Routine
-	way   uint32
+	Light  Routine
+	isLeaf bool
+	way    uint32
 	// Origin is what package lower needs to lower the function again.
 	Origin any
 	// Hook is set if the code calls its goroutine's hook, and so can only run on a child of this one.

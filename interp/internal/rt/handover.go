@@ -30,7 +30,9 @@ func IsLowered(function reflect.Value) bool { return ClosureOf(function) != nil 
 // spent arguments, so its holds on their tensors go to the callee, which can then end them at its last use.
 func (f *Frame) CallDirectly(spent []reflect.Value) {
 	h := &f.goroutine.handover
-	h.isDue, h.spent = true, appendEach(h.spent, spent)
+	if h.isDue = true; len(spent) > 0 {
+		h.spent = appendEach(h.spent, spent)
+	}
 }
 
 // enter takes over from the caller.

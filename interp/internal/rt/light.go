@@ -29,8 +29,10 @@ const (
 
 var lightFunctions atomic.Uint32
 
-// SetLight lets the function be called lightly.
-func (f *Function) SetLight(code Routine) { f.Light, f.way = code, lightFunctions.Add(1)%ways }
+// SetLight lets the function be called lightly. A leaf calls no lowered code, and its frame begins only in FailAt.
+func (f *Function) SetLight(code Routine, isLeaf bool) {
+	f.Light, f.isLeaf, f.way = code, isLeaf, lightFunctions.Add(1)%ways
+}
 
 // Call is a call of lowered code that is not light.
 func (f *Frame) Call(c *Closure, args []reflect.Value) []reflect.Value {
@@ -50,6 +52,11 @@ func (f *Frame) Begin(c *Closure) unsafe.Pointer {
 	if callee == nil || callee.function != function {
 		callee = g.newLightFrame(function, depth)
 	}
+	if function.isLeaf {
+		f.Direct = false
+		g.handover.end()
+		return callee.registers
+	}
 	callee.Site, callee.Iterations, callee.watched = 0, 0, 0
 	callee.closure, callee.caller = c, f
 	callee.inherit(g, f.calledInLoop || f.site().Loop != 0)
@@ -66,6 +73,16 @@ func (f *Frame) Begin(c *Closure) unsafe.Pointer {
 		callee.stopAtEntry()
 	}
 	return callee.registers
+}
+
+// FailAt precedes the panic of a failed check.
+func (f *Frame) FailAt(site int) {
+	if g := f.goroutine; g.top != f {
+		f.caller, f.referenced = g.top, len(g.references)
+		f.inherit(g, g.top.inLoop())
+		g.setLightTop(f)
+	}
+	f.Site = site
 }
 
 // setLightTop need not wait for Inspect, since a light frame holds no tensors.
@@ -95,7 +112,7 @@ func (g *goroutine) newLightFrame(function *Function, depth int) *Frame {
 	return f
 }
 
-// End follows a light call that has returned.
+// End follows a light call that has returned, unless that is of a leaf.
 func (f *Frame) End() {
 	if g := f.goroutine; f.HasTemporaries() || len(g.references) > f.referenced {
 		f.leave(nil)
