@@ -49,6 +49,7 @@ const (
 	opField   // r = &x.field, whose offset is number
 	opElement // r = &x[y]
 	opStore   // *x = y, for a plain value; its action, if it has one, logs the place
+	opPoll    // if there is an interrupt { body }
 	opNative
 )
 
@@ -73,6 +74,11 @@ type action func(frame *rt.Frame, in []reflect.Value) reflect.Value
 // A binder makes a native's closure, once its operands have places. If the op has an action too, the
 // closure can take the common case, and leave the rest to [assembler.general].
 type binder func(a *assembler, o *op) closure
+
+// onlySetsRegisters reports whether an op is known to change no memory, and never to fail.
+func (o *op) onlySetsRegisters() bool {
+	return o.code <= opLoad && !canFail(o.operator) || o.code == opBranch || o.code == opJump
+}
 
 // walk visits the ops and all that are nested in them.
 func walk(ops []op, visit func(o *op, nested bool)) {

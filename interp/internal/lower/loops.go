@@ -134,7 +134,7 @@ func (f *function) emitBackEdge(l *Loop, along edge) {
 		f.ifInterrupted(site, (*rt.Frame).Iterate)
 	default:
 		counter := []operand{f.scalarCounter()}
-		condition := op{code: opNative, bind: whenInterrupted}
+		condition := op{code: opPoll}
 		if l == outermost {
 			condition = op{code: opNative, bind: countIteration, results: counter, args: counter}
 		}
@@ -168,7 +168,7 @@ func (f *function) resetIterations(e edge) {
 }
 
 func (f *function) ifInterrupted(site rt.Site, heed func(*rt.Frame)) {
-	f.when(whenInterrupted, func() {
+	f.nest(op{code: opPoll}, func() {
 		f.setSite(site)
 		f.invoke(heed, frame)
 	})

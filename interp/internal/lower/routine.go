@@ -183,6 +183,8 @@ func (a *assembler) closure(o *op) closure {
 		return a.call(o, -1)
 	case opField, opElement:
 		return a.address(o)
+	case opPoll:
+		return a.poll(o)
 	case opStore:
 		return a.store(o)
 	}

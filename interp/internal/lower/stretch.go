@@ -1,7 +1,10 @@
 package lower
 
 import (
+	"cmp"
+	"go/token"
 	"reflect"
+	"slices"
 
 	"gokernel/interp/internal/rt"
 )
@@ -12,12 +15,16 @@ const stretchLength = 12
 
 // A stretch is closures that run one after the other, and the way on.
 type stretch struct {
-	closures [stretchLength]closure // the last count of them
-	count    int
-	test     func(r registers) bool // may be nil
-	taken    *stretch               // follows if the test holds
-	next     *stretch               // nil at a return
-	results  []slot
+	closures   [stretchLength]closure // the last count of them
+	count      int
+	hasEffects bool // whether those may do more than set registers
+	// The commonest conditions need no closure. The first is that of a back edge, and the second stands for a test.
+	interrupted *stretch               // runs after the closures, if it is not nil and there is an interrupt
+	less        [2]uintptr             // the offsets of two ints, or zeros
+	test        func(r registers) bool // may be nil
+	taken       *stretch               // follows if the test holds
+	next        *stretch               // nil at a return
+	results     []slot
 }
 
 // run gives the stretch that returned. A loop over the closures would take twice as long.
@@ -60,8 +67,11 @@ func (s *stretch) run(r registers) *stretch {
 		case 1:
 			s.closures[11](r)
 		}
+		if s.interrupted != nil && frameOf(r).Stop.Load() == rt.Alerted {
+			s.interrupted.run(r)
+		}
 		switch {
-		case s.test != nil && s.test(r):
+		case s.less[0] != 0 && *at[int](r, s.less[0]) < *at[int](r, s.less[1]), s.test != nil && s.test(r):
 			s = s.taken
 		case s.next != nil:
 			s = s.next
@@ -74,7 +84,7 @@ func (s *stretch) run(r registers) *stretch {
 // add gives the stretch that has got the closure, which is a new one if s is full.
 func (s *stretch) add(do closure) *stretch {
 	if s.count == stretchLength {
-		s.next = &stretch{}
+		s.next = &stretch{hasEffects: s.hasEffects}
 		s = s.next
 	}
 	copy(s.closures[:], s.closures[1:])
@@ -86,10 +96,14 @@ func (s *stretch) add(do closure) *stretch {
 // absorb copies what always follows into s, as far as there is room. A short loop then is one stretch.
 func (s *stretch) absorb() {
 	for range stretchLength { // which ends an empty loop
-		if s.test != nil || s.next == nil || s.count+s.next.count > stretchLength {
+		if s.taken != nil || s.next == nil || s.count+s.next.count > stretchLength {
 			return
 		}
 		next := *s.next
+		if s.interrupted != nil && (next.hasEffects || next.interrupted != nil) {
+			return
+		}
+		s.hasEffects, s.interrupted, s.less = s.hasEffects || next.hasEffects, cmp.Or(s.interrupted, next.interrupted), next.less
 		for _, do := range next.closures[stretchLength-next.count:] {
 			s.add(do)
 		}
@@ -104,19 +118,28 @@ func (a *assembler) fill(s *stretch, ops []op) {
 		return i+1 < len(ops) && ops[i+1].code == code && len(ops[i].results) == 1 && ops[i+1].args[0] == ops[i].results[0]
 	}
 	movesWord := func(i int) bool { return i < len(ops) && ops[i].code == opMove && isWord(ops[i].results[0].typ) }
+	for _, o := range ops {
+		if s.hasEffects = s.hasEffects || !o.onlySetsRegisters(); o.code == opBranch {
+			break
+		}
+	}
 	for i := 0; i < len(ops); i++ {
 		switch o := &ops[i]; {
+		case o.code == opPoll && !slices.ContainsFunc(ops[i+1:], func(o op) bool { return o.code != opMove && o.code != opJump }):
+			s.interrupted = a.stretch(o.body)
 		case o.code == opLoad && a.leavesLoad(o, ops[i+1:]):
 		case o.code == opJump:
 			s.next = a.stretches[o.number]
 		case o.code == opReturn:
 			s.results = a.slots(o.args)
 		case o.code == opBranch:
-			if _, x, _ := a.places(o); s.test == nil {
+			if _, x, _ := a.places(o); s.test == nil && s.less[0] == 0 {
 				s.test = func(r registers) bool { return *at[bool](r, x) }
 			}
 			s.taken, s.next = a.stretch(o.body), a.stretch(ops[i+1:])
 			return
+		case o.code == opBinary && feeds(i, opBranch) && o.operator == token.LSS && o.args[0].typ == intType && a.reads[o.results[0]] == 1:
+			_, s.less[0], s.less[1] = a.places(o)
 		case o.code == opBinary && feeds(i, opBranch) && a.comparison(o) != nil:
 			s.test = a.comparison(o)
 		case o.code == opField, o.code == opElement:
@@ -189,9 +212,7 @@ func (a *assembler) stretch(ops []op) *stretch {
 	return s
 }
 
-// The rest are conditions, for [function.when].
-
-func whenInterrupted(a *assembler, o *op) closure {
+func (a *assembler) poll(o *op) closure {
 	body := a.stretch(o.body)
 	return func(r registers) {
 		if frameOf(r).Stop.Load() == rt.Alerted {
@@ -199,6 +220,8 @@ func whenInterrupted(a *assembler, o *op) closure {
 		}
 	}
 }
+
+// The rest are conditions, for [function.when].
 
 func whenLogging(a *assembler, o *op) closure {
 	body := a.stretch(o.body)
