@@ -12,7 +12,7 @@ endif
 # Some tests read Go's source, whose place -trimpath has left out of them.
 go_test := GOROOT="$$(go env GOROOT)" scripts/with-tools.sh test $(go_test)
 
-.PHONY: build dist lab test race lint check-generated bench bench-cpu bench-kernel bench-networks
+.PHONY: build dist lab test race lint check-generated bench bench-cpu bench-kernel bench-scalar bench-networks
 
 # Build bin/gokernel.
 build:
@@ -50,6 +50,10 @@ lint:
 # Time the kernel beside ipykernel, and after a long session.
 bench-kernel: build
 	scripts/with-tools.sh bench python bench/kernel_speed.py bin/gokernel
+
+# Time plain Go in cells beside CPython.
+bench-scalar: build
+	scripts/with-tools.sh bench python bench/scalar_speed.py bin/gokernel
 
 # Time the solvers beside PyTorch and JAX. The python3 on PATH needs jupyter_client and CUDA builds of both.
 bench: build

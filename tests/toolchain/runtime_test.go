@@ -60,7 +60,7 @@ func TestAFuncValueIsOnePointerThatTellsClosuresApart(t *testing.T) {
 	a, b := made(), made()
 	copied := reflect.ValueOf(a).Interface().(func())
 	if unsafe.Sizeof(a) != unsafe.Sizeof(uintptr(0)) || address(a) == address(b) || address(a) != address(copied) {
-		t.Error("A func value is no longer the address of its closure. Look at funcAddress in rt/inspect.go.")
+		t.Error("A func value is no longer the address of its closure. Look at funcAddress in rt/funcvalue.go.")
 	}
 }
 

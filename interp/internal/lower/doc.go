@@ -3,20 +3,24 @@
 // yaegi gets much of ordinary Go silently wrong, so it never sees what the user wrote. Package
 // x/tools/go/ssa first spells out the language's semantics: tuple assignment, ranges, switches, named
 // results, closures, loop variables, method values, constants. The passes in passes.go then work out
-// what the kernel adds, and each instruction is printed as a line or two of a very small Go:
+// what the kernel adds, and each instruction becomes a few ops of a small typed form (form.go).
 //
-//	func F1(frame T1, v0 T2) T2 {
+// Two things are made from that form. A "native" is a run of ops as typed closures over unboxed registers
+// (routine.go and the native_ files). It is a whole function or loop that touches no tensor, or a batch of
+// tensor operations with the loads, stores and counting around them; see batch.go. The rest is text for
+// yaegi (text.go), in a very small Go that has registers, arithmetic, loads, calls, if and goto:
+//
+//	func F0(frame T1) T2 {
 //		var v1 T2
-//		frame.Site = 1
-//		v1 = v0 * v0
-//		if len(frame.Stop) == 2 { X4(frame) }
-//		return v1
+//		var v2 T3
+//		v2 = X7(frame)
+//	b1:
+//		v1 = v2 < X5
+//		if v1 { goto b2 }
+//		...
 //	}
 //
-// It has registers, arithmetic, pointers, calls, if and goto, and nothing else. Every type, constant,
-// variable and callee is a compiled value, and whatever else Go can do is a call of a
-// "native": a function over reflect values, made for that one instruction. Tensor operations, and the
-// loads, stores and counting around them, are steps: consecutive ones share a native. See batch.
+// Every type, constant, variable and callee in it is a compiled value.
 //
 // Generic functions, and those of imported packages, are compiled with the first cell that needs them; see instance.
 //

@@ -23,6 +23,7 @@ var (
 	frameType = reflect.TypeFor[*rt.Frame]()
 	frame     = operand{text: "frame", typ: frameType}
 	boolType  = reflect.TypeFor[bool]()
+	anyType   = reflect.TypeFor[any]()
 	intType   = reflect.TypeFor[int]()
 )
 

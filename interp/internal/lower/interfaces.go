@@ -8,6 +8,14 @@ import (
 
 func (f *function) emitBox(in *ssa.MakeInterface) {
 	dynamic := must(f.types.Type(in.X.Type()))
+	if result, x := f.use(in), f.use(in.X); x.fixed && f.needsNoBox(in) && isScalar(x.typ) { // a constant is boxed once
+		boxed := f.constantIn(x).Interface()
+		f.emit(op{code: opNative, results: []operand{result}, bind: func(a *assembler, o *op) closure {
+			z, _, _ := a.places(o)
+			return func(r registers) { *at[any](r, z) = boxed }
+		}})
+		return
+	}
 	f.mentionBoxed(in.X.Type())
 	f.box(f.use(in.X))
 	f.compute(in, f.uses(in.X), func(in []reflect.Value) reflect.Value { return reflect.ValueOf(dynamic.Box(in[0])) })

@@ -86,6 +86,9 @@ func (f *function) emitStore(in *ssa.Store) {
 		}
 	case leads:
 		store((*rt.Frame).Replace)
+		if f.inPlainCode() {
+			f.shortcut(bindReplace, 0)
+		}
 	default:
 		plain := op{code: opStore, args: []operand{place, value}}
 		if logged && !f.loggedBeforeLoop(in) {

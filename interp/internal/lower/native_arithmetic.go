@@ -32,6 +32,8 @@ type operators struct {
 	compare func(operator token.Token, z, x, y uintptr) func(registers) bool
 	unary   func(operator token.Token, z, x uintptr) closure
 	convert func(to reflect.Kind, z, x uintptr) closure
+	// addInPlace is *p += y. It calls log first, if that is not nil and the frame is logging.
+	addInPlace func(p, y uintptr, log closure) closure
 }
 
 var operatorsOf = map[reflect.Kind]operators{
@@ -44,15 +46,15 @@ var operatorsOf = map[reflect.Kind]operators{
 	reflect.Uint16:     integerOperators[uint16](),
 	reflect.Uint32:     integerOperators[uint32](),
 	reflect.Uint64:     integerOperators[uint64](),
-	reflect.Float32:    {realBinary[float32], order[float32], negate[float32], convertReal[float32]},
-	reflect.Float64:    {realBinary[float64], order[float64], negate[float64], convertReal[float64]},
-	reflect.Complex64:  {numberBinary[complex64], equality[complex64], negate[complex64], convertComplex[complex64]},
-	reflect.Complex128: {numberBinary[complex128], equality[complex128], negate[complex128], convertComplex[complex128]},
+	reflect.Float32:    {realBinary[float32], order[float32], negate[float32], convertReal[float32], addInPlace[float32]},
+	reflect.Float64:    {realBinary[float64], order[float64], negate[float64], convertReal[float64], addInPlace[float64]},
+	reflect.Complex64:  {numberBinary[complex64], equality[complex64], negate[complex64], convertComplex[complex64], addInPlace[complex64]},
+	reflect.Complex128: {numberBinary[complex128], equality[complex128], negate[complex128], convertComplex[complex128], addInPlace[complex128]},
 	reflect.String:     {binary: orderedBinary[string], compare: order[string]},
 }
 
 func integerOperators[T integer]() operators {
-	return operators{integerBinary[T], order[T], integerUnary[T], convertReal[T]}
+	return operators{integerBinary[T], order[T], integerUnary[T], convertReal[T], addInPlace[T]}
 }
 
 // sizedKind is the kind of t, with int, uint and uintptr as the 64 bits that they are.
@@ -168,6 +170,16 @@ func integerBinary[T integer](operator token.Token, z, x, y uintptr) closure {
 		return func(r registers) { *at[T](r, z) = *at[T](r, x) >> *at[uint64](r, y) }
 	}
 	return realBinary[T](operator, z, x, y)
+}
+
+//go:noinline
+func addInPlace[T number](p, y uintptr, log closure) closure {
+	return func(r registers) {
+		if frameOf(r).Logging && log != nil {
+			log(r)
+		}
+		**at[*T](r, p) += *at[T](r, y)
+	}
 }
 
 func not(_ token.Token, z, x uintptr) closure {

@@ -2,6 +2,7 @@ package lower
 
 import (
 	"reflect"
+	"slices"
 	"unsafe"
 
 	"gokernel/interp/internal/mirror"
@@ -64,10 +65,10 @@ func bindSlice(a *assembler, o *op) closure {
 func bindAppend(a *assembler, o *op) closure {
 	z, x, _ := a.places(o)
 	general, element, added := a.general(o), o.args[0].typ.Elem(), a.slots(o.args[1:])
-	if rt.Contains(element) {
+	if rt.Contains(element) || rt.Leads(element) && slices.ContainsFunc(o.args[1:], func(x operand) bool { return x.typ != element }) {
 		return general
 	}
-	size, leads, places := element.Size(), rt.Leads(element), viewOf(element)
+	size, leads := element.Size(), rt.Leads(element)
 	return func(r registers) {
 		s := *at[header](r, x)
 		if s.cap-s.len < len(added) || frameOf(r).Logging && !leads {
@@ -76,7 +77,7 @@ func bindAppend(a *assembler, o *op) closure {
 		}
 		for i := range added {
 			if place := unsafe.Add(s.data, uintptr(s.len)*size); leads {
-				frameOf(r).Replace(places.of(place), added[i].value(r))
+				replace(r, place, &added[i], element)
 			} else {
 				added[i].copy(place, unsafe.Add(r, added[i].offset))
 			}
@@ -85,6 +86,29 @@ func bindAppend(a *assembler, o *op) closure {
 		*at[header](r, z) = s
 	}
 }
+
+// bindReplace is *x = y for a value that could lead to a tensor.
+func bindReplace(a *assembler, o *op) closure {
+	_, place, _ := a.places(o)
+	value, t := a.slot(o.args[1]), o.args[1].typ
+	return func(r registers) { replace(r, *at[unsafe.Pointer](r, place), &value, t) }
+}
+
+func replace(r registers, place unsafe.Pointer, value *slot, t reflect.Type) {
+	from, alike := unsafe.Add(r, value.offset), false
+	switch value.class {
+	case headerClass: // as after append, or slicing from the start
+		alike = (*header)(place).data == (*header)(from).data
+	case interfaceClass:
+		alike = t == anyType && holdsBasic(*(*any)(place)) && holdsBasic(*(*any)(from))
+	}
+	if !alike || !frameOf(r).ReplaceAlike(place, from, t, value.copy) {
+		frameOf(r).Replace(value.view.of(place), value.value(r))
+	}
+}
+
+// holdsBasic reports whether x is nil, a number, a bool or a string.
+func holdsBasic(x any) bool { return x == nil || isScalar(reflect.TypeOf(x)) }
 
 // bindCopy is copy(x, y), or append(x, y...) if its result is a slice.
 func bindCopy(a *assembler, o *op) closure {

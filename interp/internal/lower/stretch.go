@@ -128,6 +128,9 @@ func (a *assembler) fill(s *stretch, ops []op) {
 		case o.code == opPoll && !slices.ContainsFunc(ops[i+1:], func(o op) bool { return o.code != opMove && o.code != opJump }):
 			s.interrupted = a.stretch(o.body)
 		case o.code == opLoad && a.leavesLoad(o, ops[i+1:]):
+		case o.code == opBinary && a.unloaded[o.args[0]].typ != nil:
+			i++
+			s = s.add(a.addInPlace(o, &ops[i]))
 		case o.code == opJump:
 			s.next = a.stretches[o.number]
 		case o.code == opReturn:
@@ -162,16 +165,17 @@ func (a *assembler) fill(s *stretch, ops []op) {
 	}
 }
 
-// leavesLoad reports whether the one reader of a slice or a func will get that from memory itself, and notes that.
+// leavesLoad reports whether the one reader of a slice, a func or a sum will get that from memory itself, and notes that.
 // It can if only a few ops lie between them, and those change no memory.
 func (a *assembler) leavesLoad(load *op, rest []op) bool {
 	loaded := load.results[0]
 	if a.reads[loaded] != 1 {
 		return false
 	}
-	for _, o := range rest[:min(len(rest), stretchLength)] {
+	for i, o := range rest[:min(len(rest), stretchLength)] {
 		switch {
-		case o.code == opElement && o.args[0] == loaded && loaded.typ.Kind() == reflect.Slice, o.code == opCall && o.args[0] == loaded:
+		case o.code == opElement && o.args[0] == loaded && loaded.typ.Kind() == reflect.Slice, o.code == opCall && o.args[0] == loaded,
+			o.code == opBinary && o.args[0] == loaded && a.addsInPlace(load, &o, &rest[i+1]):
 			a.unloaded[loaded] = load.args[0]
 			return true
 		case o.code == opMove, o.code > opSite && o.code != opField && o.code != opElement:
@@ -179,6 +183,25 @@ func (a *assembler) leavesLoad(load *op, rest []op) bool {
 		}
 	}
 	return false
+}
+
+// addsInPlace reports whether three ops are *p += y.
+func (a *assembler) addsInPlace(load, add, store *op) bool {
+	if add.operator != token.ADD || store.code != opStore || store.args[1] != add.results[0] || a.reads[add.results[0]] != 1 {
+		return false
+	}
+	from, to := load.args[0], store.args[0]
+	return operatorsOf[sizedKind(add.results[0].typ)].addInPlace != nil &&
+		(from == to || from.fixed && to.fixed && a.f.constantIn(from).Pointer() == a.f.constantIn(to).Pointer())
+}
+
+func (a *assembler) addInPlace(add, store *op) closure {
+	_, _, y := a.places(add)
+	var log closure
+	if store.do != nil {
+		log = a.general(store)
+	}
+	return operatorsOf[sizedKind(add.results[0].typ)].addInPlace(a.offsets[store.args[0]], y, log)
 }
 
 // siteOfCall counts the ops up to a call, if that comes next but for the load of its func. Otherwise it gives 0.

@@ -84,26 +84,9 @@ func (f *Frame) Store(place, value reflect.Value) {
 	if f.goroutine.number != 0 {
 		f.goroutine.noteStored(tensorsIn(value))
 	}
-	if !referAlike(place, value) {
-		f.function.Private.storingValue(addressOf(place), value)
-	}
+	f.function.Private.storingValue(addressOf(place), value)
 	f.function.Private.store(f.goroutine.pool, place, value)
 }
-
-// referAlike reports whether two values of a type are known to lead to the same containers. So do a slice and
-// one that append has made in its place, and numbers or strings in interfaces.
-func referAlike(a, b reflect.Value) bool {
-	switch a.Kind() {
-	case reflect.Slice:
-		return a.UnsafePointer() == b.UnsafePointer()
-	case reflect.Interface:
-		return b.Kind() == reflect.Interface && isBasic(a.Elem().Kind()) && isBasic(b.Elem().Kind())
-	}
-	return false
-}
-
-// isBasic is also true of the kind of what a nil interface holds.
-func isBasic(kind reflect.Kind) bool { return kind <= reflect.Complex128 || kind == reflect.String }
 
 func (p *Private) store(pool *engine.Pool, place, value reflect.Value) {
 	if Contains(place.Type()) {

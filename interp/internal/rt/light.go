@@ -133,6 +133,22 @@ func (f *Frame) endLightCalls() {
 	}
 }
 
+// ReplaceAlike is Replace for a value that has no tensor, and refers to the same containers as the one in
+// its place. It reports false, and does nothing, unless the log has no use for the old value.
+func (f *Frame) ReplaceAlike(place, value unsafe.Pointer, t reflect.Type, assign func(to, from unsafe.Pointer)) bool {
+	g := f.goroutine
+	if flushed, _ := g.pool.Flushed(); flushed || paused.Load() != nil || g.coroutine != nil {
+		return false
+	}
+	if isFull := g.undo.incomplete && len(g.undo.entries) >= maxEntries; !isFull && !g.hasAddress(place, t, true) {
+		return false
+	}
+	inspection.RLock()
+	assign(place, value)
+	inspection.RUnlock()
+	return true
+}
+
 // IsDirect reports whether the frame's results go straight to lowered code.
 func (f *Frame) IsDirect() bool { return f.isDirect }
 

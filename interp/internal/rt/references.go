@@ -29,7 +29,7 @@ var plainShape, referenceShape = &shape{}, &shape{references: 1}
 
 func shapeOf(t reflect.Type) *shape {
 	switch kind := t.Kind(); {
-	case isBasic(kind):
+	case kind <= reflect.Complex128, kind == reflect.String:
 		return plainShape
 	case kind == reflect.Interface, kind == reflect.Func:
 		return referenceShape

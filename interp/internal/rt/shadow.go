@@ -36,7 +36,8 @@ func (f *Frame) Shadow(variable unsafe.Pointer, t *ShadowType) bool {
 	}
 	s := &u.shadows[u.shadowed]
 	if s.variable != variable {
-		if s.variable = variable; s.typ != t.Type {
+		s.variable = variable
+		if s.typ != t.Type {
 			s.old, s.typ = reflect.New(t.Type).UnsafePointer(), t.Type
 		}
 	}
@@ -48,7 +49,7 @@ func (f *Frame) Shadow(variable unsafe.Pointer, t *ShadowType) bool {
 func (g *goroutine) logShadows() {
 	u := &g.undo
 	for _, s := range u.shadows[:u.shadowed] {
-		if e := (entry{kind: notebookVariable, address: s.variable}); !g.hasPlace(reflect.NewAt(s.typ, s.variable).Elem(), false) && u.admits(e) {
+		if e := (entry{kind: notebookVariable, address: s.variable}); !g.hasAddress(s.variable, s.typ, false) && u.admits(e) {
 			e.old = Copy(reflect.NewAt(s.typ, s.old).Elem())
 			g.add(e)
 		}

@@ -227,10 +227,14 @@ func (g *goroutine) latest(leads bool) []entry {
 }
 
 func (g *goroutine) hasPlace(place reflect.Value, leads bool) bool {
-	address, latest := addressOf(place), g.latest(leads)
+	return g.hasAddress(addressOf(place), place.Type(), leads)
+}
+
+func (g *goroutine) hasAddress(address unsafe.Pointer, t reflect.Type, leads bool) bool {
+	latest := g.latest(leads)
 	for i := range latest {
 		e := &latest[i]
-		if e.kind != elements && e.pointer() == address && e.old.Type() == place.Type() {
+		if e.kind != elements && e.pointer() == address && e.old.Type() == t {
 			return true
 		}
 	}
