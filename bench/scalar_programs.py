@@ -1,4 +1,4 @@
-"""Ordinary programs in Go and in Python. Each ends with an expression, which must print alike in both."""
+"""Ordinary programs in Go and in Python. The results of each pair must print alike."""
 
 from dataclasses import dataclass
 
@@ -7,7 +7,7 @@ LOOPS, CALLS, CONTAINERS = 2.0, 1.0, 0.5  # the least speed to reach, as a multi
 
 @dataclass
 class Program:
-    """Python's is the body of a function, where it is fastest. Go's is a cell, as people write one."""
+    """Python's is the body of a function, where it is fastest. Go's is a cell."""
 
     name: str
     target: float | None
@@ -221,7 +221,8 @@ return visits[3, 4] + len(visits)""",
     Program(
         "words of a text",
         CONTAINERS,
-        """text, seen, vowels := strings.Repeat("The quick brown fox jumps ", 50000), map[string]int{}, 0
+        """text := strings.Repeat("The quick brown fox jumps ", 50000)
+seen, vowels := map[string]int{}, 0
 for _, word := range strings.Fields(text) {
     seen[strings.ToLower(word)+"!"]++
     for _, r := range word { if r == 'o' || r == 'e' { vowels++ } }

@@ -78,33 +78,19 @@ func (f *function) emitRange(in *ssa.Range) {
 
 // emitNext gives ok, the key and the value, of which the last two may be unused.
 func (f *function) emitNext(in *ssa.Next) {
-	registers := f.registersOf(in)
-	if in.IsString {
-		results := slices.Clone(registers)
-		for i, t := range []reflect.Type{boolType, intType, reflect.TypeFor[rune]()} {
-			if results[i].typ == nil {
-				results[i] = f.temporary(t)
-			}
-		}
-		f.emit(op{code: opNative, results: results, args: f.uses(in.Iter), bind: bindNextRune})
-		return
+	results, bind := slices.Clone(f.registersOf(in)), bindNextRune
+	parts := []reflect.Type{boolType, intType, reflect.TypeFor[rune]()}
+	if !in.IsString {
+		m := f.layout(in.Iter.(*ssa.Range).X.Type())
+		parts, bind = []reflect.Type{boolType, m.Key(), m.Elem()}, bindNextEntry
 	}
-	used := slices.DeleteFunc(slices.Clone(registers), func(o operand) bool { return o.typ == nil })
-	f.native(used, f.uses(in.Iter), func(in []reflect.Value) []reflect.Value {
-		out := make([]reflect.Value, 0, len(used))
-		key, value, ok := in[0].Interface().(*rt.Iterator).Next()
-		for i, v := range []reflect.Value{reflect.ValueOf(ok), key, value} {
-			if t := registers[i].typ; t != nil {
-				out = append(out, orZero(v, t))
-			}
+	used := 0
+	for i, t := range parts {
+		if results[i].typ == nil {
+			results[i] = f.temporary(t)
+		} else {
+			used |= 1 << i
 		}
-		return out
-	})
-}
-
-func orZero(v reflect.Value, t reflect.Type) reflect.Value {
-	if v.IsValid() {
-		return v
 	}
-	return reflect.Zero(t)
+	f.emit(op{code: opNative, results: results, args: f.uses(in.Iter), number: used, bind: bind})
 }

@@ -222,12 +222,12 @@ type row struct {
 func (a *assembler) row(operands []operand) (all row, ok bool) {
 	for _, o := range operands {
 		offset := a.offsets[o]
-		switch kind, c := o.typ.Kind(), classOf(o.typ); {
-		case kind == reflect.Struct, kind == reflect.Array, kind == reflect.Complex64:
+		switch c := classOf(o.typ); o.typ.Kind() {
+		case reflect.Struct, reflect.Array, reflect.Complex64:
 			return all, false
-		case kind == reflect.Complex128:
+		case reflect.Complex128:
 			all.floats = append(all.floats, offset, offset+wordSize)
-		case kind == reflect.Float32, kind == reflect.Float64:
+		case reflect.Float32, reflect.Float64:
 			all.floats = append(all.floats, offset)
 		default:
 			if c == interfaceClass {

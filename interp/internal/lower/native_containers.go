@@ -143,6 +143,21 @@ func bindNextRune(a *assembler, o *op) closure {
 	}
 }
 
+// bindNextEntry is that for a map. The op's number has a bit for each result that is used.
+func bindNextEntry(a *assembler, o *op) closure {
+	ok, iterator, _ := a.places(o)
+	parts, used := a.slots(o.results[1:]), o.number>>1
+	return func(r registers) {
+		var into [2]reflect.Value
+		for i := range into {
+			if used&(1<<i) != 0 {
+				into[i] = parts[i].value(r)
+			}
+		}
+		*at[bool](r, ok) = (*at[*rt.Iterator](r, iterator)).Next(into[0], into[1])
+	}
+}
+
 // bindAssert is x.(T) for a type that is no interface.
 //
 //go:noinline

@@ -111,7 +111,7 @@ func (p *Private) Zero(variable reflect.Value) {
 	p.sweepIfIdle(pool)
 }
 
-// Copy returns v's value in memory of its own. A value from the interpreter is one of its registers.
+// Copy returns v's value in memory of its own. A value from lowered code is one of its registers.
 func Copy(v reflect.Value) reflect.Value {
 	copied := reflect.New(v.Type()).Elem()
 	copied.Set(v)

@@ -112,13 +112,19 @@ func Range(x reflect.Value) *Iterator {
 	return &Iterator{m: m, entries: m.MapRange()}
 }
 
-// Next gives a map's next key and value, if there is one.
-func (it *Iterator) Next() (key, value reflect.Value, ok bool) {
+// Next sets those of key and value that are valid to a map's next entry, and reports whether there is one.
+func (it *Iterator) Next(key, value reflect.Value) bool {
 	defer lockMap(it.m).Unlock()
-	if it.entries.Next() {
-		return it.entries.Key(), it.entries.Value(), true
+	if !it.entries.Next() {
+		return false
 	}
-	return key, value, false
+	if key.IsValid() {
+		key.SetIterKey(it.entries)
+	}
+	if value.IsValid() {
+		value.SetIterValue(it.entries)
+	}
+	return true
 }
 
 // NextRune is Next for a string.
