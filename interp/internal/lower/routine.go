@@ -16,6 +16,7 @@ type routine struct {
 	layout     reflect.Type // of its registers
 	parameters []slot       // the frame first
 	words      []word       // its constants that are one
+	addresses  []address    // those that are pointers
 	constants  []slot       // and the rest
 	valuesAt   uintptr
 
@@ -28,11 +29,19 @@ type routine struct {
 
 type word struct{ offset, value uintptr }
 
+type address struct {
+	offset uintptr
+	value  unsafe.Pointer
+}
+
 // NewRegisters makes the registers of one call.
 func (n *routine) NewRegisters() unsafe.Pointer {
 	r := reflect.New(n.layout).UnsafePointer()
 	for _, w := range n.words {
 		*at[uintptr](r, w.offset) = w.value
+	}
+	for _, p := range n.addresses {
+		*at[unsafe.Pointer](r, p.offset) = p.value
 	}
 	for i := range n.constants {
 		n.constants[i].set(r, n.constants[i].constant)
@@ -128,6 +137,8 @@ func (a *assembler) prepare(o operand) {
 		w := &word{offset: offset}
 		viewOf(o.typ).of(unsafe.Pointer(&w.value)).Set(a.f.constantIn(o))
 		n.words = append(n.words, *w)
+	case o.fixed && o.typ.Kind() == reflect.Pointer:
+		n.addresses = append(n.addresses, address{offset, a.f.constantIn(o).UnsafePointer()})
 	case o.fixed:
 		n.constants = append(n.constants, a.slot(o))
 	case !a.isPlain, o == frame, c == plainClass, a.unloaded[o].typ != nil:
@@ -204,6 +215,11 @@ func (a *assembler) general(o *op) closure {
 		return func(r registers) { do(frameOf(r), gather(r, valuesAt, args)) }
 	}
 	result := &results[0]
+	if offset := result.offset; o.results[0].typ.Kind() == reflect.Pointer { // such as a tensor
+		return func(r registers) {
+			*at[unsafe.Pointer](r, offset) = do(frameOf(r), gather(r, valuesAt, args)).UnsafePointer()
+		}
+	}
 	return func(r registers) { result.set(r, do(frameOf(r), gather(r, valuesAt, args))) }
 }
 
