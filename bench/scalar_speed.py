@@ -18,7 +18,7 @@ from typing import Any
 from frontend import Frontend, installed, started
 from scalar_programs import PROGRAMS, Program
 
-REPEATS = 3
+REPEATS = 9
 SORT_TARGET = 0.5
 ELEMENTS = ["int8", "uint16", "int32", "int", "uint64", "float32", "float64", "string"]
 

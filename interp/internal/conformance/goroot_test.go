@@ -15,7 +15,7 @@ import (
 )
 
 var (
-	withSlow = flag.Bool("slow", false, "also run those of Go's tests that take minutes")
+	withSlow = flag.Bool("slow", false, "also run the slowest of Go's tests")
 	folders  = flag.String("folders", ". ken", "the folders under GOROOT/test to take programs from")
 	limit    = flag.Duration("limit", 30*time.Minute, "how long one of Go's tests may take")
 )
