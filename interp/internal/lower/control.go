@@ -10,16 +10,13 @@ import (
 	"gokernel/interp/internal/rt"
 )
 
-// emitBlocks prints the function's code.
+// emitBlocks makes the function's typed form.
 func (f *function) emitBlocks() {
 	for _, block := range f.source.Blocks {
 		if block == f.source.Recover {
 			continue // see emitDefer
 		}
 		f.block, f.site, f.kept, f.notNil = block, -1, nil, valueSet{}
-		if len(block.Preds) > 0 {
-			f.printf("b%d:", block.Index)
-		}
 		live := map[ssa.Instruction]liveness{}
 		if f.liveIn != nil {
 			f.liveThrough(block, live)
@@ -42,11 +39,11 @@ func (f *function) emitBlocks() {
 			f.emitInstruction(instruction, live[instruction])
 			f.trackResult(instruction)
 			f.hook.After(instruction)
-			f.batch.finished = append(f.batch.finished, f.lastRead[instruction]...)
 			if f.touchesTensors(instruction) {
 				f.kept = nil
 			}
 		}
+		f.blocks[block.Index], f.ops = f.ops, nil
 	}
 }
 
@@ -57,7 +54,7 @@ func (f *function) emitInstruction(instruction ssa.Instruction, live liveness) {
 	case *ssa.Jump:
 		f.emitEdge(edge{f.block, f.block.Succs[0]})
 	case *ssa.If:
-		f.when(f.inRegister(f.condition(in)).text, func() { f.emitEdge(edge{f.block, f.block.Succs[0]}) })
+		f.nest(op{code: opBranch, args: []operand{f.condition(in)}}, func() { f.emitEdge(edge{f.block, f.block.Succs[0]}) })
 		f.emitEdge(edge{f.block, f.block.Succs[1]})
 	case *ssa.Return:
 		f.emitReturn(f.uses(in.Results...))
@@ -136,22 +133,19 @@ func (f *function) emitInstruction(instruction ssa.Instruction, live liveness) {
 // bare return that two jumps lead to.
 func (f *function) resultTypes() []reflect.Type {
 	if f.lowered.Type.NumOut() == 0 {
-		return []reflect.Type{reflect.TypeFor[bool]()}
+		return []reflect.Type{boolType}
 	}
 	return slices.Collect(f.lowered.Type.Outs())
 }
 
 // emitReturn returns zero values if there are no results.
 func (f *function) emitReturn(results []operand) {
-	if f.returnFromBatch(results) {
-		return
-	}
 	if len(results) == 0 {
 		for _, t := range f.resultTypes() {
 			results = append(results, f.zero(t))
 		}
 	}
-	f.printf("return %s", joined(results))
+	f.emit(op{code: opReturn, args: results})
 }
 
 func (f *function) emitPanic(in *ssa.Panic) {
@@ -182,27 +176,35 @@ func phisOn(e edge) (all []incoming) {
 	return all
 }
 
+// isIn reports whether a value is in a phi's register already.
+func (f *function) isIn(v ssa.Value, phi *ssa.Phi) bool {
+	return v == phi || f.registers[v] != nil && f.registers[v][0] == f.use(phi)
+}
+
 func (f *function) emitEdge(e edge) {
 	if l := f.backEdge[e]; l != nil {
 		f.emitBackEdge(l, e)
 	} else {
 		f.resetIterations(e)
 	}
+	if region := f.regions[e.to]; region != nil && !region.Scalar && !region.Blocks[e.from] {
+		f.keepAll(f.liveOn(e))
+	}
 	f.logBeforeLoop(e)
 	// The phis are assigned at once, so one that feeds another is saved first.
-	phis := slices.DeleteFunc(phisOn(e), func(in incoming) bool { return in.value == in.phi })
+	phis := slices.DeleteFunc(phisOn(e), func(in incoming) bool { return f.isIn(in.value, in.phi) })
 	values := make([]operand, len(phis))
 	for i, in := range phis {
 		values[i] = f.use(in.value)
-		if other, ok := in.value.(*ssa.Phi); ok && other.Block() == e.to {
+		if slices.ContainsFunc(phis[:i], func(earlier incoming) bool { return f.use(earlier.phi) == values[i] }) {
 			saved := f.temporary(values[i].typ)
-			f.printf("%s = %s", saved, values[i])
+			f.move(saved, values[i])
 			values[i] = saved
 		}
 	}
 	for i, in := range phis {
-		f.printf("%s = %s", f.use(in.phi), values[i])
+		f.move(f.use(in.phi), values[i])
 	}
 	f.hook.Edge(e.from, e.to)
-	f.printf("goto b%d", e.to.Index)
+	f.emit(op{code: opJump, number: e.to.Index})
 }

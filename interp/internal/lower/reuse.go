@@ -1,14 +1,10 @@
 package lower
 
 import (
-	"go/types"
-	"reflect"
+	"slices"
 
 	"golang.org/x/tools/go/ssa"
 )
-
-// yaegi allocates every register and every expression anew at each call, which is most of what a
-// call costs. These passes leave it fewer of both.
 
 // shareFieldAddresses computes the address of s.x once in a block.
 func (f *function) shareFieldAddresses() {
@@ -47,48 +43,58 @@ func feedsPhi(v ssa.Value) bool {
 	return false
 }
 
-// shareRegisters lets values that live within one block use the registers of earlier ones.
-func (f *function) shareRegisters() {
-	lastUse, leavesBlock := map[ssa.Value]ssa.Instruction{}, valueSet{}
-	for _, block := range f.source.Blocks {
-		for _, instruction := range block.Instrs {
-			_, isPhi := instruction.(*ssa.Phi)
-			for _, v := range f.operandsOf(instruction) {
-				defined, ok := v.(ssa.Instruction)
-				lastUse[v], leavesBlock[v] = instruction, leavesBlock[v] || !ok || isPhi || defined.Block() != block
-			}
-		}
+// mostSearched bounds the blocks that are searched for a use of a loop's variable.
+const mostSearched = 64
+
+// updateInPlace gives a loop's variable and its next value one register, so that i++ needs no move at the back edge.
+func (f *function) updateInPlace() {
+	if f.newHook != nil { // which may revise either
+		return
 	}
-	vacant := map[reflect.Type][]operand{}
 	for _, block := range f.source.Blocks {
-		for _, instruction := range block.Instrs {
-			if v, ok := instruction.(ssa.Value); ok && lastUse[v] != nil && !leavesBlock[v] && f.canShareRegister(v) {
-				f.moveTo(instruction)
-				if t := f.layout(v.Type()); len(vacant[t]) > 0 {
-					f.registers[v], vacant[t] = vacant[t][:1:1], vacant[t][1:]
-				}
+		for _, next := range block.Succs {
+			l := f.backEdge[edge{block, next}]
+			if l == nil || !next.Dominates(block) {
+				continue
 			}
-			for _, v := range f.operandsOf(instruction) {
-				if lastUse[v] == instruction && !leavesBlock[v] && f.canShareRegister(v) {
-					register := f.registersOf(v)[0]
-					vacant[register.typ], lastUse[v] = append(vacant[register.typ], register), nil
-					f.lastRead[instruction] = append(f.lastRead[instruction], register)
+			for _, in := range phisOn(edge{block, next}) {
+				update, ok := in.value.(*ssa.BinOp)
+				if ok && f.registers[update] == nil && f.registers[in.phi] == nil && next.Dominates(update.Block()) && !f.outlives(in.phi, update, l) {
+					f.registers[update] = f.registersOf(in.phi)
 				}
 			}
 		}
 	}
 }
 
-// canShareRegister is false for a tuple and its parts, for a phi, which other blocks assign, and for
-// a func, whose register yaegi leaves read-only after a call has assigned it. A fresh slice is live beyond its last reader.
-func (f *function) canShareRegister(v ssa.Value) bool {
-	switch v.(type) {
-	case *ssa.Extract, *ssa.Phi:
-		return false
+// outlives reports whether a phi of the loop's header may be read after an instruction, before it is next assigned.
+func (f *function) outlives(phi *ssa.Phi, update ssa.Instruction, l *Loop) bool {
+	readIn, readOutside := map[*ssa.BasicBlock]bool{}, false
+	for _, use := range *phi.Referrers() {
+		blocks, isLater := []*ssa.BasicBlock{use.Block()}, f.indexOf(use) > f.indexOf(update)
+		if other, ok := use.(*ssa.Phi); ok { // which reads it at the end of a block before
+			blocks, isLater = nil, true
+			for i, v := range other.Edges {
+				if v == phi {
+					blocks = append(blocks, other.Block().Preds[i])
+				}
+			}
+		}
+		if f.elided[use] || isLater && slices.Contains(blocks, update.Block()) { // an elided use is put off until a call
+			return true
+		}
+		for _, block := range blocks {
+			readIn[block], readOutside = true, readOutside || !l.Blocks[block]
+		}
 	}
-	switch v.Type().Underlying().(type) {
-	case *types.Tuple, *types.Signature:
-		return false
+	seen := map[*ssa.BasicBlock]bool{l.Header: true}
+	var reaches func(*ssa.BasicBlock) bool
+	reaches = func(block *ssa.BasicBlock) bool {
+		if seen[block] || !readOutside && !l.Blocks[block] {
+			return false
+		}
+		seen[block] = true
+		return readIn[block] || len(seen) > mostSearched || slices.ContainsFunc(block.Succs, reaches)
 	}
-	return !f.fresh[v]
+	return slices.ContainsFunc(update.Block().Succs, reaches)
 }

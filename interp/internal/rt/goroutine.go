@@ -28,7 +28,8 @@ type goroutine struct {
 	brake      *brake
 	pool       *engine.Pool
 	top        *Frame
-	private    *Private // nil until its first frame
+	topLock    sync.Mutex // held to look at the frames of another goroutine, which is never a cell's own
+	private    *Private   // nil until its first frame
 	undo       undoLog
 	guard      guard
 	stored     stored
@@ -36,6 +37,9 @@ type goroutine struct {
 	handover   handover
 	raised     *Panic // on its way from a frame to its caller
 	outcome    Outcome
+	spare      [][ways]*Frame // for light calls, by depth
+	tensorWork int            // grows whenever a frame has had temporaries
+	unswept    int            // counts the containers that it has made since its last sweep
 	// returned says that it ended without runtime.Goexit.
 	returned bool
 	// depthLimit is 0 until its stack can grow no more.

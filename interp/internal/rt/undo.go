@@ -32,6 +32,10 @@ const (
 type undoLog struct {
 	entries []entry
 	remarks []remark
+	carried int // how many of the entries have outlived a flush
+	// The first of the shadows, up to shadowed, stand for entries that have not been made yet.
+	shadows  [mostShadows]shadow
+	shadowed int
 	// suspended are the containers that only the entries lead to. Their tensors are saved, and no longer held.
 	suspended []*container
 	era       int // of the private memory, when the first was suspended
@@ -223,10 +227,14 @@ func (g *goroutine) latest(leads bool) []entry {
 }
 
 func (g *goroutine) hasPlace(place reflect.Value, leads bool) bool {
-	address, latest := addressOf(place), g.latest(leads)
+	return g.hasAddress(addressOf(place), place.Type(), leads)
+}
+
+func (g *goroutine) hasAddress(address unsafe.Pointer, t reflect.Type, leads bool) bool {
+	latest := g.latest(leads)
 	for i := range latest {
 		e := &latest[i]
-		if e.kind != elements && e.pointer() == address && e.old.Type() == place.Type() {
+		if e.kind != elements && e.pointer() == address && e.old.Type() == t {
 			return true
 		}
 	}
