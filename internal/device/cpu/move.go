@@ -14,6 +14,7 @@ type mover interface {
 	read(block, array unsafe.Pointer, runs []run)
 	// write puts n elements a step apart.
 	write(array, block unsafe.Pointer, step, n int)
+	writeRows(array, block unsafe.Pointer, stride, rows, columns int)
 	gather(block, array unsafe.Pointer, offsets []int64)
 	transpose(block, array unsafe.Pointer, rows, columns int)
 }
@@ -29,9 +30,13 @@ func (elements[T]) fill(block, element unsafe.Pointer, n int) {
 }
 
 func (elements[T]) read(block, array unsafe.Pointer, runs []run) {
-	for _, r := range runs {
+	for len(runs) > 0 {
+		r, count := runs[0], sideBySide(runs)
+		runs = runs[count:]
 		to, from := unsafe.Slice((*T)(block), r.end())[r.start:], (*T)(unsafe.Add(array, int(r.first)*sizeOf[T]()))
 		switch {
+		case count > 1:
+			vector.Transpose(&to[0], r.length, from, int(r.step), r.length, count)
 		case r.length == 1:
 			to[0] = *from
 		case r.step == 0:
@@ -42,6 +47,22 @@ func (elements[T]) read(block, array unsafe.Pointer, runs []run) {
 			vector.Strided(to, from, int(r.step))
 		}
 	}
+}
+
+// sideBySide counts the first runs that are neighbouring columns of one matrix in memory.
+func sideBySide(runs []run) int {
+	r, count := &runs[0], 1
+	for max(r.step, -r.step) > 1 && count < len(runs) {
+		if next := &runs[count]; next.length != r.length || next.step != r.step || next.first != r.first+int64(count) {
+			break
+		}
+		count++
+	}
+	return count
+}
+
+func (elements[T]) writeRows(array, block unsafe.Pointer, stride, rows, columns int) {
+	vector.CopyRows((*T)(array), stride, (*T)(block), columns, rows, columns)
 }
 
 func (elements[T]) write(array, block unsafe.Pointer, step, n int) {

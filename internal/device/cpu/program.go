@@ -33,11 +33,12 @@ type program struct {
 	bytes    int   // of that memory
 	lastRead []int // the last instruction that reads each register, or one past the end for an output
 
-	// A task is some rows, or a chunk of each of them. Unless it reduces, a kernel is taken as one row.
+	// A task is some rows, or a chunk of each of them. Unless it reduces or is tiled, a kernel is taken as one row.
 	rows, columns, rowsPerTask, chunks, tasks int
 	reduces                                   bool
 	// downward says that a block is one column of many rows, and not positions in their order.
 	downward bool
+	tiled    bool // whether a block is a tile of the rows and columns
 }
 
 func newProgram(kernel *fused.Kernel) *program {
@@ -62,12 +63,17 @@ func newProgram(kernel *fused.Kernel) *program {
 func (p *program) divide() {
 	const shortRow, manyRows = 48, 16
 	p.rows, p.columns = p.Rows, p.Columns
-	if !p.reduces {
+	if width := p.transposedWidth(); width > 0 {
+		p.rows, p.columns, p.tiled = p.Rows*p.Columns/width, width, true
+	} else if !p.reduces {
 		p.rows, p.columns = 1, p.Rows*p.Columns
 	}
 	p.length, p.chunks = min(blockLength, p.Rows*p.Columns), divideUp(p.columns, chunkLength)
 	p.rowsPerTask = max(chunkLength/p.columns, 1)
-	p.downward = p.rows >= manyRows && (p.Interleaved || p.columns < shortRow && p.rows > p.columns)
+	if p.tiled {
+		p.rowsPerTask = roundUp(p.rowsPerTask, tileRows)
+	}
+	p.downward = p.reduces && p.rows >= manyRows && (p.Interleaved || p.columns < shortRow && p.rows > p.columns)
 	if p.downward { // a block gets shorter, down to a point, so that every core has a task
 		each := divideUp(p.rows, divideUp(runtime.GOMAXPROCS(0), p.chunks))
 		p.rowsPerTask = max(p.rowsPerTask, min(max(roundUp(each, 16), blockLength/8), blockLength))

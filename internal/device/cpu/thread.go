@@ -20,6 +20,7 @@ type thread struct {
 	direct    []int            // the outputs that are written so
 	registers []unsafe.Pointer // each instruction's values: its block, or a part of an input
 	indices   []index          // each index instruction's values
+	positions []run            // those of the block
 	stack     []complex128     // the reductions' partial results
 }
 
@@ -48,7 +49,7 @@ func newThread(l launch) *thread {
 // writesDirectly reports whether an output's value can be computed into its buffer, which an input may share.
 func (l *launch) writesDirectly(output int) bool {
 	out := &l.Outputs[output]
-	if out.Reduce != nil || l.downward || !l.varies[out.Value] || out.Type != l.TypeOf(out.Value) {
+	if out.Reduce != nil || l.downward || l.tiled || !l.varies[out.Value] || out.Type != l.TypeOf(out.Value) {
 		return false
 	}
 	for i := range l.Code {
@@ -97,6 +98,8 @@ func (t *thread) runTask(ctx context.Context, task int) {
 		t.reduceDownward(ctx, rows, columns)
 	case t.reduces:
 		t.reduceAcross(rows, columns)
+	case t.tiled:
+		t.runTiles(rows, columns)
 	default:
 		for block := range columns.parts(blockLength) {
 			t.runBlock(block.start, 1, block.length)
@@ -109,11 +112,25 @@ func (t *thread) runBlock(start, step, n int) {
 	for _, i := range t.direct {
 		t.blocks[t.Outputs[i].Value] = t.outputAt(i, start)
 	}
+	t.positions = append(t.positions[:0], run{span{0, n}, int64(start), int64(step)})
+	t.evaluateBlock(n)
+	for i, out := range t.Outputs {
+		switch {
+		case out.Reduce != nil:
+		case step == 1:
+			convert(n, t.outputAt(i, start), out.Type, t.registers[out.Value], t.TypeOf(out.Value))
+		default:
+			moverOf(out.Type).write(t.outputAt(i, start), t.narrowed(out, n), step, n)
+		}
+	}
+}
+
+// evaluateBlock fills the registers for the thread's n positions.
+func (t *thread) evaluateBlock(n int) {
 	for _, i := range t.varying {
-		switch in := &t.Code[i]; {
+		switch in, x := &t.Code[i], &t.indices[i]; {
 		case in.Kind == fused.Position:
-			t.registers[i] = t.blocks[i]
-			t.indices[i].setLine(int64(start), int64(step), n)
+			t.registers[i], x.runs, x.written = t.blocks[i], append(x.runs[:0], t.positions...), false
 		case in.Index:
 			t.evaluateIndex(i, n)
 		default:
@@ -121,16 +138,15 @@ func (t *thread) runBlock(start, step, n int) {
 		}
 	}
 	t.detachOutputs(n)
-	for i, out := range t.Outputs {
-		switch {
-		case out.Reduce != nil:
-		case step == 1:
-			convert(n, t.outputAt(i, start), out.Type, t.registers[out.Value], t.TypeOf(out.Value))
-		default:
-			convert(n, t.scratch, out.Type, t.registers[out.Value], t.TypeOf(out.Value))
-			moverOf(out.Type).write(t.outputAt(i, start), t.scratch, step, n)
-		}
+}
+
+// narrowed gives an output's values in its buffer's type.
+func (t *thread) narrowed(out fused.Output, n int) unsafe.Pointer {
+	if out.Type == t.TypeOf(out.Value) {
+		return t.registers[out.Value]
 	}
+	convert(n, t.scratch, out.Type, t.registers[out.Value], t.TypeOf(out.Value))
+	return t.scratch
 }
 
 func (t *thread) evaluate(i, n int) {

@@ -95,3 +95,27 @@ func TestChainsOfViewsAndTheirSums(t *testing.T) {
 		})
 	}
 }
+
+// A kernel that reads a transposed array goes by tiles, and these sizes leave parts of them.
+func TestTransposedArraysOfManyTiles(t *testing.T) {
+	random := rand.New(rand.NewPCG(11, 12))
+	for trial, shape := range slices.Repeat([][3]int{{1, 64, 128}, {1, 129, 70}, {3, 65, 67}, {70, 5, 33}, {1, 8200, 17}}, 6) {
+		m := model{shape: shape}
+		for i := range shape[0] * shape[1] * shape[2] {
+			m.elements = append(m.elements, float64(i%251))
+		}
+		tensor.Scope(func() *tensor.Tensor {
+			d := []tensor.DType{tensor.Float32, tensor.Float64, tensor.Int16, tensor.Complex128}[trial%4]
+			m.Tensor, m.history = tensor.FromSlice(m.elements, shape[:]...).To(d).CPU().GPU(), fmt.Sprint(d, shape)
+			m.become(m.Permute(2, 0, 1), "permute", func(at [3]int) [3]int { return [3]int{at[1], at[2], at[0]} })
+			for range trial / 10 {
+				m.rearrange(random)
+			}
+			other := tensor.FromSlice(m.elements, m.shape[:]...).To(d).CPU().GPU()
+			if !slices.Equal(m.Add(m.Tensor).Sub(other).CPU().Real().Float64s(), m.elements) {
+				t.Errorf("%s is wrong", m.history)
+			}
+			return nil
+		})
+	}
+}
