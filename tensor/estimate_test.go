@@ -93,3 +93,16 @@ func TestAPanicEndsAnEstimate(t *testing.T) {
 		t.Errorf("afterwards a sum is %v", got)
 	}
 }
+
+func TestEstimateCountsALargeScattersWorkArea(t *testing.T) {
+	work := func() *tensor.Tensor {
+		return tensor.Zeros(9000).IndexAdd(0, tensor.RandInt(0, 9000, 600000), tensor.Rand(600000))
+	}
+	gpumem.EmptyCache()
+	e := tensor.Estimate(work)
+	gpumem.ResetPeak()
+	tensor.Scope(work).Float64s()
+	if peak := gpumem.Peak(); peak != e.Peak {
+		t.Errorf("estimated %d, measured %d", e.Peak, peak)
+	}
+}

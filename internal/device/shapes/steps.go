@@ -55,8 +55,17 @@ func (b *Backend) Kernel(spec device.Kernel) (device.Step, error) {
 	return step(b.gpu.KernelWork(spec))
 }
 
-// Scatter has no work area.
-func (*Backend) Scatter(device.Scatter) (device.Step, error) { return step(0) }
+// Scatter has a work area only on the CPU.
+func (b *Backend) Scatter(spec device.Scatter) (device.Step, error) {
+	if b.gpu != nil {
+		return step(0)
+	}
+	prepared, err := b.actual.Prepare(spec)
+	if err != nil {
+		return device.Step{}, err
+	}
+	return step(prepared.WorkBytes)
+}
 
 // Scan has a work area on a GPU.
 func (b *Backend) Scan(spec device.Scan) (device.Step, error) {
