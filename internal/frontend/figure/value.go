@@ -41,7 +41,7 @@ func Of(value any) (b screen.Bundle, err error) {
 	}()
 	switch v := value.(type) {
 	case *plot.Plot:
-		return ofPlot(*v)
+		return ofPlot(v)
 	case image.Rectangle, *image.Rectangle: // it implements image.Image, but people want to see its coordinates
 	case image.Image:
 		return ofImage(v), nil
@@ -50,7 +50,8 @@ func Of(value any) (b screen.Bundle, err error) {
 }
 
 // ofPlot draws a copy, because drawing sets the limits of any axis that has no data yet.
-func ofPlot(p plot.Plot) (screen.Bundle, error) {
+func ofPlot(original *plot.Plot) (screen.Bundle, error) {
+	p := *original
 	for _, axis := range []plot.Axis{p.X, p.Y} {
 		// gonum replaces infinite ends, but would look for ticks between these for ever.
 		if math.IsNaN(axis.Min) || math.IsNaN(axis.Max) || Finite(axis.Min) && Finite(axis.Max) && !Finite(axis.Max-axis.Min) {
