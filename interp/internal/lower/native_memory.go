@@ -40,9 +40,18 @@ func transfersAs[T any]() transfers {
 
 //go:noinline
 func loadElementAs[T any](to uintptr, from element, slow closure) closure {
-	e := new(from)
+	slice, index := from.slice, from.index
+	if from.isPointer {
+		return func(r registers) {
+			if s, i := **at[*[]T](r, slice), *at[uint](r, index); i < uint(len(s)) {
+				*at[T](r, to) = s[i]
+			} else {
+				slow(r)
+			}
+		}
+	}
 	return func(r registers) {
-		if s, i := *(*[]T)(unsafe.Pointer(e.sliceIn(r))), *at[uint](r, e.index); i < uint(len(s)) {
+		if s, i := *at[[]T](r, slice), *at[uint](r, index); i < uint(len(s)) {
 			*at[T](r, to) = s[i]
 		} else {
 			slow(r)
@@ -52,9 +61,18 @@ func loadElementAs[T any](to uintptr, from element, slow closure) closure {
 
 //go:noinline
 func storeElementAs[T any](to element, from uintptr, slow closure) closure {
-	e := new(to)
+	slice, index, isLogged := to.slice, to.index, to.isLogged
+	if to.isPointer {
+		return func(r registers) {
+			if s, i := **at[*[]T](r, slice), *at[uint](r, index); i < uint(len(s)) && (!frameOf(r).Logging || !isLogged) {
+				s[i] = *at[T](r, from)
+			} else {
+				slow(r)
+			}
+		}
+	}
 	return func(r registers) {
-		if s, i := *(*[]T)(unsafe.Pointer(e.sliceIn(r))), *at[uint](r, e.index); i < uint(len(s)) && (!frameOf(r).Logging || !e.isLogged) {
+		if s, i := *at[[]T](r, slice), *at[uint](r, index); i < uint(len(s)) && (!frameOf(r).Logging || !isLogged) {
 			s[i] = *at[T](r, from)
 		} else {
 			slow(r)
