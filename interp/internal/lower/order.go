@@ -8,6 +8,8 @@ import (
 	"slices"
 
 	"golang.org/x/tools/go/ssa"
+
+	"gokernel/interp/internal/check"
 )
 
 // delayLoads reads a statement's variables after its calls. The specification allows either order;
@@ -235,7 +237,7 @@ func innermostStatements(function *ssa.Function) map[token.Pos]ast.Stmt {
 	}
 	delete(found, token.NoPos)
 	positions := slices.Sorted(maps.Keys(found))
-	for _, statement := range statementsIn(function.Syntax()) {
+	for _, statement := range slices.DeleteFunc(statementsIn(function.Syntax()), isAddedCall) {
 		first, _ := slices.BinarySearch(positions, statement.Pos())
 		end, _ := slices.BinarySearch(positions, statement.End())
 		for _, pos := range positions[first:max(first, end)] {
@@ -243,6 +245,17 @@ func innermostStatements(function *ssa.Function) map[token.Pos]ast.Stmt {
 		}
 	}
 	return found
+}
+
+// isAddedCall recognises Done and Show. Each covers only the first position of the user's statement, and would cut that in two.
+func isAddedCall(statement ast.Stmt) bool {
+	if statement, ok := statement.(*ast.ExprStmt); ok {
+		if call, ok := statement.X.(*ast.CallExpr); ok {
+			name, ok := call.Fun.(*ast.Ident)
+			return ok && (name.Name == check.Done.Name() || name.Name == check.Show.Name())
+		}
+	}
+	return false
 }
 
 func contains(node ast.Node, pos token.Pos) bool { return node.Pos() <= pos && pos < node.End() }
