@@ -175,6 +175,24 @@ func TestVariablesAreReadAfterAStatementsCalls(t *testing.T) {
 		fmt.Sprint(total, visit(), before)`, "120 2 12")
 }
 
+func TestAStatementsFirstVariableIsAlsoReadAfterItsCalls(t *testing.T) {
+	s := newSession(t)
+	s.run(`
+		list, i, xs := []int{0}, 0, []*tensor.Tensor{tensor.Ones(1), tensor.Ones(1) * 10}
+		func grow() int { list = append(list, 0); return 7 }
+		func next() int { i++; return 2 }`)
+	s.expect("list[0] = grow(); fmt.Sprint(list)", "[7 0]")
+	s.expect("xs[i] += next(); fmt.Sprint(xs[0].Item(), xs[1].Item())", "1 12")
+	s.expect("i + next()", "4")
+}
+
+func TestAValueThatEmbedsItselfIsReported(t *testing.T) {
+	s := newSession(t)
+	s.run("type wrapped struct{ fmt.Stringer }\nw := &wrapped{wrapped{&wrapped{time.Second}}}")
+	s.expect("fmt.Stringer(w).String()", "1s")
+	s.fails("w.Stringer = w\nw.String()", "the method String comes from an embedded interface that leads back to itself")
+}
+
 func TestUnfinished(t *testing.T) {
 	for code, want := range map[string]bool{
 		"x := 1": false, "": false, "}": false, `"unclosed`: false, "f(x) // {": false,

@@ -38,6 +38,8 @@ type route struct {
 	// If so, code is the variable with that, and byValue says that its receiver is no pointer.
 	code    *unsafe.Pointer
 	byValue bool
+	// embedded is the layout of the interface that it arrives at, or nil.
+	embedded reflect.Type
 }
 
 // A hop enters an embedded field, and follows it if it is a pointer.
@@ -61,11 +63,17 @@ const (
 func (f *forwarder) signature() reflect.Type { return f.identity }
 
 func (f *forwarder) bind(x any) reflect.Value {
+	addr := addressIn(x)
+	return reflect.MakeFunc(f.layout, func(args []reflect.Value) []reflect.Value { return f.call(addr, args) })
+}
+
+// addressIn gives the address of the T, for an x that holds a T or a *T.
+func addressIn(x any) unsafe.Pointer {
 	addr := abi.Word(x)
 	if passingInInterface(reflect.TypeOf(x)) == byWord {
-		addr = unsafe.Pointer(new(addr))
+		return unsafe.Pointer(new(addr))
 	}
-	return reflect.MakeFunc(f.layout, func(args []reflect.Value) []reflect.Value { return f.call(addr, args) })
+	return addr
 }
 
 // passingInInterface tells how the data word of an interface that holds a T or
@@ -79,13 +87,17 @@ func passingInInterface(t reflect.Type) passing {
 
 func (f *forwarder) call(addr unsafe.Pointer, args []reflect.Value) []reflect.Value {
 	r := f.route.Load()
+	return r.arrive(r.walk(addr), args)
+}
+
+func (r *route) walk(addr unsafe.Pointer) unsafe.Pointer {
 	for _, h := range r.hops {
 		addr = unsafe.Add(notNil(addr), h.offset)
 		if h.pointer {
 			addr = *(*unsafe.Pointer)(addr)
 		}
 	}
-	return r.arrive(addr, args)
+	return addr
 }
 
 func notNil(addr unsafe.Pointer) unsafe.Pointer {

@@ -56,6 +56,9 @@ func (b *builder) forwarder(t *Type, m *types.Func, index []int, onValue bool) *
 	r := &route{hops: hops}
 	if isCompiled(holder) || types.IsInterface(holder) {
 		r.arrive = b.dispatchOn(holderLayout, f.id, f.layout)
+		if holderLayout.Kind() == reflect.Interface {
+			r.embedded = holderLayout
+		}
 	} else {
 		b.callDeclared(r, m, holderLayout)
 	}
@@ -93,8 +96,31 @@ func (u *Universe) dispatchOn(layout reflect.Type, id methodID, signature reflec
 		if layout.Kind() == reflect.Interface {
 			receiver = receiver.Elem()
 		}
-		return call(u.bind(receiver.Interface(), id, signature), args)
+		return call(u.bind(u.innermost(receiver.Interface(), id, signature), id, signature), args)
 	}
+}
+
+// mostEmbedded bounds a chain of values that each get a method from the next.
+const mostEmbedded = 1 << 20
+
+// innermost follows such a chain. After w.Writer = w that has no end, and recursion would end the process.
+func (u *Universe) innermost(x any, id methodID, signature reflect.Type) any {
+	for range mostEmbedded {
+		if x == nil {
+			return nil
+		}
+		opened, methods := u.open(x)
+		f, ok := methods[id].(*forwarder)
+		if !ok || f.layout != signature {
+			return x
+		}
+		r := f.route.Load()
+		if r.embedded == nil {
+			return x
+		}
+		x = reflect.NewAt(r.embedded, r.walk(addressIn(opened))).Elem().Interface()
+	}
+	panic(runtimeError("runtime error: the method " + id.name + " comes from an embedded interface that leads back to itself"))
 }
 
 // callDeclared makes r arrive at a notebook's method m, of a type with the given layout.
