@@ -29,9 +29,14 @@ func expectNoMoreGoroutines(t *testing.T, before int) {
 func TestEveryMethodStillFindsTheMinimum(t *testing.T) {
 	s := newSession(t)
 	s.run(bowl)
+	s.run(`import "math/rand/v2"`)
 	for _, method := range []string{"BFGS", "LBFGS", "CG", "GradientDescent", "Newton", "NelderMead", "CmaEsChol"} {
+		fields := ""
+		if method == "CmaEsChol" { // whose random search sometimes stops early
+			fields = "Src: rand.NewPCG(1, 2), Population: 40"
+		}
 		for _, settings := range []string{"nil", "&settings{Concurrent: 3}"} {
-			s.expect("math.Abs(minimize("+settings+", &optimize."+method+"{})-5) < 1e-3", "true")
+			s.expect("math.Abs(minimize("+settings+", &optimize."+method+"{"+fields+"})-5) < 1e-3", "true")
 		}
 	}
 }

@@ -14,7 +14,7 @@ import (
 // idle can be overtaken by the next request. Before a cell is armed, this file lets all such signals in.
 
 // signalPatience bounds the wait for a thread that does not get to run.
-const signalPatience = 250 * time.Millisecond
+const signalPatience = time.Second
 
 // processStatus stays open, since opening it would be a tenth of a trivial cell's time. Without it, there is no telling.
 var processStatus = sync.OnceValue(func() *os.File {
@@ -50,7 +50,17 @@ func (marker) Signal()        {}
 func (marker) String() string { return "marker" }
 
 // sigintUnderWay reports whether Linux has a SIGINT that Go's handler may not have finished with.
+// It looks twice, since for a moment a signal is no longer pending and not yet blocked.
 func sigintUnderWay() bool {
+	for range 2 {
+		if statusShowsSigint() {
+			return true
+		}
+	}
+	return false
+}
+
+func statusShowsSigint() bool {
 	var buffer [16 << 10]byte // the user's groups come first, and may be many
 	n, _ := syscall.Pread(int(processStatus().Fd()), buffer[:], 0)
 	// These signals wait for any thread, or are blocked by the main thread, as they are inside a handler.
