@@ -62,9 +62,7 @@ func List(f Source, formats ...Format) ([]Entry, error) {
 	}
 	var names []string
 	for _, known := range formats {
-		if known.Name() != "" {
-			names = append(names, known.Name())
-		}
+		names = append(names, known.Name())
 	}
 	last := len(names) - 1
 	return nil, fmt.Errorf("the format is unknown (it starts with %q); those that can be read are %s and %s",

@@ -12,7 +12,7 @@ import (
 
 // A Format is a kind of file that can be read.
 type Format interface {
-	// Name is what messages call the format. It is empty if the format is recognised only to be refused.
+	// Name is what messages call the format.
 	Name() string
 	// Match looks at a file's first 128 bytes, or all of a shorter file.
 	Match(head []byte) Match
