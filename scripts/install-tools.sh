@@ -18,7 +18,7 @@ prefix=$tools/$name
 # conda-forge and PyPI both have `packages`; `conda_extras` are conda-forge's alone.
 case $name in
 lab)
-	packages=(h5py jupyterlab) # h5py brings libhdf5
+	packages=(h5py jupyterlab jupyterlab_widgets) # h5py brings libhdf5
 	conda_extras=("python=$python_version")
 	;;
 hdf5)
@@ -27,8 +27,8 @@ hdf5)
 	;;
 test)
 	packages=(
-		jupyter_client jupyter_console jupyter_kernel_test jupyterlab nbclient nbconvert nbformat
-		h5py hdf5plugin numpy pexpect pillow pyte pytest pytest-xdist scipy selenium tifffile
+		jupyter_client jupyter_console jupyter_kernel_test jupyterlab jupyterlab_widgets nbclient nbconvert nbformat
+		h5py hdf5plugin numpy pexpect pillow pyte pytest pytest-xdist pywavelets scikit-image scipy selenium tifffile
 	)
 	conda_extras=("python=$python_version" pytorch-cpu)
 	if [[ $(uname) == Linux ]]; then
