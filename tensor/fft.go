@@ -84,7 +84,7 @@ func (t *Tensor) transform(name string, kind device.Transform, rank int, options
 		signal = placed(signal, s.axes[i], 0, length)
 	}
 	n := transformedElements(name, signal, signal.Shape(), s.axes)
-	result := wrap(transformedAlong(signal, kind, signal.Shape(), s.axes))
+	result := wrap(fourier{kind: kind, signal: signal.Shape(), axes: s.axes}.of(signal))
 	if scale := s.scale(n, kind == device.Inverse); scale != 1 {
 		return result.Mul(scale)
 	}
@@ -105,9 +105,9 @@ func (t *Tensor) transformToReal(name string, lengths []int, options []FFTOption
 	if spectrum := withLengths(signal, last, signal[last]/2+1); !slices.Equal(spectrum, v.Shape()) {
 		panic(misuse(name, "a result of shape %v needs a spectrum of shape %v, not %s", signal, spectrum, describe(v)))
 	}
-	// Scaling first costs nothing, because this transform needs a copy of its input anyway.
+	// Scaling first costs nothing, because the library would need a copy of its input anyway.
 	scaled := wrap(converted(v, v.Type().Complex())).Mul(s.scale(n, true))
-	return wrap(transformedAlong(&scaled.v, device.ComplexToReal, signal, s.axes))
+	return wrap(fourier{kind: device.ComplexToReal, signal: signal, axes: s.axes}.of(&scaled.v))
 }
 
 func transformedElements(name string, v *engine.Value, signal, axes []int) int {
@@ -119,33 +119,4 @@ func transformedElements(name string, v *engine.Value, signal, axes []int) int {
 		panic(emptyTransform(name, v, len(axes)))
 	}
 	return n
-}
-
-// maxFFTRank is the most axes that cuFFT transforms at once.
-const maxFFTRank = 3
-
-// transformedAlong is the unnormalised transform of a signal with the given shape, or back to one.
-func transformedAlong(v *engine.Value, kind device.Transform, signal, axes []int) *engine.Value {
-	if extra := len(axes) - maxFFTRank; extra > 0 {
-		if kind == device.ComplexToReal || kind == device.Inverse {
-			return transformedAlong(transformedAlong(v, device.Inverse, v.Shape(), axes[:extra]), kind, signal, axes[extra:])
-		}
-		v = transformedAlong(v, kind, signal, axes[extra:])
-		return transformedAlong(v, device.Forward, v.Shape(), axes[:extra])
-	}
-	if axes[0] == len(signal)-len(axes) && slices.IsSorted(axes) {
-		return fourier{kind: kind, signal: signal, rank: len(axes)}.of(v)
-	}
-	var order []int
-	for axis := range signal {
-		if !slices.Contains(axes, axis) {
-			order = append(order, axis)
-		}
-	}
-	order = append(order, axes...)
-	moved, back := make([]int, len(order)), make([]int, len(order))
-	for i, axis := range order {
-		moved[i], back[axis] = signal[axis], i
-	}
-	return permuted(fourier{kind: kind, signal: moved, rank: len(axes)}.of(permuted(v, order)), back)
 }

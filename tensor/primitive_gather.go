@@ -3,8 +3,6 @@ package tensor
 import (
 	"gokernel/internal/compute/engine"
 	"gokernel/internal/compute/tape"
-	"gokernel/internal/device"
-	"gokernel/internal/device/op"
 	"gokernel/internal/dtype"
 )
 
@@ -20,27 +18,35 @@ func (gathering) Redo(inputs []*engine.Value) *engine.Value { return gathered(in
 func (gathering) Reads(int) (tape.Set, bool) { return tape.Input(1), true }
 
 func (r gathering) Adjoint(_ int, g *engine.Value, kept tape.Kept) *engine.Value {
-	return converted(scattered(g, kept.Inputs[1], r.from), g.Type())
+	sum := g.Type().Wide()
+	if length := engine.Elements(r.from); length >= manySums && g.Len() <= fewTerms*length {
+		sum = g.Type()
+	}
+	return converted(scattering{element: g.Type(), sum: sum, to: r.from}.Redo([]*engine.Value{g, kept.Inputs[1]}), g.Type())
 }
 
-// scattering adds elements to zeros at such offsets. The sums are of the elements' Wide type.
+// A gradient of this many elements, with on average this few terms for each, is added up in its own precision.
+// Double precision would triple its memory.
+const manySums, fewTerms = 1 << 18, 8
+
+// scattering adds elements to zeros at such offsets.
 type scattering struct {
 	gathering
-	element dtype.DType
-	to      []int
+	element, sum dtype.DType
+	to           []int
 }
 
+// scattered gives sums of the elements' Wide type.
 func scattered(v, offsets *engine.Value, shape []int) *engine.Value {
-	if v.Len() == 0 {
-		return integer(0).spread(v.OnHost(), v.Type().Wide(), shape)
-	}
-	v = converted(v, op.Register(v.Type()))
-	spec := device.Scatter{Type: v.Type(), Count: v.Len(), Length: engine.Elements(shape)}
-	return tape.Record(scattering{element: v.Type(), to: shape}, engine.Call(spec, shape, v, offsets), v, offsets)
+	return scattering{element: v.Type(), sum: v.Type().Wide(), to: shape}.Redo([]*engine.Value{v, offsets})
 }
 
 func (r scattering) Redo(inputs []*engine.Value) *engine.Value {
-	return scattered(inputs[0], inputs[1], r.to)
+	v, offsets := inputs[0], inputs[1]
+	if v.Len() == 0 {
+		return integer(0).spread(v.OnHost(), r.sum, r.to)
+	}
+	return tape.Record(r, engine.Scatter(v, offsets, r.sum, r.to), v, offsets)
 }
 
 func (r scattering) Adjoint(_ int, g *engine.Value, kept tape.Kept) *engine.Value {

@@ -46,7 +46,6 @@ type Preparer interface {
 	Kernel(Kernel) (Step, error)
 	FFT(FFT) (Step, error)
 	MatMul(MatMul) (Step, error)
-	Scatter(Scatter) (Step, error)
 	Scan(Scan) (Step, error)
 	Paste(Paste) (Step, error)
 	Convolve(Convolution) (Step, error)
@@ -59,6 +58,16 @@ type Traits struct {
 	// OnHost says that its addresses are the host's, that its steps are finished when they return, and that it is safe for concurrent use.
 	OnHost bool
 	Rates  Rates
+	// FlopsPerByte is how much arithmetic a kernel can do for nothing while it moves a byte. It is 0 where kernels are interpreted.
+	FlopsPerByte int
+	// Transforms says that its kernels have fused.Transform.
+	Transforms bool
+}
+
+// A Compiler is a back end that can compile several kernels at once.
+type Compiler interface {
+	// CompileAhead starts on a kernel that is about to be prepared, and does not wait.
+	CompileAhead(Kernel)
 }
 
 // A Spec describes one step.

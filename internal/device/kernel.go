@@ -20,21 +20,17 @@ func (k Kernel) prepare(b Preparer) (Step, error) { return b.Kernel(k) }
 // Cost counts each element of an input once, since the cache serves a stencil's other reads.
 func (k Kernel) Cost() (c Cost) {
 	positions, unread := float64(k.Rows*k.Columns), slices.Clone(k.Lengths)
+	c.Flops = positions * float64(k.Flops())
 	for _, in := range k.Code {
-		switch {
-		case in.Reads():
+		if in.Reads() {
 			read := min(unread[in.Slot], k.Rows*k.Columns)
 			unread[in.Slot] -= read
 			c.Bytes += float64(read) * float64(in.Type.Size())
-			c.Flops += positions
-		case in.Kind == fused.Apply:
-			c.Flops += positions * float64(in.Op.Flops())
 		}
 	}
 	for _, out := range k.Outputs {
-		if out.Reduce != nil {
-			c.Bytes += float64(k.Rows * out.Type.Size())
-		} else {
+		c.Bytes += float64(out.Length) * float64(out.Type.Size())
+		if out.Write == fused.Scattered {
 			c.Bytes += positions * float64(out.Type.Size())
 		}
 	}
@@ -50,15 +46,20 @@ func (k Kernel) String() string {
 		}
 	}
 	for _, in := range k.Code {
-		if in.Kind == fused.Gather {
+		switch {
+		case in.Kind == fused.Gather:
 			add("Gather")
-		} else if in.Kind == fused.Apply && !in.Index {
+		case in.Kind == fused.Transform:
+			add(in.TransformName())
+		case in.Kind == fused.Apply && !in.Index:
 			add(in.Op.Name)
 		}
 	}
 	for _, out := range k.Outputs {
-		if out.Reduce != nil {
+		if out.Write == fused.Reduced {
 			add("Reduce" + out.Reduce.Name)
+		} else if out.Write == fused.Scattered {
+			add("Scatter")
 		}
 	}
 	if names == nil {

@@ -50,6 +50,11 @@ func Gather(v, offsets *Value) *Value {
 	return derive(v.dtype, offsets.shape, planner.Gather{}, v, offsets)
 }
 
+// Scatter adds v's elements to zeros of a register type, at such offsets.
+func Scatter(v, offsets *Value, sum dtype.DType, shape []int) *Value {
+	return derive(sum, shape, planner.Scatter{}, v, offsets)
+}
+
 // Reduce gives one element of the result for each run.
 func Reduce(v *Value, r planner.Reduction, result dtype.DType, shape []int) *Value {
 	return derive(result, shape, r, v)

@@ -105,6 +105,9 @@ func (r *run) sortValues() {
 
 // claim describes the gathered values to the planner, and keeps other goroutines from changing what the run needs.
 func (r *run) claim() {
+	if main := r.engine.main; main != nil {
+		r.graph.FlopsPerByte = main.FlopsPerByte
+	}
 	edges := 0
 	for i, v := range r.values {
 		v.index, edges = int32(i), edges+len(v.inputs)

@@ -112,6 +112,14 @@ type preparer struct {
 
 func (p preparer) Rates(value int) device.Rates { return p.values[value].device().Rates }
 
+func (p preparer) Expect(result int, kernel device.Kernel) {
+	p.values[result].device().With(func(b device.Backend) {
+		if compiler, ok := b.(device.Compiler); ok {
+			compiler.CompileAhead(kernel)
+		}
+	})
+}
+
 func (p preparer) Prepare(result int, spec device.Spec) (step device.Step, err error) {
 	if p.ctx.Err() != nil {
 		return step, ErrInterrupted

@@ -10,6 +10,7 @@ import (
 
 	"gokernel/internal/compute/planner"
 	"gokernel/internal/device"
+	"gokernel/internal/device/fused"
 	"gokernel/internal/device/op"
 	"gokernel/internal/dtype"
 	"gokernel/internal/memory/alloc"
@@ -18,12 +19,19 @@ import (
 // messy gives each scatter a work area, and spoils that and the result's memory first, as any library may.
 type messy struct{ device.Backend }
 
-func (m messy) Scatter(spec device.Scatter) (device.Step, error) {
-	step, err := m.Backend.Scatter(spec)
-	run, work := step.Run, bytes.Repeat([]byte{0xa5}, max(int(step.WorkBytes), 8*spec.Count))
+func (m messy) Kernel(spec device.Kernel) (device.Step, error) {
+	step, err := m.Backend.Kernel(spec)
+	if err != nil || !spec.Writes(fused.Scattered) {
+		return step, err
+	}
+	run, work := step.Run, bytes.Repeat([]byte{0xa5}, max(int(step.WorkBytes), 8*spec.Columns))
 	step.WorkBytes = int64(len(work))
 	step.Run = func(ctx context.Context, l *device.Launch) error {
-		_ = m.Upload(l.Buffers[2], bytes.Repeat([]byte{0x5a}, 8*spec.Length))
+		for i, out := range spec.Outputs {
+			if out.Write == fused.Scattered {
+				_ = m.Upload(l.Buffers[spec.Inputs+i], bytes.Repeat([]byte{0x5a}, 8*out.Length))
+			}
+		}
 		_ = m.Upload(l.Work, work)
 		defer m.Upload(l.Work, work) //nolint:errcheck // a broken device fails the step too
 		return run(ctx, l)
@@ -83,7 +91,7 @@ func randomOperation(random *rand.Rand, a, b vector) vector {
 		return a.cycled(random.IntN(n), n)
 	case 1:
 		length := vectorLengths[random.IntN(len(vectorLengths))]
-		sums := vectorOf(Call(device.Scatter{Type: a.dtype, Count: n, Length: length}, []int{length}, a.Value, Positions(false, a.shape)), func(int) int64 { return 0 })
+		sums := vectorOf(Scatter(a.Value, Positions(false, a.shape), a.dtype, []int{length}), func(int) int64 { return 0 })
 		for i, x := range a.want {
 			sums.want[min(i, length-1)] += x
 		}

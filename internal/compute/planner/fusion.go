@@ -1,9 +1,14 @@
 package planner
 
-import "slices"
+import (
+	"slices"
+
+	"gokernel/internal/device"
+	"gokernel/internal/dtype"
+)
 
 // A planner decides which values of a graph are stored in memory. Each of the others is evaluated
-// inside the kernels that read it.
+// inside the kernels that read it. A stored value that only its own kernel reads stays in registers after all.
 //
 // It may ask of sizes only what a form's key records: whether two are equal, whether one is 1, and
 // whether a value and its input are a patch and its array. A test compares reused plans with new ones.
@@ -11,6 +16,7 @@ type planner struct {
 	all, pending []*node
 	sizes        *sizeTable
 	drafts       []*draft
+	flopsPerByte int
 }
 
 // A node is a value and what the planner has decided about it.
@@ -30,7 +36,7 @@ type node struct {
 }
 
 func newPlanner(g *Graph, sizes *sizeTable) *planner {
-	p := &planner{sizes: sizes}
+	p := &planner{sizes: sizes, flopsPerByte: g.FlopsPerByte}
 	for i, given := range g.Nodes {
 		n := &node{Node: given, index: i, patch: None, timing: ready}
 		n.stored, n.outlives = n.Role == Target || n.Recipe == nil, n.Role != Internal
@@ -45,12 +51,12 @@ func newPlanner(g *Graph, sizes *sizeTable) *planner {
 	return p
 }
 
-// storeAroundCalls stores what cannot be fused: results of reductions and calls, the inputs of calls,
+// storeAroundCalls stores what cannot be fused: results of reductions, scatters, transforms and calls, the inputs of calls,
 // what is gathered from, and what must be computed once.
 func (p *planner) storeAroundCalls() {
 	for _, n := range p.pending {
 		switch n.Recipe.(type) {
-		case Reduction:
+		case Reduction, Scatter, Transform:
 			n.stored = true
 		case Apply:
 			n.stored = n.stored || n.Once
@@ -81,7 +87,7 @@ func (p *planner) storeBroadcast() {
 	}
 }
 
-// maxWeight keeps a kernel quick to compile, and its arguments within CUDA's 4 KiB.
+// maxWeight bounds what one stored value adds to a kernel, so that there are places to cut a kernel that is full.
 const maxWeight = 120
 
 // storeHeavy cuts long chains. A node's weight is about the number of instructions that inlining it adds.
@@ -108,12 +114,13 @@ type path int
 const scalarPath path = -1
 
 // storeReadThroughSeveralViews stores arithmetic that is read at more than one place for each
-// element, as in a stencil. Inlining that would multiply the work with every level. A scalar has only one place.
+// element, as in a stencil, unless repeating it costs less than writing it and reading it back. The places
+// multiply with every level, so deep stencils are cut. A scalar has only one place.
 func (p *planner) storeReadThroughSeveralViews() {
 	var last path
 	for _, n := range slices.Backward(p.pending) {
-		if _, arithmetic := n.Recipe.(Apply); arithmetic && len(n.paths) > 1 && n.Len() > 1 {
-			n.stored = true
+		if _, arithmetic := n.Recipe.(Apply); arithmetic && len(n.paths) > 1 && n.Len() > 1 && !n.stored {
+			n.stored = n.Host || (len(n.paths)-1)*n.flops(map[*node]bool{}) > 2*n.Type.Size()*p.flopsPerByte
 		}
 		if n.stored {
 			n.paths = []path{0}
@@ -121,7 +128,7 @@ func (p *planner) storeReadThroughSeveralViews() {
 		for _, through := range n.paths {
 			if n.Len() == 1 {
 				through = scalarPath
-			} else if _, isView := n.Recipe.(View); isView {
+			} else if n.rearranges() {
 				last++
 				through = last
 			}
@@ -132,6 +139,52 @@ func (p *planner) storeReadThroughSeveralViews() {
 			}
 		}
 	}
+}
+
+// rearranges reports whether an element of n needs other positions of an operand than its own, outside any transform.
+func (n *node) rearranges() bool {
+	_, isView := n.Recipe.(View)
+	return isView || n.is(device.ComplexToReal)
+}
+
+func (n *node) is(kind device.Transform) bool {
+	t, transforms := n.Recipe.(Transform)
+	return transforms && t.Kind == kind
+}
+
+// Rough prices, in additions.
+const (
+	readFlops   = 2 // of a load, or of a view's index
+	gatherFlops = 16
+	doubleFlops = 8 // the factor for double precision, which is slow on most cards
+)
+
+// flops is the price of computing an element of n where it is read, without the nodes that have been counted at that place.
+func (n *node) flops(counted map[*node]bool) (flops int) {
+	switch {
+	case counted[n] || n.Len() == 1:
+		return 0
+	case n.stored:
+		counted[n] = true
+		return readFlops
+	}
+	counted[n] = true
+	switch r := n.Recipe.(type) {
+	case View:
+		flops, counted = readFlops, map[*node]bool{}
+	case Gather:
+		flops = gatherFlops
+	case Apply:
+		d := n.operands[0].Type
+		flops = r.Op.Flops() * d.Size() / d.Real().Size()
+		if d.Real() == dtype.Float64 {
+			flops *= doubleFlops
+		}
+	}
+	for _, operand := range n.operands {
+		flops += operand.flops(counted)
+	}
+	return flops
 }
 
 // findSurvivors follows up the nodes that something outside the graph refers to. A stored one keeps its

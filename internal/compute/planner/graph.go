@@ -5,6 +5,8 @@ import "gokernel/internal/dtype"
 // A Graph is the pending values that a flush computes or passes through, and the computed ones that they read.
 type Graph struct {
 	Nodes []Node // inputs first
+	// FlopsPerByte is that of the main device's traits.
+	FlopsPerByte int
 
 	key key // kept for its room
 }

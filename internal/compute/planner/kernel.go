@@ -3,6 +3,7 @@ package planner
 import (
 	"slices"
 
+	"gokernel/internal/device"
 	"gokernel/internal/device/fused"
 	"gokernel/internal/device/op"
 	"gokernel/internal/dtype"
@@ -14,9 +15,11 @@ type kernelBuilder struct {
 	table           *sizeTable
 	inputs, outputs []*node
 	covers          []int
-	positions       int    // in the graph that is being planned
-	reducedTo       int    // likewise the rows, if it reduces
-	here            *index // the kernel's own position
+	positions       int // in the graph that is being planned
+	reducedTo       int // likewise the rows, if it reduces
+	transforms      int
+	lines           fused.Lines // of those, in that graph
+	here            *index      // the kernel's own position
 
 	emitted  map[fused.Instruction]fused.Register
 	elements map[element]fused.Register
@@ -31,7 +34,7 @@ type element struct {
 
 func newKernelBuilder(table *sizeTable) *kernelBuilder {
 	k := &kernelBuilder{
-		kernelForm: kernelForm{rows: None},
+		kernelForm: kernelForm{rows: None, signal: None},
 		table:      table,
 		emitted:    map[fused.Instruction]fused.Register{},
 		elements:   map[element]fused.Register{},
@@ -41,36 +44,94 @@ func newKernelBuilder(table *sizeTable) *kernelBuilder {
 	return k
 }
 
-// accepts reports whether n is over the same grid as the kernel, which has room for more.
+// Beyond these a kernel takes no more outputs. They keep it quick to compile, and its arguments within CUDA's 4 KiB.
+const (
+	mostArgumentBytes = 1500
+	mostFlops         = 2500
+	// A thread of a kernel that transforms has several times the code.
+	mostFlopsWithTransform = 200
+	mostTransforms         = 2
+)
+
+// accepts reports whether n is over the same grid as the kernel, which has room for it.
 func (k *kernelBuilder) accepts(n *node) bool {
-	if k.outputs[0].Host != n.Host || len(k.Params)+len(k.inputs)+len(k.outputs) > maxWeight {
+	if k.outputs[0].Host != n.Host || k.positions != n.grid().Len() || k.argumentBytes() > mostArgumentBytes {
 		return false
 	}
-	if _, reduces := n.Recipe.(Reduction); reduces {
-		return k.positions == n.operands[0].Len() && (!k.Reduces() || k.reducedTo == n.Len())
+	reduces, scatters, limit := k.Writes(fused.Reduced), k.Writes(fused.Scattered), mostFlops
+	fits := true
+	switch r := n.Recipe.(type) {
+	case Reduction:
+		fits = !scatters && k.transforms == 0 && (!reduces || k.reducedTo == n.Len())
+	case Scatter:
+		fits = !reduces && k.transforms == 0
+	case Transform:
+		fits = !reduces && !scatters && (k.transforms == 0 || k.transforms < mostTransforms && k.lines == r.lines(n.grid().Shape))
+		limit = mostFlopsWithTransform
 	}
-	return k.positions == n.Len()
+	if k.transforms > 0 {
+		limit = mostFlopsWithTransform
+	}
+	return fits && k.Flops() < limit
+}
+
+// argumentBytes counts a size with the two words that make dividing by it quick.
+func (k *kernelBuilder) argumentBytes() int {
+	bytes := 8 * (len(k.inputs) + len(k.outputs) + len(k.sizes))
+	for _, in := range k.Code {
+		if in.Kind == fused.Param {
+			bytes += op.Register(in.Type).Size()
+		}
+	}
+	return bytes
+}
+
+// grid is the node that has one element for each position of n's kernel.
+func (n *node) grid() *node {
+	switch n.Recipe.(type) {
+	case Reduction, Scatter:
+		return n.operands[0]
+	}
+	if n.is(device.RealToComplex) {
+		return n.operands[0]
+	}
+	return n
 }
 
 // addOutput makes the kernel compute and write a stored node.
 func (k *kernelBuilder) addOutput(n *node) {
+	if len(k.Outputs) == 0 {
+		k.grid, k.positions = n.grid().index, n.grid().Len()
+	}
+	k.covers = append(k.covers, n.index)
 	out := fused.Output{Type: n.Type}
-	if r, reduces := n.Recipe.(Reduction); reduces {
-		k.grid, k.positions = n.operands[0].index, n.operands[0].Len()
+	switch r := n.Recipe.(type) {
+	case Reduction:
 		k.rows, k.reducedTo = n.index, n.Len()
-		k.covers = append(k.covers, n.index)
 		k.Interleaved = k.Interleaved || r.Interleaved
 		out.Value = k.convert(k.read(n.operands[0], k.here), r.In)
-		out.Reduce, out.Initial = r.Op, k.literal(r.In, r.Initial)
-	} else {
-		if len(k.Outputs) == 0 {
-			k.grid, k.positions = n.index, n.Len()
+		out.Write, out.Reduce, out.Initial = fused.Reduced, r.Op, k.literal(r.In, r.Initial)
+	case Scatter:
+		out.Value = k.convert(k.read(n.operands[0], k.here), n.Type)
+		out.Write, out.Offset = fused.Scattered, k.offsetInto(n, n.operands[1], k.here)
+	case Transform:
+		out.Value = k.transform(r, n)
+		if r.Kind == device.RealToComplex {
+			out.Write = fused.Halved
 		}
+	default:
 		out.Value = k.compute(n, k.here)
+	}
+	if out.Write == fused.Everywhere {
 		k.elements[element{n, k.here}] = out.Value
 	}
 	k.Outputs = append(k.Outputs, out)
 	k.outputs = append(k.outputs, n)
+}
+
+// offsetInto gives an element of some offsets, brought inside an array.
+func (k *kernelBuilder) offsetInto(array, offsets *node, at *index) fused.Register {
+	return k.apply(op.Nearest, dtype.Int64, k.read(offsets, at), k.parameter(dtype.Int64, false, k.sizeOf(array.Len())))
 }
 
 // read gives an element, from memory if the node is stored by an earlier step.
@@ -100,8 +161,8 @@ func (k *kernelBuilder) compute(n *node, at *index) fused.Register {
 	case View:
 		return k.readThrough(r, n, at)
 	case Gather:
-		source, offset := n.operands[0], k.read(n.operands[1], at)
-		offset = k.apply(op.Nearest, dtype.Int64, offset, k.parameter(dtype.Int64, false, k.sizeOf(source.Len())))
+		source := n.operands[0]
+		offset := k.offsetInto(source, n.operands[1], at)
 		return k.emit(fused.Instruction{Kind: fused.Gather, Type: n.Type, Slot: k.slotOf(source)}, offset)
 	case Apply:
 		operands := make([]fused.Register, len(n.operands))

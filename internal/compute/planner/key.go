@@ -38,6 +38,7 @@ func (g *Graph) formKey() (string, *sizeTable) {
 	k := key{sizes: &sizeTable{numbers: map[int]int{}}}
 	k.sizes.number(0) // the offset in an array of one element
 	k.sizes.number(1) // an axis of length 1 needs no index, so 1 is unlike any other size
+	k.put(g.FlopsPerByte)
 	g.describe(&k)
 	return string(k.bytes), k.sizes
 }

@@ -17,7 +17,7 @@ import (
 )
 
 var recipes = []Recipe{
-	Constant{}, Positions{}, Apply{op.Add}, Convert{}, Reshape{}, Gather{},
+	Constant{}, Positions{}, Apply{op.Add}, Convert{}, Reshape{}, Gather{}, Scatter{}, Transform{},
 	Reduction{Op: op.Add}, View{[]Axis{{From: 0, Step: 1}, {From: 0, Step: 1}}}, Call{device.Scan{}},
 }
 
@@ -201,7 +201,7 @@ func TestOffsetsAndShapesMakeNoPlans(t *testing.T) {
 	for offset := range 200 * 200 {
 		update(256, offset/200, offset%200)
 	}
-	if plans, layouts := cache.Made(); plans != 1 || layouts != 3 { // a column is aligned to 4, 2 or 1
+	if plans, layouts := cache.Made(); plans != 1 || layouts != 4 { // one for each remainder of the column
 		t.Errorf("offsets made %d plans and %d layouts", plans, layouts)
 	}
 	for n := range 3 * cacheSize {

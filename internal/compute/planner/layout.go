@@ -52,6 +52,8 @@ var Usual = Options{MaxWork: math.MaxInt64}
 
 // Devices stands for the devices that a graph's values are on.
 type Devices interface {
+	// Expect tells of a kernel that is about to be prepared, so that several can compile at once.
+	Expect(result int, kernel device.Kernel)
 	// Prepare readies the step that gives a value.
 	Prepare(result int, spec device.Spec) (device.Step, error)
 	// Rates are those of a value's device.
@@ -62,12 +64,19 @@ func (p *plan) lay(g *Graph, sizes *sizeTable, devices Devices, options Options)
 	l := &Layout{Options: options}
 	for i := range p.steps {
 		s := p.steps[i].sized(g, sizes, options)
+		if kernel, ok := s.Spec.(device.Kernel); ok && len(p.steps) > 1 {
+			devices.Expect(s.Result, kernel)
+		}
+		l.Steps = append(l.Steps, s)
+	}
+	for i := range l.Steps {
+		s := &l.Steps[i]
 		var err error
 		if s.Step, err = devices.Prepare(s.Result, s.Spec); err != nil {
 			return nil, err
 		}
 		s.price = devices.Rates(s.Result).Time(s.Spec.Cost())
-		l.Steps, l.Price = append(l.Steps, s), l.Price+s.price
+		l.Price += s.price
 	}
 	p.assignSlots(l, g, l.firstOverwrite(g, devices))
 	return l, nil
@@ -80,6 +89,9 @@ func (s *plannedStep) sized(g *Graph, sizes *sizeTable, options Options) Step {
 		kernel := device.Kernel{Kernel: s.kernel.sized(g, sizes)}
 		for _, input := range s.inputs {
 			kernel.Lengths = append(kernel.Lengths, g.Nodes[input].Len())
+		}
+		for i, output := range s.outputs {
+			kernel.Outputs[i].Length = g.Nodes[output].Len()
 		}
 		step.Spec, step.params, step.parameters = kernel, kernel.Params, s.kernel.parameters
 	case s.patch != None:
@@ -97,7 +109,10 @@ func (s *plannedStep) sized(g *Graph, sizes *sizeTable, options Options) Step {
 
 func (f *kernelForm) sized(g *Graph, sizes *sizeTable) *fused.Kernel {
 	k := f.Kernel
-	k.Rows, k.Params = 1, slices.Clone(k.Params)
+	k.Rows, k.Params, k.Outputs = 1, slices.Clone(k.Params), slices.Clone(k.Outputs)
+	if f.signal != None {
+		k.Lines = Transform{Axis: f.axis}.lines(g.Nodes[f.signal].Shape)
+	}
 	if f.rows != None {
 		k.Rows = g.Nodes[f.rows].Len()
 	}
@@ -111,7 +126,7 @@ func (f *kernelForm) sized(g *Graph, sizes *sizeTable) *fused.Kernel {
 			k.Params[p.slot] = fused.Int(int64(sizes.values[p.of]))
 		case offsetParameter:
 			view, input := g.view(p.of)
-			k.Params[p.slot] = fused.Int(int64(view.alignment(p.axis, input)))
+			k.Params[p.slot] = fused.Int(int64(view.phase(p.axis, input)))
 		}
 	}
 	return &k

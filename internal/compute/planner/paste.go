@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"gokernel/internal/device"
+	"gokernel/internal/device/fused"
 	"gokernel/internal/device/op"
 )
 
@@ -52,9 +53,11 @@ func patchSpec(g *Graph, placing int) device.Paste {
 	view, patch := g.view(placing)
 	whole, box, starts := &g.Nodes[placing], patchBox(g, placing), 0
 	for axis := range view.Axes {
-		starts |= view.alignment(axis, patch) * Elements(whole.Shape[axis+1:]) * whole.Type.Size()
+		starts |= lowestBit(view.phase(axis, patch)|fused.MostLanes) * Elements(whole.Shape[axis+1:]) * whole.Type.Size()
 	}
 	box.Start = lowestBit(starts)
 	all := device.Box{Planes: 1, Rows: 1, Run: int(whole.Bytes())}
 	return device.Paste{Type: whole.Type, Length: whole.Len(), Boxes: []device.Box{all, box}, Patch: true}
 }
+
+func lowestBit(n int) int { return n & -n }

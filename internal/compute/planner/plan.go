@@ -25,9 +25,11 @@ type plannedStep struct {
 // A kernelForm is a kernel without its sizes.
 type kernelForm struct {
 	fused.Kernel
-	grid       int // a value with one element for each position
-	rows       int // a value with one for each row, or None if there is only one row
-	parameters []parameter
+	grid int // a value with one element for each position
+	rows int // a value with one for each row, or None if there is only one row
+	// A value with the shape of the signal that it transforms, or None, and the axis.
+	signal, axis int
+	parameters   []parameter
 }
 
 // A parameter says where one of a kernel's Params comes from.
@@ -56,6 +58,7 @@ func newPlan(g *Graph, sizes *sizeTable) *plan {
 	p.storeReadThroughSeveralViews()
 	p.findSurvivors()
 	p.schedule()
+	p.keepInRegisters()
 
 	result := &plan{lastUse: make([]int, len(p.all))}
 	for _, n := range p.all {

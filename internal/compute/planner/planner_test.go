@@ -14,6 +14,8 @@ type laptop struct{}
 
 func (laptop) Rates(int) device.Rates { return device.Rates{Bytes: 8, Flops: 4} }
 
+func (laptop) Expect(int, device.Kernel) {}
+
 func (laptop) Prepare(_ int, spec device.Spec) (step device.Step, _ error) {
 	if c, ok := spec.(device.Convolution); ok {
 		step.WorkBytes = min(c.MaxWork, 1<<20)
@@ -146,11 +148,10 @@ func TestPrintedPlans(t *testing.T) {
 			x := b.replaced(256, 256)
 			b.as(Target, b.overlay(x, b.apply(op.Neg, b.view(x, []int{8, 8}, Inside, 3, 5)), 3, 5))
 		}, Usual, `
-			s1 s2 <- s0: kernel Neg, 64 Float32
-			* s0 <- s0 s2: patch of 64 in 65536 Float32
+			s1 <- s0: kernel Neg, 64 Float32
+			* s0 <- s0 s1: patch of 64 in 65536 Float32
 			s0: 262144 bytes, from value 0, to value 6
-			s1: 512 bytes
-			s2: 512 bytes`},
+			s1: 512 bytes`},
 		"short products reuse the old value's memory": {func(b *builder) { chainOfProducts(b, 64) }, Usual, `
 			s2 <- s0 s1: matrix product, 64×64 by 64×64 Float32
 			* s0 <- s2 s1: matrix product, 64×64 by 64×64 Float32

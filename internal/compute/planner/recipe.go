@@ -63,6 +63,21 @@ func (r Reduction) describe(k *key, _ *Graph, _ *Node) {
 	k.bytes = append(k.bytes, r.Initial[:]...)
 }
 
+// Scatter adds each element of its first input to zeros of its own type, at the Int64 offset in its second.
+// An offset outside goes to the nearest end. Nothing in the same kernel can read its result.
+type Scatter struct{}
+
+func (Scatter) describe(k *key, _ *Graph, _ *Node) { k.put('x') }
+
+// Transform is an unnormalised Fourier transform along one axis, in single precision, inside a kernel.
+// The back end must have those, for the signal's length, which is even if the signal is real.
+type Transform struct {
+	Kind device.Transform
+	Axis int
+}
+
+func (t Transform) describe(k *key, _ *Graph, _ *Node) { k.put('f', int(t.Kind), t.Axis) }
+
 // Call is a step of its own, which reads its inputs from memory. So all that a plan needs to know is that it is one.
 type Call struct{ Spec device.Call }
 
@@ -109,7 +124,7 @@ func (v View) describe(k *key, g *Graph, n *Node) {
 		k.put(axis.From-Fixed, int(axis.Edge), bit(axis.laps(input[i], n.Shape)))
 		k.size(axis.Step)
 		if k.exact() {
-			k.put(v.alignment(i, input))
+			k.put(v.phase(i, input) - fused.Unaligned)
 		}
 	}
 }
@@ -127,13 +142,11 @@ func (a Axis) laps(length int, shape []int) bool {
 	return a.Edge == Wrap && shape[a.From] > length && a.offset(length)+shape[a.From] > 2*length
 }
 
-// alignment is 4, 2 or 1, whichever first divides the offset on an axis. A GPU reads neighbours together
-// if it can rely on that. It only matters on the axis that is contiguous, so it is 1 on the others.
-func (v View) alignment(axis int, input []int) int {
+// phase is the remainder of the offset on an axis by fused.MostLanes. A GPU reads neighbours together if it can rely
+// on that. It only matters on the axis that is contiguous, so it is fused.Unaligned on the others.
+func (v View) phase(axis int, input []int) int {
 	if Elements(input[axis+1:]) > 1 {
-		return 1
+		return fused.Unaligned
 	}
-	return lowestBit(v.Axes[axis].offset(input[axis]) | 4)
+	return v.Axes[axis].offset(input[axis]) & (fused.MostLanes - 1)
 }
-
-func lowestBit(n int) int { return n & -n }

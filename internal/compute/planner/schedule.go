@@ -37,14 +37,15 @@ type timing struct {
 
 var ready = timing{-1, -1}
 
-// schedule gives each stored node a step, in the order of the program. A node joins the kernel before it where it can.
+// schedule gives each stored node a step, in the order of the program. A node joins an earlier kernel where it can.
 func (p *planner) schedule() {
 	for _, n := range p.pending {
 		for _, operand := range n.operands {
 			n.timing = timing{max(n.timing.latest, operand.timing.latest), max(n.timing.finished, operand.timing.finished)}
 		}
-		switch n.Recipe.(type) {
-		case View, Gather:
+		if _, gathers := n.Recipe.(Gather); gathers {
+			n.timing.finished = max(n.timing.finished, n.operands[0].timing.latest)
+		} else if n.rearranges() {
 			n.timing.finished = n.timing.latest
 		}
 		if n.stored {
@@ -54,19 +55,63 @@ func (p *planner) schedule() {
 }
 
 func (p *planner) addToStep(n *node) {
-	last := len(p.drafts) - 1
+	step := len(p.drafts)
 	if _, ok := n.Recipe.(Call); ok {
 		p.drafts = append(p.drafts, &draft{call: n})
-		n.timing = timing{last + 1, last + 1}
+		n.timing = timing{step, step}
 		return
 	}
-	if last < 0 || n.timing.finished == last || p.drafts[last].kernel == nil || !p.drafts[last].kernel.accepts(n) {
+	if joined := p.kernelToJoin(n); joined != None {
+		step = joined
+	} else {
 		p.drafts = append(p.drafts, &draft{kernel: newKernelBuilder(p.sizes)})
-		last++
 	}
-	p.drafts[last].kernel.addOutput(n)
-	n.timing = timing{last, last - 1}
-	if _, reduces := n.Recipe.(Reduction); reduces {
-		n.timing.finished = last
+	p.drafts[step].kernel.addOutput(n)
+	n.timing = timing{step, step - 1}
+	if n.grid() != n {
+		n.timing.finished = step
+	}
+}
+
+// lookBack is how many of the latest steps a node may join.
+const lookBack = 6
+
+// kernelToJoin gives a step that can compute n too, or None. Computing an array early would hold its memory
+// for longer, so only a single number goes back past anything but a paste.
+func (p *planner) kernelToJoin(n *node) int {
+	_, transforms := n.Recipe.(Transform)
+	earliest := max(n.timing.finished+1, n.timing.latest, len(p.drafts)-lookBack)
+	for step := len(p.drafts) - 1; step >= earliest; step-- {
+		k := p.drafts[step].kernel
+		// A transform's order of positions may be slow, so it shares a kernel only where that saves a trip through memory.
+		if k != nil && k.accepts(n) && (!transforms && k.transforms == 0 || step == n.timing.latest) {
+			return step
+		}
+		if n.Len() > 1 && (k != nil || p.drafts[step].call.patch == None) {
+			break
+		}
+	}
+	return None
+}
+
+// keepInRegisters drops the outputs that nothing needs outside their own kernel.
+func (p *planner) keepInRegisters() {
+	isRead := map[*node]bool{}
+	for _, d := range slices.Backward(p.drafts) {
+		k := d.kernel
+		if k == nil {
+			for _, operand := range d.call.operands {
+				isRead[operand] = true
+			}
+			continue
+		}
+		for i := len(k.outputs) - 2; i >= 0; i-- {
+			if n := k.outputs[i]; !n.outlives && !isRead[n] && n.grid() == n {
+				k.outputs, k.Outputs = slices.Delete(k.outputs, i, i+1), slices.Delete(k.Outputs, i, i+1)
+			}
+		}
+		for _, input := range k.inputs {
+			isRead[input] = true
+		}
 	}
 }

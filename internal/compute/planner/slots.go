@@ -158,6 +158,13 @@ func (a *slotAssigner) begin(s Slot, from int) int {
 
 // canOverwrite reports whether each element of n would land on the element of input that it has just read.
 func (n *Node) canOverwrite(input *Node) bool {
-	_, reduces := n.Recipe.(Reduction)
-	return !reduces && n.Len() == input.Len() && n.Type.Size() == input.Type.Size()
+	switch r := n.Recipe.(type) {
+	case Reduction, Scatter:
+		return false
+	case Transform:
+		if r.Kind == device.RealToComplex {
+			return false
+		}
+	}
+	return n.Len() == input.Len() && n.Type.Size() == input.Type.Size()
 }

@@ -2,11 +2,13 @@ package cpu
 
 import (
 	"context"
+	"errors"
 	"iter"
 	"runtime"
 	"unsafe"
 
 	"gokernel/internal/device"
+	"gokernel/internal/device/fused"
 	"gokernel/internal/device/parallel"
 )
 
@@ -15,7 +17,14 @@ const instructionsPerCore = 1 << 16
 
 // Kernel prepares a fused kernel, which is interpreted a block of positions at a time.
 func (Backend) Kernel(spec device.Kernel) (device.Step, error) {
-	return device.Step{Run: newProgram(spec.Kernel).run, Source: spec.Kernel.String()}, nil
+	if spec.Lines.Length > 0 {
+		return device.Step{}, errors.New("its Fourier transform was asked of a GPU before the device changed; compute it again")
+	}
+	p := newProgram(spec.Kernel)
+	if p.Writes(fused.Scattered) {
+		return device.Step{Run: p.scatter, WorkBytes: KernelWork(spec), Source: spec.Kernel.String()}, nil
+	}
+	return device.Step{Run: p.run, Source: spec.Kernel.String()}, nil
 }
 
 // A launch is one run of a program.

@@ -61,7 +61,7 @@ func squaresAndSums(rows, columns int) *fused.Kernel {
 			{Kind: fused.Load, Type: dtype.Float64, Args: [3]fused.Register{0, fused.None, fused.None}},
 			{Kind: fused.Apply, Type: dtype.Float64, Op: op.Mul, Args: [3]fused.Register{2, 2, fused.None}},
 		},
-		Outputs: []fused.Output{{Value: 3, Type: dtype.Float64}, {Value: 3, Type: dtype.Float64, Reduce: op.Add, Initial: 1}},
+		Outputs: []fused.Output{{Value: 3, Type: dtype.Float64}, {Value: 3, Type: dtype.Float64, Write: fused.Reduced, Reduce: op.Add, Initial: 1}},
 	}
 }
 

@@ -42,7 +42,7 @@ type program struct {
 }
 
 func newProgram(kernel *fused.Kernel) *program {
-	p := &program{Kernel: simplified(kernel), launchParams: len(kernel.Params), reduces: kernel.Reduces()}
+	p := &program{Kernel: kernel.Simplified(), launchParams: len(kernel.Params), reduces: kernel.Writes(fused.Reduced)}
 	p.apply, p.varies = make([]op.Func, len(p.Code)), make([]bool, len(p.Code))
 	for i, in := range p.Code {
 		p.varies[i] = in.Kind == fused.Position || slices.ContainsFunc(in.Args[:], func(r fused.Register) bool { return r != fused.None && p.varies[r] })
@@ -63,7 +63,7 @@ func newProgram(kernel *fused.Kernel) *program {
 func (p *program) divide() {
 	const shortRow, manyRows = 48, 16
 	p.rows, p.columns = p.Rows, p.Columns
-	if width := p.transposedWidth(); width > 0 {
+	if width := p.TransposedWidth(cacheLine, tileColumns); width > 0 && p.Rows*p.Columns >= chunkLength {
 		p.rows, p.columns, p.tiled = p.Rows*p.Columns/width, width, true
 	} else if !p.reduces {
 		p.rows, p.columns = 1, p.Rows*p.Columns
@@ -104,6 +104,9 @@ func (p *program) placeRegisters() {
 	}
 	for _, out := range p.Outputs {
 		p.lastRead[out.Value] = len(p.Code)
+		if out.Write == fused.Scattered {
+			p.lastRead[out.Offset] = len(p.Code)
+		}
 	}
 	free := map[int][]int{}
 	p.offsets, p.bytes = make([]int, len(p.Code)), p.blockBytes(dtype.Complex128) // the first block is for scratch

@@ -4,78 +4,97 @@ import (
 	"context"
 	"iter"
 	"runtime"
+	"unsafe"
 
 	"gokernel/internal/device"
+	"gokernel/internal/device/fused"
+	"gokernel/internal/device/op"
 	"gokernel/internal/device/parallel"
 	"gokernel/internal/dtype"
 )
 
-// A large sum is cut into parts that each have sums of their own. Their number does not depend on the cores, so the result is repeatable.
+// A large scatter is cut into parts that each have sums of their own. Their number does not depend on the cores, so the result is repeatable.
 const (
 	mostParts   = 4
 	termsPerSum = 16 // the fewest in a part, on average, that repay clearing and adding its sums
 )
 
-// Scatter prepares a sum by offset.
-func (Backend) Scatter(spec device.Scatter) (device.Step, error) {
-	switch spec.Type {
-	case dtype.Float32:
-		return scatter(spec, addReals[float32, float64]), nil
-	case dtype.Float64:
-		return scatter(spec, addReals[float64, float64]), nil
-	case dtype.Complex64:
-		return scatter(spec, addComplex[complex64]), nil
-	case dtype.Complex128:
-		return scatter(spec, addComplex[complex128]), nil
-	}
-	return scatter(spec, addReals[int64, int64]), nil
-}
-
-func scatter[T any, Sum int64 | float64 | complex128](spec device.Scatter, add func(sums []Sum, elements []T, offsets []int64)) device.Step {
-	parts := min(max(spec.Count/termsPerSum/max(spec.Length, chunkLength), 1), mostParts)
-	spare := (parts - 1) * spec.Length // the first part has the result's sums
-	return device.Step{WorkBytes: int64(spare * sizeOf[Sum]()), Run: func(ctx context.Context, l *device.Launch) error {
-		elements, offsets := array[T](l.Buffers[0], spec.Count), array[int64](l.Buffers[1], spec.Count)
-		totals, others := array[Sum](l.Buffers[2], spec.Length), array[Sum](l.Work, spare)
-		parallel.Share(ctx, runtime.GOMAXPROCS(0), parts, func(_ int, tasks iter.Seq[int]) {
-			for part := range tasks {
-				sums, start, end := totals, part*spec.Count/parts, (part+1)*spec.Count/parts
-				if part > 0 {
-					sums = others[(part-1)*spec.Length:][:spec.Length]
-				}
-				clear(sums)
-				for chunk := range (span{start, end - start}).parts(chunkLength) {
-					if ctx.Err() != nil {
-						return
-					}
-					add(sums, elements[chunk.start:chunk.end()], offsets[chunk.start:])
-				}
-			}
-		})
-		for ; len(others) > 0 && ctx.Err() == nil; others = others[spec.Length:] {
-			for i, x := range others[:spec.Length] {
-				totals[i] += x
-			}
+// scatterParts also gives the bytes of one part's sums.
+func scatterParts(k *fused.Kernel) (parts, bytes int) {
+	sums := 0
+	for _, out := range k.Outputs {
+		if out.Write == fused.Scattered {
+			sums, bytes = sums+out.Length, bytes+sumBytes(out)
 		}
-		return ctx.Err()
-	}}
+	}
+	return min(max(k.Rows*k.Columns/termsPerSum/max(sums, chunkLength), 1), mostParts), bytes
 }
 
-func addReals[T, Sum int64 | float32 | float64](sums []Sum, elements []T, offsets []int64) {
-	for i, offset := range offsets[:len(elements)] {
-		*nearest(sums, offset) += Sum(elements[i])
+func sumBytes(out fused.Output) int { return roundUp(out.Length*out.Type.Size(), cacheLine) }
+
+// KernelWork is the size of the work area that Kernel asks for. The first part adds into the result itself.
+func KernelWork(spec device.Kernel) int64 {
+	parts, bytes := scatterParts(spec.Kernel)
+	return int64((parts - 1) * bytes)
+}
+
+// eachScatter visits the outputs that scatter, with a part's sums.
+func (l *launch) eachScatter(part int, visit func(output int, out *fused.Output, sums unsafe.Pointer)) {
+	_, bytes := scatterParts(l.Kernel)
+	offset := (part - 1) * bytes
+	for i := range l.Outputs {
+		switch out := &l.Outputs[i]; {
+		case out.Write != fused.Scattered:
+		case part == 0:
+			visit(i, out, l.outputAt(i, 0))
+		default:
+			visit(i, out, unsafe.Add(pointer(l.args.Work), offset))
+			offset += sumBytes(*out)
+		}
 	}
 }
 
-func addComplex[T complex64 | complex128](sums []complex128, elements []T, offsets []int64) {
-	for i, offset := range offsets[:len(elements)] {
-		*nearest(sums, offset) += complex128(elements[i])
+// scatter is run for a kernel that scatters.
+func (p *program) scatter(ctx context.Context, args *device.Launch) error {
+	l := launch{program: p, args: args}
+	parts, _ := scatterParts(p.Kernel)
+	parallel.Share(ctx, runtime.GOMAXPROCS(0), parts, func(_ int, tasks iter.Seq[int]) {
+		t := newThread(l)
+		defer t.release()
+		for part := range tasks {
+			start, end := part*p.columns/parts, (part+1)*p.columns/parts
+			t.scatterPart(ctx, part, span{start, end - start})
+		}
+	})
+	for part := 1; part < parts && ctx.Err() == nil; part++ {
+		l.eachScatter(part, func(i int, out *fused.Output, sums unsafe.Pointer) {
+			op.Add.CPU[out.Type](out.Length, l.outputAt(i, 0), l.outputAt(i, 0), sums, nil)
+		})
+	}
+	return ctx.Err()
+}
+
+func (t *thread) scatterPart(ctx context.Context, part int, positions span) {
+	t.eachScatter(part, func(_ int, out *fused.Output, sums unsafe.Pointer) { clear(bytesAt(sums, out.Length*out.Type.Size())) })
+	for block := range positions.parts(blockLength) {
+		if ctx.Err() != nil {
+			return
+		}
+		t.runBlock(block.start, 1, block.length)
+		t.eachScatter(part, func(_ int, out *fused.Output, sums unsafe.Pointer) {
+			addAt[out.Type](sums, out.Length, t.registers[out.Value], unsafe.Slice((*int64)(t.registers[out.Offset]), block.length))
+		})
 	}
 }
 
-func nearest[T any](list []T, offset int64) *T {
-	if uint64(offset) < uint64(len(list)) {
-		return &list[offset]
+var addAt = [...]func(sums unsafe.Pointer, length int, terms unsafe.Pointer, offsets []int64){
+	dtype.Int64: addTerms[int64], dtype.Float32: addTerms[float32], dtype.Float64: addTerms[float64],
+	dtype.Complex64: addTerms[complex64], dtype.Complex128: addTerms[complex128],
+}
+
+func addTerms[T int64 | float32 | float64 | complex64 | complex128](sums unsafe.Pointer, length int, terms unsafe.Pointer, offsets []int64) {
+	totals := unsafe.Slice((*T)(sums), length)
+	for i, term := range unsafe.Slice((*T)(terms), len(offsets)) {
+		totals[offsets[i]] += term
 	}
-	return &list[min(max(int(offset), 0), len(list)-1)]
 }

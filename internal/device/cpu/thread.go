@@ -49,7 +49,7 @@ func newThread(l launch) *thread {
 // writesDirectly reports whether an output's value can be computed into its buffer, which an input may share.
 func (l *launch) writesDirectly(output int) bool {
 	out := &l.Outputs[output]
-	if out.Reduce != nil || l.downward || l.tiled || !l.varies[out.Value] || out.Type != l.TypeOf(out.Value) {
+	if out.Write != fused.Everywhere || l.downward || l.tiled || !l.varies[out.Value] || out.Type != l.TypeOf(out.Value) {
 		return false
 	}
 	for i := range l.Code {
@@ -116,7 +116,7 @@ func (t *thread) runBlock(start, step, n int) {
 	t.evaluateBlock(n)
 	for i, out := range t.Outputs {
 		switch {
-		case out.Reduce != nil:
+		case out.Write != fused.Everywhere:
 		case step == 1:
 			convert(n, t.outputAt(i, start), out.Type, t.registers[out.Value], t.TypeOf(out.Value))
 		default:
@@ -178,7 +178,7 @@ func (t *thread) operand(r fused.Register) unsafe.Pointer {
 
 // detachOutputs copies the values that still point into an input, which another output may overwrite.
 func (t *thread) detachOutputs(n int) {
-	for _, out := range t.Outputs {
+	for _, out := range t.Outputs { // a scatter's offset has been clamped, so it is in its block
 		if r := out.Value; len(t.Outputs) > 1 && t.registers[r] != t.blocks[r] {
 			convert(n, t.blocks[r], t.TypeOf(r), t.registers[r], t.TypeOf(r))
 			t.registers[r] = t.blocks[r]

@@ -108,6 +108,12 @@ func (c *Context) Download(dst []byte, src uintptr) error {
 	return c.lib.call("cuMemcpyDtoH_v2", uintptr(unsafe.Pointer(unsafe.SliceData(dst))), src, uintptr(len(dst)))
 }
 
+// Clear queues the zeroing of device memory.
+func (c *Context) Clear(address uintptr, bytes int) error {
+	const zero, stream = 0, 0
+	return c.lib.call("cuMemsetD8Async", address, zero, uintptr(bytes), stream)
+}
+
 // Event marks a place in the queue. It lasts as long as its context.
 type Event uintptr
 

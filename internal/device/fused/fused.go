@@ -7,6 +7,8 @@ package fused
 import (
 	"encoding/binary"
 	"math"
+	"math/bits"
+	"slices"
 
 	"gokernel/internal/device/op"
 	"gokernel/internal/dtype"
@@ -14,8 +16,8 @@ import (
 
 // Kernel is a program over Rows × Columns positions.
 //
-// Each launch brings its own Params. An index among them is a multiple of the one here, so that code
-// can rely on its alignment: a size is the same, and an offset stands here as 1, 2 or 4.
+// Each launch brings its own Params, with the same sizes as here. An offset stands here as its
+// remainder by MostLanes, which code can rely on, or as Unaligned.
 //
 // An output may share its buffer with an input that is loaded at Position alone.
 type Kernel struct {
@@ -28,7 +30,15 @@ type Kernel struct {
 	Interleaved bool
 	// Extent bounds the magnitude of every index.
 	Extent int
+	// Lines are what a Transform runs along. They are zero in a kernel without one.
+	Lines Lines
 }
+
+// MostLanes is the most neighbouring elements that a back end reads at once.
+const MostLanes = 4
+
+// Unaligned stands for an offset of which nothing is known.
+const Unaligned = -1
 
 // Register names the value of the instruction with that index.
 type Register int
@@ -47,6 +57,9 @@ const (
 	Gather               // the same, at an offset that depends on data
 	Convert              // Args[0] as a Type
 	Apply                // Op on Args
+	// Transform is the unnormalised Fourier transform of the Complex64 Args[0] along the kernel's Lines.
+	// It is the inverse if Slot is 1. Only a back end whose traits say so has it.
+	Transform
 )
 
 // Instruction computes one value of element type Type, which is held as op.Register(Type).
@@ -63,14 +76,29 @@ type Instruction struct {
 // Reads reports whether the instruction reads a buffer.
 func (in Instruction) Reads() bool { return in.Kind == Load || in.Kind == Gather }
 
-// Output writes a value to a buffer of element type Type: at every position or, if Reduce is set,
-// once for each row, combined by Reduce starting from the Param register Initial.
+// Output writes a value to a buffer of element type Type. Registers that it has no use for are 0.
 type Output struct {
-	Value   Register
-	Type    dtype.DType
-	Reduce  *op.Op
-	Initial Register
+	Value Register
+	Type  dtype.DType
+	Write Write
+	// Length is the buffer's.
+	Length int
+
+	Reduce  *op.Op   // for Reduced
+	Initial Register // for Reduced: the Param to start from
+	Offset  Register // for Scattered
 }
+
+// Write says where an output's values go. Reduced, Scattered and a Transform do not mix in one kernel.
+type Write uint8
+
+// The ways to write.
+const (
+	Everywhere Write = iota // at each position
+	Reduced                 // once for each row
+	Scattered               // added to zeros, at an offset that is inside the buffer
+	Halved                  // at the first Length/2+1 places of each of the Lines
+)
 
 // Scalar is a number in the bytes of its register type.
 type Scalar [16]byte
@@ -99,14 +127,24 @@ func Inexact(z complex128, d dtype.DType) (s Scalar) {
 // TypeOf is the register type of r.
 func (k *Kernel) TypeOf(r Register) dtype.DType { return op.Register(k.Code[r].Type) }
 
-// Reduces reports whether any output is a reduction.
-func (k *Kernel) Reduces() bool {
-	for _, out := range k.Outputs {
-		if out.Reduce != nil {
-			return true
+// Writes reports whether any output is written in that way.
+func (k *Kernel) Writes(w Write) bool {
+	return slices.ContainsFunc(k.Outputs, func(out Output) bool { return out.Write == w })
+}
+
+// Flops is a rough price for one position.
+func (k *Kernel) Flops() (flops int) {
+	for _, in := range k.Code {
+		switch {
+		case in.Reads():
+			flops++
+		case in.Kind == Apply:
+			flops += in.Op.Flops()
+		case in.Kind == Transform:
+			flops += 3 * bits.Len(uint(k.Lines.Length))
 		}
 	}
-	return false
+	return flops
 }
 
 // IndexValue gives the value of a register that is an index parameter.

@@ -12,10 +12,15 @@ func (k *Kernel) String() string {
 		fmt.Fprintf(&text, "r%d = %s\n", i, in.expression())
 	}
 	for i, out := range k.Outputs {
-		if out.Reduce == nil {
+		switch out.Write {
+		case Everywhere:
 			fmt.Fprintf(&text, "out%d[position] = r%d\n", i, out.Value)
-		} else {
+		case Reduced:
 			fmt.Fprintf(&text, "out%d[row] = %s of r%d over the row, from r%d\n", i, out.Reduce.Name, out.Value, out.Initial)
+		case Scattered:
+			fmt.Fprintf(&text, "out%d[r%d] += r%d\n", i, out.Offset, out.Value)
+		case Halved:
+			fmt.Fprintf(&text, "out%d[position in the line's first half] = r%d\n", i, out.Value)
 		}
 	}
 	return text.String()
@@ -29,6 +34,8 @@ func (in Instruction) expression() string {
 		return fmt.Sprintf("param%d", in.Slot)
 	case Load, Gather:
 		return fmt.Sprintf("in%d[r%d]", in.Slot, in.Args[0])
+	case Transform:
+		return fmt.Sprintf("%s(r%d)", in.TransformName(), in.Args[0])
 	case Convert:
 		return fmt.Sprintf("%v(r%d)", in.Type, in.Args[0])
 	}
@@ -40,3 +47,6 @@ func (in Instruction) expression() string {
 	}
 	return fmt.Sprintf("%s(%s)", in.Op.Name, strings.Join(operands, ", "))
 }
+
+// TransformName tells a Transform from its inverse.
+func (in Instruction) TransformName() string { return [...]string{"FFT", "IFFT"}[in.Slot] }

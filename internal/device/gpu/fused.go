@@ -3,6 +3,7 @@ package gpu
 import (
 	"context"
 	"math/bits"
+	"slices"
 	"unsafe"
 
 	"gokernel/internal/device"
@@ -11,15 +12,8 @@ import (
 	"gokernel/internal/memory/alloc"
 )
 
-const (
-	blockThreads = 256
-	// blocksPerMultiprocessor fills the device a few times over. Beyond that, a reduction's threads loop.
-	blocksPerMultiprocessor = 24
-	// columnsPerThread is the least work for which a reduction takes another thread.
-	columnsPerThread = 8
-	// partialBytes holds a partial result of any register type.
-	partialBytes = 16
-)
+// partialBytes holds a partial result of any register type.
+const partialBytes = 16
 
 // compiled is a kernel's code in the open context.
 type compiled struct {
@@ -30,20 +24,29 @@ type compiled struct {
 
 // Kernel compiles a fused kernel, unless one with the same code has been.
 func (b *Backend) Kernel(spec device.Kernel) (device.Step, error) {
-	code, err := b.compile(source(spec.Kernel), spec.Reduces())
+	kernel, g := b.shape(spec)
+	code, err := b.compile(source(kernel, g), kernel.Writes(fused.Reduced) && g.rows > 1)
 	if err != nil {
 		return device.Step{}, err
 	}
-	g, cost := b.newGrid(spec.Kernel), spec.Cost()
-	addresses, params, args := arguments(spec.Kernel, g)
+	cost := spec.Cost()
+	addresses, params, args := arguments(kernel, g)
+	outputs := addresses[1+kernel.Inputs:]
 	launch := func() error {
-		err := b.context.Launch(code.main, g.blocks, blockThreads, args)
-		if err == nil && g.chunks > 1 && spec.Rows > 1 {
-			err = b.context.Launch(code.finish, spec.Rows, blockThreads, args)
+		for i := range kernel.Outputs {
+			if out := &kernel.Outputs[i]; out.Write == fused.Scattered {
+				if err := b.context.Clear(outputs[i], out.Length*out.Type.Size()); err != nil {
+					return err
+				}
+			}
+		}
+		err := b.context.Launch(code.main, g.blocks, g.threads, args)
+		if err == nil && g.finishes() {
+			err = b.context.Launch(code.finish, divideUp(g.rows*g.finishers, blockThreads), blockThreads, args)
 		}
 		return err
 	}
-	return device.Step{WorkBytes: b.KernelWork(spec), Source: code.source, Run: func(_ context.Context, l *device.Launch) error {
+	return device.Step{WorkBytes: workBytes(kernel, g), Source: code.source, Run: func(_ context.Context, l *device.Launch) error {
 		addresses[0] = l.Work
 		copy(addresses[1:], l.Buffers)
 		copy(params, l.Params)
@@ -51,12 +54,26 @@ func (b *Backend) Kernel(spec device.Kernel) (device.Step, error) {
 	}}, nil
 }
 
-// KernelWork is the size of the work area that Kernel asks for. It compiles nothing and opens no context.
-func (b *Backend) KernelWork(spec device.Kernel) int64 {
-	if g := b.newGrid(spec.Kernel); g.chunks > 1 {
-		return int64(len(spec.Outputs) * spec.Rows * g.chunks * partialBytes)
+func (b *Backend) shape(spec device.Kernel) (*fused.Kernel, grid) {
+	kernel := spec.Simplified()
+	return kernel, newGrid(kernel, b.device.Multiprocessors)
+}
+
+// CompileAhead implements device.Compiler.
+func (b *Backend) CompileAhead(spec device.Kernel) {
+	if text := source(b.shape(spec)); b.session == nil || b.kernels[text] == nil {
+		b.images.start(text)
 	}
-	return 0
+}
+
+// KernelWork is the size of the work area that Kernel asks for. It compiles nothing and opens no context.
+func (b *Backend) KernelWork(spec device.Kernel) int64 { return workBytes(b.shape(spec)) }
+
+func workBytes(kernel *fused.Kernel, g grid) int64 {
+	if g.tiled || g.chunks == 1 {
+		return 0
+	}
+	return int64(len(kernel.Outputs) * g.rows * g.chunks * partialBytes)
 }
 
 // compile loads the kernel named fused from CUDA source, and the one named finish if it has that too.
@@ -88,42 +105,34 @@ func (b *Backend) compile(key string, finishes bool) (*compiled, error) {
 	return code, nil
 }
 
-// A grid spreads a kernel over threads. In a reduction, each row is cut into chunks, and a group of
-// neighbouring threads works on each chunk. Where there are several rows, a second kernel combines their chunks.
-type grid struct{ blocks, chunks, group int }
-
-func (b *Backend) newGrid(kernel *fused.Kernel) grid {
-	maxBlocks := b.device.Multiprocessors * blocksPerMultiprocessor
-	if !kernel.Reduces() {
-		return grid{blocks: divideUp(kernel.Columns, blockThreads*laneCount(kernel)), chunks: 1, group: 1}
-	}
-	threadsPerRow := divideUp(kernel.Columns, columnsPerThread)
-	if isInterleaved(kernel) {
-		chunks := min(threadsPerRow, divideUp(maxBlocks*blockThreads/2, kernel.Rows))
-		return grid{blocks: divideUp(kernel.Rows*chunks, blockThreads), chunks: chunks, group: 1}
-	}
-	group := min(1<<bits.Len(uint(threadsPerRow-1)), blockThreads)
-	chunks := min(divideUp(threadsPerRow, group), divideUp(maxBlocks, kernel.Rows))
-	return grid{blocks: divideUp(kernel.Rows*chunks*group, blockThreads), chunks: chunks, group: group}
-}
-
-// isInterleaved reports whether neighbouring threads should take neighbouring rows, so that they read neighbouring memory.
-func isInterleaved(kernel *fused.Kernel) bool {
-	return kernel.Interleaved && kernel.Rows >= blockThreads
-}
-
-func divideUp(n, d int) int { return (n + d - 1) / d }
-
 // arguments lays out the values for the parameter list that source writes. The addresses, of the work
 // area and then the buffers, and the params are left for each launch to fill in. A 32-bit Index reads the low half of its word.
 func arguments(kernel *fused.Kernel, g grid) (addresses []alloc.Address, params []fused.Scalar, args []unsafe.Pointer) {
-	sizes := []uintptr{uintptr(kernel.Rows), uintptr(kernel.Columns), uintptr(g.chunks), uintptr(g.group)}
+	sizes := []uintptr{uintptr(g.rows), uintptr(g.columns), uintptr(g.chunks), uintptr(g.group), uintptr(g.finishers)}
 	words := append(sizes, make([]uintptr, 1+kernel.Inputs+len(kernel.Outputs))...)
-	params, args = make([]fused.Scalar, len(kernel.Params)), pointersTo(words)
+	end := len(words)
+	for _, r := range divisors(kernel) {
+		size, _ := kernel.IndexValue(r)
+		words = append(words, divisor(uint64(size)))
+	}
+	params, args = slices.Clone(kernel.Params), pointersTo(words)
 	for _, in := range kernel.Code {
 		if in.Kind == fused.Param {
 			args = append(args, unsafe.Pointer(&params[in.Slot]))
 		}
 	}
-	return words[len(sizes):], params, args
+	return words[len(sizes):end], params, args
+}
+
+// divisor gives a Divisor's two words. Multiplying by the low one and shifting by the high one divides any index below 2³¹.
+func divisor(size uint64) uintptr {
+	shift := uint64(31 + bits.Len64(size-1))
+	return uintptr(shift<<32 | (1<<shift+size-1)/size)
+}
+
+func pointersTo(words []uintptr) (args []unsafe.Pointer) {
+	for i := range words {
+		args = append(args, unsafe.Pointer(&words[i]))
+	}
+	return args
 }

@@ -66,7 +66,7 @@ func (b *Backend) Name() string { return fmt.Sprintf("cuda:%d", b.ordinal) }
 
 // Traits gives rates that the card is sure to beat. Bandwidth goes with its size. Arithmetic does not, in double precision.
 func (b *Backend) Traits() device.Traits {
-	return device.Traits{Name: b.Name(), Model: b.device.Name, Rates: b.rates()}
+	return device.Traits{Name: b.Name(), Model: b.device.Name, Rates: b.rates(), FlopsPerByte: 8, Transforms: true}
 }
 
 func (b *Backend) rates() device.Rates {

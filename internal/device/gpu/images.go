@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"runtime"
 	"sync"
 
 	"gokernel/internal/device/cuda"
@@ -16,13 +17,20 @@ import (
 // An imageCache compiles CUDA source, and keeps the machine code on disk for later contexts and processes.
 // The cache is only ever a short cut: a file that is missing, damaged or unwritable costs one compilation.
 type imageCache struct {
-	target   cuda.Target
-	folder   string // empty if the user has no cache folder
+	target  cuda.Target
+	folder  string                            // empty if the user has no cache folder
+	started map[string]func() ([]byte, error) // by source, until get is asked for it
+	turns   chan struct{}                     // of the compilations that have been started
+
+	mu       sync.Mutex
 	compiler *cuda.Compiler
 }
 
+// mostCompilations bounds the host's memory, of which each takes some tens of MiB.
+const mostCompilations = 8
+
 func newImageCache(target cuda.Target) *imageCache {
-	c := &imageCache{target: target}
+	c := &imageCache{target: target, started: map[string]func() ([]byte, error){}, turns: make(chan struct{}, min(runtime.GOMAXPROCS(0), mostCompilations))}
 	if folder, err := os.UserCacheDir(); err == nil {
 		c.folder = filepath.Join(folder, "gokernel", "kernels")
 	}
@@ -55,19 +63,55 @@ func (b *Backend) image(source string) (image []byte, err error) {
 	return image, cmp.Or(err, opening)
 }
 
-func (c *imageCache) get(source string) (image []byte, err error) {
+// mostStarted bounds the images that are kept, after an interrupt has ended the need for them.
+const mostStarted = 64
+
+// start makes an image in the background, for a later get.
+func (c *imageCache) start(source string) {
+	if len(c.started) >= mostStarted {
+		clear(c.started) // they are on disk by now, or soon will be
+	}
+	if c.started[source] != nil {
+		return
+	}
+	result := sync.OnceValues(func() ([]byte, error) { return c.make(source) })
+	c.started[source] = result
+	go func() {
+		c.turns <- struct{}{}
+		defer func() { <-c.turns }()
+		_, _ = result() // get reports any failure
+	}()
+}
+
+func (c *imageCache) get(source string) ([]byte, error) {
+	if result := c.started[source]; result != nil {
+		delete(c.started, source)
+		return result()
+	}
+	return c.make(source)
+}
+
+func (c *imageCache) loadCompiler() (compiler *cuda.Compiler, err error) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.compiler == nil {
+		c.compiler, err = cuda.LoadCompiler(c.target)
+	}
+	return c.compiler, err
+}
+
+func (c *imageCache) make(source string) (image []byte, err error) {
 	source = op.Prelude + source
 	// A home folder may be shared by machines with other GPUs and older drivers.
 	name := fmt.Sprintf("%x.%s", sha256.Sum256([]byte(source)), c.target)
 	if image, ok := c.read(name); ok {
 		return image, nil
 	}
-	if c.compiler == nil {
-		if c.compiler, err = cuda.LoadCompiler(c.target); err != nil {
-			return nil, err
-		}
+	compiler, err := c.loadCompiler()
+	if err != nil {
+		return nil, err
 	}
-	if image, err = c.compiler.Compile(source); err != nil {
+	if image, err = compiler.Compile(source); err != nil {
 		return nil, err
 	}
 	c.write(name, image)

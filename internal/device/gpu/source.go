@@ -1,10 +1,11 @@
 package gpu
 
 import (
-	_ "embed"
+	"embed"
 	"fmt"
 	"slices"
 	"strings"
+	"sync"
 	"text/template"
 
 	"gokernel/internal/device/fused"
@@ -12,22 +13,36 @@ import (
 	"gokernel/internal/dtype"
 )
 
-//go:embed kernel.cu.tmpl
-var kernelText string
+var (
+	//go:embed *.cu.tmpl
+	templateFiles embed.FS
+	//go:embed fourier.cu
+	fourierText string
+	//go:embed scatter.cu
+	scatterText string
+)
 
-var kernelTemplate = template.Must(template.New("kernel").Parse(kernelText))
+var kernelTemplate = sync.OnceValue(func() *template.Template {
+	return template.Must(template.ParseFS(templateFiles, "*.cu.tmpl")).Lookup("kernel.cu.tmpl")
+})
 
 // narrowExtent leaves a 32-bit index room for a wrap's sum and a grid's stride. Arithmetic on 64 bits takes several times as long.
 const narrowExtent = 1 << 30
 
-// A writer has the pieces of CUDA that the template puts together. Register i is the variable ri.
+// A writer has the pieces of CUDA that the templates put together. Register i is the variable ri.
 type writer struct {
-	kernel  *fused.Kernel
-	spreads []spread
+	kernel   *fused.Kernel
+	spreads  []spread
+	divisors []fused.Register
+	written  []bool
 
 	Threads, Lanes, PartialBytes int
 	Index                        dtype.DType
-	Interleaved                  bool
+	Interleaved, Tiled, Finishes bool
+
+	Length, LinesPerBlock int
+	Radices               []int
+	Fourier               string
 
 	Ops        []*op.Op
 	Support    []string
@@ -37,45 +52,57 @@ type writer struct {
 }
 
 type reduction struct {
-	Output             int
-	Op, Value, Initial string
-	Type, Stored       dtype.DType
+	Output       int
+	Op, Initial  string
+	Type, Stored dtype.DType
+	Narrow       string // the type of its terms, if add_lanes takes them
 }
 
-// source writes a kernel in CUDA, without op.Prelude. Sizes show in it only through the alignments that they allow.
-func source(kernel *fused.Kernel) string {
-	w := &writer{kernel: kernel, Threads: blockThreads, Lanes: laneCount(kernel), PartialBytes: partialBytes, Index: dtype.Int64}
-	w.spreads, w.Interleaved = spreads(kernel, w.Lanes), isInterleaved(kernel)
+// source writes a kernel in CUDA, without op.Prelude. Sizes show in it only through the alignments
+// and the kind of grid that they allow, and as the length of a transform.
+func source(kernel *fused.Kernel, g grid) string {
+	w := &writer{
+		kernel: kernel, spreads: spreads(kernel, g.lanes, g.radices == nil), divisors: divisors(kernel), written: make([]bool, len(kernel.Code)),
+		Threads: g.threads, Lanes: g.lanes, PartialBytes: partialBytes, Index: dtype.Int64,
+		Interleaved: g.interleaved, Tiled: g.tiled, Finishes: g.rows > 1,
+	}
 	if kernel.Extent < narrowExtent {
 		w.Index = dtype.Int32
 	}
-	w.declareParameters()
-	// All loads come before any arithmetic, so that they are in flight together, and before any store, which may alias them.
-	for _, phase := range []func(fused.Instruction) bool{
-		func(in fused.Instruction) bool { return in.Index },
-		func(in fused.Instruction) bool { return in.Kind == fused.Load },
-		func(in fused.Instruction) bool { return !in.Index && in.Kind != fused.Load },
-	} {
-		for i, in := range kernel.Code {
-			if in.Kind != fused.Param && phase(in) {
-				w.instruction(i, in)
-			}
-		}
+	if g.radices != nil {
+		w.Length, w.Radices, w.Fourier = kernel.Lines.Length, g.radices, fourierText
+		w.LinesPerBlock = g.threads * g.lanes / w.Length
 	}
-	for i, out := range kernel.Outputs {
+	w.declareParameters()
+	w.instructions()
+	for i, out := range kernel.Outputs { // after every load, which they may write over
 		w.output(i, out)
 	}
 	var text strings.Builder
-	if err := kernelTemplate.Execute(&text, w); err != nil {
+	if err := kernelTemplate().Execute(&text, w); err != nil {
 		panic(err) // the template is fixed, and a Builder takes everything
 	}
 	return text.String()
+}
+
+// divisors lists the sizes that 32-bit indices are divided by. Each has a parameter that turns that into a multiplication.
+func divisors(kernel *fused.Kernel) (sizes []fused.Register) {
+	for _, in := range kernel.Code {
+		divides := in.Index && (in.Op == op.Quotient || in.Op == op.Remainder)
+		if divides && kernel.Extent < narrowExtent && !slices.Contains(sizes, in.Args[1]) {
+			sizes = append(sizes, in.Args[1])
+		}
+	}
+	return sizes
 }
 
 func (w *writer) declareParameters() {
 	w.Parameters = make([]string, w.kernel.Inputs)
 	for i, out := range w.kernel.Outputs {
 		w.Parameters = append(w.Parameters, fmt.Sprintf("%v* out%d", out.Type, i))
+	}
+	for _, size := range w.divisors {
+		w.Parameters = append(w.Parameters, fmt.Sprintf("const Divisor by%d", size))
 	}
 	for i, in := range w.kernel.Code {
 		switch in.Kind {
@@ -98,14 +125,52 @@ func (w *writer) line(format string, args ...any) {
 	w.Body = append(w.Body, fmt.Sprintf(format, args...))
 }
 
-func (w *writer) instruction(i int, in fused.Instruction) {
-	switch {
-	case w.spreads[i] == uniform:
-		w.line("const %s r%d = %s;", registerType(in), i, w.expression(in, "0"))
-	case in.Kind == fused.Load && w.spreads[in.Args[0]] == aligned:
-		w.line("%s r%d[LANES]; load_vector(r%[2]d, in%d + r%d[0]);", registerType(in), i, in.Slot, in.Args[0])
-	default:
-		w.line("%s r%d[LANES]; EACH_LANE r%[2]d[lane] = %s;", registerType(in), i, w.expression(in, "lane"))
+// lanesInFlight bounds the loads that are started ahead of their use, since each holds registers meanwhile.
+const lanesInFlight = 48
+
+// instructions starts loads early, so that they are in flight together. None is moved before a transform, which needs the registers.
+func (w *writer) instructions() {
+	code, ahead, inFlight := w.kernel.Code, 0, 0
+	for i, in := range code {
+		for ; ahead < len(code) && inFlight < lanesInFlight && (ahead < i || code[ahead].Kind != fused.Transform); ahead++ {
+			if code[ahead].Kind == fused.Load {
+				w.instruction(fused.Register(ahead))
+				inFlight += w.Lanes
+			}
+		}
+		if in.Kind == fused.Load {
+			inFlight -= w.Lanes
+		}
+		w.instruction(fused.Register(i))
+	}
+}
+
+// instruction writes one, and first its operands, unless that has been done.
+func (w *writer) instruction(r fused.Register) {
+	if r == fused.None || w.written[r] || w.kernel.Code[r].Kind == fused.Param {
+		return
+	}
+	in := w.kernel.Code[r]
+	for _, operand := range in.Args {
+		w.instruction(operand)
+	}
+	w.written[r] = true
+	if w.spreads[r].uniform {
+		w.line("const %s r%d = %s;", registerType(in), r, w.expression(in, "0"))
+		return
+	}
+	declaration := fmt.Sprintf("%s r%d[LANES];", registerType(in), r)
+	if in.Kind == fused.Load && w.spreads[in.Args[0]].rising {
+		offset := w.spreads[in.Args[0]]
+		for first, end := range offset.vectors(w.Lanes) {
+			declaration += fmt.Sprintf(" load_vector<%d, %d, %d>(r%d, in%d + r%d[%[1]d]);", first, end, (offset.phase+first)%w.Lanes, r, in.Slot, in.Args[0])
+		}
+		w.line("%s", declaration)
+		return
+	}
+	w.line("%s EACH_LANE r%d[lane] = %s;", declaration, r, w.expression(in, "lane"))
+	if in.Kind == fused.Transform {
+		w.line("transform<%t>(r%d, shared, line, place);", in.Slot == 1, r)
 	}
 }
 
@@ -116,19 +181,27 @@ func (w *writer) expression(in fused.Instruction, lane string) string {
 			operands = append(operands, w.operand(r, lane))
 		}
 	}
-	switch in.Kind {
-	case fused.Position:
-		return "position + " + lane
-	case fused.Load, fused.Gather:
+	switch quick := slices.Contains(w.divisors, in.Args[1]); {
+	case in.Kind == fused.Position && w.Radices != nil:
+		return "position + lane * step"
+	case in.Kind == fused.Position:
+		return "position + lane"
+	case in.Reads():
 		return fmt.Sprintf("in%d[%s]", in.Slot, operands[0])
-	case fused.Convert:
+	case in.Kind == fused.Transform:
+		return operands[0]
+	case in.Kind == fused.Convert:
 		return fmt.Sprintf("Convert<%v>::from(%s)", in.Type, operands[0])
+	case quick && in.Op == op.Quotient:
+		return fmt.Sprintf("quotient(%s, by%d)", operands[0], in.Args[1])
+	case quick && in.Op == op.Remainder:
+		return fmt.Sprintf("%s - quotient(%[1]s, by%d) * r%[2]d", operands[0], in.Args[1])
 	}
 	return w.name(in.Op) + "(" + strings.Join(operands, ", ") + ")"
 }
 
 func (w *writer) operand(r fused.Register, lane string) string {
-	if w.spreads[r] == uniform {
+	if w.spreads[r].uniform {
 		return fmt.Sprintf("r%d", r)
 	}
 	return fmt.Sprintf("r%d[%s]", r, lane)
@@ -138,20 +211,48 @@ func (w *writer) name(o *op.Op) string {
 	if !slices.Contains(w.Ops, o) {
 		w.Ops = append(w.Ops, o)
 	}
-	if !slices.Contains(w.Support, o.Support) {
-		w.Support = append(w.Support, o.Support)
-	}
+	w.support(o.Support)
 	return "op" + o.Name
 }
 
-func (w *writer) output(i int, out fused.Output) {
-	value := w.operand(out.Value, "lane")
-	if out.Reduce == nil {
-		w.line("Vector<%v> v%d; EACH_LANE v%[2]d.at[lane] = Convert<%[1]v>::from(%[3]s); *(Vector<%[1]v>*)(out%[2]d + position) = v%[2]d;", out.Type, i, value)
-		return
+func (w *writer) support(text string) {
+	if !slices.Contains(w.Support, text) {
+		w.Support = append(w.Support, text)
 	}
-	w.Reductions = append(w.Reductions, reduction{
-		Output: i, Op: w.name(out.Reduce), Value: value, Initial: w.operand(out.Initial, "0"),
-		Type: w.kernel.TypeOf(out.Value), Stored: out.Type,
-	})
+}
+
+// Calls reports whether an operation stays a function. A copy for each of a transform's many lanes would be slow to compile.
+func (w *writer) Calls(o *op.Op) bool { return w.Radices != nil && o.Dear() }
+
+func (w *writer) output(i int, out fused.Output) {
+	value := fmt.Sprintf("Convert<%v>::from(%s)", out.Type, w.operand(out.Value, "lane"))
+	switch {
+	case out.Write == fused.Reduced:
+		w.reduce(i, out)
+	case out.Write == fused.Scattered:
+		w.support(scatterText)
+		w.line("EACH_LANE add_at(out%d + %s, %s);", i, w.operand(out.Offset, "lane"), value)
+	case out.Write == fused.Halved:
+		w.line("EACH_LANE if (writes && place + lane * LINE_THREADS <= LENGTH / 2) out%d[halved + lane * step] = %s;", i, value)
+	case w.Radices != nil:
+		w.line("if (writes) EACH_LANE out%d[position + lane * step] = %s;", i, value)
+	default:
+		w.line("Vector<%v> v%d; EACH_LANE v%[2]d.at[lane] = %[3]s; *(Vector<%[1]v>*)(out%[2]d + position) = v%[2]d;", out.Type, i, value)
+	}
+}
+
+func (w *writer) reduce(i int, out fused.Output) {
+	r := reduction{Output: i, Op: w.name(out.Reduce), Initial: w.operand(out.Initial, "0"), Type: w.kernel.TypeOf(out.Value), Stored: out.Type}
+	term := w.kernel.Code[out.Value]
+	if out.Reduce == op.Add && term.Kind == fused.Convert && w.Lanes > 1 && !w.spreads[out.Value].uniform {
+		if from := w.kernel.TypeOf(term.Args[0]); from.Real() == dtype.Float32 && from.Wide() == r.Type {
+			r.Narrow = from.String()
+		}
+	}
+	if r.Narrow != "" {
+		w.line("add_lanes(total%d, rest%[1]d, r%d);", i, term.Args[0])
+	} else {
+		w.line("EACH_LANE total%d = %s(total%[1]d, %[3]s);", i, r.Op, w.operand(out.Value, "lane"))
+	}
+	w.Reductions = append(w.Reductions, r)
 }

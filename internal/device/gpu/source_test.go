@@ -36,7 +36,7 @@ func everything(d dtype.DType, reduces bool) *fused.Kernel {
 		in.Index = kind == fused.Position
 		k.Code = append(k.Code, in)
 		if result == d {
-			k.Outputs = append(k.Outputs, fused.Output{Value: fused.Register(len(k.Code) - 1), Type: result})
+			k.Outputs = append(k.Outputs, fused.Output{Value: fused.Register(len(k.Code) - 1), Type: result, Length: 4})
 		}
 		return fused.Register(len(k.Code) - 1)
 	}
@@ -53,20 +53,77 @@ func everything(d dtype.DType, reduces bool) *fused.Kernel {
 		}
 	}
 	if reduces {
-		k.Outputs = append(k.Outputs, fused.Output{Value: x, Type: d, Reduce: op.Add, Initial: scalar})
+		k.Outputs = append(k.Outputs, fused.Output{Value: x, Type: d, Write: fused.Reduced, Reduce: op.Add, Initial: scalar})
 	}
 	return k
+}
+
+func sourceOf(k *fused.Kernel) string { return source(k, newGrid(k, 132)) }
+
+// copying is a kernel that loads register 1, and then has one more instruction, on the given register.
+func copying(d dtype.DType, last fused.Instruction, operand fused.Register) *fused.Kernel {
+	none := fused.None
+	last.Args = [3]fused.Register{operand, none, none}
+	return &fused.Kernel{Inputs: 1, Rows: 1, Columns: 1024, Code: []fused.Instruction{
+		{Kind: fused.Position, Type: dtype.Int64, Index: true, Args: [3]fused.Register{none, none, none}},
+		{Kind: fused.Load, Type: d, Args: [3]fused.Register{0, none, none}},
+		last,
+	}}
+}
+
+func scattering(d dtype.DType) *fused.Kernel {
+	k := copying(d, fused.Instruction{Kind: fused.Convert, Type: dtype.Int64}, 0)
+	k.Outputs = []fused.Output{{Value: 1, Type: d, Write: fused.Scattered, Offset: 2}}
+	return k
+}
+
+func transforming(lines fused.Lines) *fused.Kernel {
+	k := copying(dtype.Complex64, fused.Instruction{Kind: fused.Transform, Type: dtype.Complex64}, 1)
+	k.Lines, k.Columns = lines, 100*lines.Length*lines.Stride
+	k.Outputs = []fused.Output{{Value: 2, Type: dtype.Complex64, Write: fused.Halved}}
+	return k
+}
+
+func TestEveryTransformFitsABlock(t *testing.T) {
+	for length := range 1 << 14 {
+		for _, stride := range []int{1, 5000} {
+			if !fused.Transformable(length) {
+				continue
+			}
+			g, product := newGrid(transforming(fused.Lines{Length: length, Stride: stride}), 132), 1
+			for _, radix := range g.radices {
+				product *= radix
+			}
+			lines := g.threads * g.lanes / length
+			if shared := 4 * lines * (length + length/16 + 1); product != length || g.threads > 512 || shared > 48<<10 || g.blocks*lines < g.rows {
+				t.Errorf("lines of %d, %d apart, get %+v, with %d bytes of shared memory", length, stride, g, shared)
+			}
+		}
+	}
+}
+
+func TestMultiplyingDividesExactly(t *testing.T) {
+	for _, size := range []uint64{1, 2, 3, 7, 320, 641, 2049, 1 << 20, 1<<29 + 1, 1<<30 - 1} {
+		words := uint64(divisor(size))
+		for _, index := range []uint64{0, size - 1, size, (1<<31-1)/size*size - 1, 1<<31 - 1} {
+			if got := index * uint64(uint32(words)) >> (words >> 32); got != index/size {
+				t.Errorf("%d / %d gave %d", index, size, got)
+			}
+		}
+	}
 }
 
 func TestEveryOperationCompilesForEveryType(t *testing.T) {
 	cache := compilingCache(t)
 	for d := dtype.Bool; d.Valid(); d++ {
-		if _, err := cache.get(source(everything(d, d%2 == 1))); err != nil {
+		if _, err := cache.get(sourceOf(everything(d, d%2 == 1))); err != nil {
 			t.Errorf("%v: %v", d, err)
 		}
-		for _, text := range []string{scatterText, scanText} {
-			if _, err := cache.get(summing(op.Register(d), text)); err != nil {
-				t.Errorf("summing %v: %v", d, err)
+		if d == op.Register(d) {
+			for _, text := range []string{sourceOf(scattering(d)), scanSource(d, warpThreads)} {
+				if _, err := cache.get(text); err != nil {
+					t.Errorf("summing %v: %v", d, err)
+				}
 			}
 		}
 	}
@@ -85,8 +142,8 @@ func TestTheOldestNVRTCCompilesForAnOldCard(t *testing.T) {
 		t.Skip("NVRTC 12 is not installed")
 	}
 	for _, text := range []string{
-		source(everything(dtype.Float32, true)), source(everything(dtype.Complex128, false)),
-		summing(dtype.Float64, scatterText), summing(dtype.Float64, scanText),
+		sourceOf(everything(dtype.Float32, true)), sourceOf(everything(dtype.Complex128, false)),
+		sourceOf(scattering(dtype.Float64)), scanSource(dtype.Float64, warpThreads), sourceOf(transforming(fused.Lines{Length: 56, Stride: 3})),
 	} {
 		if _, err := newImageCache(gtx1060).get(text); err != nil {
 			t.Error(err)
@@ -116,32 +173,29 @@ func rolled(columns, shift int, interleaved bool) *fused.Kernel {
 	}
 	row, column := roll(index(op.Quotient, position, width), param(k.Rows, true)), roll(index(op.Remainder, position, width), width)
 	x := emit(fused.Instruction{Kind: fused.Load, Type: dtype.Int32}, index(op.MulAdd, row, width, column))
-	k.Outputs = []fused.Output{{Value: x, Type: dtype.Int64, Reduce: op.Add, Initial: param(0, false)}}
+	k.Outputs = []fused.Output{{Value: x, Type: dtype.Int64, Write: fused.Reduced, Reduce: op.Add, Initial: param(0, false)}}
 	return k
 }
 
-func TestOnlyAlignedReadsAreVectors(t *testing.T) {
+func TestAShiftedRowIsReadAsTwoVectors(t *testing.T) {
 	cache := compilingCache(t)
-	for _, c := range []struct {
-		columns, shift, lanes int
-		vector                bool
-	}{{64, 4, 4, true}, {64, 1, 4, false}, {66, 2, 2, true}, {66, 1, 2, false}} {
-		kernel := rolled(c.columns, c.shift, c.vector)
-		text := source(kernel)
-		if laneCount(kernel) != c.lanes || strings.Contains(text, "; load_vector(") != c.vector {
+	for _, c := range []struct{ columns, shift, lanes, vectors int }{{64, 0, 4, 1}, {64, 1, 4, 2}, {64, fused.Unaligned, 4, 0}, {66, 2, 2, 1}, {66, 1, 2, 2}} {
+		kernel := rolled(c.columns, c.shift, c.vectors == 1)
+		text := sourceOf(kernel)
+		if laneCount(kernel, c.columns) != c.lanes || strings.Count(text, "; load_vector<") != c.vectors {
 			t.Errorf("%+v gave\n%s", c, text)
 		}
 		if _, err := cache.get(text); err != nil {
 			t.Error(err)
 		}
 	}
-	if source(rolled(64, 1, false)) != source(rolled(4096, 7, false)) {
-		t.Error("sizes and offsets show in the source")
+	if sourceOf(rolled(64, 1, false)) != sourceOf(rolled(4096, 1, false)) {
+		t.Error("sizes show in the source")
 	}
 }
 
 func TestTheDiskCacheSparesTheCompilerAndSurvivesDamage(t *testing.T) {
-	cache, text := compilingCache(t), source(everything(dtype.Float32, false))
+	cache, text := compilingCache(t), sourceOf(everything(dtype.Float32, false))
 	first, err := cache.get(text)
 	if err != nil {
 		t.Fatal(err)

@@ -35,6 +35,9 @@ var Masked = define(&Op{Name: "Masked", CUDA: "b == c ? a : T(0)", CPU: Funcs{
 	i64: masked[int64], f32: masked[float32], f64: masked[float64], c64: masked[complex64], c128: masked[complex128],
 }})
 
+// Mirrored is a where the positions b and c are equal, and its conjugate elsewhere, as in the half of a real signal's spectrum that is not stored.
+var Mirrored = &Op{Name: "Mirrored", CUDA: "b == c ? a : T(a.re, -a.im)"}
+
 // Merge is for two operands of which one is the zero that Masked gives. It is the other, bit for bit, where a sum would lose the sign of −0.
 var Merge = define(&Op{Name: "Merge", Quick: true, CUDA: "merge(a, b)", Support: mergeSupport, Grad: "g; g", CPU: Funcs{
 	i64: merge[uint64](1), f32: merge[uint32](1), f64: merge[uint64](1), c64: merge[uint32](2), c128: merge[uint64](2),

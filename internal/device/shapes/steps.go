@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"gokernel/internal/device"
+	"gokernel/internal/device/cpu"
 	"gokernel/internal/device/gpu"
 	"gokernel/internal/memory"
 	"gokernel/internal/units"
@@ -50,21 +51,9 @@ func step(workBytes int64) (device.Step, error) {
 // Kernel compiles nothing.
 func (b *Backend) Kernel(spec device.Kernel) (device.Step, error) {
 	if b.gpu == nil {
-		return step(0)
+		return step(cpu.KernelWork(spec))
 	}
 	return step(b.gpu.KernelWork(spec))
-}
-
-// Scatter has a work area only on the CPU.
-func (b *Backend) Scatter(spec device.Scatter) (device.Step, error) {
-	if b.gpu != nil {
-		return step(0)
-	}
-	prepared, err := b.actual.Prepare(spec)
-	if err != nil {
-		return device.Step{}, err
-	}
-	return step(prepared.WorkBytes)
 }
 
 // Scan has a work area on a GPU.

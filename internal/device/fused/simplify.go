@@ -1,27 +1,26 @@
-package cpu
+package fused
 
 import (
 	"slices"
 
-	"gokernel/internal/device/fused"
 	"gokernel/internal/device/op"
 	"gokernel/internal/dtype"
 )
 
-// A simplifier rewrites a kernel without the instructions that are nearly free when compiled, but not when
-// interpreted. The sizes that it makes up are added to the kernel's Params, and are in no launch's.
 type simplifier struct {
-	fused.Kernel
+	Kernel
 	given   int // how many Params the kernel had
-	emitted map[fused.Instruction]fused.Register
+	emitted map[Instruction]Register
 }
 
-func simplified(kernel *fused.Kernel) *fused.Kernel {
-	s := simplifier{Kernel: *kernel, given: len(kernel.Params)}
+// Simplified is the kernel without idle conversions, and without the index arithmetic that its sizes make
+// needless. The sizes that it makes up are added to the Params, and are in no launch's.
+func (k *Kernel) Simplified() *Kernel {
+	s := simplifier{Kernel: *k, given: len(k.Params)}
 	s.Params = slices.Clone(s.Params)
-	s.rewrite(func(_ int, in fused.Instruction) fused.Register {
+	s.rewrite(func(_ int, in Instruction) Register {
 		switch {
-		case in.Kind == fused.Convert && s.changesNothing(in):
+		case in.Kind == Convert && s.changesNothing(in):
 			return in.Args[0]
 		case in.Op == op.MulAdd && in.Index:
 			return s.joinAxes(in)
@@ -29,9 +28,9 @@ func simplified(kernel *fused.Kernel) *fused.Kernel {
 		return s.emit(in)
 	})
 	live := s.live()
-	s.rewrite(func(i int, in fused.Instruction) fused.Register {
+	s.rewrite(func(i int, in Instruction) Register {
 		if !live[i] {
-			return fused.None
+			return None
 		}
 		return s.emit(in)
 	})
@@ -39,26 +38,26 @@ func simplified(kernel *fused.Kernel) *fused.Kernel {
 }
 
 // rewrite makes new code, in which replace gives the register for each old instruction.
-func (s *simplifier) rewrite(replace func(i int, in fused.Instruction) fused.Register) {
-	old, renamed := s.Code, make([]fused.Register, len(s.Code))
-	s.Code, s.Outputs, s.emitted = nil, slices.Clone(s.Outputs), map[fused.Instruction]fused.Register{}
+func (s *simplifier) rewrite(replace func(i int, in Instruction) Register) {
+	old, renamed := s.Code, make([]Register, len(s.Code))
+	s.Code, s.Outputs, s.emitted = nil, slices.Clone(s.Outputs), map[Instruction]Register{}
 	for i, in := range old {
 		for j, r := range in.Args {
-			if r != fused.None {
+			if r != None {
 				in.Args[j] = renamed[r]
 			}
 		}
 		renamed[i] = replace(i, in)
 	}
 	for i, out := range s.Outputs {
-		s.Outputs[i].Value, s.Outputs[i].Initial = renamed[out.Value], renamed[out.Initial]
+		s.Outputs[i].Value, s.Outputs[i].Initial, s.Outputs[i].Offset = renamed[out.Value], renamed[out.Initial], renamed[out.Offset]
 	}
 }
 
-func (s *simplifier) emit(in fused.Instruction) fused.Register {
+func (s *simplifier) emit(in Instruction) Register {
 	r, known := s.emitted[in]
 	if !known {
-		r = fused.Register(len(s.Code))
+		r = Register(len(s.Code))
 		s.Code, s.emitted[in] = append(s.Code, in), r
 	}
 	return r
@@ -67,11 +66,11 @@ func (s *simplifier) emit(in fused.Instruction) fused.Register {
 func (s *simplifier) live() []bool {
 	live := make([]bool, len(s.Code))
 	for _, out := range s.Outputs {
-		live[out.Value], live[out.Initial] = true, true
+		live[out.Value], live[out.Initial], live[out.Offset] = true, true, true
 	}
 	for i, in := range slices.Backward(s.Code) {
 		for _, r := range in.Args {
-			if live[i] && r != fused.None {
+			if live[i] && r != None {
 				live[r] = true
 			}
 		}
@@ -80,19 +79,19 @@ func (s *simplifier) live() []bool {
 }
 
 // changesNothing holds for the conversions that a register does not show: of a comparison's result to Bool, and of an integer to Int64.
-func (s *simplifier) changesNothing(conversion fused.Instruction) bool {
+func (s *simplifier) changesNothing(conversion Instruction) bool {
 	from := s.Code[conversion.Args[0]]
-	isTruth := from.Kind == fused.Apply && from.Op.Result != nil && from.Op.Result(from.Type) == dtype.Bool
+	isTruth := from.Kind == Apply && from.Op.Result != nil && from.Op.Result(from.Type) == dtype.Bool
 	return conversion.Type == op.Register(from.Type) && !from.Index || conversion.Type == dtype.Bool && isTruth
 }
 
 // A coordinate is position / stride % length. A length of 0 is that of a first axis, which needs no remainder.
 type coordinate struct {
-	position       fused.Register
+	position       Register
 	stride, length int64
 }
 
-func (s *simplifier) coordinateOf(r fused.Register) coordinate {
+func (s *simplifier) coordinateOf(r Register) coordinate {
 	c := coordinate{position: r, stride: 1}
 	if length, ok := s.sizeIn(c.position, op.Remainder); ok {
 		c.position, c.length = s.Code[c.position].Args[0], length
@@ -104,7 +103,7 @@ func (s *simplifier) coordinateOf(r fused.Register) coordinate {
 }
 
 // sizeIn gives the second operand of a register that applies o to an index and a size.
-func (s *simplifier) sizeIn(r fused.Register, o *op.Op) (int64, bool) {
+func (s *simplifier) sizeIn(r Register, o *op.Op) (int64, bool) {
 	if in := s.Code[r]; in.Op == o && in.Index {
 		return s.IndexValue(in.Args[1])
 	}
@@ -113,7 +112,7 @@ func (s *simplifier) sizeIn(r fused.Register, o *op.Op) (int64, bool) {
 
 // joinAxes takes two neighbouring axes for one where an offset puts them together again, as after a
 // broadcast, a slice or a permutation of other axes. Their runs are then as long as both.
-func (s *simplifier) joinAxes(in fused.Instruction) fused.Register {
+func (s *simplifier) joinAxes(in Instruction) Register {
 	// The offset is (rest×scale + outer)×length + inner, and may have no rest.
 	length, _ := s.IndexValue(in.Args[1])
 	inner, outer := s.coordinateOf(in.Args[2]), s.coordinateOf(in.Args[0])
@@ -127,10 +126,10 @@ func (s *simplifier) joinAxes(in fused.Instruction) fused.Register {
 	}
 	joined := inner.position
 	if inner.stride > 1 {
-		joined = s.apply(op.Quotient, joined, inner.stride, fused.None)
+		joined = s.apply(op.Quotient, joined, inner.stride, None)
 	}
 	if outer.length > 0 {
-		joined = s.apply(op.Remainder, joined, outer.length*length, fused.None)
+		joined = s.apply(op.Remainder, joined, outer.length*length, None)
 	}
 	if hasRest {
 		return s.apply(op.MulAdd, sum.Args[0], scale*length, joined)
@@ -138,12 +137,12 @@ func (s *simplifier) joinAxes(in fused.Instruction) fused.Register {
 	return joined
 }
 
-func (s *simplifier) apply(o *op.Op, a fused.Register, size int64, c fused.Register) fused.Register {
-	slot := slices.Index(s.Params[s.given:], fused.Int(size))
+func (s *simplifier) apply(o *op.Op, a Register, size int64, c Register) Register {
+	slot := slices.Index(s.Params[s.given:], Int(size))
 	if slot < 0 {
-		slot, s.Params = len(s.Params)-s.given, append(s.Params, fused.Int(size))
+		slot, s.Params = len(s.Params)-s.given, append(s.Params, Int(size))
 	}
-	none := [3]fused.Register{fused.None, fused.None, fused.None}
-	b := s.emit(fused.Instruction{Kind: fused.Param, Type: dtype.Int64, Index: true, Slot: s.given + slot, Args: none})
-	return s.emit(fused.Instruction{Kind: fused.Apply, Type: dtype.Int64, Index: true, Op: o, Args: [3]fused.Register{a, b, c}})
+	none := [3]Register{None, None, None}
+	b := s.emit(Instruction{Kind: Param, Type: dtype.Int64, Index: true, Slot: s.given + slot, Args: none})
+	return s.emit(Instruction{Kind: Apply, Type: dtype.Int64, Index: true, Op: o, Args: [3]Register{a, b, c}})
 }

@@ -1,0 +1,87 @@
+package tensor_test
+
+import (
+	"fmt"
+	"math"
+	"slices"
+	"testing"
+
+	"gokernel/tensor"
+)
+
+// These tests have the sizes at which a GPU's kernels take their other paths. The CPU gives the right answers.
+
+func assertAsOnTheHost(t *testing.T, name string, d tensor.DType, shape []int, f unary) {
+	t.Helper()
+	host := wave(d == tensor.Complex64, shape...).tensor(tensor.Complex128).CPU().Mul(100).To(d)
+	tensor.Scope(func() T {
+		got, want := f(host.GPU()).CPU(), f(host)
+		if !slices.Equal(got.Shape(), want.Shape()) || got.DType() != want.DType() {
+			t.Fatalf("%s of %v%v is %v%v, want %v%v", name, d, shape, got.DType(), got.Shape(), want.DType(), want.Shape())
+		}
+		got, want = got.To(tensor.Complex128), want.To(tensor.Complex128)
+		if difference := got.Sub(want).Abs().Max().Item() / want.Abs().Max().Item(); !(difference < 2e-6) {
+			t.Errorf("%s of %v%v differs by %.2g", name, d, shape, difference)
+		}
+		return nil
+	})
+}
+
+func TestTransformsInKernels(t *testing.T) {
+	requireGPU(t, 1<<28)
+	for _, shape := range [][]int{{5, 16, 64}, {3, 75, 56}, {320, 48}, {40, 600}, {1024, 32}, {4096, 16}, {16, 8192}} {
+		rows, columns := shape[len(shape)-2], shape[len(shape)-1]
+		assertAsOnTheHost(t, "a filter", tensor.Complex64, shape, func(x T) T { return x.FFT2().Mul(x.Conj()).IFFT2().Add(x) })
+		assertAsOnTheHost(t, "a real filter", tensor.Float32, shape, func(x T) T { return x.RFFT2().Mul(2i).IRFFT2(rows, columns).Sub(x) })
+	}
+	first := tensor.FFTAxes(0)
+	assertAsOnTheHost(t, "a first axis", tensor.Float32, []int{128, 3, 37}, func(x T) T { return x.RFFT(first) })
+	assertAsOnTheHost(t, "its inverse", tensor.Complex64, []int{65, 3, 37}, func(x T) T { return x.IRFFT(128, first) })
+	assertAsOnTheHost(t, "a padded volume", tensor.Float32, []int{16, 20, 30}, func(x T) T { return x.FFTN(tensor.FFTSize(16, 32, 32)).Abs() })
+	assertAsOnTheHost(t, "a gradient", tensor.Float32, []int{128, 40}, func(x T) T {
+		return gradientOf(func(x T) T { return x.RFFT(first).Square().IRFFT(128, first).Square().Sum() }, x)
+	})
+}
+
+func TestTransposesInTiles(t *testing.T) {
+	requireGPU(t, 1<<28)
+	for _, d := range []tensor.DType{tensor.Uint8, tensor.Float32, tensor.Complex64} {
+		assertAsOnTheHost(t, "a transpose", d, []int{100, 70}, func(x T) T { return x.Transpose(0, 1) })
+		assertAsOnTheHost(t, "a permutation", d, []int{3, 33, 17, 19}, func(x T) T { return x.Permute(0, 2, 3, 1).Add(1) })
+	}
+}
+
+func TestStencilsAtEveryAlignment(t *testing.T) {
+	requireGPU(t, 1<<28)
+	for _, d := range []tensor.DType{tensor.Float32, tensor.Complex64} {
+		for shift := -2; shift <= 3; shift++ {
+			assertAsOnTheHost(t, fmt.Sprint("a shift of ", shift), d, []int{6, 24}, func(x T) T {
+				flux := x.Roll(shift, 1).Sub(x.Roll(1, 0)).Square()
+				return flux.Sub(flux.Roll(1, 1)).Slice(tensor.All, tensor.Span(shift+2, shift+18)).PadAxis(1, 1, 3, tensor.PadCircular)
+			})
+		}
+	}
+}
+
+func TestSumsOfEveryShape(t *testing.T) {
+	requireGPU(t, 1<<28)
+	for _, d := range []tensor.DType{tensor.Int32, tensor.Float32, tensor.Complex64} {
+		for _, shape := range [][]int{{1, 70001}, {3, 9000}, {2100, 68}, {16, 17000}, {300, 300}} {
+			for axis := range shape {
+				assertAsOnTheHost(t, fmt.Sprint("Sum ", axis), d, shape, func(x T) T { return x.Sum(axis) })
+				assertAsOnTheHost(t, fmt.Sprint("CumSum ", axis), d, shape, func(x T) T { return x.CumSum(axis) })
+			}
+		}
+		assertAsOnTheHost(t, "a scatter", d, []int{5000}, func(x T) T { return x.IndexAdd(0, x.Abs().To(tensor.Int64), x.Mul(2)) })
+	}
+}
+
+func TestASumOfSinglesKeepsWhatTheyWouldRoundAway(t *testing.T) {
+	for want, terms := range map[float64][]float32{
+		2:           {1 << 30, 1, 1, -1 << 30},
+		0:           {3e38, 3e38, -3e38, -3e38},
+		math.Inf(1): {1, float32(math.Inf(1)), 1, 1},
+	} {
+		assertValues(t, tensor.FromSlice(terms).Sum(), tensor.Float32, want)
+	}
+}
