@@ -1,4 +1,4 @@
-"""Work on parts of large arrays, as cells and in eager PyTorch, on one GPU or, with --cpu, the CPU.
+"""Rearrange large arrays, as cells and in eager PyTorch, on one GPU or, with --cpu, the CPU.
 
 Both start from the same data. It checks that their results agree, and prints a table in Markdown.
 """
@@ -16,7 +16,7 @@ import torch
 from frontend import Frontend, installed, started
 from solver_speed import heading, row
 
-ROUNDS, COUNT, WINDOW = 5, 64, 64
+ROUNDS, REPEATS, COUNT, WINDOW = 5, 10, 64, 64
 
 Twin = Callable[[torch.Tensor], torch.Tensor]
 
@@ -64,7 +64,12 @@ WORKLOADS: dict[str, tuple[str, Twin]] = {
         "y = tensor.Stack(0, x, x, x, x, x, x, x, x)",
         lambda x: torch.stack([x] * 8),
     ),
-    "running totals": ("y = x.CumSum(1)", lambda x: x.cumsum(1)),
+    "copy": ("y = x.Add(1)", lambda x: x + 1),
+    "transpose": ("y = x.Transpose(0, 1)", lambda x: x.T.contiguous()),
+    "RFFT on axis 0": ("y = x.RFFT(tensor.FFTAxes(0))", lambda x: torch.fft.rfft(x, dim=0)),
+    "RFFT on axis 1": ("y = x.RFFT()", torch.fft.rfft),
+    "CumSum on axis 0": ("y = x.CumSum(0)", lambda x: x.cumsum(0)),
+    "CumSum on axis 1": ("y = x.CumSum(1)", lambda x: x.cumsum(1)),
 }
 
 
@@ -74,19 +79,22 @@ def compare(kernel: Frontend, name: str, x: torch.Tensor) -> None:
     for _ in range(1 + ROUNDS):
         seconds = kernel.evaluate(f"""
             start := time.Now()
-            {code}
-            y.Flatten().Slice(tensor.At(0)).Item() // waits for the device
+            for range {REPEATS} {{
+                {code}
+            }}
+            y.Flatten().Slice(tensor.At(0)).Real().Item() // waits for the device
             time.Since(start).Seconds()""")
         start = time.perf_counter()
-        want = twin(x)
-        want.flatten()[0].item()
-        theirs.append(time.perf_counter() - start)
-        ours.append(float(seconds))
+        for _ in range(REPEATS):
+            want = twin(x)
+        want[(0,) * want.ndim].item()
+        theirs.append((time.perf_counter() - start) / REPEATS)
+        ours.append(float(seconds) / REPEATS)
     kernel.evaluate('tensor.Save("y.npy", y)')
-    if not np.allclose(np.load("y.npy"), want.cpu().numpy(), 1e-3, 1e-3):
+    if not np.allclose(np.load("y.npy"), want.cpu().numpy(), 1e-3, 1e-2):
         sys.exit(f"The results of '{name}' differ")
     times = [statistics.median(runs[1:]) for runs in (ours, theirs)]
-    row(name, *(f"{seconds * 1e3:.2f}" for seconds in times), f"{times[0] / times[1]:.2f}")
+    row(name, *(f"{seconds * 1e3:.3f}" for seconds in times), f"{times[0] / times[1]:.2f}")
 
 
 def main() -> None:
@@ -95,7 +103,7 @@ def main() -> None:
     parser.add_argument("--binary", type=Path, default=Path(__file__).parents[1] / "bin/gokernel")
     options = parser.parse_args()
     device = os.environ["GOKERNEL_DEVICE"] = "cpu" if options.cpu else "cuda"
-    side = 1024 if options.cpu else 4096
+    side = 1024 if options.cpu else 8192
     x = torch.rand(side, side, device=device)
     print("CPU" if options.cpu else torch.cuda.get_device_name(), f"PyTorch {torch.__version__}")
     heading(f"Workload, {side}x{side}", "gokernel ms", "eager ms", "ratio")

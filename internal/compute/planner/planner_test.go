@@ -62,6 +62,13 @@ func (b *builder) roll(v int, shifts ...int) int { return b.view(v, b.Nodes[v].S
 
 func (b *builder) sum(v int) int { return b.add(Reduction{Op: op.Add, In: dtype.Float64}, nil, v) }
 
+// transform is along one axis of Complex64 values.
+func (b *builder) transform(v int, kind device.Transform, axis int) int {
+	v = b.add(Transform{kind, axis}, b.Nodes[v].Shape, v)
+	b.Nodes[v].Type = dtype.Complex64
+	return v
+}
+
 func (b *builder) square(v, by int) int {
 	n := b.Nodes[v].Shape[0]
 	return b.add(Call{device.MatMul{Type: dtype.Float32, Batch: 1, M: n, K: n, N: n}}, []int{n, n}, v, by)
@@ -125,7 +132,34 @@ func TestPrintedPlans(t *testing.T) {
 			s0: 16384 bytes, from value 0
 			s1: 16384 bytes, to value 3
 			s2: 16384 bytes`},
-		"so is dear arithmetic that is broadcast, but not cheap": {func(b *builder) {
+		"unless the device computes it again more cheaply": {func(b *builder) {
+			b.FlopsPerByte = 8
+			flux := b.apply(op.Exp, b.kept(64, 64))
+			b.as(Target, b.apply(op.Sub, flux, b.roll(flux, 0, 1)))
+		}, Usual, `
+			s1 <- s0: kernel Exp Sub, 4096 Float32
+			s0: 16384 bytes, from value 0
+			s1: 16384 bytes, to value 3`},
+		"a filter takes three kernels": {func(b *builder) {
+			v := b.transform(b.transform(b.kept(64, 64), device.Forward, 1), device.Forward, 0)
+			v = b.apply(op.Conj, v)
+			b.Nodes[v].Type = dtype.Complex64
+			b.as(Target, b.transform(b.transform(v, device.Inverse, 0), device.Inverse, 1))
+		}, Usual, `
+			s1 <- s0: kernel FFT, 4096 Complex64
+			s1 <- s1: kernel FFT Conj IFFT, 4096 Complex64
+			s1 <- s1: kernel IFFT, 4096 Complex64
+			s0: 16384 bytes, from value 0
+			s1: 32768 bytes, to value 5`},
+		"a scatter computes its terms and offsets": {func(b *builder) {
+			offsets := b.add(Positions{}, []int{4096})
+			b.Nodes[offsets].Type = dtype.Int64
+			b.as(Target, b.add(Scatter{}, []int{256}, b.apply(op.Neg, b.kept(4096)), offsets))
+		}, Usual, `
+			s1 <- s0: kernel Neg Nearest Scatter, 4096 Float32
+			s0: 16384 bytes, from value 1
+			s1: 1024 bytes, to value 3`},
+		"dear arithmetic that is broadcast is stored, but not cheap": {func(b *builder) {
 			row := b.kept(1, 256)
 			spread := func(v int) int {
 				return b.add(View{[]Axis{{From: Fixed}, {From: 1, Step: 1}}}, []int{256, 256}, v)
