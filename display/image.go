@@ -1,6 +1,7 @@
 package display
 
 import (
+	"cmp"
 	"slices"
 	"sync"
 
@@ -11,11 +12,11 @@ import (
 )
 
 // Image shows an H×W tensor through a colour map, H×W×3 as RGB, H×W×4 as RGBA, and a complex tensor
-// as its magnitude and its phase. Further leading axes of length 1 are ignored.
+// as its magnitude and its phase. Further leading axes of length 1 are ignored, and so is a last one. [Stack] shows a volume.
 //
 // Colours run from the least finite value to the greatest, or from 0 to 255 for Uint8 RGB, unless
-// [Range] says otherwise. Infinities get the end colours, and NaN is transparent,
-// over magenta in a browser. A note below the image tells of those, and of an image that is constant.
+// [Range] says otherwise. Infinities get the end colours, and NaN is magenta.
+// A note below the image tells of those, and of an image that is constant.
 //
 // An image of more than 1024 pixels a side is averaged in blocks before it leaves the device,
 // and its range is then that of the averages. A small one is enlarged by whole pixels.
@@ -34,8 +35,9 @@ func Images(items ...any) { show(severalImages("Images", settings{}, items)) }
 const mostImages = 64
 
 type gallery struct {
-	title  string
-	images []picture
+	title       string
+	images      []picture
+	mostColumns int // 0 for the usual number
 }
 
 // A picture is one tensor to show.
@@ -94,7 +96,6 @@ func (p *picture) check(caller string) {
 	if !cast.Value(p.tensor).Valid() {
 		panic(misuse(caller, "the tensor is nil"))
 	}
-	p.checkForImage(caller)
 	shape := cast.Value(p.tensor).Shape()
 	axes := shape
 	for len(axes) > 2 && axes[0] == 1 && (len(axes) > 3 || axes[2] != 3) {
@@ -105,16 +106,17 @@ func (p *picture) check(caller string) {
 		panic(misuse(caller, "shape %v has no pixels", shape))
 	case len(axes) == 2:
 		p.channels = 1
-	case len(axes) == 3 && (axes[2] == 3 || axes[2] == 4):
+	case len(axes) == 3 && (axes[2] == 1 || axes[2] == 3 || axes[2] == 4):
 		p.channels = axes[2]
 	case len(axes) == 3 && (axes[0] == 3 || axes[0] == 4):
-		panic(misuse(caller, "want shape [H W], [H W 3] or [H W 4], got %v; if it is RGB, permute the channels to the last axis", shape))
+		panic(misuse(caller, "want shape [H W], [H W 3] or [H W 4], got %v; if it is RGB, permute the channels to the last axis, and if it is a volume, call Stack", shape))
+	case len(axes) == 3 || len(axes) == 4:
+		panic(misuse(caller, "want shape [H W], [H W 3] or [H W 4], got %v; Stack shows a volume, and Slice picks one image", shape))
 	default:
 		panic(misuse(caller, "want shape [H W], [H W 3] or [H W 4], got %v", shape))
 	}
-	if p.height, p.width = axes[0], axes[1]; p.channels > 1 && p.colormap != "" {
-		panic(misuse(caller, "shape %v is RGB, so the colour map %q cannot apply", shape, p.colormap))
-	}
+	p.height, p.width = axes[0], axes[1]
+	p.checkForImage(caller, p.channels, shape)
 }
 
 func (g *gallery) sources() (sources []*source) {
@@ -132,11 +134,11 @@ func (g *gallery) read() figure.Figure {
 			return nil
 		})
 	}
-	title := g.title
+	result := figure.Gallery{Title: g.title, MostColumns: g.mostColumns}
 	return unpainted(sync.OnceValue(func() figure.Figure {
-		result := figure.Gallery{Title: title}
 		for _, r := range readings {
 			result.Panels = append(result.Panels, r.panels()...)
+			result.Size = cmp.Or(r.size, result.Size)
 		}
 		return result
 	}))

@@ -49,7 +49,7 @@ func (v *View) Images(items ...any) { v.show(severalImages("View.Images", v.comm
 
 // Plot shows what [Plot] would, in place of the view's last picture. It copies Go slices at every
 // call, so [Curves] is better for a history that grows.
-func (v *View) Plot(items ...any) { v.show(plotOf("View.Plot", v.common, items)) }
+func (v *View) Plot(items ...any) { v.show(plotOf("View.Plot", v.common, figure.Style{}, items)) }
 
 func (v *View) show(s scene) {
 	sources := s.sources()
@@ -58,9 +58,12 @@ func (v *View) show(s scene) {
 			checkUsable(source.tensor)
 		}
 	}
-	state := v.state.Get(func(_, _ *viewState) {}) // each picture replaces the last, so there is nothing to copy
+	state := v.own()
 	currentScreen().update(&state.output, state, func() { state.keep(s, sources) })
 }
+
+// own copies nothing, since each picture replaces the last.
+func (v *View) own() *viewState { return v.state.Get(func(_, _ *viewState) {}) }
 
 func (v *viewState) keep(s scene, sources []*source) {
 	v.release()

@@ -42,7 +42,8 @@ type output struct {
 	id        string
 	clearings int64         // as many as there had been when it appeared
 	changed   bool          // since it was last drawn
-	draft     figure.Figure // on the screen, and still to be drawn in full
+	latest    figure.Figure // on the screen
+	isDraft   bool          // whether that is still to be drawn in full
 	sent      int           // the bytes of what is on the screen
 	inCell    bool          // whether a cell's end will settle it
 	callers   map[int64]bool
@@ -111,8 +112,8 @@ func (o *output) settle() {
 	defer o.mu.Unlock()
 	if o.changed {
 		o.draw(false)
-	} else if o.draft != nil {
-		o.send(o.draft, false)
+	} else if o.isDraft {
+		o.send(o.latest, false)
 	}
 	o.rest()
 	o.inCell = false
@@ -141,7 +142,9 @@ func (o *output) draw(draft bool) {
 		if (!o.warned || !draft) && !engine.WasInterrupted(err) {
 			fmt.Fprintln(os.Stderr, "display: the latest picture could not be drawn:", failure)
 		}
-		o.warned, f = true, o.draft
+		if o.warned = true; o.isDraft {
+			f = o.latest
+		}
 	}
 	if f != nil {
 		o.send(f, draft)
@@ -149,10 +152,7 @@ func (o *output) draw(draft bool) {
 }
 
 func (o *output) send(f figure.Figure, draft bool) {
-	o.draft = nil
-	if draft {
-		o.draft = f
-	}
+	o.latest, o.isDraft = f, draft
 	b := f.Bundle(draft)
 	o.sent = sizeOf(b)
 	if o.id != "" && o.clearings == clearings.Load() {

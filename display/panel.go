@@ -3,6 +3,7 @@ package display
 import (
 	"cmp"
 	"fmt"
+	"image"
 	"math"
 	"slices"
 	"strings"
@@ -53,7 +54,7 @@ func (p reading) panels() []figure.Panel {
 	span, _ := figure.Extent(angles.Values)
 	return []figure.Panel{magnitude, {
 		Caption: qualified(p.title, "phase"), Description: fmt.Sprint("range ", span),
-		Picture: angles.Paint(circle.Limits, circle.Colormap), Scale: &circle, HasNaN: magnitude.HasNaN,
+		Picture: angles.Paint(circle, p.side()), Scale: &circle, Axes: magnitude.Axes, HasNaN: magnitude.HasNaN,
 	}}
 }
 
@@ -61,12 +62,18 @@ func qualified(title, part string) string { return strings.TrimPrefix(title+", "
 
 func (p reading) panel(caption string, r figure.Raster) figure.Panel {
 	span, notFinite := figure.Extent(r.Values)
-	scale := figure.Scale{Limits: span, Colormap: figure.Colormaps[cmp.Or(p.colormap, "gray")]}
-	if p.limits != nil {
+	scale := figure.Scale{Limits: span, Colormap: figure.Colormaps[cmp.Or(p.colormap, "gray")], Log: p.logNorm}
+	notPositive := 0
+	if p.logNorm {
+		scale.Limits, notPositive = positiveExtent(r.Values)
+	}
+	switch {
+	case p.limits != nil:
 		scale.Limits = *p.limits
-	} else if p.channels > 1 && p.dtype == tensor.Uint8 {
+	case p.logNorm:
+	case p.channels > 1 && p.dtype == tensor.Uint8:
 		scale.Limits = figure.Interval{Hi: 255}
-	} else if p.dtype.IsComplex() && isFlat(span) { // or a phase mask would show its rounding errors
+	case p.dtype.IsComplex() && isFlat(span): // or a phase mask would show its rounding errors
 		scale.Limits.Lo = 0
 	}
 
@@ -80,16 +87,39 @@ func (p reading) panel(caption string, r figure.Raster) figure.Panel {
 	if scale.Limits != span {
 		notes = append(notes, fmt.Sprint("shown from ", scale.Limits))
 	}
+	if p.logNorm {
+		notes = append(notes, "on a log scale")
+	}
 	if notFinite > 0 {
 		notes = append(notes, fmt.Sprint(notFinite, " NaN or Inf"))
 	}
-	panel := figure.Panel{Caption: caption, Description: strings.Join(notes, ", "), Picture: r.Paint(scale.Limits, scale.Colormap)}
+	panel := figure.Panel{Caption: caption, Description: strings.Join(notes, ", "), Picture: r.Paint(scale, p.side())}
 	if p.colorbar && p.channels == 1 {
 		panel.Scale = &scale
 	}
+	if p.axes || p.x.Label != "" || p.y.Label != "" {
+		covered := image.Pt(r.Width*min(p.block(), p.width), r.Height*min(p.block(), p.height))
+		panel.Axes = &figure.PixelAxes{Extent: covered, XLabel: p.x.Label, YLabel: p.y.Label}
+	}
 	p.annotate(&panel, r, span, notFinite)
+	if notPositive > 0 {
+		panel.Notes = append(panel.Notes, fmt.Sprint(notPositive, " not positive, on a log scale"))
+	}
 	return panel
 }
+
+// positiveExtent is what a log scale can show of the values, and how many are 0 or less.
+func positiveExtent(values []float64) (span figure.Interval, notPositive int) {
+	positive := slices.DeleteFunc(slices.Clone(values), func(v float64) bool { return v <= 0 })
+	span, _ = figure.Extent(positive)
+	if span.Lo == span.Hi { // so that a mask is not all of the first colour
+		span = figure.Interval{Lo: cmp.Or(span.Hi/10, 0.1), Hi: cmp.Or(span.Hi, 1)}
+	}
+	return span, len(values) - len(positive)
+}
+
+// side is the most that a small image is enlarged to.
+func (p picture) side() int { return min(cmp.Or(p.maxSide, figure.MaxSide), figure.ComfortableSide) }
 
 // annotate says in words what would mislead in the colours alone.
 func (p picture) annotate(panel *figure.Panel, r figure.Raster, span figure.Interval, notFinite int) {

@@ -16,8 +16,16 @@ import (
 //	display.Plot(ista, display.Label("ISTA"), fista, display.Label("FISTA"), display.LogY())
 //	display.Plot(wavelengths, spectrum, display.XLabel("nm"))
 //
+// A string styles the line before it, in matplotlib's notation. It has any of a colour (b g r c m y k, C0 to C9, or #rrggbb),
+// a marker (. o s ^ x +) and a line (- -- -. :). A marker alone draws no line:
+//
+//	display.Plot(x, measured, "ko", x, fitted, "r--")
+//
 // A point that is NaN or infinite, or not positive on a log axis, leaves a gap, and a note counts them.
-func Plot(items ...any) { show(plotOf("Plot", settings{}, items)) }
+func Plot(items ...any) { show(plotOf("Plot", settings{}, figure.Style{}, items)) }
+
+// Scatter is [Plot] with a dot for each point, and no lines.
+func Scatter(items ...any) { show(plotOf("Scatter", settings{}, figure.Dots, items)) }
 
 // mostColumns tells lines from an image.
 const mostColumns = 64
@@ -30,6 +38,7 @@ type chart struct {
 // A curve is one line, or one for each column of y.
 type curve struct {
 	label string
+	style figure.Style
 	x, y  series
 }
 
@@ -40,38 +49,59 @@ type series struct {
 	length, columns int
 }
 
-func plotOf(caller string, s settings, items []any) *chart {
+func plotOf(caller string, s settings, style figure.Style, items []any) *chart {
 	if s.label != "" {
 		panic(misuse(caller, "the label %q must follow the line that it names", s.label))
 	}
 	c, couldBeX := &chart{}, false
 	for _, item := range items {
-		last := len(c.curves) - 1
-		if option, ok := item.(Option); ok {
-			if s, couldBeX = s.with(option), false; s.label != "" && last < 0 {
-				panic(misuse(caller, "the label %q must follow the line that it names", s.label))
-			} else if s.label != "" {
-				c.curves[last].label, s.label = s.label, ""
-			}
+		if c.modify(caller, &s, item) {
+			couldBeX = false
 			continue
 		}
 		data := seriesOf(caller, item)
 		if couldBeX = !couldBeX; couldBeX {
-			c.curves = append(c.curves, curve{y: data})
+			c.curves = append(c.curves, curve{y: data, style: style})
 			continue
 		}
-		x := c.curves[last].y
+		last := &c.curves[len(c.curves)-1]
+		x := last.y
 		if x.length != data.length || x.columns != 1 {
 			panic(misuse(caller, "two data in a row are x and y, but x is %d×%d and y has %d points; put a Label between two lines",
 				x.length, x.columns, data.length))
 		}
-		c.curves[last] = curve{x: x, y: data}
+		last.x, last.y = x, data
 	}
 	if len(c.curves) == 0 {
 		panic(misuse(caller, "there is nothing to plot"))
 	}
 	c.Chart = s.chart(caller)
 	return c
+}
+
+// modify applies an option or a style. It reports false for any other item.
+func (c *chart) modify(caller string, s *settings, item any) bool {
+	last := len(c.curves) - 1
+	switch item := item.(type) {
+	case Option:
+		if *s = s.with(item); s.label != "" && last < 0 {
+			panic(misuse(caller, "the label %q must follow the line that it names", s.label))
+		} else if s.label != "" {
+			c.curves[last].label, s.label = s.label, ""
+		}
+	case string:
+		if last < 0 {
+			panic(misuse(caller, "the style %q must follow its line; for a title, use Title", item))
+		}
+		style, err := figure.ParseStyle(c.curves[last].style, item)
+		if err != nil {
+			panic(misuse(caller, "%v; for a name, use Label", err))
+		}
+		c.curves[last].style = style
+	default:
+		return false
+	}
+	return true
 }
 
 func seriesOf(caller string, item any) series {
@@ -124,7 +154,7 @@ func (c *chart) read() figure.Figure {
 	for _, curve := range c.curves {
 		x, y, columns := curve.x.values(), curve.y.values(), curve.y.columns
 		for column := range columns {
-			line := figure.Line{Label: curve.label, X: x, Y: make([]float64, curve.y.length)}
+			line := figure.Line{Label: curve.label, Style: curve.style, X: x, Y: make([]float64, curve.y.length)}
 			for i := range line.Y {
 				line.Y[i] = y[i*columns+column]
 			}

@@ -23,10 +23,7 @@ type source struct {
 
 func show(s scene) {
 	flush()
-	f, err := aside(s.read)
-	if err != nil {
-		panic(err)
-	}
+	f := readAside(s.read)
 	currentScreen().show(func() screen.Bundle { return f.Bundle(false) })
 }
 
@@ -43,9 +40,18 @@ func aside(read func() figure.Figure) (f figure.Figure, failure any) {
 	return f, failure
 }
 
+// readAside is aside for a picture that was asked for now, so that its failure is the caller's.
+func readAside(read func() figure.Figure) figure.Figure {
+	f, failure := aside(read)
+	if failure != nil {
+		panic(failure)
+	}
+	return f
+}
+
 var tensorOf = cast.Tensor[tensor.Tensor]
 
-// Show shows a gonum *plot.Plot or an image.Image, as it would be shown at the end of a cell.
+// Show shows a gonum *plot.Plot, an image.Image or the state of a live display, as it would be shown at the end of a cell.
 func Show(picture any) {
 	currentScreen().show(func() screen.Bundle {
 		b, err := figure.Of(picture)

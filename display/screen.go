@@ -5,12 +5,15 @@ import (
 
 	"gokernel/internal/compute/engine"
 	"gokernel/internal/frontend/screen"
+	"gokernel/internal/frontend/widget"
 )
 
 // A surface is where displays go.
 type surface interface {
 	show(func() screen.Bundle)
 	clear()
+	// showPanel reports false, and does nothing, where there are no controls.
+	showPanel(widget.Panel) bool
 	// update applies a change to an output's content, and draws it when it sees fit.
 	update(o *output, c content, change func())
 }
@@ -37,6 +40,8 @@ func (processScreen) clear() {
 	clearings.Add(1)
 }
 
+func (processScreen) showPanel(p widget.Panel) bool { return widget.Show(p) }
+
 func (processScreen) update(o *output, c content, change func()) { o.update(c, change) }
 
 // A nullScreen shows nothing, but has the device do what showing would. It goes by counts and not by the clock.
@@ -45,6 +50,8 @@ type nullScreen struct{ engine *engine.Engine }
 func (nullScreen) show(func() screen.Bundle) {}
 
 func (nullScreen) clear() {}
+
+func (nullScreen) showPanel(widget.Panel) bool { return false }
 
 // update reads the first change, the third and the last, since a real loop has both iterations that draw and ones that do not.
 func (s nullScreen) update(o *output, c content, change func()) {

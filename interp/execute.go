@@ -106,7 +106,7 @@ func (n *Notebook) conclude(run *rt.Run, outcome rt.Outcome, cell execution) (fa
 	if outcome.Stopped != nil {
 		return interruptError(outcome.Stopped)
 	}
-	if shortage != nil && n.pass == nil {
+	if shortage != nil && n.pass == nil && cell.Code != "" { // the advice comes from estimating the code
 		failure.Message += n.advise(cell, shortage, outcome.Panic.Growing)
 	}
 	return failure

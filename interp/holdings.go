@@ -29,7 +29,7 @@ type Holding struct {
 // Holdings says who holds memory, the largest first. Each tensor counts once.
 func (n *Notebook) Holdings() []Holding { return holdings(n.ledger()) }
 
-func (n *Notebook) ledger() ledger.Ledger { return ledger.Take(n.roots()) }
+func (n *Notebook) ledger() ledger.Ledger { return ledger.Take(append(n.roots(), callbackRoots()...)) }
 
 func (n *Notebook) roots() (roots []ledger.Root) {
 	add := func(name string, variable *types.Var) {

@@ -32,7 +32,7 @@ func (r request) decode(content any) error {
 type handler func(request) (reply any, err error)
 
 func (k *Kernel) serveShell(r request) {
-	if r.Type == "execute_request" {
+	if r.Type == "execute_request" || r.Type == "comm_msg" {
 		k.catchUpWithSignals()
 	}
 	// Armed before the busy status, so that a client who has seen that can interrupt.
@@ -58,9 +58,11 @@ func (k *Kernel) shellHandler(messageType string) handler {
 	case "history_request":
 		return k.history.answer
 	case "comm_info_request":
-		return commInfo
+		return k.commInfo
 	case "comm_open":
-		return k.refuseComm
+		return k.commOpen
+	case "comm_msg":
+		return k.commMessage
 	}
 	return k.controlHandler(messageType)
 }
@@ -88,8 +90,12 @@ func (k *Kernel) receiveInto(queue chan<- request) func(*zmtp.Peer, zmtp.Message
 		if err != nil {
 			return
 		}
+		r := request{Message: message, sender: sender, received: time.Now()}
+		if k.answerEarly(r) {
+			return
+		}
 		select {
-		case queue <- request{Message: message, sender: sender, received: time.Now()}:
+		case queue <- r:
 		case <-k.stopping:
 		}
 	}

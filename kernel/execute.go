@@ -82,6 +82,7 @@ func (k *Kernel) runVisibly(r request, content executeRequest) error {
 		k.count++
 	}
 	k.output.beginCell(r.Header)
+	k.closeReplacedPanels(r)
 	k.iopub.publish("execute_input", r.Header, executeInput{Code: content.Code, Count: k.count})
 
 	endInput := k.input.beginCell(r, content.AllowStdin)
@@ -97,7 +98,8 @@ func (k *Kernel) runVisibly(r request, content executeRequest) error {
 		k.abortBefore = time.Now()
 	}
 
-	k.output.flush()
+	k.output.endCell()
+	k.closeExpiredPanels()
 	switch {
 	case err != nil:
 		k.iopub.publish("error", r.Header, newErrorReply(err).errorContent)

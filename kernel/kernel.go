@@ -24,6 +24,8 @@ type Kernel struct {
 	iopub    *iopub
 	output   *output
 	input    *input
+	models   *models
+	panels   panels
 
 	shell, control chan request
 	signals        chan os.Signal
@@ -63,7 +65,8 @@ func New(connection Connection, language Language) (*Kernel, error) {
 	k.supervisor = connection.Supervisor
 	k.stop = sync.OnceFunc(func() { close(k.stopping) })
 	k.iopub = newIOPub(listeners[iopubChannel], k.session)
-	k.output = newOutput(k.iopub)
+	k.models = &models{iopub: k.iopub, states: map[string]fields{}}
+	k.output = newOutput(k.iopub, k.models)
 	k.record = connection.openCrashRecord()
 	k.language = recorded{language, k.record, k.output.flush}
 	k.input = &input{session: k.session, output: k.output, turn: make(chan struct{}, 1)}

@@ -19,6 +19,7 @@ type streamContent struct {
 // output sends what is printed and displayed, in order, to the running or the latest cell.
 type output struct {
 	iopub   *iopub
+	models  *models
 	capture *stdio.Capture // calls stream, so it must not be flushed with mu held
 
 	mu      sync.Mutex
@@ -26,10 +27,15 @@ type output struct {
 	muted   bool
 	pace    pace
 	updates map[string]displayContent // the latest unsent update for each display ID
+
+	began      time.Time      // when the running cell did, or zero
+	areas      map[*area]bool // those of panels
+	collecting []*area        // the last of them gets all output
+	relays     []*relay       // the oldest first
 }
 
-func newOutput(iopub *iopub) *output {
-	o := &output{iopub: iopub, updates: map[string]displayContent{}}
+func newOutput(iopub *iopub, models *models) *output {
+	o := &output{iopub: iopub, models: models, updates: map[string]displayContent{}, areas: map[*area]bool{}}
 	o.capture = stdio.New(o.stream)
 	return o
 }
@@ -40,6 +46,7 @@ func (o *output) beginCell(cell wire.Parent) {
 	o.mu.Lock()
 	defer o.mu.Unlock()
 	o.cell, o.pace = cell, pace{} // the server also counts afresh after each idle status
+	o.began = time.Now()
 }
 
 // setMuted says whether output from now on is discarded.
@@ -85,7 +92,7 @@ func (o *output) sendUpdates() {
 	o.mu.Lock()
 	defer o.mu.Unlock()
 	for _, content := range o.updates {
-		o.iopub.publish("update_display_data", o.cell, content)
+		o.route(content)
 		o.pace.count(0)
 	}
 	clear(o.updates)
@@ -99,6 +106,12 @@ func (o *output) send(messageType string, content any) (size int) {
 	o.mu.Lock()
 	defer o.mu.Unlock()
 	if o.muted {
+		return 0
+	}
+	if len(o.collecting) > 0 {
+		a := o.collecting[len(o.collecting)-1]
+		a.add(content)
+		o.sendSoon(a)
 		return 0
 	}
 	size = o.iopub.publish(messageType, o.cell, content)

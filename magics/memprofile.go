@@ -1,23 +1,16 @@
 package magics
 
 import (
-	"bytes"
 	"cmp"
-	"errors"
 	"fmt"
-	"image/color"
+	"image"
 	"maps"
 	"slices"
 	"strings"
 	"time"
 
-	"gonum.org/v1/plot"
-	"gonum.org/v1/plot/plotter"
-	"gonum.org/v1/plot/vg"
-	"gonum.org/v1/plot/vg/draw"
-	"gonum.org/v1/plot/vg/vgimg"
-
 	"gokernel/internal/compute/engine"
+	"gokernel/internal/frontend/figure"
 	"gokernel/internal/frontend/screen"
 	"gokernel/internal/memory"
 	"gokernel/internal/units"
@@ -38,11 +31,7 @@ func (s *Shell) memprofile(c call) (screen.Bundle, error) {
 	}
 	result, failure := s.run(c.body)
 	profile := stop()
-	picture, err := plotProfile(profile)
-	if err != nil {
-		return nil, errors.Join(failure, err)
-	}
-	screen.Show(screen.Bundle{"image/png": picture, "text/plain": "A plot of allocated memory over time."})
+	screen.Show(plotProfile(profile).Bundle(false))
 	fmt.Print(s.peakReport(profile))
 	return result, failure
 }
@@ -62,31 +51,17 @@ func (s *Shell) peakReport(p *memory.Profile) string {
 	return text.String()
 }
 
-func plotProfile(p *memory.Profile) ([]byte, error) {
+func plotProfile(p *memory.Profile) figure.Chart {
 	unit, unitName := float64(units.MiB), "MiB"
 	if p.Peak.Bytes >= 2*units.GiB {
 		unit, unitName = units.GiB, "GiB"
 	}
-	points := make(plotter.XYs, len(p.Samples))
-	for i, sample := range p.Samples {
-		points[i] = plotter.XY{X: sample.Time.Seconds(), Y: float64(sample.Bytes) / unit}
+	line := figure.Line{Filled: true}
+	for _, sample := range p.Samples {
+		line.X, line.Y = append(line.X, sample.Time.Seconds()), append(line.Y, float64(sample.Bytes)/unit)
 	}
-	line, err := plotter.NewLine(points)
-	if err != nil {
-		return nil, err
+	return figure.Chart{
+		X: figure.Axis{Label: "seconds"}, Y: figure.Axis{Label: "allocated, " + unitName}, Lines: []figure.Line{line},
+		Size: image.Pt(672, 250), Description: "A plot of allocated memory over time.",
 	}
-	line.StepStyle = plotter.PostStep
-	line.Color, line.FillColor = color.NRGBA{G: 0x72, B: 0xb2, A: 0xff}, color.NRGBA{G: 0x72, B: 0xb2, A: 0x30}
-
-	chart := plot.New()
-	chart.X.Label.Text, chart.Y.Label.Text = "seconds", "allocated, "+unitName
-	chart.Add(plotter.NewGrid(), line)
-	chart.Y.Min, chart.Y.Max = 0, max(1.05*chart.Y.Max, 1)
-
-	canvas := vgimg.PngCanvas{Canvas: vgimg.New(7*vg.Inch, 2.6*vg.Inch)}
-	margin := 2 * vg.Millimeter
-	chart.Draw(draw.Crop(draw.New(canvas), margin, -margin, margin, -margin))
-	var picture bytes.Buffer
-	_, err = canvas.WriteTo(&picture)
-	return picture.Bytes(), err
 }

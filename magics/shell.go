@@ -44,16 +44,20 @@ func New() (*Shell, error) {
 }
 
 // Run runs a cell, and returns its result or nil. The error is an *interp.Error.
-func (s *Shell) Run(cell interp.Cell) (screen.Bundle, error) {
+func (s *Shell) Run(cell interp.Cell) (result screen.Bundle, err error) {
+	s.asCell(cell, func() { result, err = s.run(cell) })
+	return result, err
+}
+
+func (s *Shell) asCell(cell interp.Cell, run func()) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.idle.End()
 	defer s.beginIdle()
 	defer noteSpills()()
 	s.beforeCell()
-	result, err := s.run(cell)
+	run()
 	s.afterCell(cell)
-	return result, err
 }
 
 func (s *Shell) beginIdle() {

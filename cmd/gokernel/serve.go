@@ -13,6 +13,7 @@ import (
 	"gokernel/cmd/gokernel/internal/batch"
 	"gokernel/internal/frontend/keyboard"
 	"gokernel/internal/frontend/screen"
+	"gokernel/internal/frontend/widget"
 	"gokernel/internal/units"
 	"gokernel/interp"
 	"gokernel/kernel"
@@ -47,6 +48,8 @@ func serve(args []string) error {
 	if connection.Supervisor != 0 { // nobody is watching standard error
 		interp.OnGoroutineFailure(func(text string) { k.DisplayError(&kernel.Error{Name: batch.GoroutineError, Message: text}) })
 		batch.Attend(k, shell)
+	} else {
+		widget.Connect(k)
 	}
 	// The collector runs whenever the heap doubles, which takes a quarter of a fast loop's time if the
 	// heap is small. These pages are never touched, so they take no memory themselves.
@@ -72,11 +75,18 @@ func (l language) Info() kernel.Info {
 
 func (l language) Execute(cell kernel.Cell) (kernel.Bundle, error) {
 	result, err := l.shell.Run(interp.Cell{Number: cell.Count, Code: cell.Code, Interrupts: cell.Interrupts})
-	var failure *interp.Error
-	if errors.As(err, &failure) {
-		return nil, &kernel.Error{Name: failure.Name, Message: failure.Message, Traceback: magics.Traceback(failure)}
+	return result, forKernel(err)
+}
+
+func (l language) Call(cell kernel.Cell, f func(), changes bool) error {
+	return forKernel(l.shell.Call(interp.Cell{Number: cell.Count, Interrupts: cell.Interrupts}, f, changes))
+}
+
+func forKernel(err error) error {
+	if failure, ok := errors.AsType[*interp.Error](err); ok {
+		return &kernel.Error{Name: failure.Name, Message: failure.Message, Traceback: magics.Traceback(failure)}
 	}
-	return result, err
+	return err
 }
 
 func (l language) Shutdown(interrupt func()) { l.shell.Shutdown(interrupt) }

@@ -1,6 +1,7 @@
 package figure
 
 import (
+	"cmp"
 	"math"
 	"strconv"
 	"strings"
@@ -44,6 +45,14 @@ func (a Axis) rulerFor(span Interval) ruler {
 		}
 	}
 	return ruler{Interval: Interval{max(span.Lo-margin, -math.MaxFloat64), min(span.Hi+margin, math.MaxFloat64)}, log: a.Log}
+}
+
+// rulerFromFloor is rulerFor for filled steps, which stand on 0 or, on a log axis, a little below the least of them.
+func (a Axis) rulerFromFloor(span Interval) ruler {
+	if a.Log {
+		return a.rulerFor(Interval{span.Lo - 0.25, span.Hi})
+	}
+	return ruler{Interval: Interval{0, cmp.Or(span.Hi*1.05, 1)}}
 }
 
 // position clamps a point that is far off the chart, so that clipping it does not overflow.

@@ -1,7 +1,7 @@
 package figure
 
 import (
-	"bytes"
+	"cmp"
 	"fmt"
 	"image"
 	"image/color"
@@ -12,8 +12,8 @@ import (
 	"gonum.org/v1/plot"
 	"gonum.org/v1/plot/font"
 	"gonum.org/v1/plot/plotter"
+	"gonum.org/v1/plot/vg"
 	"gonum.org/v1/plot/vg/draw"
-	"gonum.org/v1/plot/vg/vgimg"
 	"gonum.org/v1/plot/vg/vgsvg"
 
 	"gokernel/internal/frontend/screen"
@@ -22,13 +22,15 @@ import (
 // mostInLegend is as many labels as fit beside a chart.
 const mostInLegend = 18
 
-var sans = font.Font{Typeface: "Liberation", Variant: "Sans", Size: 10}
-
 // A Chart is lines on one pair of axes.
 type Chart struct {
 	Title string
 	X, Y  Axis
 	Lines []Line
+	Size  image.Point // in pixels, or zero for the usual one
+	// Description, if there is one, takes the place of the lines' in a console. Notes go below the chart.
+	Description string
+	Notes       []string
 }
 
 // A Line has one X for each Y. If X is nil, x counts up from First.
@@ -36,38 +38,43 @@ type Line struct {
 	Label string
 	X, Y  []float64
 	First int
+	Style Style
+	// Filled draws steps, each from one X to the next, and fills the area below them.
+	Filled bool
 }
 
-// Bundle embeds an SVG in the HTML, which is sharp on any screen and much quicker to make than the PNG.
+// Bundle draws the chart.
 func (c Chart) Bundle(draft bool) screen.Bundle {
 	traces, x, y, leftOut := c.traces()
 	note := c.note(leftOut)
-	description := strings.TrimSuffix(c.describe()+"; "+note, "; ")
-
-	canvas := vgsvg.New(plotWidth, plotHeight)
-	whole := draw.New(canvas)
-	whole.SetColor(color.White)
-	whole.Fill(whole.Path())
-	c.draw(withinMargins(whole), "", traces, x, y)
-	var svg bytes.Buffer
-	_, _ = canvas.WriteTo(&svg) // writing to a buffer cannot fail
-	// Arial has the same widths, and is what a Mac or Windows has.
-	portable := bytes.ReplaceAll(svg.Bytes(), []byte("font-family:Liberation Sans"), []byte("font-family:Liberation Sans,Arial,sans-serif"))
-
-	b := screen.Bundle{
-		"text/plain": titled(c.Title, description),
-		"text/html": page("chart", map[string]any{
-			"Title": c.Title, "Description": description, "Note": note, "Source": source("image/svg+xml", portable),
-			"Size": image.Pt(int(plotWidth.Dots(vgimg.DefaultDPI)), int(plotHeight.Dots(vgimg.DefaultDPI))),
-		}),
+	width, height := plotWidth, plotHeight
+	if c.Size != (image.Point{}) {
+		width, height = vg.Length(c.Size.X)*vg.Inch/PixelsPerInch, vg.Length(c.Size.Y)*vg.Inch/PixelsPerInch
 	}
-	if !draft {
+	paint := func(canvas draw.Canvas) { c.draw(canvas, note, traces, x, y) }
+	png := func() []byte {
 		for _, t := range traces {
 			t.stroke = rasterStroke
 		}
-		b["image/png"] = plotPNG(func(canvas draw.Canvas) { c.draw(canvas, c.Title, traces, x, y) })
+		return plotPNG(width, height, paint)
 	}
-	return b
+	texts := []string{c.Title, c.X.Label, c.Y.Label}
+	for _, line := range c.Lines {
+		texts = append(texts, line.Label)
+	}
+	description := strings.TrimSuffix(cmp.Or(c.Description, c.describe())+"; "+note, "; ")
+	return bundle(titled(c.Title, description), draft, texts, func() string { return plotSVG(width, height, paint) }, png)
+}
+
+func plotSVG(width, height vg.Length, paint func(draw.Canvas)) string {
+	canvas := vgsvg.New(width, height)
+	whole := draw.New(canvas)
+	whole.SetColor(color.White)
+	whole.Fill(whole.Path())
+	paint(withinMargins(whole))
+	var svg strings.Builder
+	_, _ = canvas.WriteTo(&svg) // writing to a builder cannot fail
+	return strings.ReplaceAll(svg.String(), `style="font-family:Liberation Sans`, `style="font-family:`+fontFamily)
 }
 
 // traces finds the lines' coordinates, and rulers that cover them. A solver that has gone to NaN still lengthens the x axis.
@@ -75,7 +82,8 @@ func (c Chart) traces() (traces []*trace, x, y *ruler, leftOut int) {
 	x, y = new(ruler), new(ruler)
 	var xEnds, yEnds []float64
 	for index, line := range c.Lines {
-		t := &trace{xs: make([]float64, len(line.Y)), ys: make([]float64, len(line.Y)), x: x, y: y, style: lineStyle(index), stroke: vectorStroke}
+		t := &trace{xs: make([]float64, len(line.Y)), ys: make([]float64, len(line.Y)), x: x, y: y, filled: line.Filled, stroke: vectorStroke}
+		t.style, t.glyph = line.Style.resolve(index)
 		for i, v := range line.Y {
 			at := float64(line.First + i)
 			if line.X != nil {
@@ -84,7 +92,9 @@ func (c Chart) traces() (traces []*trace, x, y *ruler, leftOut int) {
 			t.xs[i], t.ys[i] = c.X.coordinate(at), c.Y.coordinate(v)
 			if t.isGap(i) {
 				t.ys[i] = math.NaN()
-				leftOut++
+				if !line.Filled {
+					leftOut++
+				}
 			}
 		}
 		traces, xEnds, yEnds = append(traces, t), appendEnds(xEnds, t.xs), appendEnds(yEnds, t.ys)
@@ -92,6 +102,9 @@ func (c Chart) traces() (traces []*trace, x, y *ruler, leftOut int) {
 	across, _ := Extent(xEnds)
 	up, _ := Extent(yEnds)
 	*x, *y = c.X.rulerFor(across), c.Y.rulerFor(up)
+	if slices.ContainsFunc(c.Lines, func(line Line) bool { return line.Filled }) {
+		*y = c.Y.rulerFromFloor(up)
+	}
 	x.counts = !slices.ContainsFunc(c.Lines, func(line Line) bool { return line.X != nil })
 	return traces, x, y, leftOut
 }
@@ -103,9 +116,19 @@ func appendEnds(ends, values []float64) []float64 {
 	return ends
 }
 
-func (c Chart) draw(canvas draw.Canvas, title string, traces []*trace, x, y *ruler) {
+func (c Chart) draw(canvas draw.Canvas, note string, traces []*trace, x, y *ruler) {
+	wrapped := func(text string, f font.Font) string {
+		return strings.Join(newTypeface(int(f.Size)).wrap(text, int(canvas.Size().X)), "\n")
+	}
 	p := plot.New()
-	p.Title.Text, p.Title.TextStyle.Font = title, font.From(sans, 11)
+	p.Title.TextStyle.Font, p.Title.Padding = font.From(sans, 11), 4
+	p.Title.Text = wrapped(c.Title, p.Title.TextStyle.Font)
+	if note != "" {
+		pen := draw.TextStyle{Color: color.Black, Font: sans, XAlign: draw.XCenter, Handler: plot.DefaultTextHandler}
+		note = wrapped(note, sans)
+		canvas.FillText(pen, vg.Point{X: canvas.Center().X, Y: canvas.Min.Y}, note)
+		canvas = draw.Crop(canvas, 0, 0, pen.Height(note)+4, 0)
+	}
 	dress := func(axis *plot.Axis, label string, r *ruler) {
 		axis.Min, axis.Max, axis.Padding = 0, 1, 0
 		axis.Label.Text, axis.Label.Padding, axis.Label.TextStyle.Font = label, 4, sans

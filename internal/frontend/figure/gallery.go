@@ -1,8 +1,8 @@
 package figure
 
 import (
-	"html/template"
 	"image"
+	"math"
 	"slices"
 	"strconv"
 	"strings"
@@ -10,18 +10,12 @@ import (
 	"gokernel/internal/frontend/screen"
 )
 
-const (
-	mostColumns = 4
-	// minPanelWidth leaves space for the caption and colour bar of a narrow image.
-	minPanelWidth = 200
-	// minSide is the size to which a browser stretches a very thin image.
-	minSide = 16
-)
-
 // A Gallery is images side by side.
 type Gallery struct {
-	Title  string
-	Panels []Panel
+	Title       string
+	Panels      []Panel
+	Size        image.Point // that it fits in, or zero to show each picture at its own
+	MostColumns int         // 0 for the usual number
 }
 
 // A Panel is one image of a gallery.
@@ -31,62 +25,34 @@ type Panel struct {
 	Notes       []string // shown below the picture, for what its colours cannot show
 	HasNaN      bool
 	Picture     image.Image
-	Scale       *Scale // nil for no colour bar
+	Scale       *Scale     // nil for no colour bar
+	Axes        *PixelAxes // nil for none
+}
+
+// PixelAxes number an image's columns and rows.
+type PixelAxes struct {
+	Extent         image.Point // how many the picture covers
+	XLabel, YLabel string
 }
 
 // A Scale says which values the colours stand for.
 type Scale struct {
 	Limits   Interval
 	Colormap Colormap
+	Log      bool
 }
 
-// Bundle draws the gallery. With only one image, the PNG is exactly that image's pixels.
+// Bundle draws the gallery. For one image with nothing around it, the PNG is exactly that image's pixels.
 func (g Gallery) Bundle(draft bool) screen.Bundle {
-	type panelPage struct {
-		Panel
-		Source, Bar template.HTMLAttr
-		Size        image.Point
-		Room        int
-		Marks       [3]string
-		Least       int // 0 unless it is stretched
-	}
-	var panels []panelPage
 	var texts []string
-	var encoded []byte
 	for _, p := range g.Panels {
-		encoded = encodePNG(p.Picture)
-		size := p.Picture.Bounds().Size()
-		shown := panelPage{Panel: p, Source: source("image/png", encoded), Size: size, Room: max(size.X, minPanelWidth)}
-		if p.Caption == "" && slices.ContainsFunc(g.Panels, func(p Panel) bool { return p.Caption != "" }) {
-			shown.Caption = "\u00a0" // a blank caption keeps the image level with its neighbours
-		}
-		if min(size.X, size.Y) < minSide {
-			shown.Least, shown.Notes = minSide, slices.Concat(p.Notes, []string{"stretched"})
-		}
-		if p.Scale != nil {
-			shown.Bar, shown.Marks = source("image/png", encodePNG(p.Scale.ramp())), p.Scale.marks()
-		}
-		panels, texts = append(panels, shown), append(texts, titled(p.Caption, p.Description))
+		texts = append(texts, titled(p.Caption, p.Description))
 	}
-
-	b := screen.Bundle{"text/plain": titled(g.Title, strings.Join(texts, "; "))}
-	lone := len(panels) == 1 && panels[0].Scale == nil
-	bare := lone && g.Title == "" && panels[0].Caption == "" && len(panels[0].Notes) == 0
-	if !bare {
-		b["text/html"] = page("gallery", map[string]any{"Title": g.Title, "Panels": panels, "Share": 100/g.columns() - 1})
+	description, s := titled(g.Title, strings.Join(texts, "; ")), g.sheet()
+	if only := s.patches[0]; len(s.patches) == 1 && len(s.writings) == 0 && only.area.Size() == only.picture.Bounds().Size() {
+		return screen.Bundle{"text/plain": description, "image/png": encodePNG(only.picture)}
 	}
-	if bare || lone && !draft {
-		b["image/png"] = encoded
-	} else if !draft {
-		b["image/png"] = encodePNG(g.sheet())
-	}
-	return b
-}
-
-// columns makes the rows as even as they can be.
-func (g Gallery) columns() int {
-	rows := (len(g.Panels) + mostColumns - 1) / mostColumns
-	return (len(g.Panels) + rows - 1) / rows
+	return bundle(description, draft, s.texts(), s.svg, s.png)
 }
 
 func (s *Scale) ramp() image.Image {
@@ -100,8 +66,12 @@ func (s *Scale) ramp() image.Image {
 // marks label the ends and the middle, with as many digits as it takes to tell them apart.
 func (s *Scale) marks() (marks [3]string) {
 	lo, hi := s.Limits.Lo, s.Limits.Hi
+	middle := lo/2 + hi/2
+	if s.Log {
+		middle = math.Sqrt(lo) * math.Sqrt(hi)
+	}
 	for digits := 3; digits <= 17; digits++ {
-		for i, v := range []float64{lo, lo/2 + hi/2, hi} {
+		for i, v := range []float64{lo, middle, hi} {
 			marks[i] = number(v, digits)
 		}
 		if lo == hi || len(slices.Compact(slices.Clone(marks[:]))) == len(marks) {
@@ -118,4 +88,12 @@ func number(v float64, digits int) string {
 		return strconv.FormatFloat(v, 'f', 0, 64)
 	}
 	return strings.NewReplacer("e+0", "e", "e+", "e", "e-0", "e-").Replace(text)
+}
+
+// titled puts a title, if there is one, before a line of text.
+func titled(title, text string) string {
+	if title == "" {
+		return text
+	}
+	return title + ": " + text
 }

@@ -1,7 +1,9 @@
 package figure
 
 import (
+	"image"
 	"image/color"
+	"math"
 	"slices"
 
 	"gonum.org/v1/plot"
@@ -16,48 +18,101 @@ const (
 	rasterStroke, vectorStroke = 24, 1 << 20
 )
 
-// Okabe and Ito's colours, which colour-blind readers can tell apart. Further lines reuse them with dashes.
-var (
-	lineColours = []color.NRGBA{
-		{0x00, 0x72, 0xb2, 0xff}, {0xd5, 0x5e, 0x00, 0xff}, {0x00, 0x9e, 0x73, 0xff}, {0xcc, 0x79, 0xa7, 0xff},
-		{0xe6, 0x9f, 0x00, 0xff}, {0x56, 0xb4, 0xe9, 0xff}, {0x00, 0x00, 0x00, 0xff},
-	}
-	lineDashes = [][]vg.Length{nil, {5, 2}, {1.5, 1.5}}
-)
-
 // A trace is a line as gonum draws it. A point with a coordinate that is not finite is a gap.
 type trace struct {
 	xs, ys []float64
 	x, y   *ruler
-	style  draw.LineStyle
+	style  draw.LineStyle  // of no width if there are only markers
+	glyph  draw.GlyphStyle // of no shape if there are none
+	filled bool
 	stroke int // how many segments are drawn at once
 }
 
-func lineStyle(index int) draw.LineStyle {
-	return draw.LineStyle{
-		Color: lineColours[index%len(lineColours)], Width: 1.25,
-		Dashes: lineDashes[index/len(lineColours)%len(lineDashes)],
+// Plot draws the line on a chart's data area.
+func (t *trace) Plot(c draw.Canvas, _ *plot.Plot) {
+	if t.filled {
+		t.plotSteps(c)
+	} else if t.style.Width > 0 {
+		t.plotLine(c)
+	}
+	if t.glyph.Shape != nil {
+		t.plotMarkers(c)
 	}
 }
 
-// Plot marks a point that stands alone with a dot, or it would not show.
-func (t *trace) Plot(c draw.Canvas, _ *plot.Plot) {
+func (t *trace) point(c draw.Canvas, i int) vg.Point {
+	return vg.Point{X: c.X(t.x.position(t.xs[i])), Y: c.Y(t.y.position(t.ys[i]))}
+}
+
+// plotMarkers draws one marker in each small square, since more would look the same.
+func (t *trace) plotMarkers(c draw.Canvas) {
+	drawn := map[image.Point]bool{}
+	for i := range t.xs {
+		if t.isGap(i) {
+			continue
+		}
+		at := t.point(c, i)
+		if square := image.Pt(int(at.X/t.glyph.Radius), int(at.Y/t.glyph.Radius)); c.Contains(at) && !drawn[square] {
+			drawn[square] = true
+			c.DrawGlyph(t.glyph, at)
+		}
+	}
+}
+
+// plotSteps holds each value until the next point, and fills the area below. A gap lies on the floor.
+func (t *trace) plotSteps(c draw.Canvas) {
+	var edge []vg.Point
+	y := c.Min.Y
+	for _, i := range t.outline() {
+		at := t.point(c, i)
+		if t.isGap(i) {
+			at.Y = c.Min.Y
+		}
+		edge, y = append(edge, vg.Point{X: at.X, Y: y}, at), at.Y
+	}
+	if len(edge) > 0 {
+		edge = append(edge, vg.Point{X: edge[len(edge)-1].X, Y: c.Min.Y})
+		c.FillPolygon(t.fill(), c.ClipPolygonXY(edge))
+		t.strokeRun(c, edge)
+	}
+}
+
+func (t *trace) fill() color.Color {
+	pale := color.NRGBAModel.Convert(t.style.Color).(color.NRGBA)
+	pale.A = 0x60
+	return pale
+}
+
+func (t *trace) strokeRun(c draw.Canvas, run []vg.Point) {
+	style, period := t.style, vg.Length(0)
+	for _, dash := range style.Dashes {
+		period += dash
+	}
+	for start := 0; start < len(run)-1; start += t.stroke {
+		piece := run[start:min(start+t.stroke+1, len(run))]
+		c.StrokeLines(style, c.ClipLinesXY(piece)...)
+		for i := 1; i < len(piece) && period > 0; i++ { // the dashes go on where they left off
+			step := piece[i].Sub(piece[i-1])
+			style.DashOffs = vg.Length(math.Mod(float64(style.DashOffs)+math.Hypot(float64(step.X), float64(step.Y)), float64(period)))
+		}
+	}
+}
+
+// plotLine marks a point that stands alone with a dot, or it would not show.
+func (t *trace) plotLine(c draw.Canvas) {
 	var run []vg.Point
 	finish := func() {
 		if len(run) == 1 {
 			c.DrawGlyph(draw.GlyphStyle{Color: t.style.Color, Radius: 2, Shape: draw.CircleGlyph{}}, run[0])
-		} else if len(run) > 1 {
-			for start := 0; start < len(run)-1; start += t.stroke {
-				c.StrokeLines(t.style, c.ClipLinesXY(run[start:min(start+t.stroke+1, len(run))])...)
-			}
 		}
+		t.strokeRun(c, run)
 		run = run[:0]
 	}
 	for _, i := range t.outline() {
 		if t.isGap(i) {
 			finish()
 		} else {
-			run = append(run, vg.Point{X: c.X(t.x.position(t.xs[i])), Y: c.Y(t.y.position(t.ys[i]))})
+			run = append(run, t.point(c, i))
 		}
 	}
 	finish()
@@ -65,7 +120,13 @@ func (t *trace) Plot(c draw.Canvas, _ *plot.Plot) {
 
 // Thumbnail draws the line's sample in the legend.
 func (t *trace) Thumbnail(c *draw.Canvas) {
-	c.StrokeLine2(t.style, c.Min.X, c.Center().Y, c.Max.X, c.Center().Y)
+	if t.filled {
+		c.SetColor(t.fill())
+		c.Fill(c.Path())
+	} else if t.style.Width > 0 {
+		c.StrokeLine2(t.style, c.Min.X, c.Center().Y, c.Max.X, c.Center().Y)
+	}
+	c.DrawGlyph(t.glyph, c.Center())
 }
 
 func (t *trace) isGap(i int) bool { return !Finite(t.xs[i]) || !Finite(t.ys[i]) }

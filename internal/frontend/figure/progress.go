@@ -2,6 +2,7 @@ package figure
 
 import (
 	"fmt"
+	"html"
 	"math"
 	"strings"
 	"time"
@@ -44,8 +45,21 @@ func (p Progress) Bundle(draft bool) screen.Bundle {
 	status := strings.Join(parts, ", ")
 	return screen.Bundle{
 		"text/plain": titled(p.Title, status),
-		"text/html":  page("progress", map[string]any{"Title": p.Title, "Done": p.Done, "Total": p.Total, "Status": status}),
+		"text/html":  p.html(status),
 	}
+}
+
+// html has only tags that an export keeps, which <progress> is not. The classes stop MathJax from typesetting dollar signs.
+func (p Progress) html(status string) string {
+	page := `<div class="tex2jax_ignore mathjax_ignore">`
+	if p.Title != "" {
+		page += `<b style="margin-right:6px">` + html.EscapeString(p.Title) + `</b> `
+	}
+	if p.Total > 0 {
+		page += fmt.Sprintf(`<span style="display:inline-block;width:240px;margin-right:6px;background-color:rgba(128,128,128,0.3)">`+
+			`<span style="display:block;height:10px;width:%.1f%%;background-color:#2f8fd0"></span></span> `, 100*min(float64(p.Done)/float64(p.Total), 1))
+	}
+	return page + `<span>` + html.EscapeString(status) + `</span></div>`
 }
 
 func duration(seconds float64) string {

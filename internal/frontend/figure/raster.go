@@ -7,8 +7,8 @@ import (
 	"slices"
 )
 
-// comfortableSide is the most that a small image is enlarged to.
-const comfortableSide = 512
+// ComfortableSide is the most that a small image is enlarged to.
+const ComfortableSide = 512
 
 // A Raster is an image's values, row-major, with one channel, or red, green and blue.
 type Raster struct {
@@ -17,11 +17,18 @@ type Raster struct {
 	Opacity                 []float64 // from 0 to 1 for each pixel of an RGB raster, or nil
 }
 
-// Paint colours the raster, enlarging a small one by whole pixels. NaN is transparent.
-func (r Raster) Paint(limits Interval, m Colormap) image.Image {
-	zoom := max(1, comfortableSide/max(r.Height, r.Width))
+// Paint colours the raster, enlarging a small one by whole pixels up to that side. NaN is transparent.
+func (r Raster) Paint(s Scale, side int) image.Image {
+	limits := s.Limits
+	if s.Log {
+		limits, r.Values = Interval{logarithm(limits.Lo), logarithm(limits.Hi)}, slices.Clone(r.Values)
+		for i, v := range r.Values {
+			r.Values[i] = logarithm(v)
+		}
+	}
+	zoom := max(1, side/max(r.Height, r.Width))
 	bounds := image.Rect(0, 0, r.Width*zoom, r.Height*zoom)
-	colours := m.levels()
+	colours := s.Colormap.levels()
 	if r.Channels == 1 && !slices.ContainsFunc(r.Values, math.IsNaN) { // several times as quick to encode
 		levels := make([]uint8, len(r.Values))
 		for i, v := range r.Values {
@@ -43,6 +50,9 @@ func (r Raster) Paint(limits Interval, m Colormap) image.Image {
 	}
 	return &image.NRGBA{Pix: enlarged(pixels, r.Width, 4, zoom), Stride: 4 * bounds.Dx(), Rect: bounds}
 }
+
+// logarithm takes a negative number for 0.
+func logarithm(v float64) float64 { return math.Log(max(v, 0)) }
 
 func (r Raster) alpha(pixel int) uint8 {
 	switch {

@@ -1,71 +1,132 @@
 package figure
 
 import (
+	"encoding/base64"
+	"fmt"
+	"html"
 	"image"
-	"slices"
+	"image/color"
+	"strings"
 
 	"golang.org/x/image/draw"
 	"golang.org/x/image/font"
 	"golang.org/x/image/math/fixed"
-	"gonum.org/v1/plot"
 )
 
-// The layout of a sheet, in pixels.
-const (
-	gutter     = 10
-	lineHeight = 20
-	textSize   = 14
-	barHeight  = 10
-)
-
-// sheet lays a gallery out as one picture, on white.
-func (g Gallery) sheet() image.Image {
-	columns := g.columns()
-	pictures, cell, above, below := make([]image.Image, len(g.Panels)), image.Pt(minPanelWidth, 0), 0, 0
-	for i, p := range g.Panels {
-		pictures[i] = p.Picture
-		if size, most := p.Picture.Bounds().Size(), max(comfortableSide, MaxSide/columns); size.X > most {
-			pictures[i] = resized(p.Picture, image.Pt(most, max(1, size.Y*most/size.X)))
-		}
-		cell = image.Pt(max(cell.X, pictures[i].Bounds().Dx()), max(cell.Y, pictures[i].Bounds().Dy()))
-		if p.Caption != "" {
-			above = lineHeight
-		}
-		if p.Scale != nil {
-			below = gutter/2 + barHeight + lineHeight
-		}
-	}
-	origin, pitch := image.Pt(gutter, gutter), cell.Add(image.Pt(gutter, above+below+gutter))
-	if g.Title != "" {
-		origin.Y += lineHeight
-	}
-	rows := len(slices.Collect(slices.Chunk(g.Panels, columns)))
-	sheet := image.NewRGBA(image.Rectangle{Max: origin.Add(image.Pt(columns*pitch.X, rows*pitch.Y))})
-	draw.Draw(sheet, sheet.Rect, image.White, image.Point{}, draw.Src)
-
-	write(sheet, g.Title, image.Rect(gutter, gutter, sheet.Rect.Dx(), origin.Y), 0)
-	for i, p := range g.Panels {
-		corner := origin.Add(image.Pt(i%columns*pitch.X, i/columns*pitch.Y))
-		write(sheet, p.Caption, image.Rectangle{corner, corner.Add(image.Pt(cell.X, above))}, 0)
-		area := pictures[i].Bounds().Add(corner.Add(image.Pt(0, above)))
-		draw.Draw(sheet, area, pictures[i], image.Point{}, draw.Over)
-		if p.Scale != nil {
-			bar := image.Rect(0, 0, max(area.Dx(), minPanelWidth), barHeight).Add(image.Pt(area.Min.X, area.Max.Y+gutter/2))
-			ramp := p.Scale.ramp()
-			draw.NearestNeighbor.Scale(sheet, bar, ramp, ramp.Bounds(), draw.Src, nil)
-			for halves, mark := range p.Scale.marks() {
-				write(sheet, mark, image.Rect(bar.Min.X, bar.Max.Y, bar.Max.X, bar.Max.Y+lineHeight), halves)
-			}
-		}
-	}
-	return sheet
+// A sheet is pictures and text on white, laid out in pixels.
+type sheet struct {
+	size     image.Point
+	face     typeface
+	patches  []patch
+	writings []writing
 }
 
-// write draws text in a box. halves aligns it: 0 is left, 1 is centred and 2 is right.
-func write(sheet *image.RGBA, text string, box image.Rectangle, halves int) {
-	face := plot.DefaultTextHandler.Cache().Lookup(sans, textSize)
-	pen := font.Drawer{Dst: sheet.SubImage(box).(*image.RGBA), Src: image.Black, Face: face.FontFace(72)}
-	spare := box.Dx() - pen.MeasureString(text).Round()
-	pen.Dot = fixed.P(box.Min.X+spare*halves/2, box.Min.Y+textSize)
-	pen.DrawString(text)
+// A patch is a picture that is scaled to its area. An *image.Uniform fills it.
+type patch struct {
+	picture image.Image
+	area    image.Rectangle
+}
+
+// A writing is one line of text in a box.
+type writing struct {
+	text  string
+	box   image.Rectangle
+	align alignment
+}
+
+type alignment int
+
+// The first three count the halves of the spare room that go before the text.
+const (
+	left alignment = iota
+	centre
+	right
+	upward // centred, and turned to read from below
+)
+
+func (s *sheet) put(picture image.Image, area image.Rectangle) {
+	s.patches = append(s.patches, patch{picture, area})
+}
+
+func (s *sheet) write(text string, box image.Rectangle, align alignment) {
+	s.writings = append(s.writings, writing{text, box, align})
+}
+
+func (s *sheet) texts() (texts []string) {
+	for _, w := range s.writings {
+		texts = append(texts, w.text)
+	}
+	return texts
+}
+
+func (s *sheet) png() []byte {
+	page := image.NewRGBA(image.Rectangle{Max: s.size})
+	draw.Draw(page, page.Rect, image.White, image.Point{}, draw.Src)
+	for _, p := range s.patches {
+		from := p.picture.Bounds()
+		switch _, fills := p.picture.(*image.Uniform); {
+		case fills || from.Size() == p.area.Size():
+			draw.Draw(page, p.area, p.picture, from.Min, draw.Over)
+		case p.shrinks():
+			draw.BiLinear.Scale(page, p.area, p.picture, from, draw.Over, nil)
+		default:
+			draw.NearestNeighbor.Scale(page, p.area, p.picture, from, draw.Over, nil)
+		}
+	}
+	for _, w := range s.writings {
+		draw.DrawMask(page, w.box, image.Black, image.Point{}, s.stencil(w), image.Point{}, draw.Over)
+	}
+	return encodePNG(page)
+}
+
+// shrinks says that the picture must be averaged, so that a single bright pixel is not lost.
+func (p patch) shrinks() bool {
+	return p.area.Dx() < p.picture.Bounds().Dx() || p.area.Dy() < p.picture.Bounds().Dy()
+}
+
+func (s *sheet) stencil(w writing) *image.Alpha {
+	size := w.box.Size()
+	stencil := image.NewAlpha(image.Rectangle{Max: size})
+	if w.align == upward {
+		level := s.stencil(writing{w.text, image.Rect(0, 0, size.Y, size.X), centre})
+		for y := range size.Y {
+			for x := range size.X {
+				stencil.SetAlpha(x, y, level.AlphaAt(size.Y-1-y, x))
+			}
+		}
+		return stencil
+	}
+	pen := font.Drawer{Dst: stencil, Src: image.Opaque, Face: s.face}
+	pen.Dot = fixed.P((size.X-pen.MeasureString(w.text).Round())*int(w.align)/2, s.face.size)
+	pen.DrawString(w.text)
+	return stencil
+}
+
+func (s *sheet) svg() string {
+	var svg strings.Builder
+	fmt.Fprintf(&svg, `<svg xmlns="http://www.w3.org/2000/svg" width="%d" height="%d" viewBox="0 0 %[1]d %[2]d" font-family="%s" font-size="%d">`,
+		s.size.X, s.size.Y, fontFamily, s.face.size)
+	svg.WriteString(`<rect width="100%" height="100%" fill="#fff"/>`)
+	for _, p := range s.patches {
+		place := fmt.Sprintf(`x="%d" y="%d" width="%d" height="%d"`, p.area.Min.X, p.area.Min.Y, p.area.Dx(), p.area.Dy())
+		if fill, ok := p.picture.(*image.Uniform); ok {
+			c := color.NRGBAModel.Convert(fill.C).(color.NRGBA)
+			fmt.Fprintf(&svg, `<rect %s fill="#%02x%02x%02x"/>`, place, c.R, c.G, c.B)
+			continue
+		}
+		if !p.shrinks() && p.area.Size() != p.picture.Bounds().Size() {
+			place += ` style="image-rendering:pixelated"`
+		}
+		fmt.Fprintf(&svg, `<image %s preserveAspectRatio="none" href="data:image/png;base64,%s"/>`,
+			place, base64.StdEncoding.EncodeToString(encodePNG(p.picture)))
+	}
+	for _, w := range s.writings {
+		place := fmt.Sprintf(`transform="translate(%d %d) rotate(-90)" text-anchor="middle"`, w.box.Min.X+s.face.size, w.box.Min.Y+w.box.Dy()/2)
+		if w.align != upward {
+			anchor := [...]string{left: "start", centre: "middle", right: "end"}[w.align]
+			place = fmt.Sprintf(`x="%d" y="%d" text-anchor="%s"`, w.box.Min.X+w.box.Dx()*int(w.align)/2, w.box.Min.Y+s.face.size, anchor)
+		}
+		fmt.Fprintf(&svg, `<text %s>%s</text>`, place, html.EscapeString(w.text))
+	}
+	return svg.String() + "</svg>"
 }

@@ -22,6 +22,8 @@ import (
 const (
 	// MaxSide is about the width of a notebook. More pixels would only make it slow and large.
 	MaxSide = 1024
+	// PixelsPerInch is what a browser assumes.
+	PixelsPerInch = vgimg.DefaultDPI
 	// maxPixels rules out images with endless bounds, such as an image.Uniform.
 	maxPixels = 1 << 32
 
@@ -29,7 +31,13 @@ const (
 	plotMargin            = 3 * vg.Millimeter
 )
 
-// Of shows a gonum plot or an image.Image as a picture. For any other value it returns nil and no error.
+// registered are the ways to show the types of packages that import this one.
+var registered []func(any) screen.Bundle
+
+// Register adds to the values that Of shows. Only an init function may call it. For other values, show gives nil.
+func Register(show func(value any) screen.Bundle) { registered = append(registered, show) }
+
+// Of shows a gonum plot, an image.Image or a registered type as a picture. For any other value it returns nil and no error.
 func Of(value any) (b screen.Bundle, err error) {
 	if v := reflect.ValueOf(value); v.Kind() == reflect.Pointer && v.IsNil() {
 		return nil, nil
@@ -46,6 +54,11 @@ func Of(value any) (b screen.Bundle, err error) {
 	case image.Image:
 		return ofImage(v), nil
 	}
+	for _, show := range registered {
+		if b := show(value); b != nil {
+			return b, nil
+		}
+	}
 	return nil, nil
 }
 
@@ -58,7 +71,7 @@ func ofPlot(original *plot.Plot) (screen.Bundle, error) {
 			return nil, fmt.Errorf("the *plot.Plot cannot be drawn: an axis runs from %v", Interval{axis.Min, axis.Max})
 		}
 	}
-	return screen.Bundle{"image/png": plotPNG(p.Draw), "text/plain": titled(OneLine(p.Title.Text), "gonum plot")}, nil
+	return screen.Bundle{"image/png": plotPNG(plotWidth, plotHeight, p.Draw), "text/plain": titled(OneLine(p.Title.Text), "gonum plot")}, nil
 }
 
 func ofImage(picture image.Image) screen.Bundle {
@@ -82,8 +95,8 @@ func resized(picture image.Image, size image.Point) image.Image {
 }
 
 // plotPNG draws on white, which keeps black text readable in a dark theme.
-func plotPNG(paint func(draw.Canvas)) []byte {
-	canvas := vgimg.New(plotWidth, plotHeight)
+func plotPNG(width, height vg.Length, paint func(draw.Canvas)) []byte {
+	canvas := vgimg.New(width, height)
 	paint(withinMargins(draw.New(canvas)))
 	return encodePNG(canvas.Image())
 }

@@ -29,7 +29,7 @@ func (c Chart) note(leftOut int) string {
 			notes = append(notes, count(beyond, "point")+" beyond the range")
 		}
 	}
-	return strings.Join(notes, "; ")
+	return strings.Join(append(notes, c.Notes...), "; ")
 }
 
 // abridged keeps both ends of a label that is too long for a legend, since either may tell lines apart.

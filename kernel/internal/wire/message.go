@@ -10,10 +10,11 @@ const ProtocolVersion = "5.5"
 
 // A Message is an authentic message from a client.
 type Message struct {
-	Route   [][]byte // the frames before the delimiter, which a reply repeats
-	Type    string
-	Header  Parent
-	Content json.RawMessage
+	Route    [][]byte // the frames before the delimiter, which a reply repeats
+	Type     string
+	Header   Parent
+	Metadata json.RawMessage
+	Content  json.RawMessage
 }
 
 // A Parent is the header of the message that caused another. It stays raw so

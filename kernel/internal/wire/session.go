@@ -43,6 +43,11 @@ func NewSession(key string) *Session {
 // Encode returns the frames of a new message. It panics unless content can be
 // marshaled, so values from outside the kernel go through Marshal first.
 func (s *Session) Encode(route [][]byte, messageType string, parent Parent, content any) [][]byte {
+	return s.EncodeWithMetadata(route, messageType, parent, struct{}{}, content)
+}
+
+// EncodeWithMetadata is Encode for the few messages that have some.
+func (s *Session) EncodeWithMetadata(route [][]byte, messageType string, parent Parent, metadata, content any) [][]byte {
 	if parent == nil {
 		parent = Parent(emptyObject)
 	}
@@ -54,7 +59,7 @@ func (s *Session) Encode(route [][]byte, messageType string, parent Parent, cont
 		Date:     time.Now().UTC().Format(dateLayout),
 		Version:  ProtocolVersion,
 	}
-	signed := [][]byte{mustMarshal(head), parent, []byte(emptyObject), mustMarshal(content)}
+	signed := [][]byte{mustMarshal(head), parent, mustMarshal(metadata), mustMarshal(content)}
 	return slices.Concat(route, [][]byte{[]byte(delimiter), s.sign(signed)}, signed)
 }
 
@@ -74,7 +79,7 @@ func (s *Session) Decode(frames [][]byte) (Message, error) {
 	if json.Unmarshal(signed[0], &head) != nil || head.Type == "" {
 		return Message{}, errMalformed
 	}
-	return Message{Route: route, Type: head.Type, Header: signed[0], Content: signed[3]}, nil
+	return Message{Route: route, Type: head.Type, Header: signed[0], Metadata: signed[2], Content: signed[3]}, nil
 }
 
 func (s *Session) sign(frames [][]byte) []byte {
