@@ -3,11 +3,11 @@ package display_test
 import (
 	"bytes"
 	"encoding/base64"
+	"encoding/xml"
 	"image"
 	"image/color"
 	"image/png"
 	"math"
-	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -31,14 +31,57 @@ func capture(t *testing.T, show func()) screen.Bundle {
 	return bundles[0]
 }
 
-func render(t *testing.T, x *tensor.Tensor, options ...display.Option) (picture image.Image, text string) {
+// A drawing is what a figure's draft is made of.
+type drawing struct {
+	text     string // for a console
+	pictures []image.Image
+	words    []string
+	magenta  bool
+}
+
+// draft takes apart what a new view first draws.
+func draft(t *testing.T, items ...any) (d drawing) {
 	t.Helper()
-	b := capture(t, func() { display.Image(x, options...) })
-	picture, err := png.Decode(bytes.NewReader(b["image/png"].([]byte)))
+	screen.BeginCell()
+	defer screen.Connect(nil)
+	defer screen.EndCell()
+	b := capture(t, func() { display.Live().Images(items...) })
+	screen.Connect(func(screen.Bundle) {}) // for the last drawing
+	if d.text = b["text/plain"].(string); b["image/png"] != nil {
+		d.pictures = append(d.pictures, decoded(t, b["image/png"].([]byte)))
+		return d
+	}
+	var svg struct {
+		Texts  []string `xml:"text"`
+		Images []struct {
+			Source string `xml:"href,attr"`
+		} `xml:"image"`
+	}
+	source := b["image/svg+xml"].(string)
+	if err := xml.Unmarshal([]byte(source), &svg); err != nil {
+		t.Fatal(err)
+	}
+	for _, embedded := range svg.Images {
+		data, _ := base64.StdEncoding.DecodeString(strings.TrimPrefix(embedded.Source, "data:image/png;base64,"))
+		d.pictures = append(d.pictures, decoded(t, data))
+	}
+	d.words, d.magenta = svg.Texts, strings.Contains(source, "#ff00ff")
+	return d
+}
+
+func decoded(t *testing.T, data []byte) image.Image {
+	t.Helper()
+	picture, err := png.Decode(bytes.NewReader(data))
 	if err != nil {
 		t.Fatal(err)
 	}
-	return picture, b["text/plain"].(string)
+	return picture
+}
+
+func render(t *testing.T, x *tensor.Tensor, options ...display.Option) (picture image.Image, text string) {
+	t.Helper()
+	b := capture(t, func() { display.Image(x, options...) })
+	return decoded(t, b["image/png"].([]byte)), b["text/plain"].(string)
 }
 
 // colourAt is 0xRRGGBB, or transparent.
@@ -68,6 +111,9 @@ func TestColours(t *testing.T) {
 		text    string
 	}{
 		{row(-1, 0, 1), nil, []int{black, grey, white}, "[1 3] Float64 image, range -1 to 1"},
+		{tensor.FromSlice([]float32{1, 3, 1, 3}, 2, 2, 1), nil, []int{black, white}, "[2 2 1] Float32 image, range 1 to 3"},
+		{row(-1, 0, 1, 10, 1000, nan), []display.Option{display.LogNorm()}, []int{black, black, black, 0x555555, white, transparent}, "shown from 1 to 1000, on a log scale"},
+		{row(0, 5), []display.Option{display.LogNorm()}, []int{black, white}, "on a log scale"},
 		{row(7, 7), nil, []int{black, black}, "range 7 to 7"},
 		{row(-1e308, 0, 1e308), nil, []int{black, grey, white}, "range -1e+308 to 1e+308"},
 		{row(nan, -inf, 2, 3, 4, inf), nil, []int{transparent, black, black, grey, white, white}, "range 2 to 4, 3 NaN or Inf"},
@@ -80,7 +126,12 @@ func TestColours(t *testing.T) {
 		{tensor.FromSlice([]float32{2, 1, 0, 0, 0, 2}, 1, 2, 3), nil, []int{0xff8000, 0x0000ff}, "range 0 to 2"},
 		{tensor.FromSlice([]uint8{0x10, 0x20, 0x30}, 1, 1, 1, 3), nil, []int{0x102030}, "shown from 0 to 255"},
 	} {
-		picture, text := render(t, c.x, c.options...)
+		items := []any{c.x}
+		for _, option := range c.options {
+			items = append(items, option)
+		}
+		d := draft(t, items...)
+		picture, text := d.pictures[0], d.text
 		if !strings.Contains(text, c.text) {
 			t.Errorf("got text %q, want it to have %q", text, c.text)
 		}
@@ -103,11 +154,10 @@ func TestLargeImagesAreAveraged(t *testing.T) {
 		size  image.Point
 		text  string
 	}{
-		{[]int{6, 1024}, image.Pt(1024, 6), "Uint16 image, range 0 to 36"},
-		{[]int{1, 6, 1026}, image.Pt(513, 3), "averaged down to [3 513], range 0 to 9"},
-		{[]int{2050, 7}, image.Pt(3, 684), "averaged down to [684 3], range 0 to 36"}, // the corner fills its block
-		{[]int{1, 4096}, image.Pt(1024, 1), "averaged down to [1 1024], range 0 to 9"},
-		{[]int{4, 2048, 3}, image.Pt(1024, 2), "averaged down to [2 1024], range 0 to 9"},
+		{[]int{16, 1024}, image.Pt(1024, 16), "Uint16 image, range 0 to 36"},
+		{[]int{1, 32, 1026}, image.Pt(513, 16), "averaged down to [16 513], range 0 to 9"},
+		{[]int{2050, 49}, image.Pt(17, 684), "averaged down to [684 17], range 0 to 36"}, // the corner fills its block
+		{[]int{32, 2048, 3}, image.Pt(1024, 16), "averaged down to [16 1024], range 0 to 9"},
 	} {
 		count := 1
 		for _, n := range c.shape {
@@ -142,40 +192,56 @@ func TestImageNeedsLittleMemoryAndKeepsNone(t *testing.T) {
 }
 
 func TestTitleIsNeverMarkup(t *testing.T) {
-	b := capture(t, func() { display.Image(row(0, 1), display.Title("<script>\"μ\" &\n\x1b$x$</script>")) })
-	if got, want := b["text/plain"], `<script>"μ" & $x$</script>: [1 2] Float64 image, range 0 to 1`; got != want {
-		t.Errorf("got text %q, want %q", got, want)
-	}
-	page := b["text/html"].(string)
-	for _, want := range []string{">&lt;script&gt;&#34;μ&#34; &amp; $x$&lt;/script&gt;<", "mathjax_ignore", `src="data:image/png;base64,iVBOR`} {
-		if !strings.Contains(page, want) {
-			t.Errorf("the HTML lacks %q: %.200s", want, page)
-		}
-	}
-	if strings.Contains(page, "<script") || b["image/png"] == nil {
-		t.Errorf("got a script or no PNG: %.200s", page)
+	d, want := draft(t, row(0, 1), display.Title("<script>\"μ\" &\n\x1b$x$</script>")), `<script>"μ" & $x$</script>`
+	if d.text != want+": [1 2] Float64 image, range 0 to 1" || !slices.Equal(d.words, []string{want}) {
+		t.Errorf("got %q and %q, want the title %q", d.text, d.words, want)
 	}
 }
 
-// embedded returns the PNGs in a bundle's HTML.
-func embedded(t *testing.T, b screen.Bundle) (pictures []image.Image) {
-	t.Helper()
-	for _, match := range regexp.MustCompile(`image/png;base64,([^"]*)`).FindAllStringSubmatch(b["text/html"].(string), -1) {
-		picture, err := png.Decode(base64.NewDecoder(base64.StdEncoding, strings.NewReader(match[1])))
-		if err != nil {
-			t.Fatal(err)
-		}
-		pictures = append(pictures, picture)
+func TestAFinishedPictureIsAPNGWithItsTitle(t *testing.T) {
+	titled := func(title string) screen.Bundle {
+		return capture(t, func() { display.Image(row(0, 1), display.Title(title)) })
 	}
-	return pictures
+	a, b := titled("μ"), titled("ν")
+	if len(a) != 2 || bytes.Equal(a["image/png"].([]byte), b["image/png"].([]byte)) {
+		t.Errorf("got %d forms, or the same PNG for two titles", len(a))
+	}
+	if svg, _ := titled("光")["image/svg+xml"].(string); !strings.Contains(svg, ">光<") {
+		t.Error("a title that the font lacks is lost")
+	}
+}
+
+func TestALongTitleIsWrapped(t *testing.T) {
+	title := strings.Repeat("a few words ", 15) + "and the end"
+	if words := draft(t, row(0, 1), display.Title(title)).words; len(words) < 2 || strings.Join(words, " ") != title {
+		t.Errorf("got %q", words)
+	}
+}
+
+func TestAxesCountTheTensorsPixels(t *testing.T) {
+	got := draft(t, tensor.Arange(600*2000).Reshape(600, 2000), display.XLabel("x"), display.YLabel("y")).words
+	if want := "0 500 1000 1500 0 200 400 y x"; strings.Join(got, " ") != want {
+		t.Errorf("got %q, want %q", got, want)
+	}
+}
+
+func TestFigSize(t *testing.T) {
+	plot := capture(t, func() { display.Plot(row(1, 2), display.FigSize(4, 2)) })
+	if got := decoded(t, plot["image/png"].([]byte)).Bounds().Size(); got != image.Pt(384, 192) {
+		t.Errorf("a plot is %v", got)
+	}
+	picture, _ := render(t, tensor.Eye(9), display.FigSize(8, 4), display.Title("T"), display.Colorbar(), display.Axes())
+	if got := picture.Bounds().Size(); got.Y != 384 || got.X > 384 {
+		t.Errorf("a square image is %v", got)
+	}
 }
 
 func TestComplexIsMagnitudeAndPhase(t *testing.T) {
-	b := capture(t, func() { display.Image(tensor.FromSlice([]complex64{0, 5i, -10}, 1, 3), display.Title("H")) })
-	if want := "H, magnitude: [1 3] Complex64 image, range 0 to 10; H, phase: range 0 to 3.14159"; b["text/plain"] != want {
-		t.Errorf("got text %q, want %q", b["text/plain"], want)
+	d := draft(t, tensor.FromSlice([]complex64{0, 5i, -10}, 1, 3), display.Title("H"))
+	if want := "H, magnitude: [1 3] Complex64 image, range 0 to 10; H, phase: range 0 to 3.14159"; d.text != want {
+		t.Errorf("got text %q, want %q", d.text, want)
 	}
-	pictures := embedded(t, b)
+	pictures := d.pictures
 	magnitude, phase, bar := pictures[0], pictures[1], pictures[2]
 	for i, level := range []int{128, 191, 255} { // 0, π/2 and π
 		if got, want := colourAt(magnitude, 170*i, 0), []int{black, grey, white}[i]; got != want {
@@ -206,17 +272,18 @@ func TestAveragingDoesNotUnwrapThePhase(t *testing.T) {
 }
 
 func TestOptionsOfImagesSideBySide(t *testing.T) {
-	b := capture(t, func() {
-		display.Images(display.Title("All"), display.Range(0, 4), row(2), display.Title("A"), display.Colorbar(),
-			[]*tensor.Tensor{row(2), row(0)}, display.Range(0, 2))
-	})
+	items := []any{
+		display.Title("All"), display.Range(0, 4), row(2), display.Title("A"), display.Colorbar(),
+		[]*tensor.Tensor{row(2), row(0)}, display.Range(0, 2),
+	}
+	b := capture(t, func() { display.Images(items...) })
 	want := "All: A: [1 1] Float64 image, range 2 to 2, shown from 0 to 4; " +
 		"[1 1] Float64 image, range 2 to 2, shown from 0 to 2; [1 1] Float64 image, range 0 to 0, shown from 0 to 2"
 	if b["text/plain"] != want {
 		t.Errorf("got text %q, want %q", b["text/plain"], want)
 	}
 	var colours []int
-	for _, picture := range embedded(t, b) {
+	for _, picture := range draft(t, items...).pictures {
 		colours = append(colours, colourAt(picture, 0, 0))
 	}
 	if want := []int{grey, black /* the bar */, white, black}; !slices.Equal(colours, want) {
@@ -228,50 +295,35 @@ func TestOptionsOfImagesSideBySide(t *testing.T) {
 	}
 }
 
-func TestColorbarTellsCloseValuesApart(t *testing.T) {
-	page := capture(t, func() { display.Image(row(1000.5, 1000.7), display.Colorbar()) })["text/html"].(string)
-	for _, want := range []string{">1000.5<", ">1000.6<", ">1000.7<"} {
-		if !strings.Contains(page, want) {
-			t.Errorf("the colour bar lacks %s", want)
-		}
+func TestColorbarMarks(t *testing.T) {
+	if got := draft(t, row(1000.5, 1000.7), display.Colorbar()).words; strings.Join(got, " ") != "1000.5 1000.6 1000.7" {
+		t.Errorf("close values are marked %q", got)
+	}
+	if got := draft(t, row(0, 1, 100), display.Colorbar(), display.LogNorm()).words; strings.Join(got, " ") != "1 10 100 1 not positive, on a log scale" {
+		t.Errorf("a log scale is marked %q", got)
 	}
 }
 
 func TestNotesSayWhatColoursCannot(t *testing.T) {
-	note := regexp.MustCompile(`<div style="font-size:12px">([^<]*)`)
 	for want, x := range map[string]*tensor.Tensor{
 		"":                               row(0, 1),
 		"1 NaN or Inf":                   row(0, 1, math.Inf(1)),
 		"2 NaN or Inf; NaN is magenta":   row(math.NaN(), math.NaN()),
 		"constant at -7":                 row(-7, -7),
 		"constant at 1, to within 1e-07": row(1, 1+1e-7),
-		"stretched":                      tensor.Arange(700).Reshape(700, 1),
-		"constant at 1|means of blocks of 1×2|stretched": tensor.Ones(1, 2000),
+		"stretched":                      tensor.Arange(500).Reshape(500, 1),
+		"constant at 1|means of blocks of 1×2|stretched": tensor.Ones(1, 1000),
 	} {
-		page, _ := capture(t, func() { display.Image(x) })["text/html"].(string)
-		var notes []string
-		for _, match := range note.FindAllStringSubmatch(page, -1) {
-			notes = append(notes, match[1])
-		}
-		if got := strings.Join(notes, "|"); got != want {
-			t.Errorf("got notes %q, want %q", got, want)
-		}
-		if strings.Contains(page, "background-color:#f0f") != strings.Contains(want, "magenta") ||
-			strings.Contains(page, "min-width:16px") != strings.Contains(want, "stretched") {
-			t.Errorf("the style does not match the notes %q", want)
+		d := draft(t, x)
+		if got := strings.Join(d.words, "|"); got != want || d.magenta != strings.Contains(want, "magenta") {
+			t.Errorf("got notes %q and magenta %v, want %q", got, d.magenta, want)
 		}
 	}
 }
 
 func TestAPhaseMaskHasAFlatMagnitude(t *testing.T) {
-	magnitude := embedded(t, capture(t, func() { display.Image(tensor.FromSlice([]complex64{1, 0.99999994i}, 1, 2)) }))[0]
+	magnitude := draft(t, tensor.FromSlice([]complex64{1, 0.99999994i}, 1, 2)).pictures[0]
 	if a, b := colourAt(magnitude, 0, 0), colourAt(magnitude, 511, 0); a != white || b != white {
 		t.Errorf("got %06x and %06x, want white", a, b)
 	}
-}
-
-func ExampleImage() {
-	psf := tensor.FromSlice([]float32{0, 1, 0, 1, 4, 1, 0, 1, 0}, 3, 3)
-	display.Image(psf, display.Title("PSF"), display.Colormap("magma"))
-	// Output: PSF: [3 3] Float32 image, range 0 to 4
 }

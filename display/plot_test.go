@@ -2,6 +2,7 @@ package display_test
 
 import (
 	"math"
+	"strings"
 	"testing"
 
 	"gokernel/display"
@@ -31,7 +32,41 @@ func TestWhatPlotTakes(t *testing.T) {
 	}
 }
 
-func ExamplePlot() {
-	display.Plot([]float64{1, 0.1, 0.01}, display.Label("residual"), display.LogY(), display.XLabel("iteration"))
-	// Output: plot of 1 line: residual (3 points, first 1, last 0.01)
+func TestHistogramsCount(t *testing.T) {
+	nan, bins := math.NaN(), display.Bins
+	for want, items := range map[string][]any{
+		"2 bins from 0 to 4: (5 values, the tallest bin has 3 from 2 to 4)":         {row(0, 1, 2, 3, 4), bins(2)},
+		"3 bins from 6.5 to 9.5: (3 values, the tallest bin has 2 from 8.5 to 9.5)": {tensor.FromSlice([]uint8{7, 9, 9}, 3)},
+		"256 bins from -0.5 to 65535.5: (2 values":                                  {[]uint16{0, 65535}},
+		"64 bins from 0 to 1: (3 values, the tallest bin has 1 from 0 to 0.015625)": {row(0, 0.5, 1)},
+		"has 2 from 0.3 to 0.4)": {row(0, 0.30000000000000004, 0.35, 1), bins(10)},
+		"has 2 from 10 to 100); 1 of 5 left out: NaN or Inf, or not positive":        {row(0, 1, 10, 20, 1000), bins(3), display.LogX()},
+		"has 1 from 0 to 1); 2 of 3 left out: NaN or Inf, or beyond the range":       {row(nan, 1, 5), bins(1), display.Range(0, 1)},
+		"1 of 1 left out: NaN or Inf":                                                {row(nan), display.LogY()},
+		"(0 values":                                                                  {tensor.Zeros(0, 3)},
+		"from -1e+308 to 1e+308: (3 values, the tallest bin has 2 from 0 to 1e+308)": {row(-1e308, 1, 1e308), bins(2)},
+		"from 0 to 9: a (1 values, the tallest bin has 1 from 0 to 4.5), (1 values, the tallest bin has 1 from 4.5 to 9)": {
+			row(0), display.Label("a"), "r", row(9), bins(2),
+		},
+		"the tallest bin has 1100000 from 0 to 0.5": {tensor.Cat(0, tensor.Ones(5), tensor.Zeros(1_100_000)), bins(2)},
+	} {
+		if text := capture(t, func() { display.Hist(items...) })["text/plain"].(string); !strings.Contains(text, want) {
+			t.Errorf("got %q, want it to have %q", text, want)
+		}
+	}
+}
+
+func TestTheShapesOfAStack(t *testing.T) {
+	for want, x := range map[string]*tensor.Tensor{
+		"12 of 30 slices: [30 2 2] Int64 volume, shown from 0 to 119":    tensor.Arange(120).To(tensor.Int64).Reshape(30, 2, 2),
+		"2 of 2 slices: [2 5 5 3] Uint8 volume":                          tensor.Uint8.Zeros(2, 5, 5, 3),
+		"2 of 2 slices: [1 1 2 5 5] Complex64 volume, shown from 5 to 5": tensor.Complex64.Full(3+4i, 1, 1, 2, 5, 5),
+		"2 of 2 slices: [2 1 5 5] Bool volume, shown from 0 to 0":        tensor.Bool.Zeros(2, 1, 5, 5),
+		"1 of 1 slices: [1 1 3] Float64 volume, shown from 2 to 2":       row(math.NaN(), 2, math.Inf(1)).Reshape(1, 1, 3),
+		"1 of 1 slices: [1 1 1 1] Float64 volume":                        row(math.NaN()).Reshape(1, 1, 1, 1),
+	} {
+		if got := capture(t, func() { display.Stack(x) })["text/plain"]; got != want {
+			t.Errorf("got %q, want %q", got, want)
+		}
+	}
 }

@@ -46,6 +46,11 @@ func (m *models) open(parent wire.Parent, from module, name string, state fields
 	return id
 }
 
+// openOutput spells out the empty state, since nbclient has no defaults.
+func (m *models) openOutput(parent wire.Parent) string {
+	return m.open(parent, outputModule, "Output", fields{"outputs": emptyList{}, "msg_id": ""})
+}
+
 // set changes a model, unless that is closed.
 func (m *models) set(parent wire.Parent, id string, changes fields) {
 	m.change(parent, id, "update", changes)

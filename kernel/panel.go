@@ -84,7 +84,7 @@ func (p *panel) openModels(m *models, parent wire.Parent) string {
 		}
 		p.parts = append(p.parts, m.open(parent, controlsModule, controlModels[c.Kind], state))
 	}
-	p.model = m.open(parent, outputModule, "Output", fields{})
+	p.model = m.openOutput(parent)
 	p.parts = append(p.parts, p.model)
 	var children []string
 	for _, id := range p.parts {

@@ -64,7 +64,7 @@ func (o *output) relayOf(content displayContent) *relay {
 		o.models.close(o.cell, o.relays[oldest].model)
 		o.relays = slices.Delete(o.relays, oldest, oldest+1)
 	}
-	r := &relay{area: area{model: o.models.open(o.cell, outputModule, "Output", fields{}), parent: o.cell}, running: true}
+	r := &relay{area: area{model: o.models.openOutput(o.cell), parent: o.cell}, running: true}
 	r.add(content)
 	o.relays = append(o.relays, r)
 	return r

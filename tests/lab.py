@@ -4,6 +4,7 @@ import contextlib
 import json
 import os
 import shutil
+from urllib.parse import unquote
 
 from client import TIMEOUT
 from selenium import webdriver
@@ -84,6 +85,18 @@ class Lab:
         self.find(".lm-MenuBar-item", items[0]).click()
         for item in items[1:]:
             self.find(".lm-Menu-item", item).click()
+
+    def slide(self, cell, value):
+        """Type a value beside a cell's slider."""
+        readout = self.find(".widget-readout", within=cell)
+        readout.click()
+        readout.send_keys(Keys.CONTROL, "a")
+        readout.send_keys(str(value), Keys.ENTER)
+
+    def drawn(self, cell, text):
+        """Wait for a picture that is an SVG with some text."""
+        script = "return [...arguments[0].querySelectorAll('img')].map(image => image.src).join()"
+        self.until(lambda: f">{text}<" in unquote(self.browser.execute_script(script, cell)))
 
     def await_idle(self):
         self.find('.jp-Notebook-ExecutionIndicator[data-status="idle"]')

@@ -12,7 +12,7 @@ import pytest
 from client import MIB, TIMEOUT, eventually
 from PIL import Image
 
-MARKUP = '<script>alert(1)</script> & "$x$"'
+MARKUP = '<script>alert(1)</script> & "$x$" 光'  # our font lacks the last, so figures get an SVG
 
 # Each iteration shows its number, in every way. The locals are all the tensors that there are.
 WATCHED = """
@@ -110,15 +110,12 @@ def test_titles_and_labels_stay_text(kernel):
         display.Live(title).Image(x)
         display.Curves(title).Add(text, 1)
         display.Progress(1, title).Step()""")
-    assert len(outcome.displays) == 6
-    for data in outcome.displays:
-        page = Page(data["text/html"])
+    *pictures, bar = outcome.displays
+    assert len(pictures) == 5
+    for form in *(data["image/svg+xml"] for data in pictures), bar["text/html"]:
+        page = Page(form)
         assert any(text.startswith(MARKUP) for text in page.text)
         assert "script" not in dict(page.tags)
-        for svg in re.findall(r'svg\+xml;base64,([^"]*)', data["text/html"]):
-            inner = Page(base64.b64decode(svg).decode())
-            assert "script" not in dict(inner.tags)
-            assert any(text.startswith(MARKUP) for text in inner.text)
 
 
 def test_a_large_image_is_reduced_on_the_device(kernel, side):
@@ -222,6 +219,34 @@ def test_a_goroutine_that_outlives_its_cell_keeps_its_output(kernel):
     assert len(kernel.run("view.Image(tensor.Eye(2))").displays) == 1
 
 
+def test_a_display_as_a_result_shows_its_state(kernel):
+    kernel.run("""
+        bar, view, curves := display.Progress(9), display.Live(), display.Curves()
+        for i := range 3 { bar.Step(); view.Image(tensor.Eye(i + 1)); curves.Add("a", i) }""")
+    assert "3/9 (33%)" in kernel.run("bar").result_data["text/html"]
+    assert pixels(kernel.run("curves").result_data).std() > 0
+    assert pixels(kernel.run("view").result_data)[::170, 0, 0].tolist() == [255, 0, 0]
+    assert pixels(kernel.run("view.Image(-tensor.Eye(2)); view").result_data)[0, 0, 0] == 0
+    assert kernel.run("display.Live()").result_data == {"text/plain": "Live()"}
+
+    kernel.run("next := make(chan int); go func() { for i := range next { bar.Set(i) } }()")
+    kernel.run("next <- 4; next <- 5")
+    kernel.run("bar")
+    assert texts(kernel.run("next <- 6; next <- 6"))[0].startswith("6/9")
+
+
+def test_a_histogram_has_numpys_counts(kernel, tmp_path):
+    values = np.random.default_rng(1).normal(size=5000).round(1)  # so that many lie on edges
+    np.save(tmp_path / "values.npy", values)
+    kernel.run('values := tensor.MustLoad("values.npy")')
+    for bins, lo, hi in (20, -1, 1), (7, -3, 4), (30, 0.1, 3.1):
+        options = f"display.Bins({bins}), display.Range({lo}, {hi})"
+        (text,) = texts(kernel.run(f"display.Hist(values, {options})"))
+        counts, edges = np.histogram(values, bins, (lo, hi))
+        assert f"has {counts.max()} from {edges[counts.argmax()]:.6g} to" in text
+        assert f"{values.size - counts.sum()} of 5000 left out" in text
+
+
 def test_all_survives_saving_and_export(tmp_path):
     nbformat, nbclient = pytest.importorskip("nbformat"), pytest.importorskip("nbclient")
     pytest.importorskip("nbconvert")
@@ -231,19 +256,23 @@ def test_all_survives_saving_and_export(tmp_path):
         "plot.New()",
         "image.NewGray(image.Rect(0, 0, 2, 2))",
         WATCHED + "\nsolve(500, func() {})",
+        "v := tensor.Rand(3, 8, 8)\ndisplay.Stack(v)",
+        'display.Interact(func(bool) { display.Hist(v) }, display.Checkbox("on", true))',
+        "%memstat",
     ]
     notebook = nbformat.v4.new_notebook(cells=list(map(nbformat.v4.new_code_cell, sources)))
     nbclient.execute(notebook, kernel_name="gokernel")
     nbformat.write(notebook, tmp_path / "saved.ipynb")
     export = [sys.executable, "-m", "nbconvert", "--to=html", "--no-input", "saved.ipynb"]
-    subprocess.run(export, cwd=tmp_path, check=True)
+    subprocess.run([*export, "--sanitize-html"], cwd=tmp_path, check=True)
 
     page = Page((tmp_path / "saved.html").read_text().partition("<body")[2])
     images = [attributes for tag, attributes in page.tags if tag == "img"]
     kinds = [re.match(r"data:image/(\w+)", image["src"])[1] for image in images]
-    assert kinds == ["png", "png", "svg", "png", "png", "png", "svg"]
-    assert images[-1]["alt"].endswith("(500 points, first 1, last 500)")
-    assert MARKUP in page.text
+    assert kinds == ["svg", *7 * ["png"]]
+    assert MARKUP in Page(base64.b64decode(images[0]["src"].split(",")[1]).decode()).text
+    assert not [text for text in page.text if "<" in text]
+    assert re.search(r"■ v +1 KiB +In\[6\]:1 +Float32\[3 8 8\]\n", "".join(page.text))
     assert any(text.startswith("500/500 (100%)") for text in page.text)
 
 

@@ -8,6 +8,7 @@ pytest.importorskip("jupyterlab")
 pytest.importorskip("selenium")
 
 from lab import CHROMIUM, DRIVER, Keys, open_lab
+from selenium.webdriver.support.select import Select
 
 pytestmark = pytest.mark.skipif(
     not (CHROMIUM and DRIVER), reason="chromium and chromedriver are not both on PATH"
@@ -18,6 +19,13 @@ fmt.Println("solving")
 for {
     x = x.Add(x.Roll(1, 0)).Add(noise).Mul(0.49)
 }"""
+
+LABEL = r"<b>$x$</b> \(y\)"
+TUNE = f"""display.Interact(func(w float64, on bool, s string) {{ fmt.Println(w, on, s) }},
+    display.LogSlider(`{LABEL}`, 0.01, 1, 1), display.Checkbox("on", false),
+    display.Dropdown("s", "a", `{LABEL}`))"""
+WATCH = """bar := display.Progress(0, display.Title("Steps"))
+for { bar.Step(); time.Sleep(time.Second / 10) }"""
 
 
 def contrast(lab, element):
@@ -39,6 +47,42 @@ def contrast(lab, element):
         return sum(w * (c / 255) ** 2.2 for w, c in zip(weights, rgb, strict=True)) + 0.05
 
     return max(ratio := luminance(ink, *grounds) / luminance(*grounds), 1 / ratio)
+
+
+def work_the_controls(lab):
+    cell = lab.run(TUNE)
+    lab.find(".widget-label", LABEL, cell)
+    lab.slide(cell, 0.25)
+    lab.find("input[type=checkbox]", within=cell).click()
+    Select(lab.find("select", within=cell)).select_by_visible_text(LABEL)
+    lab.output(cell, f"0.25 true {LABEL}")
+    assert "on = " not in cell.text, "the copy for the saved notebook is hidden"
+
+    cell = lab.run("volume := tensor.Rand(4, 8, 30); display.Stack(volume, display.FigSize(2, 2))")
+    Select(lab.find("select", within=cell)).select_by_visible_text("2")
+    lab.drawn(cell, "slice 15 along axis 2")
+    lab.slide(cell, 29)
+    lab.drawn(cell, "slice 29 along axis 2")
+
+
+def reload_in_a_solve(lab, file):
+    def steps():
+        script = "return document.querySelector('.jp-Notebook')?.textContent ?? ''"
+        return re.findall(r"Steps (\d+) in", lab.browser.execute_script(script))
+
+    cell = lab.run(WATCH)
+    lab.find(".widget-output", "Steps", cell)
+    lab.click_tool("docmanager:save")
+    lab.until(lambda: "Steps:" in file.read_text())
+    lab.until(lambda: not lab.browser.find_elements("css selector", ".lm-TabBar-tab.jp-mod-dirty"))
+    lab.browser.refresh()
+    lab.find(".jp-CodeCell")
+    lab.find(".jp-CodeCell .jp-InputPrompt").click()
+    lab.press(*12 * [Keys.DOWN])
+    first = lab.until(steps)
+    lab.until(lambda: steps() not in ([], first))
+    lab.click_tool("notebook:interrupt-kernel")
+    lab.await_idle()
 
 
 def test_a_session_in_jupyterlab(tmp_path):
@@ -72,14 +116,14 @@ def test_a_session_in_jupyterlab(tmp_path):
         )
 
         cell = lab.run("%memstat")
-        row = lab.find("tr", "In[2]:4", cell)
-        assert re.fullmatch(r"■ x 256 KiB In\[2\]:4 Float32\[256 256\]", row.text)
+        row = lab.find('[style*="table-row"]', "In[2]:4", cell)
+        assert row.text.split() == ["■", "x", "256", "KiB", "In[2]:4", "Float32[256", "256]"]
 
         for theme in "Light", "Dark":
             lab.choose("Settings", "Theme", f"JupyterLab {theme}")
             lab.find(f'body[data-jp-theme-name="JupyterLab {theme}"]')
             lab.until(lambda: not lab.browser.find_elements("id", "jupyterlab-splash"))
-            for text in lab.find("td", within=row), lab.find("span", "Interrupted", stopped):
+            for text in lab.find("span", within=row), lab.find("span", "Interrupted", stopped):
                 assert contrast(lab, text) > 4.5
             lab.browser.save_screenshot(tmp_path / f"{theme.lower()}.png")
 
@@ -87,6 +131,9 @@ def test_a_session_in_jupyterlab(tmp_path):
         lab.find("input.jp-Stdin-input", within=cell).send_keys("6", Keys.ENTER)
         lab.find(".jp-OutputArea-executeResult", "42", cell)
         assert lab.until(lambda: lab.find("img", within=cell).get_property("naturalWidth")) >= 256
+
+        work_the_controls(lab)
+        reload_in_a_solve(lab, tmp_path / "work" / "Untitled.ipynb")
 
         lab.click_tool("notebook:restart-kernel")
         lab.find(".jp-Dialog button.jp-mod-accept").click()

@@ -53,6 +53,9 @@ def shown(outputs, title):
 def picture(outputs, title, shape):
     encoded = "".join(shown(outputs, title)["data"]["image/png"])
     image = Image.open(io.BytesIO(base64.b64decode(encoded))).convert("L")
+    inked = np.asarray(image) < 255  # the title is drawn above the picture, and both on white
+    rows, columns = (np.flatnonzero(inked.mean(axis) > 0.7) for axis in (1, 0))
+    image = image.crop((columns[0], rows[0], columns[-1] + 1, rows[-1] + 1))
     return np.asarray(image.resize(shape[::-1], Image.NEAREST), dtype=float)
 
 
@@ -82,6 +85,15 @@ def test_fista_recovers_its_simulated_scene(execute):
     )
     assert correlation(measurement, scene) < 0.7
     assert correlation(result, scene) > 0.9
+    assert correlation(picture(outputs, "Estimate", (150, 200)), result) > 0.99
+    shown(outputs, "100/100 (100%)")
+
+
+def test_fista_says_what_is_wrong_with_a_colour_image(execute, tmp_path, capfd):
+    Image.new("RGB", (40, 32)).save(tmp_path / "colour.png")
+    with pytest.raises(subprocess.CalledProcessError):
+        execute("lensless_fista.ipynb", psfPath="colour.png", measurementPath="colour.png")
+    assert "colour.png has shape [32 40 3], but this notebook needs a grey" in capfd.readouterr().err
 
 
 @pytest.mark.parametrize(("tau", "name"), [(1e-4, "expected_admm"), (1e-9, "expected_admm_soft")])

@@ -74,7 +74,8 @@ func plotSVG(width, height vg.Length, paint func(draw.Canvas)) string {
 	paint(withinMargins(whole))
 	var svg strings.Builder
 	_, _ = canvas.WriteTo(&svg) // writing to a builder cannot fail
-	return strings.ReplaceAll(svg.String(), `style="font-family:Liberation Sans`, `style="font-family:`+fontFamily)
+	portable := strings.ReplaceAll(svg.String(), `style="font-family:Liberation Sans`, `style="font-family:`+fontFamily)
+	return fitted(portable, int(width.Dots(PixelsPerInch)))
 }
 
 // traces finds the lines' coordinates, and rulers that cover them. A solver that has gone to NaN still lengthens the x axis.

@@ -1,10 +1,10 @@
 package figure
 
 import (
-	"encoding/base64"
 	"encoding/xml"
 	"errors"
 	"image"
+	"image/color"
 	"io"
 	"math"
 	"math/rand/v2"
@@ -90,13 +90,16 @@ func TestAnyNumbersGiveAWellFormedChart(t *testing.T) {
 		if random.IntN(4) == 0 {
 			c.Y.Limits = &Interval{1, float64(1 + random.IntN(2))}
 		}
-		encoded := regexp.MustCompile(`base64,([^"]*)`).FindStringSubmatch(c.Bundle(random.IntN(30) > 0)["text/html"].(string))[1]
-		svg, _ := base64.StdEncoding.DecodeString(encoded)
+		c.Lines[0].Filled, c.Lines[0].Style = random.IntN(3) == 0, []Style{{}, Dots, {dashes: "--", marker: "x"}}[random.IntN(3)]
+		if random.IntN(30) == 0 {
+			c.Bundle(false)
+		}
+		svg := c.Bundle(true)["image/svg+xml"].(string)
 		var err error
-		for decoder := xml.NewDecoder(strings.NewReader(string(svg))); err == nil; {
+		for decoder := xml.NewDecoder(strings.NewReader(svg)); err == nil; {
 			_, err = decoder.Token()
 		}
-		if !errors.Is(err, io.EOF) || regexp.MustCompile(`NaN|Inf`).Match(svg) {
+		if !errors.Is(err, io.EOF) || regexp.MustCompile(`NaN|Inf`).MatchString(strings.ReplaceAll(svg, "NaN or Inf", "")) {
 			t.Fatalf("%+v gave %v and\n%s", c, err, svg)
 		}
 	}
@@ -111,5 +114,36 @@ func TestALongLineKeepsItsSpikesAndGaps(t *testing.T) {
 		if !slices.Contains(kept, want) || len(kept) > 5*buckets {
 			t.Errorf("kept %d points, and want few, with point %d", len(kept), want)
 		}
+	}
+}
+
+func TestStyles(t *testing.T) {
+	for format, want := range map[string]Style{
+		"":         {},
+		"r--":      {colour: letterColours["r"], dashes: "--"},
+		"-.":       {dashes: "-."},
+		".-":       {dashes: "-", marker: "."},
+		"oC1":      {colour: lineColours[1], marker: "o"},
+		"#0080ff:": {colour: color.NRGBA{G: 0x80, B: 0xff, A: 0xff}, dashes: ":"},
+	} {
+		if got, err := ParseStyle(Style{}, format); got != want || err != nil {
+			t.Errorf("%q: got %v and %v, want %v", format, got, err, want)
+		}
+	}
+	for _, format := range []string{"rb", "---", "ox", "red", "#12", "loss"} {
+		if _, err := ParseStyle(Style{}, format); err == nil {
+			t.Errorf("%q was taken for a style", format)
+		}
+	}
+}
+
+func TestAScatterPlotIsBoundedByItsArea(t *testing.T) {
+	random, line := rand.New(rand.NewPCG(3, 4)), Line{Style: Dots}
+	for range 300_000 {
+		line.X, line.Y = append(line.X, random.Float64()), append(line.Y, random.Float64())
+	}
+	svg := Chart{Lines: []Line{line}, Size: image.Pt(200, 200)}.Bundle(true)["image/svg+xml"].(string)
+	if dots := strings.Count(svg, "<path"); dots < 1000 || dots > 200*200/4 {
+		t.Errorf("drew %d dots", dots)
 	}
 }

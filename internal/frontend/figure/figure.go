@@ -6,6 +6,7 @@
 package figure
 
 import (
+	"regexp"
 	"slices"
 
 	"gokernel/internal/frontend/screen"
@@ -28,3 +29,16 @@ func bundle(description string, draft bool, texts []string, svg func() string, p
 	}
 	return b
 }
+
+// widestSVG is about the width in pixels of a narrow notebook.
+const widestSVG = 700
+
+// fitted takes the size out of a wide SVG, which then has the notebook's width. JupyterLab shrinks a PNG, but would crop it.
+func fitted(svg string, width int) string {
+	if at := svgSize.FindStringIndex(svg); width > widestSVG {
+		return svg[:at[0]] + svg[at[1]:]
+	}
+	return svg
+}
+
+var svgSize = regexp.MustCompile(` width="[^"]*" height="[^"]*"`)

@@ -128,5 +128,5 @@ func (s *sheet) svg() string {
 		}
 		fmt.Fprintf(&svg, `<text %s>%s</text>`, place, html.EscapeString(w.text))
 	}
-	return svg.String() + "</svg>"
+	return fitted(svg.String()+"</svg>", s.size.X)
 }
