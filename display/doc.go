@@ -1,6 +1,7 @@
 // Package display shows pictures, plots, progress and formatted text below a notebook's cell.
 //
-// [Image], [Images], [Plot] and [Show] add their output at once, and keep no tensor.
+// [Image], [Images], [Stack], [Plot], [Scatter], [Hist] and [Show] add their output at once, and keep no tensor.
+// [Interact] runs a function again whenever a slider, a checkbox or a dropdown changes.
 //
 // [Live], [Curves] and [Progress] give displays that update in place. Call their methods in every
 // iteration: they draw only as often as takes about an eightieth of the time, and in between compute

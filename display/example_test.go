@@ -65,6 +65,12 @@ func ExampleInteract() {
 	// Output: [0 0 0 1.5]
 }
 
+func ExampleLive() {
+	view := display.Live(display.Title("Estimate"))
+	view.Image(tensor.Eye(4)) // in every iteration
+	// Output: Estimate: [4 4] Float32 image, range 0 to 1
+}
+
 func ExampleCurves() {
 	curves := display.Curves(display.LogY())
 	curves.Add("residual", tensor.Ones(4).Norm())

@@ -8,8 +8,12 @@ import (
 	"gokernel/internal/frontend/widget"
 )
 
-// sliderSteps is about a slider's length in pixels.
-const sliderSteps = 200
+const (
+	// sliderSteps is about a slider's length in pixels.
+	sliderSteps = 200
+	// These are in ems. The front end shortens a longer label, and shows it whole as a tooltip.
+	controlWidth, widestLabel = 30, 24
+)
 
 var controlModels = map[widget.Kind]string{
 	widget.Slider: "FloatSlider", widget.IntSlider: "IntSlider", widget.LogSlider: "FloatLogSlider",
@@ -18,6 +22,24 @@ var controlModels = map[widget.Kind]string{
 
 // notTeX escapes a label, which the front end passes through MathJax.
 var notTeX = strings.NewReplacer(`\`, `\\`, `$`, `\$`)
+
+// labelWidth is room, in ems, for any label that goes before its control. One width makes the controls line up.
+func labelWidth(controls []widget.Control) (widest float64) {
+	for _, c := range controls {
+		width := 1.0
+		for _, r := range c.Label {
+			if r == ' ' || r >= 'a' && r <= 'z' && r != 'm' && r != 'w' {
+				width += 0.6
+			} else {
+				width++
+			}
+		}
+		if c.Kind != widget.Checkbox {
+			widest = max(widest, width)
+		}
+	}
+	return min(widest, widestLabel)
+}
 
 // stateOf describes a control to the front end.
 func stateOf(c widget.Control) fields {

@@ -3,6 +3,7 @@ package kernel
 import (
 	"cmp"
 	"encoding/json"
+	"fmt"
 	"slices"
 	"sync"
 
@@ -16,7 +17,7 @@ const (
 	// mostPanels bounds what is kept for a front end that does not say which cell it runs.
 	mostPanels = 64
 
-	panelAdvice = "The controls need a running kernel, and the package jupyterlab_widgets in JupyterLab's environment."
+	panelAdvice = "Controls need a running kernel, and the extension jupyterlab_widgets."
 	panelClosed = "These controls are closed. Run the cell again."
 )
 
@@ -74,13 +75,14 @@ func (k *Kernel) ShowPanel(w widget.Panel) {
 
 // openModels returns the model of the whole panel.
 func (p *panel) openModels(m *models, parent wire.Parent) string {
-	style := m.open(parent, controlsModule, "DescriptionStyle", fields{"description_width": "initial"})
-	long := m.open(parent, baseModule, "Layout", fields{"width": "36em", "max_width": "95%"})
+	indent := labelWidth(p.Controls)
+	style := m.open(parent, controlsModule, "DescriptionStyle", fields{"description_width": fmt.Sprintf("%.1fem", indent)})
+	layout := m.open(parent, baseModule, "Layout", fields{"width": fmt.Sprintf("%.1fem", indent+controlWidth), "max_width": "95%"})
 	for _, c := range p.Controls {
 		state := stateOf(c)
-		state["style"] = reference(style)
+		state["style"], state["layout"] = reference(style), reference(layout)
 		if c.Kind != widget.Checkbox && c.Kind != widget.Dropdown {
-			state["layout"], state["continuous_update"] = reference(long), p.Callback == nil
+			state["continuous_update"] = p.Callback == nil
 		}
 		p.parts = append(p.parts, m.open(parent, controlsModule, controlModels[c.Kind], state))
 	}
@@ -91,7 +93,7 @@ func (p *panel) openModels(m *models, parent wire.Parent) string {
 		children = append(children, reference(id))
 	}
 	box := m.open(parent, controlsModule, "VBox", fields{"children": children})
-	p.parts = append(p.parts, box, style, long)
+	p.parts = append(p.parts, box, style, layout)
 	return box
 }
 

@@ -19,6 +19,10 @@ if jupyter-lab --version >/dev/null 2>&1; then
 	if [[ -z ${GOKERNEL_HDF5_PATH:-} ]] && ! python3 -c 'import h5py' 2>/dev/null && scripts/install-tools.sh hdf5; then
 		export GOKERNEL_HDF5_PATH=$PWD/.tools/hdf5
 	fi
+	# The user's environment stays as it is: it borrows the widgets' front end. Without that, controls are static.
+	if [[ $(jupyter-labextension list 2>&1) != *@jupyter-widgets/jupyterlab-manager* ]] && scripts/install-tools.sh lab; then
+		flags+=("--LabApp.extra_labextensions_path=$PWD/.tools/lab/share/jupyter/labextensions")
+	fi
 	exec jupyter-lab "${flags[@]}" "$@"
 fi
 

@@ -30,12 +30,12 @@ func bundle(description string, draft bool, texts []string, svg func() string, p
 	return b
 }
 
-// widestSVG is about the width in pixels of a narrow notebook.
-const widestSVG = 700
+// notebookWidth is about that of a narrow notebook, in pixels.
+const notebookWidth = 700
 
 // fitted takes the size out of a wide SVG, which then has the notebook's width. JupyterLab shrinks a PNG, but would crop it.
 func fitted(svg string, width int) string {
-	if at := svgSize.FindStringIndex(svg); width > widestSVG {
+	if at := svgSize.FindStringIndex(svg); width > notebookWidth {
 		return svg[:at[0]] + svg[at[1]:]
 	}
 	return svg

@@ -48,7 +48,7 @@ func (g Gallery) sheet() *sheet {
 		}
 	}
 	// A browser shrinks a sheet that is wider than the notebook, so its text starts out larger.
-	l := newLayout(textSize * max(columns*width, MaxSide) / MaxSide)
+	l := newLayout(textSize * max(columns*width, notebookWidth) / notebookWidth)
 	indent := 0
 	for _, p := range panels {
 		indent = max(indent, l.indent(p))

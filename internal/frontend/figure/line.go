@@ -64,6 +64,9 @@ func (t *trace) plotSteps(c draw.Canvas) {
 	var edge []vg.Point
 	y := c.Min.Y
 	for _, i := range t.outline() {
+		if !Finite(t.xs[i]) {
+			continue
+		}
 		at := t.point(c, i)
 		if t.isGap(i) {
 			at.Y = c.Min.Y
