@@ -15,7 +15,7 @@ func FuzzRequest(f *testing.F) {
 		f.Add(uint8(i), []byte(`{"hist_access_type": "search", "pattern": "*a?", "n": 1, "unique": true, "output": true}`))
 		f.Add(uint8(i), []byte(`{"session": 1, "start": -1, "stop": null}`))
 	}
-	k := &Kernel{language: recorded{Language: new(testLanguage)}}
+	k := &Kernel{language: recorded{Language: new(testLanguage)}, models: new(models)}
 	for i, code := range []string{"a b", "a b", "\xff"} {
 		k.history.add(i+1, code, plain(code))
 	}

@@ -29,7 +29,7 @@ type Caller interface {
 
 type panel struct {
 	widget.Panel
-	area
+	*area              // apart from the panel, or its timer would keep a closed panel's function
 	owner     string   // the ID of its notebook cell, or the displayID of the panel whose function showed it
 	displayID string   // of the output that shows it
 	parts     []string // its models, of which the first are the controls'
@@ -52,7 +52,7 @@ func (k *Kernel) ShowPanel(w widget.Panel) {
 		w.Run(w.Controls)
 		return
 	}
-	p := &panel{Panel: w, displayID: uuid.NewString()}
+	p := &panel{Panel: w, area: new(area), displayID: uuid.NewString()}
 	box := p.openModels(k.models, cell)
 	if w.Callback != nil && !isNested {
 		p.copy = &savedCopy{cell: cell}
@@ -60,7 +60,7 @@ func (k *Kernel) ShowPanel(w widget.Panel) {
 	k.DisplayWithID(p.displayID, Bundle{widgetView: viewOf(box), "text/plain": panelAdvice})
 
 	k.output.mu.Lock()
-	k.output.areas[&p.area] = true
+	k.output.areas[p.area] = true
 	k.output.mu.Unlock()
 	k.panels.mu.Lock()
 	p.owner, k.panels.open = k.panels.owner, append(k.panels.open, p)
@@ -99,7 +99,7 @@ func (p *panel) openModels(m *models, parent wire.Parent) string {
 
 // enterPanel gives a panel all output and all new panels, in place of those of its last run, until leave is called.
 func (k *Kernel) enterPanel(p *panel, parent wire.Parent) (leave func()) {
-	end := k.output.collect(&p.area, parent)
+	end := k.output.collect(p.area, parent)
 	if p.copy != nil {
 		k.output.mu.Lock()
 		p.copy.heading = settingsOf(p.Controls)
@@ -203,7 +203,7 @@ func (k *Kernel) closePanel(p *panel, why string) {
 	o := k.output
 	o.mu.Lock()
 	defer o.mu.Unlock()
-	delete(o.areas, &p.area)
+	delete(o.areas, p.area)
 	o.route(newDisplayContent(p.displayID, Bundle{"text/plain": cmp.Or(why, panelClosed)}))
 	if p.copy != nil && why != "" {
 		o.sendCopy(p.copy, p.items, false)

@@ -50,7 +50,8 @@ class Page(HTMLParser):
         self.tags.append((tag, dict(attributes)))
 
     def handle_data(self, data):
-        self.text.append(data)
+        if self.cdata_elem is None:  # not a script or a style
+            self.text.append(data)
 
 
 def test_a_cell_that_ends_in_a_picture_has_no_result(kernel):

@@ -52,7 +52,7 @@ func (a Axis) rulerFromFloor(span Interval) ruler {
 	if a.Log {
 		return a.rulerFor(Interval{span.Lo - 0.25, span.Hi})
 	}
-	return ruler{Interval: Interval{0, cmp.Or(span.Hi*1.05, 1)}}
+	return ruler{Interval: Interval{0, min(max(cmp.Or(span.Hi*1.05, 1), 1e-290), math.MaxFloat64)}}
 }
 
 // position clamps a point that is far off the chart, so that clipping it does not overflow.
