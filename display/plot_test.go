@@ -60,9 +60,9 @@ func TestTheShapesOfAStack(t *testing.T) {
 	for want, x := range map[string]*tensor.Tensor{
 		"12 of 30 slices: [30 2 2] Int64 volume, shown from 0 to 119":    tensor.Arange(120).To(tensor.Int64).Reshape(30, 2, 2),
 		"2 of 2 slices: [2 5 5 3] Uint8 volume":                          tensor.Uint8.Zeros(2, 5, 5, 3),
-		"2 of 2 slices: [1 1 2 5 5] Complex64 volume, shown from 5 to 5": tensor.Complex64.Full(3+4i, 1, 1, 2, 5, 5),
-		"2 of 2 slices: [2 1 5 5] Bool volume, shown from 0 to 0":        tensor.Bool.Zeros(2, 1, 5, 5),
-		"1 of 1 slices: [1 1 3] Float64 volume, shown from 2 to 2":       row(math.NaN(), 2, math.Inf(1)).Reshape(1, 1, 3),
+		"2 of 2 slices: [1 1 2 5 5] Complex64 volume, shown from 0 to 5": tensor.Complex64.Full(3+4i, 1, 1, 2, 5, 5).Mul(tensor.Eye(5)),
+		"2 of 2 slices: [2 1 5 5] Bool volume":                           tensor.Bool.Zeros(2, 1, 5, 5),
+		"1 of 1 slices: [1 1 4] Float64 volume, shown from 2 to 3":       row(math.NaN(), 2, 3, math.Inf(1)).Reshape(1, 1, 4),
 		"1 of 1 slices: [1 1 1 1] Float64 volume":                        row(math.NaN()).Reshape(1, 1, 1, 1),
 	} {
 		if got := capture(t, func() { display.Stack(x) })["text/plain"]; got != want {

@@ -79,7 +79,8 @@ func (s *stack) check(volume *tensor.Tensor) {
 	s.checkForImage("Stack", s.channels, volume.Shape())
 }
 
-// rangeOf spans the finite values, or the positive ones among them. It is nil if there are none.
+// rangeOf spans the finite values, or the positive ones among them. It is nil unless two of them differ,
+// so that each slice says that it is constant.
 func rangeOf(x *tensor.Tensor, positive bool) *figure.Interval {
 	if x.DType().IsComplex() {
 		x = x.Abs()
@@ -91,7 +92,7 @@ func rangeOf(x *tensor.Tensor, positive bool) *figure.Interval {
 		shown = shown.And(x.Greater(0))
 	}
 	ends := tensor.Stack(0, tensor.Where(shown, x, math.Inf(1)).Min(), tensor.Where(shown, x, math.Inf(-1)).Max()).Float64s()
-	if ends[0] <= ends[1] {
+	if ends[0] < ends[1] {
 		return &figure.Interval{Lo: ends[0], Hi: ends[1]}
 	}
 	return nil

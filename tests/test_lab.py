@@ -65,7 +65,9 @@ def work_the_controls(lab):
     lab.drawn(cell, "slice 29 along axis 2")
 
 
-def reload_in_a_solve(lab, file):
+def come_back_in_a_solve(lab, file):
+    """Reopening loses the outputs and the connection, as a reload does, at much less cost."""
+
     def steps():
         script = "return document.querySelector('.jp-Notebook')?.textContent ?? ''"
         return re.findall(r"Steps (\d+) in", lab.browser.execute_script(script))
@@ -75,7 +77,10 @@ def reload_in_a_solve(lab, file):
     lab.click_tool("docmanager:save")
     lab.until(lambda: "Steps:" in file.read_text())
     lab.until(lambda: not lab.browser.find_elements("css selector", ".lm-TabBar-tab.jp-mod-dirty"))
-    lab.browser.refresh()
+    lab.find(".lm-DockPanel .lm-mod-current .lm-TabBar-tabCloseIcon").click()
+    lab.until(lambda: not steps())
+    lab.find(".jp-DirListing-item", file.name).click()
+    lab.press(Keys.ENTER)
     lab.find(".jp-CodeCell")
     lab.find(".jp-CodeCell .jp-InputPrompt").click()
     lab.press(*12 * [Keys.DOWN])
@@ -133,7 +138,7 @@ def test_a_session_in_jupyterlab(tmp_path):
         assert lab.until(lambda: lab.find("img", within=cell).get_property("naturalWidth")) >= 256
 
         work_the_controls(lab)
-        reload_in_a_solve(lab, tmp_path / "work" / "Untitled.ipynb")
+        come_back_in_a_solve(lab, tmp_path / "work" / "Untitled.ipynb")
 
         lab.click_tool("notebook:restart-kernel")
         lab.find(".jp-Dialog button.jp-mod-accept").click()

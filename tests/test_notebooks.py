@@ -93,7 +93,9 @@ def test_fista_says_what_is_wrong_with_a_colour_image(execute, tmp_path, capfd):
     Image.new("RGB", (40, 32)).save(tmp_path / "colour.png")
     with pytest.raises(subprocess.CalledProcessError):
         execute("lensless_fista.ipynb", psfPath="colour.png", measurementPath="colour.png")
-    assert "colour.png has shape [32 40 3], but this notebook needs a grey" in capfd.readouterr().err
+    assert (
+        "colour.png has shape [32 40 3], but this notebook needs a grey" in capfd.readouterr().err
+    )
 
 
 @pytest.mark.parametrize(("tau", "name"), [(1e-4, "expected_admm"), (1e-9, "expected_admm_soft")])

@@ -16,7 +16,8 @@ display.Interact(func(weight float64, steps int, negate bool, name string) {
     if name == "huge" { x = x + tensor.Rand(4096, 4096).FFT2().Abs().Sum() }
     display.Image(y)
 }, display.LogSlider("weight", 0.01, 100, 1), display.Slider("steps", 0, 9, 0),
-    display.Checkbox("negate", false), display.Dropdown("name", "ends", "endless", "fails", "huge"))"""
+    display.Checkbox("negate", false),
+    display.Dropdown("name", "ends", "endless", "fails", "huge"))"""
 
 
 class Page:
@@ -122,7 +123,8 @@ def test_controls_run_their_function_as_a_cell(page, kernel):
 
 def test_controls_keep_what_they_captured_until_their_cell_is_replaced(page, kernel):
     page.run("""func tune(x *tensor.Tensor) {
-        display.Interact(func(on bool) { fmt.Println(x.Sum().Item()) }, display.Checkbox("on", false))
+        display.Interact(func(on bool) { fmt.Println(x.Sum().Item()) },
+            display.Checkbox("on", false))
     }""")
     for _ in range(2):
         page.run("tune(tensor.Ones(512, 512).CumSum(0).Greater(0).To(tensor.Float32))", cellId="a")
@@ -156,7 +158,9 @@ def test_a_function_may_watch_a_solve_print_much_and_show_controls(page):
 def test_a_stack_shows_slices_and_keeps_no_volume(page, kernel):
     page.run("v := tensor.Linspace(0, 239, 240).Reshape(4, 6, 10)\ndisplay.Stack(v)")
     limits = "shown from 0 to 239"
-    assert page.shown() == [f"slice 2 along axis 0: [6 10] Float32 image, range 120 to 179, {limits}"]
+    assert page.shown() == [
+        f"slice 2 along axis 0: [6 10] Float32 image, range 120 to 179, {limits}"
+    ]
     assert page.saved()[1] == f"4 of 4 slices: [4 6 10] Float32 volume, {limits}"
     page.set("axis", index=2)
     assert page.models[page.control("slice")]["max"] == 9
@@ -169,8 +173,18 @@ def test_a_stack_shows_slices_and_keeps_no_volume(page, kernel):
         page.run("w := tensor.Zeros(1, 1, 1); v := tensor.Rand(16, 128, 128); display.Stack(v)")
         page.run(dropping)
         assert not page.models
-        assert "no variable has this volume" in page.outputs[[k for k in page.outputs if k][-1]]["text/plain"]
+        assert (
+            "no variable has this volume"
+            in page.outputs[[k for k in page.outputs if k][-1]]["text/plain"]
+        )
         assert kernel.figures()[0] < (2 * MIB if "v + 1" in dropping else MIB)
+
+
+def test_a_stack_needs_room_for_one_slice(page, kernel):
+    page.run("v := tensor.Rand(256, 128, 128)\ndisplay.Stack(v)")
+    page.set("axis", index=2)
+    assert page.shown()[0].startswith("slice 64 along axis 2: [256 128]")
+    assert kernel.memstat()["peak"] < 17 * MIB
 
 
 def test_estimates_sessions_and_batch_runs_have_no_controls(page, kernel, binary, tmp_path):

@@ -52,7 +52,7 @@ func ParseStyle(s Style, format string) (Style, error) {
 		for i := range parts {
 			if match == nil || match[i+1] != "" && parts[i] != "" {
 				return s, fmt.Errorf("%q is not a line style, which has at most one each of "+
-					"the colours b g r c m y k C0…C9 #rrggbb, the markers . o s ^ x + and the lines - -- -. and :", format)
+					"the colours b g r c m y k C0…C9 #rrggbb, the lines - -- -. : and the markers . o s ^ x +", format)
 			}
 			parts[i] += match[i+1]
 		}
