@@ -84,7 +84,7 @@ func (p *planner) storeBroadcast() {
 // maxWeight keeps a kernel quick to compile, and its arguments within CUDA's 4 KiB.
 const maxWeight = 120
 
-// storeHeavy cuts long chains. A node's weight is about the number of instructions that inlining it adds.
+// storeHeavy cuts long chains. A node's weight is a quick bound on the instructions that inlining it adds.
 func (p *planner) storeHeavy() {
 	for _, n := range p.pending {
 		n.weight = 1
@@ -98,7 +98,8 @@ func (p *planner) storeHeavy() {
 				n.weight += operand.weight
 			}
 		}
-		n.stored = n.stored || n.weight > maxWeight
+		n.weight = min(n.weight, maxWeight+1)
+		n.stored = n.stored || n.weight > maxWeight && isHeavy(n)
 	}
 }
 
