@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"gokernel/imaging"
 	"gokernel/internal/compute/engine"
 	"gokernel/internal/device/cuda"
 	"gokernel/internal/memory"
@@ -72,7 +73,7 @@ func (n *Notebook) panicError(p *rt.Panic, cell *source.Cell) *Error {
 	case *engine.ComputeError:
 		failure.Name = "TensorError"
 		failure.pointAt(n.placeOfOrigin(value.Origin, cell))
-	case *tensor.Error, *nn.Error, *engine.UncomputedError:
+	case *tensor.Error, *nn.Error, *imaging.Error, *engine.UncomputedError:
 		failure.Name = "TensorError"
 	case runtime.Error:
 		failure.Name = "RuntimeError"

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"gokernel/internal/compute/engine"
+	"gokernel/internal/dtype"
 	"gokernel/internal/stored"
 )
 
@@ -18,6 +19,13 @@ type (
 	}
 	fftAxesForm struct{ Axes []int }
 	fftSizeForm struct{ Lengths []int }
+	adjointForm struct {
+		Linear    func(*Tensor) *Tensor
+		Host      bool // these three describe the example
+		Type      DType
+		Shape     []int
+		Dot, Norm float64 // the adjoint's side of the dot test, which shows if Linear has changed
+	}
 )
 
 func init() {
@@ -32,6 +40,8 @@ func init() {
 			o.lengths = slices.Clone(f.Lengths)
 			return nil
 		})
+	stored.Register("gokernel/tensor.adjoint", saveAdjoint, loadAdjoint)
+	stored.RegisterMethod(func(a *adjoint) func(*Tensor) *Tensor { return a.apply }, (*adjoint).holds)
 	stored.RegisterSetting("gokernel/tensor.RNGState", stored.Setting{Get: saveRNGState, Parse: parseRNGState})
 }
 
@@ -61,6 +71,18 @@ func loadIndex(i *Index, f indexForm) error {
 	}
 	*i = made
 	i.step = f.Step
+	return nil
+}
+
+func saveAdjoint(a *adjoint) adjointForm {
+	return adjointForm{a.linear, a.domain.host, DType(a.domain.element), a.domain.shape, a.fingerprint.dot, a.fingerprint.norm}
+}
+
+func loadAdjoint(a *adjoint, f adjointForm) error {
+	if f.Type < Float32 || f.Type > Complex128 || engine.TooLarge(f.Shape) || slices.ContainsFunc(f.Shape, func(n int) bool { return n < 0 }) {
+		return fmt.Errorf("an adjoint cannot have the type %d and the shape %v", f.Type, f.Shape)
+	}
+	a.linear, a.domain, a.fingerprint = f.Linear, space{f.Host, dtype.DType(f.Type), slices.Clone(f.Shape)}, pairing{f.Dot, f.Norm}
 	return nil
 }
 

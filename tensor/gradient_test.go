@@ -221,7 +221,8 @@ func drawView(r *rand.Rand, shape []int) unary {
 		},
 		func(x T) T { return x.PadAxis(axis, before, after) },
 		func(x T) T { return x.PadAxis(axis, before, after, tensor.PadCircular) },
-		func(x T) T { return x.PadAxis(axis, before%n, after%n, tensor.PadReflect) },
+		func(x T) T { return x.PadAxis(axis, before, after, tensor.PadReflect) },
+		func(x T) T { return x.PadAxis(axis, before, after, tensor.PadSymmetric) },
 		func(x T) T { return x.Pad(tensor.PadReplicate, before%3) },
 	}
 	return views[r.IntN(len(views))]

@@ -221,7 +221,7 @@ func TestMisuseNamesShapesAndTypes(t *testing.T) {
 		"Complex64[3 4] is not real; use FFT2":                   func() { x.FFT().RFFT2() },
 		"their shapes do not match":                              func() { x.MatMul(x) },
 		"has 12 elements, not one":                               func() { x.Item() },
-		"too short to pad by 3 and 0":                            func() { x.PadAxis(0, 3, 0, tensor.PadReflect) },
+		"too short to pad by 3 and 0":                            func() { tensor.Zeros(0).PadAxis(0, 3, 0, tensor.PadReflect) },
 		"CropTo makes it smaller":                                func() { x.PadTo(2, 8) },
 		"have different lengths, 1 and 2":                        func() { tensor.FromSlice([][]int{{1}, {2, 3}}) },
 		"Float32[3 4] and Float32[4] differ in more than axis 0": func() { tensor.Cat(0, x, tensor.Ones(4)) },

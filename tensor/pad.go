@@ -16,10 +16,12 @@ const (
 	PadCircular                 // 2 3 1 2 3
 	PadReflect                  // 3 2 1 2 3
 	PadReplicate                // 1 1 1 2 3
+	PadSymmetric                // 2 1 1 2 3
 )
 
 var padEdges = map[PadMode]planner.Edge{
 	PadZero: planner.Zero, PadCircular: planner.Wrap, PadReflect: planner.Reflect, PadReplicate: planner.Clamp,
+	PadSymmetric: planner.Reflect,
 }
 
 // PadAxis adds elements before and after one axis: zeros, unless a mode is given.
@@ -55,9 +57,10 @@ func (t *Tensor) pad(name string, mode PadMode, widths []int) *Tensor {
 func padded(name string, v *engine.Value, mode PadMode, first int, widths []int) *engine.Value {
 	edge, known := padEdges[mode]
 	if !known {
-		panic(misuse(name, "the mode must be one of PadZero, PadCircular, PadReflect and PadReplicate"))
+		panic(misuse(name, "the mode must be one of PadZero, PadCircular, PadReflect, PadReplicate and PadSymmetric"))
 	}
 	shape, axes := slices.Clone(v.Shape()), unchangedAxes(v)
+	var mirrors []int // the pairs that one view cannot pad by
 	for i := range len(widths) / 2 {
 		axis, before, after := first+i, widths[2*i], widths[2*i+1]
 		switch length := shape[axis]; {
@@ -65,13 +68,34 @@ func padded(name string, v *engine.Value, mode PadMode, first int, widths []int)
 			panic(misuse(name, "cannot pad by %d and %d", before, after))
 		case before+after == 0:
 			continue
-		case edge != planner.Zero && length == 0, edge == planner.Reflect && max(before, after) >= length:
+		case edge != planner.Zero && length == 0:
 			panic(misuse(name, "axis %d of %s is too short to pad by %d and %d in this mode", axis, describe(v), before, after))
+		case mode == PadSymmetric, mode == PadReflect && max(before, after) >= length:
+			mirrors = append(mirrors, i)
+			continue
 		}
 		shape[axis] += before + after
 		axes[axis].Start, axes[axis].Edge = -before, edge
 	}
-	return viewed(v, checkedShape(name, shape), axes)
+	v = viewed(v, checkedShape(name, shape), axes)
+	for _, i := range mirrors {
+		v = mirrorPadded(name, v, mode, first+i, widths[2*i], widths[2*i+1])
+	}
+	return v
+}
+
+// mirrorPadded joins an axis to its mirror image, which makes one period of the result, and goes round that.
+func mirrorPadded(name string, v *engine.Value, mode PadMode, axis, before, after int) *engine.Value {
+	length := v.Shape()[axis]
+	checkShape(name, withLengths(v.Shape(), axis, before+length+after))
+	period := v
+	switch {
+	case mode == PadSymmetric:
+		period = joined([]*engine.Value{v, &wrap(v).Flip(axis).v}, axis)
+	case length > 2:
+		period = viewedAlong(v, axis, 2*length-2, planner.Axis{Step: 1, Edge: planner.Reflect})
+	}
+	return viewedAlong(period, axis, before+length+after, planner.Axis{Start: -before, Step: 1, Edge: planner.Wrap})
 }
 
 // PadTo pads the last axes with zeros to the given lengths, so that the centre, at n/2, stays the

@@ -181,7 +181,14 @@ CREATION = [
     ("x.DType().RFFTFreq(7, 2)", "np.fft.rfftfreq(7, 2)", INEXACT, same),
 ]
 
-PADS = {"Zero": "constant", "Circular": "wrap", "Reflect": "reflect", "Replicate": "edge"}
+PADS = {
+    "Zero": "constant",
+    "Circular": "wrap",
+    "Reflect": "reflect",
+    "Replicate": "edge",
+    "Symmetric": "symmetric",
+}
+TURNED = "tensor.AffineGrid(tensor.FromSlice([]float64{0, -1, 0, 1, 0, 0}, 2, 3), []int{6, 4})"
 SHAPE = [
     (go, twin, ALL, same)
     for go, twin in [
@@ -213,8 +220,17 @@ SHAPE = [
             (f"x.Pad(tensor.Pad{go}, 1, 3, 5, 0)", f"np.pad(x, [(1, 3), (5, 0)], '{mode}')")
             for go, mode in PADS.items()
         ],
+        ("x.Pad(tensor.PadReflect, 9, 4, 1, 2)", "np.pad(x, [(9, 4), (1, 2)], 'reflect')"),
+        ("y.Reshape(1, 2, 3).Pad(tensor.PadReflect, 4)", "np.pad(y.reshape(1, 2, 3), 4, 'reflect')"),
+        ("y.Pad(tensor.PadSymmetric, 20, 7)", "np.pad(y, (20, 7), 'symmetric')"),
+        ("x.ResizeWith([]int{8, 2}, tensor.Nearest)", "x.repeat(2, 0)[:, 1::3]"),
+        ("x.ResizeWith([]int{3}, tensor.Nearest, tensor.AlignCorners)", "x[:, [0, 3, 5]]"),
+        (f"x.GridSample({TURNED}, tensor.Nearest)", "np.rot90(x)"),
     ]
-] + [("x.Resize(7, 4)", "resize(x, 7, 4)", ALL, inexact)]
+] + [
+    ("x.Resize(7, 4)", "resize(x, 7, 4)", ALL, inexact),
+    (f"x.GridSample({TURNED})", "np.rot90(x)", ALL, inexact),
+]
 
 REDUCTIONS = [
     ("x.Sum(0)", "x.sum(0)", ALL, total),

@@ -23,7 +23,7 @@ var layers = [][]string{
 	{"kernelspec", "kernel"},
 	{"magics"},
 	{"interp"},
-	{"display", "nn", "gpumem"},
+	{"display", "imaging", "nn", "gpumem"},
 	{"tensor"},
 	{"internal/frontend"},
 	{"internal/files"},

@@ -16,7 +16,7 @@ func Checkpoint(f func()) {
 	var begun []*tape
 	open.Lock()
 	for _, t := range open.tapes {
-		if t.isOwn() && t.segment == nil {
+		if t.isOwn() && t.segment == nil && !t.lasting {
 			t.segment, begun = &segment{first: len(t.entries)}, append(begun, t)
 		}
 	}

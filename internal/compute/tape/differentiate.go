@@ -28,6 +28,7 @@ func Differentiate(f func(aliases []*engine.Value) *engine.Value, parameters []*
 			e.release(pool)
 		}
 	}()
+	engine.Tag(memory.Parameter, parameters...)
 	loss = t.forward(f, parameters)
 	pool.Drain(mark, loss)
 	engine.Hold(loss) // so that the first flush computes it, and it stops needing what it was made of
@@ -47,7 +48,6 @@ func Differentiate(f func(aliases []*engine.Value) *engine.Value, parameters []*
 
 // forward records a call of f. Aliases tell a parameter from the same tensor reached in another way.
 func (t *tape) forward(f func([]*engine.Value) *engine.Value, parameters []*engine.Value) *engine.Value {
-	engine.Tag(memory.Parameter, parameters...)
 	aliases := make([]*engine.Value, len(parameters))
 	for i, parameter := range parameters {
 		aliases[i] = Record(identity{}, engine.Alias(parameter), parameter)
@@ -83,7 +83,7 @@ func (p *pass) backward(parameters int) {
 			}
 			for i, input := range e.inputs {
 				if e.flows[i] {
-					p.setGradient(input, e.addedTo(input.gradient, i))
+					p.setGradient(input, e.addedTo(input.gradient, e.gradient, i))
 				}
 			}
 		}
@@ -93,17 +93,17 @@ func (p *pass) backward(parameters int) {
 	}
 }
 
-// addedTo adds what e passes back to an input to that input's total so far, which may be nil.
-func (e *entry) addedTo(total *engine.Value, input int) *engine.Value {
+// addedTo adds what e passes back to an input, from its own gradient g, to that input's total so far, which may be nil.
+func (e *entry) addedTo(total, g *engine.Value, input int) *engine.Value {
 	if total == nil {
-		return e.rule.Adjoint(input, e.gradient, e.kept)
+		return e.rule.Adjoint(input, g, e.kept)
 	}
 	if adder, ok := e.rule.(Adder); ok {
-		if added := adder.AddAdjoint(total, e.gradient); added != nil {
+		if added := adder.AddAdjoint(total, g); added != nil {
 			return added
 		}
 	}
-	return sum{}.Redo([]*engine.Value{total, e.rule.Adjoint(input, e.gradient, e.kept)})
+	return sum{}.Redo([]*engine.Value{total, e.rule.Adjoint(input, g, e.kept)})
 }
 
 func (p *pass) setGradient(e *entry, gradient *engine.Value) {

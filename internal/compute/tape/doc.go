@@ -10,5 +10,6 @@
 // Inside a Checkpoint nothing is kept but the values that come from outside it. The backward pass redoes
 // the recorded operations, and never calls the user's function again.
 //
-// Values know nothing of tapes, which refer to them by ID. So nothing of a tape outlives its call.
+// Values know nothing of tapes, which refer to them by ID. So nothing of a tape outlives its call,
+// unless Transposed has made it, to be passed over many times.
 package tape

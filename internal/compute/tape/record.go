@@ -5,6 +5,8 @@ import (
 	"sync"
 	"sync/atomic"
 
+	"github.com/petermattis/goid"
+
 	"gokernel/internal/compute/engine"
 	"gokernel/internal/dtype"
 )
@@ -16,6 +18,7 @@ type tape struct {
 	entries []*entry
 	byID    map[uint64]*entry
 	segment *segment // the Checkpoint that is running
+	lasting bool     // it is for a Transpose, which ignores Checkpoints
 }
 
 // An entry is a parameter, or an operation that has been recorded.
@@ -37,6 +40,7 @@ var open struct {
 	sync.Mutex
 	tapes  []*tape
 	strays []*Strays
+	paused []int64 // the goroutines that are in Unrecorded
 	count  atomic.Int32
 }
 
@@ -75,10 +79,29 @@ func Record[R Rule](rule R, result *engine.Value, inputs ...*engine.Value) *engi
 	return result
 }
 
+// Unrecorded runs f, and records nothing that this goroutine does meanwhile. So a primitive with
+// a rule of its own can be computed by other operations.
+func Unrecorded(f func()) {
+	id := goid.Get()
+	open.Lock()
+	open.paused = append(open.paused, id)
+	open.Unlock()
+	defer func() {
+		open.Lock()
+		defer open.Unlock()
+		i := slices.Index(open.paused, id)
+		open.paused = slices.Delete(open.paused, i, i+1)
+	}()
+	f()
+}
+
 func recordOnAll(rule Rule, result *engine.Value, inputs []*engine.Value) {
 	current := engine.Current()
 	open.Lock()
 	defer open.Unlock()
+	if slices.Contains(open.paused, goid.Get()) {
+		return
+	}
 	for _, t := range open.tapes {
 		if t.engine == current {
 			t.record(result, rule, inputs)

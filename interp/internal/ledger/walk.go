@@ -9,6 +9,7 @@ import (
 
 	"gokernel/internal/compute/cast"
 	"gokernel/internal/compute/engine"
+	"gokernel/internal/stored"
 	"gokernel/interp/internal/rt"
 )
 
@@ -149,6 +150,15 @@ func (w *walker) entries(p place) {
 var plainTypes = map[bool]reflect.Type{true: reflect.TypeFor[string](), false: reflect.TypeFor[float64]()}
 
 func (w *walker) captures(p place) {
+	if method, receiver := stored.MethodAt(rt.Copy(p.value).Addr().UnsafePointer()); method != nil {
+		if w.firstVisit(receiver.UnsafePointer(), receiver.Type(), 0) {
+			constants := p.path.child(" → constants")
+			for _, held := range method.Holds(receiver.Interface()) {
+				w.queue = append(w.queue, place{constants, rt.Copy(reflect.ValueOf(held)), nil, p.via})
+			}
+		}
+		return
+	}
 	closure := rt.ClosureOf(p.value)
 	if closure == nil || !w.firstVisit(unsafe.Pointer(closure), nil, 0) {
 		return

@@ -5,6 +5,7 @@ package library
 import (
 	gokernel_display "gokernel/display"
 	gokernel_gpumem "gokernel/gpumem"
+	gokernel_imaging "gokernel/imaging"
 	gokernel_nn "gokernel/nn"
 	gokernel_tensor "gokernel/tensor"
 )
@@ -48,6 +49,20 @@ var bundled = map[string]compiled{
 			"ResetPeak":      gokernel_gpumem.ResetPeak,
 			"SetLimit":       gokernel_gpumem.SetLimit,
 			"Total":          gokernel_gpumem.Total,
+		}
+	}},
+	"gokernel/imaging": {"imaging", func() symbols {
+		return symbols{
+			"DWT":            gokernel_imaging.DWT,
+			"Error":          (*gokernel_imaging.Error)(nil),
+			"GaussianFilter": gokernel_imaging.GaussianFilter,
+			"IDWT":           gokernel_imaging.IDWT,
+			"IRadon":         gokernel_imaging.IRadon,
+			"MedianFilter":   gokernel_imaging.MedianFilter,
+			"OperatorNorm":   gokernel_imaging.OperatorNorm,
+			"PSNR":           gokernel_imaging.PSNR,
+			"Radon":          gokernel_imaging.Radon,
+			"SSIM":           gokernel_imaging.SSIM,
 		}
 	}},
 	"gokernel/nn": {"nn", func() symbols {
@@ -118,6 +133,8 @@ var bundled = map[string]compiled{
 	}},
 	"gokernel/tensor": {"tensor", func() symbols {
 		return symbols{
+			"Adjoint":        gokernel_tensor.Adjoint,
+			"AffineGrid":     gokernel_tensor.AffineGrid,
 			"All":            &gokernel_tensor.All,
 			"Arange":         gokernel_tensor.Arange,
 			"At":             gokernel_tensor.At,
@@ -164,6 +181,8 @@ var bundled = map[string]compiled{
 			"RandLike":       gokernel_tensor.RandLike,
 			"Randn":          gokernel_tensor.Randn,
 			"RandnLike":      gokernel_tensor.RandnLike,
+			"SampleOption":   (*gokernel_tensor.SampleOption)(nil),
+			"Sampling":       (*gokernel_tensor.Sampling)(nil),
 			"Save":           gokernel_tensor.Save,
 			"Savez":          gokernel_tensor.Savez,
 			"Scope":          gokernel_tensor.Scope,

@@ -7,12 +7,18 @@ import (
 	"reflect"
 	"unsafe"
 
+	"gokernel/internal/stored"
 	"gokernel/interp/internal/check"
 	"gokernel/interp/internal/lower"
 	"gokernel/interp/internal/rt"
 )
 
 func (e *encoder) closure(v reflect.Value, at *trail) (any, error) {
+	if method, receiver := stored.MethodAt(addressOf(v)); method != nil {
+		return e.identify(receiver.UnsafePointer(), object{Kind: closureObject, Function: &function{Receiver: method.Name}}, func() any {
+			return e.value(slotType{layout: method.Type}, receiver.UnsafePointer(), at.across(""))
+		}), nil
+	}
 	c := rt.ClosureOf(v)
 	if c == nil {
 		declared := e.Linker.BuiltIn(v)
@@ -121,6 +127,16 @@ func (r *resolver) newClosure(f *function, latest *check.Cell) (reflect.Value, *
 		return reflect.Value{}, nil, damaged("it has no function %s", cmp.Or(f.Literal, "at all"))
 	}
 	return c.Value(), c, nil
+}
+
+// newMethod gives a bundled function's result, and its receiver, which is still empty.
+func newMethod(name string) (function, receiver reflect.Value) {
+	method := stored.MethodNamed(name)
+	if method == nil {
+		panic(damaged("it has a function of the unknown kind %s", name))
+	}
+	receiver = reflect.New(method.Type)
+	return reflect.ValueOf(method.Bind(receiver.Interface())), receiver
 }
 
 func (r *resolver) instance(declared *types.Func, indices []int, latest *check.Cell) (map[string]*rt.Function, error) {

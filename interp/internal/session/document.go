@@ -111,6 +111,8 @@ type function struct {
 	Declared  *name  `json:"declared,omitempty"`
 	Arguments []int  `json:"arguments,omitempty"`
 	Literal   string `json:"literal,omitempty"` // empty for a built-in function
+	// Receiver, in place of all those, names the form of a bundled function's result, such as an adjoint.
+	Receiver string `json:"receiver,omitempty"`
 }
 
 type tensorSpec struct {

@@ -25,6 +25,7 @@ type loadedObject struct {
 	// identity is the map, or the func value. A map's type is in element.
 	identity reflect.Value
 	closure  *rt.Closure
+	receiver reflect.Value // of a method
 
 	// These are what it needs, for when a package has changed.
 	refers []*loadedObject
@@ -61,6 +62,10 @@ func (d *decoder) makeObject(spec object, latest *check.Cell) *loadedObject {
 		o.element = must(d.typeAt(spec.Type))
 		o.identity = reflect.MakeMap(o.element.layout)
 	case closureObject:
+		if spec.Function.Receiver != "" {
+			o.identity, o.receiver = newMethod(spec.Function.Receiver)
+			break
+		}
 		var err error
 		o.identity, o.closure, err = d.newClosure(spec.Function, latest)
 		require(err)
@@ -90,6 +95,8 @@ func (d *decoder) fill(o *loadedObject) {
 		for _, pair := range as[[]any](o.Value) {
 			o.identity.SetMapIndex(d.fresh(o.element.key(), as[[]any](pair)[0]), d.fresh(o.element.elem(), as[[]any](pair)[1]))
 		}
+	case o.receiver.IsValid():
+		d.value(slotType{layout: o.receiver.Type().Elem()}, o.receiver.UnsafePointer(), o.Value)
 	case o.closure != nil:
 		d.capture(o.closure, as[map[string]any](o.Value))
 	}

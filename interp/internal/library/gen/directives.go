@@ -144,7 +144,7 @@ func isExported(function *types.Func) bool {
 
 // traitsOf combines a function's own directives with its package's.
 func traitsOf(signature *types.Signature, own, defaults []string) (traits []string, err error) {
-	if slices.Contains(own, "keeps") && slices.Contains(typesOf(signature.Params()), tensorType) {
+	if slices.Contains(own, "keeps") && slices.Contains(typesOf(signature.Params()), tensorType) && takesNoFunction(signature) {
 		return nil, errors.New("a parameter of type *Tensor is always borrowed, so a function that keeps one must count it")
 	}
 	unknown := slices.Clone(own)

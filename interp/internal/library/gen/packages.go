@@ -16,7 +16,7 @@ type group struct {
 	constraint string // on the platforms that the symbols exist on
 }
 
-var bundled = group{name: "bundled", patterns: []string{"gokernel/display", "gokernel/gpumem", "gokernel/nn", "gokernel/tensor"}}
+var bundled = group{name: "bundled", patterns: []string{"gokernel/display", "gokernel/gpumem", "gokernel/imaging", "gokernel/nn", "gokernel/tensor"}}
 
 // A package belongs to the first group that matches it.
 var groups = []group{

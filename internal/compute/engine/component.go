@@ -1,0 +1,116 @@
+package engine
+
+import (
+	"slices"
+
+	"gokernel/internal/compute/planner"
+	"gokernel/internal/device/fused"
+	"gokernel/internal/device/op"
+)
+
+// Component is position i of v's last axis, which keeps the length 1. Where v is pending, the slice is taken of its
+// inputs instead. So the coordinates of a grid that was stacked from formulas are those formulas again: a kernel
+// neither computes all of them for each, nor has the grid stored because it reads that in several places.
+func Component(v *Value, i int) *Value {
+	part := components{}.of(v, i)
+	return Reshape(part, part.shape) // a new value, which a tape can tell from the formula
+}
+
+type componentOf struct {
+	v *Value
+	i int
+}
+
+// components remembers what has been sliced, so that shared arithmetic stays shared.
+type components map[componentOf]*Value
+
+func (c components) of(v *Value, i int) *Value {
+	if lastLength(v) == 1 {
+		return v
+	}
+	key := componentOf{v, i}
+	if c[key] == nil {
+		c[key] = c.sliced(v, i)
+	}
+	return c[key]
+}
+
+func (c components) sliced(v *Value, i int) *Value {
+	recipe, inputs := v.pendingRecipe()
+	defer Release(inputs...)
+	last := len(v.shape) - 1
+	shape := append(slices.Clone(v.shape[:last]), 1)
+	switch r := recipe.(type) {
+	case planner.Constant:
+		return Constant(v.host, v.dtype, shape, r.Value)
+	case planner.Convert:
+		return Convert(c.of(inputs[0], i), v.dtype)
+	case planner.Reshape, alias:
+		if lastLength(inputs[0]) == lastLength(v) {
+			return Reshape(c.of(inputs[0], i), shape)
+		}
+	case planner.Apply:
+		operands := make([]*Value, len(inputs))
+		for j, input := range inputs {
+			operands[j] = c.of(input, i)
+		}
+		if zero := slices.IndexFunc(operands, (*Value).isZero); r.Op == op.Merge && zero >= 0 {
+			return operands[1-zero]
+		}
+		return Apply(r.Op, v.dtype, operands...)
+	case planner.View:
+		if part := c.through(r, inputs[0], i, shape); part != nil {
+			return part
+		}
+	}
+	axes := make([]planner.Axis, len(shape))
+	for axis := range axes {
+		axes[axis] = planner.Axis{From: axis, Step: 1}
+	}
+	axes[last].Start = i
+	return View(v, shape, axes)
+}
+
+// through slices a view whose last axis is its input's, and gives nil for any other.
+func (c components) through(r planner.View, input *Value, i int, shape []int) *Value {
+	last := len(r.Axes) - 1
+	if last < 0 || r.Axes[last].From != len(shape)-1 || r.Axes[last].Edge > planner.Zero {
+		return nil
+	}
+	at := r.Axes[last].Start + r.Axes[last].Step*i
+	if at < 0 || at >= lastLength(input) {
+		return Constant(input.host, input.dtype, shape, fused.Scalar{})
+	}
+	part, axes := c.of(input, at), slices.Clone(r.Axes)
+	axes[last] = planner.Axis{From: len(shape) - 1, Step: 1}
+	unchanged := slices.Equal(part.shape, shape)
+	for j, axis := range axes {
+		unchanged = unchanged && axis == planner.Axis{From: j, Step: 1}
+	}
+	if unchanged {
+		return part
+	}
+	return View(part, shape, axes)
+}
+
+func lastLength(v *Value) int { return Elements(v.shape[max(len(v.shape)-1, 0):]) }
+
+// pendingRecipe gives nothing for a value that is to be read from memory. The caller must Release the inputs.
+func (v *Value) pendingRecipe() (planner.Recipe, []*Value) {
+	e, v := v.locked()
+	defer e.mu.Unlock()
+	if v.recipe == nil || v.once || !v.transparent() {
+		return nil, nil
+	}
+	for _, input := range v.inputs {
+		input.uses++
+	}
+	return v.recipe, slices.Clone(v.inputs)
+}
+
+func (v *Value) isZero() bool {
+	e, v := v.locked()
+	defer e.mu.Unlock()
+	constant, is := v.recipe.(planner.Constant)
+	return is && constant.Value == fused.Scalar{}
+}
