@@ -23,7 +23,7 @@ func functions(truth T) map[string]func(T) T {
 		"SSIM":         func(x T) T { return imaging.SSIM(x, truth, 1) },
 		"Gaussian":     func(x T) T { return imaging.GaussianFilter(x, 1.5) },
 		"small median": func(x T) T { return imaging.MedianFilter(x, 3) },
-		"large median": func(x T) T { return imaging.MedianFilter(x, 6) },
+		"large median": func(x T) T { return imaging.MedianFilter(x, 8) },
 		"DWT":          func(x T) T { return imaging.DWT(x, "db2", 2) },
 		"IDWT":         func(x T) T { return imaging.IDWT(x, "db2", 2) },
 		"Radon":        func(x T) T { return imaging.Radon(x, degrees) },
@@ -67,7 +67,7 @@ func TestMemoryDoesNotGrowWithAWindowOrWithAngles(t *testing.T) {
 
 func TestMediansOfEveryNetworkAndTheFirstWithout(t *testing.T) {
 	tensor.Seed(2)
-	for size := 1; size < 30; size++ {
+	for size := 1; size < 52; size++ {
 		tensor.Scope(func() T {
 			x := tensor.Rand(200).WithSlice(math.NaN(), tensor.At(100))
 			values, medians := x.Float64s(), imaging.MedianFilter(x, size).Float64s()

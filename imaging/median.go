@@ -7,11 +7,11 @@ import (
 )
 
 // largestNetwork is the most pixels whose median is found by a network. Beyond it the kernels would be slow to compile.
-const largestNetwork = 27
+const largestNetwork = 49
 
 // MedianFilter replaces each element by the median of a window around it, as SciPy's median_filter does: the image is continued
 // by tensor.PadSymmetric, and of two middle values it takes the greater. It takes one size for all axes, or one for
-// each, of which 1 leaves an axis alone. A NaN in a window gives NaN. With over 27 pixels in a window, it waits for the device.
+// each, of which 1 leaves an axis alone. A NaN in a window gives NaN. With over 49 pixels in a window, it waits for the device.
 func MedianFilter(x *tensor.Tensor, sizes ...int) *tensor.Tensor {
 	const name, largestWindow = "MedianFilter", 1 << 20
 	checkGiven(name, x)
@@ -112,8 +112,8 @@ func narrowed(values, ends *tensor.Tensor) *tensor.Tensor {
 	low, high := ends.Slice(tensor.At(0)), ends.Slice(tensor.At(1))
 	pivot := inexact(low).Div(2).Add(inexact(high).Div(2)).To(low.DType())
 	pivot = tensor.Where(pivot.GreaterEqual(low).And(pivot.Less(high)), pivot, low)
-	below := values.LessEqual(pivot)
-	inLower := below.Sum(0).Greater(values.Shape()[0] / 2)
-	topOfLower, bottomOfUpper := tensor.Where(below, values, low).Max(0), tensor.Where(below, high, values).Min(0)
+	below := func() *tensor.Tensor { return values.LessEqual(pivot) } // one that three reductions shared would be stored
+	inLower := below().Sum(0).Greater(values.Shape()[0] / 2)
+	topOfLower, bottomOfUpper := tensor.Where(below(), values, low).Max(0), tensor.Where(below(), high, values).Min(0)
 	return tensor.Stack(0, tensor.Where(inLower, low, bottomOfUpper), tensor.Where(inLower, topOfLower, high))
 }

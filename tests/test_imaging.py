@@ -60,7 +60,7 @@ def test_median_filter(compare, random):
     x, n = random.standard_cauchy((13, 18)), random.integers(0, 9, (4, 7, 6)).astype(np.uint16)
     x[2, 3:8], x[9, :4] = np.inf, -np.inf
     arrays = {"x": x, "n": n}
-    cases = [("x", 3, 3), ("x", 5, 4), ("x", 7, 6), ("n", 1, 2, 3), ("n", 3, 1, 11)]
+    cases = [("x", 3, 3), ("x", 5, 4), ("x", 7, 8), ("n", 1, 2, 3), ("n", 3, 2, 11)]
     answers = {
         f"imaging.MedianFilter({name}, {str(sizes)[1:-1]})": ndimage.median_filter(
             arrays[name], sizes
