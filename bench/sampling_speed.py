@@ -89,7 +89,7 @@ def deformation(shape: tuple[int, ...]) -> Data:
 def sinogram(shape: tuple[int, ...]) -> Data:
     """That of a disc which is off the axis."""
     degrees = np.arange(shape[1], dtype=np.float32) * 180 / shape[1]
-    across = np.linspace(-1, 1, shape[0], dtype=np.float32)[:, None] - np.cos(np.radians(degrees)) / 4
+    across = np.linspace(-1, 1, shape[0])[:, None] - np.cos(np.radians(degrees)) / 4
     return {"b": np.sqrt(np.maximum(0.25 - across**2, 0)), "degrees": degrees}
 
 

@@ -164,22 +164,25 @@ func (s sampling) splatted(g *Tensor, grid *engine.Value) *Tensor {
 	shape := slices.Insert(g.Shape(), g.NDim()-1, corners)
 	arrange := func(t *Tensor) *Tensor { return t.Unsqueeze(-2).Broadcast(shape...) }
 	cells := s.cells(grid, arrange)
-	offsets, corner := s.offsets(cells), positions(g.v.OnHost(), corners, 1).To(cells[0].distance.DType()).Broadcast(shape...)
-	shares := arrange(g)
+	shares, corner := arrange(g), positions(g.v.OnHost(), corners, 1)
+	shifts := ZerosLike(corner)
 	for axis, c := range cells {
 		distance := c.distance
 		if c.pixels == 2 {
 			corners /= 2
-			step := corner.To(distance.DType())
-			if corners > 1 {
-				step = step.Mul(1 / float64(corners)).Floor()
-				corner = corner.Sub(step.Mul(corners))
-			}
-			distance, offsets = distance.Sub(step), offsets.Add(step.To(Int64).Mul(c.stride))
+			step := tabulated(corner.FloorDiv(corners).To(distance.DType()).Mod(2))
+			distance, shifts = distance.Sub(step), shifts.Add(step.To(Int64).Mul(c.stride))
 		}
 		shares = weighted(tent(axis, distance), shares)
 	}
-	return wrap(scattered(&shares.v, &offsets.v, s.from)).To(g.DType())
+	offsets := s.offsets(cells).Add(tabulated(shifts))
+	return wrap(gathering{s.from}.Adjoint(0, &shares.v, tape.Kept{Inputs: []*engine.Value{nil, &offsets.v}}))
+}
+
+// tabulated has a small array's last arithmetic stored, so that a large kernel only looks it up.
+func tabulated(t *Tensor) *Tensor {
+	engine.ComputeOnce(&t.v)
+	return t
 }
 
 // slopes gives the grid's gradient. Each of its coordinates blends the same corners, with the tent's slope along its own axis.

@@ -81,11 +81,9 @@ func averaged(v *engine.Value, axis int, source *Tensor) *engine.Value {
 	reach := float64(old) / float64(length)
 	taps := min(int(math.Ceil(2*reach)), old)
 	source = source.Unsqueeze(1)
-	at := source.Sub(reach).Floor().Add(1).Clamp(0, old-taps).Add(positions(v.OnHost(), taps))
-	engine.ComputeOnce(&at.v)
+	at := tabulated(source.Sub(reach).Floor().Add(1).Clamp(0, old-taps).Add(positions(v.OnHost(), taps)))
 	weights := tent(axis, at.Sub(source).Div(reach))
-	weights = weights.Div(weights.SumKeep(1)).To(DType(v.Type().Real()))
-	engine.ComputeOnce(&weights.v)
+	weights = tabulated(weights.Div(weights.SumKeep(1)).To(DType(v.Type().Real())))
 	weights = weights.Reshape(append([]int{length, taps}, column(v.Shape()[axis+1:], 0)...)...)
 	return &weighted(weights, wrap(gathered(v, sliceOffsets(v, axis, at.To(Int64))))).Sum(axis + 1).v
 }

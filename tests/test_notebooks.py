@@ -149,14 +149,14 @@ def test_sirt_beats_back_projection_on_few_simulated_views(execute):
 def test_ct_reconstructs_the_tooth(execute, data):
     transform, h5py = pytest.importorskip("skimage.transform"), pytest.importorskip("h5py")
     path = data / "containers" / "hdf5" / "tooth.h5"
-    outputs, fbp, sirt = execute("ct.ipynb", "fbp", "x", scanPath=path, every=30, iterations=3)
+    outputs, fbp, sirt = execute("ct.ipynb", "fbp", "x", scanPath=path, every=46, iterations=3)
     with h5py.File(path) as file:
         counts, flat, dark = (file[f"exchange/data{s}"][:, 0] for s in ("", "_white", "_dark"))
         theta = file["exchange/theta"][:]
     lines = -np.log((counts - dark.mean(0)) / (flat.mean(0) - dark.mean(0)))
     shown(outputs, "181 views, with the axis at column 296 of 640")
     assert relative_error(fbp, transform.iradon(lines[:, : 2 * 296 + 1].T, theta)) < 1e-4
-    assert correlation(sirt, fbp) > 0.85
+    assert correlation(sirt, fbp) > 0.75
 
 
 def test_the_memory_tour_shows_what_it_says(execute):

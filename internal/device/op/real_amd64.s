@@ -61,6 +61,13 @@
 	VANDNPS Y0, Y2, Y0           \
 	VMOVUPS Y0, AT(DI)
 
+// TENT needs 1 in Y13 too. FMIN gives the operand that is written first here if either is a NaN.
+#define TENT \
+	VANDNPS AT(SI), Y14, Y0 \
+	FMIN    Y0, Y13, Y0     \
+	FSUB    Y0, Y13, Y0     \
+	VMOVUPS Y0, AT(DI)
+
 // SIGN needs 1 in Y14.
 #define SIGN \
 	VMOVUPS AT(SI), Y0            \
@@ -166,6 +173,11 @@ TEXT ·shrinkSingles(SB), NOSPLIT, $0-48
 	SIGNS(Y14)
 	LOOP(WIDTH, SHRINK)
 
+TEXT ·tentSingles(SB), NOSPLIT, $0-48
+	SIGNS(Y14)
+	UNIT(Y13)
+	LOOP(WIDTH, TENT)
+
 TEXT ·signSingles(SB), NOSPLIT, $0-48
 	UNIT(Y14)
 	LOOP(WIDTH, SIGN)
@@ -255,6 +267,11 @@ TEXT ·clampDoubles(SB), NOSPLIT, $0-48
 TEXT ·shrinkDoubles(SB), NOSPLIT, $0-48
 	SIGNS(Y14)
 	LOOP(WIDTH, SHRINK)
+
+TEXT ·tentDoubles(SB), NOSPLIT, $0-48
+	SIGNS(Y14)
+	UNIT(Y13)
+	LOOP(WIDTH, TENT)
 
 TEXT ·signDoubles(SB), NOSPLIT, $0-48
 	UNIT(Y14)

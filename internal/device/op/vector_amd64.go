@@ -48,6 +48,7 @@ func init() {
 		Maximum:       {maximumIntegers, maximumSingles, maximumDoubles},
 		Clamp:         {1: clampSingles, clampDoubles},
 		SoftThreshold: {1: shrinkSingles, shrinkDoubles},
+		Tent:          {1: tentSingles, tentDoubles},
 		Where:         {chooseIntegers, chooseSingles, chooseDoubles},
 		Overlay:       {chooseIntegers, chooseSingles, chooseDoubles},
 		Equal:         {equalIntegers, equalSingles, equalDoubles},
