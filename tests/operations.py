@@ -221,7 +221,10 @@ SHAPE = [
             for go, mode in PADS.items()
         ],
         ("x.Pad(tensor.PadReflect, 9, 4, 1, 2)", "np.pad(x, [(9, 4), (1, 2)], 'reflect')"),
-        ("y.Reshape(1, 2, 3).Pad(tensor.PadReflect, 4)", "np.pad(y.reshape(1, 2, 3), 4, 'reflect')"),
+        (
+            "y.Reshape(1, 2, 3).Pad(tensor.PadReflect, 4)",
+            "np.pad(y.reshape(1, 2, 3), 4, 'reflect')",
+        ),
         ("y.Pad(tensor.PadSymmetric, 20, 7)", "np.pad(y, (20, 7), 'symmetric')"),
         ("x.ResizeWith([]int{8, 2}, tensor.Nearest)", "x.repeat(2, 0)[:, 1::3]"),
         ("x.ResizeWith([]int{3}, tensor.Nearest, tensor.AlignCorners)", "x[:, [0, 3, 5]]"),

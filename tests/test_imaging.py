@@ -7,7 +7,7 @@ from scipy import ndimage
 
 @pytest.fixture
 def compare(kernel, tmp_path):
-    """Check Go expressions in some arrays against their answers, relative to the largest element."""
+    """Check Go expressions against their answers, relative to the largest element."""
 
     def check(answers, tolerance, **arrays):
         np.savez(tmp_path / "given.npz", **arrays)

@@ -102,7 +102,12 @@ def test_affine_grid(kernel):
 
         shape, option = ", ".join(map(str, lengths)), ", tensor.AlignCorners" * aligned
         go = f"x.GridSample(tensor.AffineGrid(y, []int{{2, 1, {shape}}}{option}){option})"
-        return go, twin, normal(2, 1, *[4] * len(lengths)), normal(2, len(lengths), len(lengths) + 1)
+        return (
+            go,
+            twin,
+            normal(2, 1, *[4] * len(lengths)),
+            normal(2, len(lengths), len(lengths) + 1),
+        )
 
     compare(kernel, [warped(5, 6, aligned=True), warped(3, 1, 6, aligned=False)])
 
