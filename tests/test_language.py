@@ -134,3 +134,7 @@ def test_inspection_shows_a_tensor_without_moving_it(kernel):
     kernel.run("x = tensor.Zeros(64, 64)\n%reset_gpu")
     assert "unusable" in ask(kernel, "inspect", "x‸")["data"]["text/plain"]
     assert not ask(kernel, "inspect", "y‸")["found"]
+
+
+def test_a_last_call_without_a_value_may_have_subscripts_in_a_string(kernel):
+    assert kernel.run('func say(s string) { fmt.Print(s) }\nsay("log₁₀ x₉")').stdout == "log₁₀ x₉"

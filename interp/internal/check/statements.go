@@ -4,6 +4,7 @@ import (
 	"go/ast"
 	"go/token"
 	"go/types"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -79,6 +80,9 @@ func (c *checker) call(function *types.Func, pos token.Pos, args ...ast.Expr) *a
 	return &ast.CallExpr{Fun: &ast.Ident{NamePos: pos, Name: function.Name()}, Lparen: pos, Args: args, Rparen: pos}
 }
 
+// subscriptDigits are left out of go/types' messages, even from a string that they quote.
+var subscriptDigits = regexp.MustCompile("[₀-₉]")
+
 // wrapResult passes a last expression to Show, before it is known whether that has a value.
 func (c *checker) wrapResult(statements []ast.Stmt) *ast.ExprStmt {
 	if len(statements) == 0 {
@@ -91,7 +95,7 @@ func (c *checker) wrapResult(statements []ast.Stmt) *ast.ExprStmt {
 	expression := last.X
 	last.X = c.call(Show, expression.Pos(), expression)
 	c.forgive = func(err types.Error) bool {
-		return err.Pos == expression.Pos() && strings.HasPrefix(err.Msg, types.ExprString(expression)+noValue)
+		return err.Pos == expression.Pos() && strings.HasPrefix(err.Msg, subscriptDigits.ReplaceAllString(types.ExprString(expression), "")+noValue)
 	}
 	return last
 }
