@@ -48,6 +48,7 @@ type Preparer interface {
 	MatMul(MatMul) (Step, error)
 	Scatter(Scatter) (Step, error)
 	Scan(Scan) (Step, error)
+	Sort(Sort) (Step, error)
 	Paste(Paste) (Step, error)
 	Convolve(Convolution) (Step, error)
 }
