@@ -11,7 +11,16 @@ import (
 // WithSlice returns t with the elements that Slice would select replaced by a Go number, or by a
 // tensor that broadcasts to their shape. The result has t's type, and is written over t if nothing else needs that.
 func (t *Tensor) WithSlice(value any, indices ...Index) *Tensor {
-	const name = "WithSlice"
+	return t.withSlice("WithSlice", value, indices)
+}
+
+// WithSliceAxis is WithSlice for the elements that SliceAxis would select.
+func (t *Tensor) WithSliceAxis(value any, axis int, index Index) *Tensor {
+	const name = "WithSliceAxis"
+	return t.withSlice(name, value, onAxis(name, t.value(name), axis, index))
+}
+
+func (t *Tensor) withSlice(name string, value any, indices []Index) *Tensor {
 	v := t.value(name)
 	selected := selection(name, v, indices)
 	replacement := assigned(name, value, v, selected.to)

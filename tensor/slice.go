@@ -48,6 +48,17 @@ func (t *Tensor) Slice(indices ...Index) *Tensor {
 	return wrap(selection("Slice", v, indices).Redo([]*engine.Value{v}))
 }
 
+// SliceAxis is Slice along one axis, which may count from the end. The others are kept whole.
+func (t *Tensor) SliceAxis(axis int, index Index) *Tensor {
+	const name = "SliceAxis"
+	v := t.value(name)
+	return wrap(selection(name, v, onAxis(name, v, axis, index)).Redo([]*engine.Value{v}))
+}
+
+func onAxis(name string, v *engine.Value, axis int, index Index) []Index {
+	return append(slices.Repeat([]Index{All}, checkedAxis(name, v, axis)), index)
+}
+
 // selection is the view that some indices select.
 func selection(name string, v *engine.Value, indices []Index) view {
 	return selectionIn(name, v.Type(), v.Shape(), indices)

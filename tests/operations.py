@@ -7,6 +7,7 @@ type that the operation takes (Bool, integer, float, complex), and the rule for 
 import math
 
 import numpy as np
+from scipy import special
 
 ALL, NUMBERS, REAL, INEXACT = "bifc", "ifc", "bif", "fc"
 INDEX = np.array([[3, -1, 0], [1, 1, -4]])
@@ -76,6 +77,7 @@ def svd_parts(x):
 HELPERS = {"np": np, "s": np.s_, "INDEX": INDEX, "erf": np.vectorize(math.erf)} | {
     f.__name__: f for f in (assign, add_at, resize, svd_parts)
 }
+HELPERS["special"] = special
 
 GO_HELPERS = """
 var INDEX = tensor.FromSlice([][]int32{{3, -1, 0}, {1, 1, -4}})
@@ -137,6 +139,8 @@ ELEMENTWISE = [
     ],
     ("x.Sigmoid()", "1 / (1 + np.exp(-x))", REAL, inexact),
     ("x.Erf()", "erf(x)", REAL, inexact),
+    ("x.Sinc()", "np.sinc(x)", ALL, inexact),
+    *[(f"x.{f}()", f"special.{f.lower()}(x)", REAL, inexact) for f in ["I0", "J0", "J1"]],
     ("x.Atan2(y)", "np.atan2(x, y)", REAL, inexact),
     ("x.Equal(y)", "x == y", ALL, boolean),
     ("x.NotEqual(1)", "x != 1", ALL, boolean),
@@ -191,6 +195,9 @@ SHAPE = [
         ("x.WithSlice(y, tensor.From(1).Step(2))", "assign(x, s[1::2], y)"),
         ("x.WithSlice(1, tensor.At(2), tensor.Span(4, 0).Step(-3))", "assign(x, s[2, 4:0:-3], 1)"),
         ("x.WithSlice(x.Flip(), tensor.Ellipsis)", "x[::-1, ::-1]"),
+        ("x.SliceAxis(-1, tensor.From(1).Step(2))", "x[:, 1::2]"),
+        ("x.WithSliceAxis(1, 1, tensor.At(-2))", "assign(x, s[:, -2], 1)"),
+        ("x.MaskedSelect(y.Real().Greater(1))", "x[:, y.real > 1].ravel()"),
         ("x.IndexSelect(0, INDEX)", "x[INDEX]"),
         ("x.IndexSelect(-1, INDEX)", "x[:, INDEX]"),
         ("x.Gather(0, INDEX)", "x[INDEX, range(3)]"),
@@ -237,6 +244,14 @@ REDUCTIONS = [
     ("x.Not().Any(1)", "(x == 0).any(1)", ALL, boolean),
     ("x.Flatten().CumSum(0)", "x.cumsum()", ALL, total),
     ("x.CumSum(0)", "x.cumsum(0)", ALL, total),
+    ("x.Prod(0)", "x.prod(0)", ALL, total),
+    ("y.Prod()", "y.prod()", ALL, total),
+    ("x.Sort(0)", "np.sort(x, 0)", REAL, same),
+    ("x.ArgSort(-1)", "np.argsort(x, -1, 'stable')", REAL, position),
+    ("x.Median(0)", "np.median(x, 0)", REAL, inexact),
+    ("x.Quantile(0.9)", "np.quantile(x, 0.9)", REAL, inexact),
+    ("x.Reshape(2, 3, 4).Nonzero()", "np.argwhere(x.reshape(2, 3, 4))", ALL, position),
+    ('tensor.Einsum("ij,kj->ki", x, m)', "m @ x.T", ALL, total),
 ]
 
 FOUR = ".Reshape(2, 2, 2, 3)"

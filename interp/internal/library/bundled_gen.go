@@ -126,6 +126,7 @@ var bundled = map[string]compiled{
 			"Complex":        gokernel_tensor.Complex,
 			"DType":          (*gokernel_tensor.DType)(nil),
 			"Div":            gokernel_tensor.Div,
+			"Einsum":         gokernel_tensor.Einsum,
 			"Ellipsis":       &gokernel_tensor.Ellipsis,
 			"Error":          (*gokernel_tensor.Error)(nil),
 			"Estimate":       gokernel_tensor.Estimate,
