@@ -138,6 +138,33 @@ def test_cg_solves_its_normal_equations(execute):
     assert preconditioned < plain / 3 < 400 / 3
 
 
+def likeness(result, truth, part=...):
+    """The correlation of complex images. Ptychography fixes no factor, and may drift by a pixel."""
+    b = truth[part] - truth[part].mean()
+    shifted = (np.roll(result, np.subtract(by, 1), (0, 1))[part] for by in np.ndindex(3, 3))
+    return max(abs(np.vdot(a, b)) / a.std() / b.std() / b.size for a in shifted)
+
+
+def test_ptychography_recovers_the_object_and_the_probe(execute, tmp_path):
+    small = {"probeDiameter": 14, "iterations": 40}
+    names = "object", "probe", "trueObject", "trueProbe", "patterns", "positions"
+    outputs, found, probe, truth, true_probe, patterns, positions = execute(
+        "ptychography.ipynb", *names, width=32, scan=7, **small
+    )
+    lit = np.s_[16:-16, 16:-16]
+    assert likeness(found, truth, lit) > 0.9
+    assert likeness(probe, true_probe) > 0.97
+    assert likeness(np.hypot(*np.indices((32, 32)) - 16) < 7, true_probe) < 0.85, "the first guess"
+    shown(outputs, "40/40 (100%)")
+    shown(outputs, "Estimate")
+
+    np.save(tmp_path / "counts.npy", patterns.astype(np.int32))
+    np.savetxt(tmp_path / "scan.csv", positions - 99.8, delimiter=",")
+    files = {"patternsPath": "counts.npy", "positionsPath": "scan.csv"}
+    _, from_files = execute("ptychography.ipynb", "object", **files, **small)
+    assert likeness(from_files, truth, lit) > 0.9
+
+
 def test_the_memory_tour_shows_what_it_says(execute):
     (outputs,) = execute("memory_tour.ipynb")
     text = "\n".join(map(text_of, outputs))
