@@ -20,10 +20,11 @@ type named struct {
 
 // A census is what a walk through a model has found, in the order of its fields.
 type census struct {
-	op      string
-	params  []named
-	repeats []string // the names of what had been reached before
-	seen    map[visit]bool
+	op       string
+	params   []named
+	dropouts []*dropout
+	repeats  []string // the names of what had been reached before
+	seen     map[visit]bool
 
 	// The rest is for files.
 	optimizers []namedOptimizer
@@ -53,6 +54,7 @@ func survey(op string, model any) *census {
 var (
 	paramType     = reflect.TypeFor[Param]()
 	optimizerType = reflect.TypeFor[Optimizer]()
+	dropoutType   = reflect.TypeFor[dropout]()
 )
 
 // walk only reads, which reflect allows of unexported fields too.
@@ -123,6 +125,9 @@ func (c *census) fields(v reflect.Value, name string) {
 		return
 	case optimizerType:
 		c.addOptimizer(v, name)
+		return
+	case dropoutType:
+		c.dropouts = append(c.dropouts, (*dropout)(v.Addr().UnsafePointer()))
 		return
 	}
 	var plain []string
@@ -216,7 +221,7 @@ func mayLead(t reflect.Type, seen map[reflect.Type]bool) bool {
 		return mayLead(t.Elem(), seen)
 	case reflect.Struct:
 		for field := range t.Fields() {
-			if t == paramType || t == optimizerType || mayLead(field.Type, seen) {
+			if t == paramType || t == optimizerType || t == dropoutType || mayLead(field.Type, seen) {
 				return true
 			}
 		}

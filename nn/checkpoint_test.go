@@ -106,6 +106,7 @@ func TestALoadedTrainingGoesOnWithTheSameBits(t *testing.T) {
 		"SGD":   func(m any) *nn.Optimizer { return nn.SGD(m, 0.01, nn.Momentum(0.1)) },
 		"Adam":  func(m any) *nn.Optimizer { return nn.Adam(m, 0.01, nn.WeightDecay(1)) },
 		"AdamW": func(m any) *nn.Optimizer { return nn.AdamW(m, 0.01, nn.Eps(1)) },
+		"LBFGS": func(m any) *nn.Optimizer { return nn.LBFGS(m, 0.5, nn.MaxIter(3), nn.HistorySize(2)) },
 	}
 	for _, optimizer := range optimizerSamples() {
 		for _, steps := range []int{0, 3} {

@@ -15,6 +15,11 @@ type ConvLayer struct {
 	Weight *Param // out × in/groups × kernel; if transposed, in × out/groups × kernel
 	Bias   *Param // out, or nil
 
+	geometry
+}
+
+// A geometry is all of a convolution but its arrays.
+type geometry struct {
 	op                        string
 	call                      *call
 	transposed                bool
@@ -57,22 +62,12 @@ func newConv(op string, in, out int, kernel any, options []Option) *ConvLayer {
 
 func bareConv(op string, in, out int, kernel any, options []Option) *ConvLayer {
 	axes, transposed := convKinds[op].axes, convKinds[op].transposed
-	allowed := []string{"Stride", "Padding", "Dilation", "Groups", "NoBias"}
-	if transposed {
-		allowed = append(allowed, "OutputPadding")
-	}
-	s := settingsFor(op, options, allowed...)
+	s := settingsFor(op, options, append(convOptions(transposed), "NoBias")...)
 	checkPositive(op, "the numbers of channels", in, out)
-	l := &ConvLayer{
-		op: op, call: s.call(in, out, kernel), transposed: transposed, groups: s.lengths("Groups", 1, 1, 1)[0],
-		stride: s.lengths("Stride", axes, 1, 1), padding: s.lengths("Padding", axes, 0, 0),
-		dilation: s.lengths("Dilation", axes, 1, 1), outputPadding: s.lengths("OutputPadding", axes, 0, 0),
-	}
+	l := &ConvLayer{geometry: newGeometry(s, axes, transposed)}
+	l.call = s.call(in, out, kernel)
 	if in%l.groups != 0 || out%l.groups != 0 {
 		panic(misuse(op, "%d groups do not divide both %d and %d channels", l.groups, in, out))
-	}
-	if !slices.EqualFunc(l.outputPadding, l.stride, func(padding, stride int) bool { return padding < stride }) {
-		panic(misuse(op, "OutputPadding %v must be less than Stride %v", l.outputPadding, l.stride))
 	}
 	channels := []int{out, in / l.groups}
 	if transposed {
@@ -82,64 +77,89 @@ func bareConv(op string, in, out int, kernel any, options []Option) *ConvLayer {
 	return l
 }
 
+func convOptions(transposed bool) []string {
+	if transposed {
+		return []string{"Stride", "Padding", "Dilation", "Groups", "OutputPadding"}
+	}
+	return []string{"Stride", "Padding", "Dilation", "Groups"}
+}
+
+// newGeometry leaves the call and the filter to its caller.
+func newGeometry(s settings, axes int, transposed bool) geometry {
+	g := geometry{
+		op: s.op, transposed: transposed, groups: s.lengths("Groups", 1, 1, 1)[0],
+		stride: s.lengths("Stride", axes, 1, 1), padding: s.lengths("Padding", axes, 0, 0),
+		dilation: s.lengths("Dilation", axes, 1, 1), outputPadding: s.lengths("OutputPadding", axes, 0, 0),
+	}
+	if !slices.EqualFunc(g.outputPadding, g.stride, func(padding, stride int) bool { return padding < stride }) {
+		panic(misuse(s.op, "OutputPadding %v must be less than Stride %v", g.outputPadding, g.stride))
+	}
+	return g
+}
+
 // Forward convolves x.
 func (l *ConvLayer) Forward(x *tensor.Tensor) *tensor.Tensor {
 	checkMade(l.call, "ConvLayer", "Conv2d")
 	checkReal(l.op, x)
 	return tensor.Scope(func() *tensor.Tensor {
-		weight := floats(l.op, l.Weight.shaped(l.op, "Weight", l.filter...))
-		if cast.Value(x).OnHost() != cast.Value(weight).OnHost() {
-			panic(misuse(l.op, "of the input and the weight, one is a host copy; bring it back with GPU()"))
-		}
-		c := l.plan(x, weight)
-		a, b := x.To(tensor.DType(c.Type)), weight.To(tensor.DType(c.Type))
-		if l.transposed {
-			a, b = b, a
-		}
-		return biased(l.op, tensorOf(c.Redo(cast.Values(a, b))), l.Bias, len(l.stride))
+		return biased(l.op, l.apply(x, l.Weight.shaped(l.op, "Weight", l.filter...)), l.Bias, len(l.stride))
 	})
 }
 
+// apply convolves real numbers.
+func (g *geometry) apply(x, weight *tensor.Tensor) *tensor.Tensor {
+	weight = floats(g.op, weight)
+	if cast.Value(x).OnHost() != cast.Value(weight).OnHost() {
+		panic(misuse(g.op, "of the input and the weight, one is a host copy; bring it back with GPU()"))
+	}
+	c := g.plan(x, weight)
+	a, b := x.To(tensor.DType(c.Type)), weight.To(tensor.DType(c.Type))
+	if g.transposed {
+		a, b = b, a
+	}
+	return tensorOf(c.Redo(cast.Values(a, b)))
+}
+
 // plan checks the input's shape, and describes the convolution.
-func (l *ConvLayer) plan(x, weight *tensor.Tensor) convolution {
-	shape, filter, axes := x.Shape(), l.filter, len(l.stride)
-	in, out := filter[1]*l.groups, filter[0]
-	if l.transposed {
+func (g *geometry) plan(x, weight *tensor.Tensor) convolution {
+	shape, filter, axes := x.Shape(), g.filter, len(g.stride)
+	in, out := filter[1]*g.groups, filter[0]
+	if g.transposed {
 		in, out = out, in
 	}
 	leading := len(shape) - axes - 1
 	if leading != 0 && leading != 1 || shape[leading] != in {
-		panic(misuse(l.op, "the input must be batch × %d channels × %d spatial axes, and is %s", in, axes, describe(x)))
+		panic(misuse(g.op, "the input must be batch × %d channels × %d spatial axes, and is %s", in, axes, describe(x)))
 	}
 	size, result := shape[leading+1:], slices.Concat(shape[:leading], []int{out})
 	for i, length := range size {
-		reach := l.dilation[i]*(filter[2+i]-1) + 1 - 2*l.padding[i]
-		next := (length - reach + l.stride[i]) / l.stride[i]
-		if l.transposed {
-			next = (length-1)*l.stride[i] + reach + l.outputPadding[i]
+		reach := g.dilation[i]*(filter[2+i]-1) + 1 - 2*g.padding[i]
+		next := (length - reach + g.stride[i]) / g.stride[i]
+		if g.transposed {
+			next = (length-1)*g.stride[i] + reach + g.outputPadding[i]
 		}
 		if result = append(result, next); length == 0 || next <= 0 {
-			panic(misuse(l.op, "%s is too small for %s", describe(x), l.call))
+			panic(misuse(g.op, "%s is too small for %s", describe(x), g.call))
 		}
 	}
 	if engine.TooLarge(result) {
-		panic(misuse(l.op, "the result of %s, of shape %v, is too large for any memory", l.call, result))
+		panic(misuse(g.op, "the result of %s, of shape %v, is too large for any memory", g.call, result))
 	}
 	c := convolution{shapes: [3][]int{shape, filter, result}, Convolution: device.Convolution{
 		Unknown: device.ConvOutput, Type: dtype.Promote(cast.Value(x).Type(), cast.Value(weight).Type()), TF32: tf32().Load(),
-		Batch: x.Size() / in / extent(size, 1).Volume(), In: filter[1] * l.groups, Out: filter[0], Groups: l.groups,
+		Batch: x.Size() / in / extent(size, 1).Volume(), In: filter[1] * g.groups, Out: filter[0], Groups: g.groups,
 		Size: extent(size, 1), Kernel: extent(filter[2:], 1),
-		Stride: extent(l.stride, 1), Padding: extent(l.padding, 0), Dilation: extent(l.dilation, 1),
+		Stride: extent(g.stride, 1), Padding: extent(g.padding, 0), Dilation: extent(g.dilation, 1),
 	}}
-	if l.transposed {
+	if g.transposed {
 		c.Unknown, c.Size, c.shapes = device.ConvInput, extent(result[leading+1:], 1), [3][]int{result, filter, shape}
 	}
 	return c
 }
 
-// extent gives two axes a depth.
-func extent(lengths []int, depth int) device.Extent {
-	return device.Extent(append([]int{depth}, lengths...)[len(lengths)-2:])
+// extent puts a usual number before fewer than three.
+func extent(lengths []int, usual int) device.Extent {
+	return device.Extent(append([]int{usual, usual}, lengths...)[len(lengths)-1:])
 }
 
 // String gives the call that made the layer.

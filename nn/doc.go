@@ -9,10 +9,15 @@
 //
 // # Steps
 //
-// [Optimizer.Step] differentiates a function and updates the optimiser's model. That is the only
-// training mode: outside a step nothing is recorded, and batch normalisation uses its running statistics.
+// [Optimizer.Step] differentiates a function and updates the optimiser's model, and [Optimizer.StepBatches] does so for
+// several batches at once. Outside a step nothing is recorded, batch normalisation uses its running statistics, and
+// dropout does nothing. [TrainMode] runs a model as a step would, and does not train it.
 // A step is a transaction. If it is interrupted, panics or runs out of memory, then weights, statistics
 // and the optimiser's state are all as they were before it.
+//
+// # Convolutions
+//
+// [Conv] and [ConvTranspose] take their kernel as a tensor, in PyTorch's layout. [Convolve] blurs by a PSF, as SciPy does.
 //
 // # Memory
 //

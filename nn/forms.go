@@ -2,6 +2,8 @@ package nn
 
 import (
 	"fmt"
+	"go/token"
+	"reflect"
 	"slices"
 	"strconv"
 	"weak"
@@ -45,12 +47,18 @@ type (
 		LR          float64
 		Options     []optionForm
 		States      []stateForm
+		Dropouts    []*dropout
 	}
 	stateForm struct {
 		Param *Param
 		Steps int
 		// Average is that of the gradient, or SGD's velocity.
 		Average, SquareAverage *tensor.Tensor
+		// History has the moves of L-BFGS, each followed by its change of the gradient.
+		History []*tensor.Tensor
+		// LRScale holds only if Scaled is true. Otherwise it is 1.
+		Scaled  bool
+		LRScale float64
 	}
 )
 
@@ -77,6 +85,12 @@ func init() {
 			remake(l, f.Call)
 			l.Weight, l.Bias = f.Weight, f.Bias
 		})
+	register("NormLayer", func(l *NormLayer) layerForm { return layerForm{l.call.form(), l.Weight, l.Bias} },
+		func(l *NormLayer, f layerForm) {
+			remake(l, f.Call)
+			l.Weight, l.Bias = f.Weight, f.Bias
+		})
+	register("dropout", func(l *dropout) callForm { return l.call.form() }, remake[dropout])
 	register("BatchNormLayer", func(l *BatchNormLayer) batchNormForm {
 		return batchNormForm{l.call.form(), l.Weight, l.Bias, l.RunningMean, l.RunningVar}
 	}, func(l *BatchNormLayer, f batchNormForm) {
@@ -120,8 +134,8 @@ func (f optionForm) option() Option {
 
 // optionNumbers says how many floats each option has. Constructors check the ints.
 var optionNumbers = map[string]int{
-	"Stride": 0, "Padding": 0, "Dilation": 0, "OutputPadding": 0, "Groups": 0, "NoBias": 0, "Bilinear": 0,
-	"Momentum": 1, "WeightDecay": 1, "Eps": 1, "Betas": 2,
+	"Stride": 0, "Padding": 0, "Dilation": 0, "OutputPadding": 0, "Groups": 0, "NoBias": 0, "Bilinear": 0, "Affine": 0,
+	"Momentum": 1, "WeightDecay": 1, "Eps": 1, "Betas": 2, "ClipNorm": 1, "ClipValue": 1, "MaxIter": 1, "HistorySize": 1,
 }
 
 func formsOf(options []Option) (forms []optionForm) {
@@ -147,7 +161,7 @@ func (c *call) form() callForm {
 
 // remake repeats the call that made a layer, but makes no parameters.
 func remake[T any](layer *T, f callForm) {
-	if _, isFixed := any(layer).(*fixed); f.Constructor == "" && !isFixed {
+	if f.Constructor == "" && token.IsExported(reflect.TypeFor[T]().Name()) { // only those can be written as literals
 		return
 	}
 	c := &call{settings{f.Constructor, optionsOf(f.Options)}, f.Ints, f.Floats, f.Kernel}
@@ -168,6 +182,9 @@ func (c *call) repeat() Layer {
 	if _, is := batchNormInputs[c.op]; is {
 		return bareBatchNorm(c.op, n[0], c.options)
 	}
+	if _, is := instanceNormAxes[c.op]; is {
+		return bareInstanceNorm(c.op, n[0], c.options)
+	}
 	if construct := poolings[c.op]; construct != nil {
 		return construct(args[0], c.options...)
 	}
@@ -179,6 +196,15 @@ func (c *call) repeat() Layer {
 		return bareLinear(n[0], n[1], c.options)
 	case "GroupNorm":
 		return bareGroupNorm(n[0], n[1], c.options)
+	case "LayerNorm":
+		return bareLayerNorm(args[0], c.options)
+	case "PixelShuffle":
+		return PixelShuffle(n[0])
+	case "PixelUnshuffle":
+		return PixelUnshuffle(n[0])
+	case "Dropout":
+		share, _ := args[0].(float64)
+		return bareDropout(share)
 	case "Upsample":
 		return Upsample(n[0], c.options...)
 	case "Softmax":
@@ -206,10 +232,47 @@ func saveOptimizer(o *Optimizer) optimizerForm {
 	f := optimizerForm{Constructor: o.settings.op, LR: o.LR, Options: formsOf(o.settings.options)}
 	for _, s := range o.states {
 		if p := s.param.Value(); p != nil {
-			f.States = append(f.States, stateForm{p, s.steps, s.averages[0], s.averages[1]})
+			f.States = append(f.States, o.formOf(s, p))
+		}
+	}
+	for _, d := range o.dropouts {
+		if d := d.Value(); d != nil {
+			f.Dropouts = append(f.Dropouts, d)
 		}
 	}
 	return f
+}
+
+func (r recipe) formOf(s state, p *Param) stateForm {
+	f := stateForm{Param: p, Steps: s.steps, Scaled: s.rateScale != 1, LRScale: s.rateScale}
+	if r.rule == nil {
+		f.History = slices.Clone(s.averages[:r.averagesAfter(s.steps)])
+		return f
+	}
+	var two [2]*tensor.Tensor
+	copy(two[:], s.averages)
+	f.Average, f.SquareAverage = two[0], two[1]
+	return f
+}
+
+func (r recipe) stateOf(f stateForm) state {
+	s := state{param: weak.Make(f.Param), steps: f.Steps, averages: make(averages, len(r.averageNames)), rateScale: 1}
+	if f.Scaled {
+		s.rateScale = f.LRScale
+	}
+	kept := averages{f.Average, f.SquareAverage}
+	if r.rule == nil {
+		kept = f.History
+	}
+	switch {
+	case !r.allows(f.Steps), r.rule == nil && (len(kept) != 2*f.Steps || slices.Contains(kept, nil)):
+		panic(misuse(r.settings.op, "a parameter cannot have taken %d steps", f.Steps))
+	case !isSetting(s.rateScale):
+		panic(misuse(r.settings.op, "a learning rate cannot have the scale %v", s.rateScale))
+	}
+	engine.Tag(memory.OptimiserState, cast.Values(kept...)...)
+	copy(s.averages, kept)
+	return s
 }
 
 func loadOptimizer(o *Optimizer, f optimizerForm) {
@@ -220,10 +283,9 @@ func loadOptimizer(o *Optimizer, f optimizerForm) {
 	}
 	o.LR = f.LR
 	for _, s := range f.States {
-		if s.Steps < 0 {
-			panic(misuse(f.Constructor, "a parameter cannot have taken %d steps", s.Steps))
-		}
-		engine.Tag(memory.OptimiserState, cast.Values(s.Average, s.SquareAverage)...)
-		o.states = append(o.states, state{weak.Make(s.Param), s.Steps, averages{s.Average, s.SquareAverage}})
+		o.states = append(o.states, o.stateOf(s))
+	}
+	for _, d := range f.Dropouts {
+		o.dropouts = append(o.dropouts, weak.Make(d))
 	}
 }

@@ -71,6 +71,11 @@ func TestGradientsAgreeWithFiniteDifferences(t *testing.T) {
 		{func() nn.Layer { return nn.BatchNorm2d(4) }, image},
 		{func() nn.Layer { return nn.GroupNorm(2, 4) }, volume},
 		{func() nn.Layer {
+			return nn.Sequential(nn.InstanceNorm2d(4, nn.Affine(true)), nn.LayerNorm([]int{7, 6}), nn.PixelShuffle(2))
+		}, image},
+		{func() nn.Layer { return blur{nn.NewParam(tensor.Randn(4))} }, image},
+		{func() nn.Layer { return blur{nn.NewParam(tensor.Randn(2, 3, 4))} }, image},
+		{func() nn.Layer {
 			return nn.Sequential(nn.LeakyReLU(0.1), nn.LeakyReLU(2), nn.ELU(), nn.GELU(), nn.ReLU())
 		}, image},
 		{func() nn.Layer {
@@ -86,6 +91,10 @@ func TestGradientsAgreeWithFiniteDifferences(t *testing.T) {
 		t.Run(fmt.Sprint(i), func(t *testing.T) { scoped(t, func() { checkGradients(t, c.layer(), c.shape...) }) })
 	}
 }
+
+type blur struct{ psf *nn.Param }
+
+func (b blur) Forward(x T) T { return nn.Convolve(x, b.psf.Value()) }
 
 type checkpointed struct{ nn.Sequence }
 

@@ -57,7 +57,7 @@ func load(op, path string, model any, rename func(string) string) (err error) {
 	if err := found.checkEntries(); err != nil {
 		return err
 	}
-	if len(found.optimizers) > 0 && Training() {
+	if len(found.optimizers) > 0 && inStep() {
 		return misuse(op, "an optimiser cannot be loaded inside a step")
 	}
 	file, err := files.Open(path, engine.Poller())
@@ -107,9 +107,10 @@ type resumed struct {
 }
 
 type resumedState struct {
-	param    *Param
-	steps    int
-	averages []int // indices of arrays
+	param     *Param
+	steps     int
+	rateScale float64
+	averages  []int // indices of arrays
 }
 
 func (l *loading) nameArrays(rename func(string) string) error {
@@ -160,26 +161,42 @@ func (l *loading) resume(o namedOptimizer) resumed {
 			options = append(options, Option{name: usual.name, numbers: numbers})
 		}
 	}
+	for _, name := range algorithms[op].optional {
+		if array := join(o.name, snakeCase(name)); l.unread[array] {
+			option := Option{name: name, numbers: []float64{1}}
+			l.readNumbers(array, dtype.Float64, option.numbers)
+			options = append(options, option)
+		}
+	}
 	r := resumed{optimizer: o.Optimizer, states: map[*state]resumedState{}}
 	if err := misuseIn(func() { r.recipe = newRecipe(op, options) }); err != nil {
 		panic(misuse(l.op, "the settings of %q in %s are not valid: %v", o.name, l.path, err))
 	}
 	l.readNumbers(join(o.name, rateName), dtype.Float64, &r.rate)
 	for _, s := range l.lockedStatesOf(o) {
-		var steps int64
-		l.readNumbers(join(s.name, stepName), dtype.Int64, &steps)
-		if steps < 0 {
-			l.fail(misuse(l.op, "%s is %d in %s", join(s.name, stepName), steps, l.path))
-		}
-		next := resumedState{param: s.param, steps: int(steps)}
-		if steps > 0 {
-			for _, name := range r.recipe.averageNames {
-				next.averages = append(next.averages, l.wantArray(join(s.name, name), s.param))
-			}
-		}
-		r.states[s.state] = next
+		r.states[s.state] = l.resumeState(s, r.recipe)
 	}
 	return r
+}
+
+func (l *loading) resumeState(s namedState, r recipe) resumedState {
+	var steps int64
+	l.readNumbers(join(s.name, stepName), dtype.Int64, &steps)
+	if !r.allows(int(steps)) {
+		l.fail(misuse(l.op, "%s is %d in %s", join(s.name, stepName), steps, l.path))
+		steps = 0
+	}
+	next := resumedState{param: s.param, steps: int(steps), rateScale: 1}
+	if name := join(s.name, scaleName); l.unread[name] {
+		l.readNumbers(name, dtype.Float64, &next.rateScale)
+		if !isSetting(next.rateScale) {
+			l.fail(misuse(l.op, "%s is %v in %s", name, next.rateScale, l.path))
+		}
+	}
+	for _, name := range r.averageNames[:r.averagesAfter(next.steps)] {
+		next.averages = append(next.averages, l.wantArray(join(s.name, name), s.param))
+	}
+	return next
 }
 
 func (l *loading) lockedStatesOf(o namedOptimizer) []namedState {
@@ -271,8 +288,9 @@ func (l *loading) apply() error {
 	var c change
 	defer c.discard()
 	c.assign(l.op, l.params, func(i int, old *tensor.Tensor) *tensor.Tensor { return like(old, loaded[i]) })
+	next := map[*state]averages{}
 	for _, r := range l.resumed {
-		temporarily(func() { r.setAverages(&c, loaded) })
+		temporarily(func() { r.setAverages(&c, loaded, next) })
 	}
 	if err := c.commit(); err != nil {
 		return err
@@ -282,22 +300,29 @@ func (l *loading) apply() error {
 		journaled(&o.LR, r.rate)
 		journaled(&o.recipe, r.recipe)
 		for i := range o.states {
-			journaled(&o.states[i].steps, r.states[&o.states[i]].steps)
+			s := &o.states[i]
+			saved, isSaved := r.states[s]
+			journaled(&s.steps, saved.steps)
+			journaled(&s.averages, next[s])
+			if isSaved {
+				journaled(&s.rateScale, saved.rateScale)
+			}
 		}
 	}
 	return nil
 }
 
-// setAverages keeps their types, which differ from the parameters' between To and the next step.
-func (r resumed) setAverages(c *change, loaded []*tensor.Tensor) {
+// setAverages empties each state's list, and fills a next one, since the file's settings may need another length.
+// It keeps the averages' types, which differ from the parameters' between To and the next step.
+func (r resumed) setAverages(c *change, loaded []*tensor.Tensor, next map[*state]averages) {
 	for i := range r.optimizer.states {
 		s := &r.optimizer.states[i]
-		var next averages
-		for k, array := range r.states[s].averages {
-			next[k] = beside(r.states[s].param.value, loaded[array])
+		for k := range s.averages {
+			c.set(&s.averages[k], nil, memory.OptimiserState)
 		}
-		for k := range next {
-			c.set(&s.averages[k], next[k], memory.OptimiserState)
+		next[s] = make(averages, len(r.recipe.averageNames))
+		for k, array := range r.states[s].averages {
+			c.set(&next[s][k], beside(r.states[s].param.value, loaded[array]), memory.OptimiserState)
 		}
 	}
 }

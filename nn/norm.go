@@ -8,7 +8,8 @@ import (
 )
 
 // BatchNormLayer gives each channel zero mean and unit variance, and then scales and shifts it. In a step
-// that trains it, it takes the batch's statistics and updates the running ones. Elsewhere it takes those.
+// that trains it, it takes the batch's statistics and updates the running ones. Under TrainMode it takes the batch's
+// and updates nothing. Elsewhere it takes the running ones.
 type BatchNormLayer struct {
 	Weight, Bias            *Param
 	RunningMean, RunningVar *Param // buffers
@@ -85,7 +86,8 @@ func (l *BatchNormLayer) Forward(x *tensor.Tensor) *tensor.Tensor {
 
 func (l *BatchNormLayer) centre(x *tensor.Tensor, space int) (centred, variance *tensor.Tensor) {
 	runningMean, runningVar := l.RunningMean.shaped(l.op, "RunningMean", l.channels), l.RunningVar.shaped(l.op, "RunningVar", l.channels)
-	if !training(l.RunningMean) {
+	trained := training(l.RunningMean)
+	if !trained && !inMode(l.RunningMean) {
 		return x.Sub(along(runningMean, space)), runningVar
 	}
 	count := float64(x.Size() / l.channels)
@@ -96,8 +98,10 @@ func (l *BatchNormLayer) centre(x *tensor.Tensor, space int) (centred, variance 
 	mean := x.Mean(axes...)
 	centred = x.Sub(along(mean, space))
 	variance = centred.Mul(centred).Mean(axes...)
-	l.RunningMean.Set(l.follow(runningMean, mean.Detach()))
-	l.RunningVar.Set(l.follow(runningVar, variance.Detach().Mul(count/(count-1))))
+	if trained {
+		l.RunningMean.Set(l.follow(runningMean, mean.Detach()))
+		l.RunningVar.Set(l.follow(runningVar, variance.Detach().Mul(count/(count-1))))
+	}
 	return centred, variance
 }
 
@@ -142,9 +146,7 @@ func (l *GroupNormLayer) Forward(x *tensor.Tensor) *tensor.Tensor {
 		if len(shape) < 2 || shape[1] != l.channels {
 			panic(misuse(op, "the input must be batch × %d channels × any further axes, and is %s", l.channels, describe(x)))
 		}
-		rows := x.Reshape(shape[0]*l.groups, engine.Elements(shape[1:])/l.groups)
-		centred := rows.Sub(rows.MeanKeep(1))
-		normal := centred.Div(centred.Mul(centred).MeanKeep(1).Add(l.eps).Sqrt()).Reshape(shape...)
+		normal := standardised(x, engine.Elements(shape[1:])/l.groups, l.eps)
 		return biased(op, normal.Mul(along(weight, len(shape)-2)), l.Bias, len(shape)-2)
 	})
 }

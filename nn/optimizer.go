@@ -3,11 +3,11 @@ package nn
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"weak"
 
 	"gokernel/internal/compute/cast"
 	"gokernel/internal/compute/engine"
-	"gokernel/internal/memory"
 	"gokernel/tensor"
 )
 
@@ -17,25 +17,27 @@ type Optimizer struct {
 	LR float64
 
 	recipe
-	states []state
+	states   []state
+	dropouts []weak.Pointer[dropout]
 }
 
 // A recipe is an algorithm with its settings.
 type recipe struct {
 	settings     settings // as they were given
-	rule         rule
+	rule         rule     // nil for L-BFGS, which does not take the parameters one by one
 	averageNames []string
 }
 
 // A state is what an optimiser remembers of one parameter.
 type state struct {
-	param    weak.Pointer[Param]
-	steps    int
-	averages averages // held
+	param     weak.Pointer[Param]
+	steps     int
+	averages  averages // held; one for each of the recipe's names
+	rateScale float64
 }
 
-// averages are running sums of the gradient and of its square. They are nil until a rule needs them.
-type averages [2]*tensor.Tensor
+// averages are running sums of the gradient and of its square, or the history of L-BFGS. A step adds at most two, and the rest are nil.
+type averages []*tensor.Tensor
 
 // A rule gives a weight's next value and averages, in the step with a number that counts from 1.
 type rule func(weight, gradient *tensor.Tensor, previous averages, rate float64, step int) (*tensor.Tensor, averages)
@@ -43,9 +45,13 @@ type rule func(weight, gradient *tensor.Tensor, previous averages, rate float64,
 func newOptimizer(op string, model any, rate float64, options []Option) *Optimizer {
 	o := &Optimizer{recipe: newRecipe(op, options), LR: checkedRate(op, rate)}
 	trainable := false
-	for _, found := range survey(op, model).params {
-		o.states = append(o.states, state{param: weak.Make(found.Param)})
-		trainable = trainable || !found.buffer
+	found := survey(op, model)
+	for _, p := range found.params {
+		o.states = append(o.states, state{param: weak.Make(p.Param), averages: make(averages, len(o.averageNames)), rateScale: 1})
+		trainable = trainable || !p.buffer
+	}
+	for _, d := range found.dropouts {
+		o.dropouts = append(o.dropouts, weak.Make(d))
 	}
 	if !trainable {
 		panic(misuse(op, "the model, of type %T, has no parameters; keep each in a field, as a layer or from NewParam", model))
@@ -58,9 +64,22 @@ func newRecipe(op string, options []Option) recipe {
 	for _, o := range algorithms[op].defaults {
 		allowed = append(allowed, o.name)
 	}
-	r := recipe{settings: settingsFor(op, options, allowed...)}
+	r := recipe{settings: settingsFor(op, options, append(allowed, algorithms[op].optional...)...)}
+	for _, name := range clipOptions {
+		if r.settings.numbers(name, 1)[0] == 0 {
+			panic(misuse(op, "%s must be positive; for no clipping, leave it out", name))
+		}
+	}
 	r.rule, r.averageNames = algorithms[op].rule(r.settings.completed())
 	return r
+}
+
+// averagesAfter is how many averages a parameter has after some steps.
+func (r recipe) averagesAfter(steps int) int { return min(2*min(steps, longest), len(r.averageNames)) }
+
+// allows reports whether a file's count of steps could be true.
+func (r recipe) allows(steps int) bool {
+	return steps >= 0 && (r.rule != nil || steps <= len(r.averageNames)/2)
 }
 
 func checkedRate(op string, rate float64) float64 {
@@ -79,53 +98,88 @@ func checkedRate(op string, rate float64) float64 {
 //
 //gokernel:borrows
 func (o *Optimizer) Step(loss func() *tensor.Tensor) *tensor.Tensor {
-	if !o.made() || loss == nil {
-		panic(misuse("Step", "it needs an optimiser from SGD, Adam or AdamW, and a function"))
+	o.checkStep("Step", loss != nil)
+	return o.step(objective{1, func(int) *tensor.Tensor { return loss() }})
+}
+
+// StepBatches is one Step on the mean of loss(0) to loss(batches − 1). It differentiates each before it calls
+// the next, so it needs the memory of one batch, and of one more gradient. A tensor that is kept from one call is a constant in the next.
+//
+//gokernel:borrows
+func (o *Optimizer) StepBatches(batches int, loss func(batch int) *tensor.Tensor) *tensor.Tensor {
+	o.checkStep("StepBatches", loss != nil)
+	checkPositive("StepBatches", "the number of batches", batches)
+	return o.step(objective{batches, loss})
+}
+
+func (o *Optimizer) checkStep(op string, hasLoss bool) {
+	if !o.made() || !hasLoss {
+		panic(misuse(op, "it needs an optimiser from SGD, Adam, AdamW or LBFGS, and a function"))
 	}
-	rate := checkedRate("Step", o.LR)
+	checkedRate(op, o.LR)
+}
+
+func (o *Optimizer) step(f objective) *tensor.Tensor {
+	rate, dropouts := o.LR, map[any]bool{}
+	for _, d := range o.dropouts {
+		dropouts[d.Value()] = true
+	}
 	return tensor.Scope(func() *tensor.Tensor {
 		s := beginStep(o.states)
 		defer s.end()
-		result := s.differentiate(loss)
-		o.update(s, rate)
-		return result
+		defer enterMode(dropouts)()
+		if o.rule == nil {
+			return s.descend(o.recipe, f, rate)
+		}
+		loss, gradients := s.begin(f)
+		gradients = o.settings.clipped(gradients)
+		s.commit(loss, func(i int, t *trainee) (*tensor.Tensor, averages, int) {
+			count := t.state.steps + 1
+			weight, next := o.rule(t.param.value, gradients[i], t.state.averages, rate*t.state.rateScale, count)
+			return weight, next, count
+		})
+		return loss
 	})
 }
 
 // made reports whether o came from a constructor.
-func (o *Optimizer) made() bool { return o != nil && o.rule != nil }
+func (o *Optimizer) made() bool { return o != nil && o.settings.op != "" }
 
-// update changes weights, statistics and the optimiser's state in one transaction.
-func (o *Optimizer) update(s *step, rate float64) {
+// SetLRScale makes the learning rate of a part of the model, such as a layer or a parameter, scale × LR.
+// So a schedule that changes LR moves every group. The scale is 1 at first.
+//
+//gokernel:borrows
+func (o *Optimizer) SetLRScale(part any, scale float64) {
+	const op = "SetLRScale"
+	if !o.made() || o.rule == nil {
+		panic(misuse(op, "it needs an optimiser from SGD, Adam or AdamW"))
+	}
+	if !isSetting(scale) {
+		panic(misuse(op, "the scale must be finite and not negative, and is %v", scale))
+	}
+	byParam := map[*Param]*state{}
+	for i := range o.states {
+		byParam[o.states[i].param.Value()] = &o.states[i]
+	}
+	group := slices.DeleteFunc(survey(op, part).params, func(p named) bool { return p.buffer })
+	if len(group) == 0 {
+		panic(misuse(op, "the part, of type %T, has no parameters", part))
+	}
+	if i := slices.IndexFunc(group, func(p named) bool { return byParam[p.Param] == nil }); i >= 0 {
+		panic(misuse(op, "the optimiser does not train the part's %s; give it to the optimiser too, as in []any{net, part}", group[i].name))
+	}
 	mu.Lock()
 	defer mu.Unlock()
-	var c change
-	defer c.discard()
-	temporarily(func() {
-		for _, p := range s.changed {
-			c.set(&p.value, s.staged[p], memory.Parameter)
-		}
-		for _, t := range s.trainees {
-			t.state.checkKept()
-			weight, next := o.rule(t.param.value, t.gradient, t.state.averages, rate, t.state.steps+1)
-			c.set(&t.param.value, like(t.param.value, weight), memory.Parameter)
-			for i, average := range next {
-				if average != nil {
-					c.set(&t.state.averages[i], like(t.param.value, average), memory.OptimiserState)
-				}
-			}
-			s.pool.Exchange(nil, cast.Values(t.gradient)) // so that a new average can take its memory
-			t.gradient = nil
-		}
-	})
-	check(c.commit())
-	for _, t := range s.trainees {
-		journaled(&t.state.steps, t.state.steps+1)
+	for _, p := range group {
+		journaled(&byParam[p.Param].rateScale, scale)
 	}
 }
 
 // checkKept is for a model that has been loaded again after a reset.
 func (s *state) checkKept() {
+	if len(s.averages) == 0 {
+		return
+	}
 	if first := cast.Value(s.averages[0]); first != nil && errors.Is(first.Status().Err, engine.ErrDropped) {
 		panic(misuse("Step", "the optimiser's state was dropped by %%reset_gpu; make the optimiser again"))
 	}

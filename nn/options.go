@@ -48,8 +48,33 @@ func Betas(first, second float64) Option {
 // Eps keeps Adam and the normalisations from dividing by zero.
 func Eps(eps float64) Option { return Option{name: "Eps", numbers: []float64{eps}} }
 
+// Affine says whether a normalisation has a weight and a bias.
+func Affine(affine bool) Option {
+	if affine {
+		return Option{name: "Affine", lengths: []int{1}}
+	}
+	return Option{name: "Affine", lengths: []int{0}}
+}
+
+func (o Option) isOn() bool { return slices.Equal(o.lengths, []int{1}) }
+
+// ClipNorm scales the gradients of a step down together, if their joint Euclidean norm is above a limit.
+func ClipNorm(limit float64) Option { return Option{name: "ClipNorm", numbers: []float64{limit}} }
+
+// ClipValue holds each element of a gradient, or each part of a complex one, between −limit and limit. It comes before ClipNorm.
+func ClipValue(limit float64) Option { return Option{name: "ClipValue", numbers: []float64{limit}} }
+
+// MaxIter is the most iterations in a step of L-BFGS.
+func MaxIter(n int) Option { return Option{name: "MaxIter", numbers: []float64{float64(n)}} }
+
+// HistorySize is how many iterations L-BFGS remembers. Each takes twice the parameters' memory.
+func HistorySize(n int) Option { return Option{name: "HistorySize", numbers: []float64{float64(n)}} }
+
 // String gives the call that made the option.
 func (o Option) String() string {
+	if o.name == "Affine" {
+		return fmt.Sprintf("Affine(%v)", o.isOn())
+	}
 	var args []string
 	for _, n := range o.lengths {
 		args = append(args, fmt.Sprint(n))
@@ -97,6 +122,15 @@ func (s settings) numbers(name string, usual ...float64) []float64 {
 		return o.numbers
 	}
 	return usual
+}
+
+// count gives a whole number of an optimiser's, whose options are all kept as floats.
+func (s settings) count(name string, most int) int {
+	n := s.numbers(name)[0]
+	if !(n >= 1 && n <= float64(most)) || n != float64(int(n)) {
+		panic(misuse(s.op, "%s must be a whole number from 1 to %d, not %v", name, most, n))
+	}
+	return int(n)
 }
 
 // lengths gives an option's number for each axis.

@@ -8,15 +8,17 @@ import (
 
 // An algorithm is a kind of optimiser.
 type algorithm struct {
-	defaults []Option // one for each option that it takes
+	defaults []Option // one for each option that it always has
+	optional []string // the options that it has only if they are given
 	// rule gets every option. It also gives PyTorch's names for the averages that the rule keeps.
 	rule func(settings) (rule, []string)
 }
 
 var algorithms = map[string]algorithm{
-	"SGD":   {[]Option{Momentum(0), WeightDecay(0)}, sgd},
-	"Adam":  {[]Option{Betas(0.9, 0.999), Eps(1e-8), WeightDecay(0)}, adam},
-	"AdamW": {[]Option{Betas(0.9, 0.999), Eps(1e-8), WeightDecay(0.01)}, adam},
+	"SGD":   {[]Option{Momentum(0), WeightDecay(0)}, clipOptions, sgd},
+	"Adam":  {[]Option{Betas(0.9, 0.999), Eps(1e-8), WeightDecay(0)}, clipOptions, adam},
+	"AdamW": {[]Option{Betas(0.9, 0.999), Eps(1e-8), WeightDecay(0.01)}, clipOptions, adam},
+	"LBFGS": {[]Option{MaxIter(20), HistorySize(10)}, nil, lbfgs},
 }
 
 // completed gives an optimiser's settings with the defaults filled in.
@@ -25,10 +27,16 @@ func (s settings) completed() settings {
 	for _, o := range algorithms[s.op].defaults {
 		all.options = append(all.options, Option{name: o.name, numbers: s.numbers(o.name, o.numbers...)})
 	}
+	for _, name := range algorithms[s.op].optional {
+		if o, has := s.find(name); has {
+			all.options = append(all.options, o)
+		}
+	}
 	return all
 }
 
-// SGD returns stochastic gradient descent on a model's parameters. It takes Momentum and WeightDecay, both 0 by default.
+// SGD returns stochastic gradient descent on a model's parameters. It takes Momentum and WeightDecay, both 0 by default,
+// and ClipNorm and ClipValue.
 func SGD(model any, learningRate float64, options ...Option) *Optimizer {
 	return newOptimizer("SGD", model, learningRate, options)
 }
@@ -41,15 +49,15 @@ func sgd(s settings) (rule, []string) {
 	}
 	return func(w, g *tensor.Tensor, previous averages, rate float64, _ int) (*tensor.Tensor, averages) {
 		if g = decayed(g, w, decay); momentum == 0 {
-			return w.Sub(g.Mul(rate)), averages{}
+			return w.Sub(g.Mul(rate)), nil
 		}
 		velocity := accumulated(previous[0], momentum, g)
 		return w.Sub(velocity.Mul(rate)), averages{velocity}
 	}, kept
 }
 
-// Adam returns the Adam optimiser for a model's parameters. It takes Betas (0.9, 0.999), Eps (1e-8) and
-// WeightDecay (0), which is added to the gradient.
+// Adam returns the Adam optimiser for a model's parameters. It takes Betas (0.9, 0.999), Eps (1e-8),
+// WeightDecay (0), which is added to the gradient, and ClipNorm and ClipValue.
 func Adam(model any, learningRate float64, options ...Option) *Optimizer {
 	return newOptimizer("Adam", model, learningRate, options)
 }

@@ -21,6 +21,7 @@ const (
 	rateName      = "lr"
 	stateName     = "state"
 	stepName      = "step"
+	scaleName     = "lr_scale" // only if it is not 1
 )
 
 // Save writes a model's parameters and buffers to a .npz, .safetensors or .h5 file, under the names that Params gives.
@@ -78,6 +79,9 @@ func (c *census) snapshot() contents {
 		}
 		for _, s := range c.statesOf(o) {
 			arrays.addNumbers(join(s.name, stepName), dtype.Int64, int64(s.steps))
+			if s.rateScale != 1 {
+				arrays.addNumbers(join(s.name, scaleName), dtype.Float64, s.rateScale)
+			}
 			for i, name := range o.averageNames {
 				if average := s.averages[i]; average != nil {
 					arrays.add(join(s.name, name), tensor.Scope(func() *tensor.Tensor { return average })) // a step must not write over it

@@ -1,6 +1,8 @@
 """Package nn in cells: against PyTorch, and under the kernel's promises about memory."""
 
+import json
 import re
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -8,7 +10,9 @@ import pytest
 import torch
 import twins
 from client import GIB, MIB
+from scipy import signal
 from torch import nn
+from torch.nn.functional import conv1d, conv2d, conv3d, conv_transpose2d
 from twins import assert_file_has, save
 
 device = twins.device
@@ -45,6 +49,15 @@ LAYERS = [
     ("nn.Upsample(3, nn.Bilinear())", nn.Upsample(scale_factor=3, mode="bilinear"), IMAGE),
     ("nn.BatchNorm2d(4, nn.Momentum(0.3))", nn.BatchNorm2d(4, momentum=0.3), IMAGE),
     ("nn.GroupNorm(2, 4, nn.Eps(0.1))", nn.GroupNorm(2, 4, eps=0.1), VOLUME),
+    ("nn.InstanceNorm1d(4)", nn.InstanceNorm1d(4), (3, 4, 9)),
+    ("nn.InstanceNorm2d(4, nn.Affine(true))", nn.InstanceNorm2d(4, affine=True), IMAGE[1:]),
+    ("nn.InstanceNorm3d(4, nn.Eps(0.1))", nn.InstanceNorm3d(4, eps=0.1), VOLUME),
+    ("nn.LayerNorm([]int{9, 8})", nn.LayerNorm((9, 8)), IMAGE),
+    ("nn.LayerNorm(7, nn.NoBias())", nn.LayerNorm(7, bias=False), VOLUME),
+    ("nn.LayerNorm(8, nn.Affine(false))", nn.LayerNorm(8, elementwise_affine=False), IMAGE),
+    ("nn.PixelShuffle(2)", nn.PixelShuffle(2), (2, 12, 3, 5)),
+    ("nn.PixelUnshuffle(3)", nn.PixelUnshuffle(3), (2, 6, 9)),
+    ("nn.Dropout(0)", nn.Dropout(0), IMAGE),
     ("nn.LeakyReLU(0.2)", nn.LeakyReLU(0.2), IMAGE),
     ("nn.Softmax(1)", nn.Softmax(1), IMAGE),
     *(
@@ -93,6 +106,54 @@ def test_layers_and_their_gradients_are_pytorchs(kernel, device, precision, tole
         assert_file_has("y.npz", {"y": model.eval().layer(x)}, tolerance, call)
 
 
+# A call in a cell, its twin, and the shapes of the input and the kernel.
+CONVOLUTIONS = [
+    ("nn.Conv(x, k, nn.Stride(2), nn.Padding(1))", partial(conv1d, stride=2, padding=1), (3, 4, 9), (2, 4, 3)),
+    ("nn.Conv(x, k, nn.Groups(2), nn.Dilation(1, 2))", partial(conv2d, groups=2, dilation=(1, 2)), IMAGE, (6, 2, 3, 2)),
+    ("nn.Conv(x, k)", conv3d, VOLUME[1:], (2, 4, 2, 3, 2)),
+    (
+        "nn.ConvTranspose(x, k, nn.Stride(2), nn.OutputPadding(1), nn.Groups(2))",
+        partial(conv_transpose2d, stride=2, output_padding=1, groups=2),
+        IMAGE,
+        (4, 3, 3, 2),
+    ),
+]
+
+
+@pytest.mark.parametrize("dtype", [torch.float32, torch.complex128])
+def test_convolutions_as_functions_and_their_gradients_are_pytorchs(kernel, device, dtype):
+    kernel.run("""
+        type T = *tensor.Tensor
+        func try(convolve func(x, k T) T) {
+            x, k := load("x"), load("k")
+            loss := func(p ...T) T { return convolve(p[0], p[1]).Sub(1).Norm() }
+            _, g := tensor.ValueAndGrad(loss, x, k)
+            must(tensor.Savez("y.npz", map[string]T{"y": convolve(x, k), "x": g[0], "k": g[1]}))
+        }""")
+    for call, twin, *shapes in CONVOLUTIONS:
+        x, k = (torch.randn(shape, dtype=dtype, requires_grad=True) for shape in shapes)
+        save("given.npz", {"x": x, "k": k})
+        y = twin(x, k)
+        (y - 1).norm().backward()
+        kernel.run(f"try(func(x, k T) T {{ return {call} }})")
+        tolerance = 1e-12 if dtype.is_complex else 2e-5
+        assert_file_has("y.npz", {"y": y, "x": x.grad, "k": k.grad}, tolerance, call)
+
+
+def test_convolve_is_scipys(kernel, device):
+    random = np.random.default_rng(0)
+    for x, psf in [
+        (random.random(9), random.random(4)),
+        (random.integers(0, 256, (2, 3, 7, 8), np.uint8), random.random((3, 2))),
+        (random.random((4, 5)) + 1j, random.random((7, 6))),
+        (random.random((4, 5, 6)), random.random((2, 3, 4)) * np.exp(1j)),
+    ]:
+        np.savez("given.npz", x=x, psf=psf)
+        kernel.run('must(tensor.Save("y.npy", nn.Convolve(load("x"), load("psf"))))')
+        want = signal.convolve(x, np.array(psf, ndmin=x.ndim), "same")
+        np.testing.assert_allclose(np.load("y.npy"), want, 1e-12, strict=True)
+
+
 class Filtered(nn.Module):
     def __init__(self):
         super().__init__()
@@ -116,13 +177,24 @@ OPTIMIZERS = [
 ]
 
 
+FILTERED = """
+    type Filtered struct { body nn.Sequence; transferFunction *nn.Param }
+    func (f *Filtered) Forward(x *tensor.Tensor) *tensor.Tensor {
+        x = f.body.Forward(f.body.Forward(x))
+        return x.FFT2().Mul(f.transferFunction.Value()).IFFT2().Abs()
+    }
+    func loaded() *Filtered {
+        conv := nn.Conv2d(4, 4, 3, nn.Padding(1), nn.NoBias())
+        body := nn.Sequential(conv, nn.BatchNorm2d(4), nn.ReLU())
+        model := &Filtered{body, nn.NewParam(tensor.Complex64.Zeros(9, 8))}
+        nn.To(model, tensor.Float64)
+        must(nn.Load("before.npz", model))
+        return model
+    }"""
+
+
 def test_training_follows_pytorchs_course(kernel, device):
-    kernel.run("""
-        type Filtered struct { body nn.Sequence; transferFunction *nn.Param }
-        func (f *Filtered) Forward(x *tensor.Tensor) *tensor.Tensor {
-            x = f.body.Forward(f.body.Forward(x))
-            return x.FFT2().Mul(f.transferFunction.Value()).IFFT2().Abs()
-        }""")
+    kernel.run(FILTERED)
     for name, options, keywords in OPTIMIZERS:
         model, x = Filtered().double().to(device), torch.randn(IMAGE).double().to(device)
         save("before.npz", model.state_dict())
@@ -137,11 +209,7 @@ def test_training_follows_pytorchs_course(kernel, device):
             optimizer.param_groups[0]["lr"] *= 0.9
 
         last = kernel.value(f"""
-            conv := nn.Conv2d(4, 4, 3, nn.Padding(1), nn.NoBias())
-            body := nn.Sequential(conv, nn.BatchNorm2d(4), nn.ReLU())
-            model, x := &Filtered{{body, nn.NewParam(tensor.Complex64.Zeros(9, 8))}}, load("x")
-            nn.To(model, tensor.Float64)
-            must(nn.Load("before.npz", model))
+            model, x := loaded(), load("x")
             opt, loss := nn.{name}(model, 0.05, {options}), x
             for range 8 {{
                 loss = opt.Step(func() *tensor.Tensor {{
@@ -154,6 +222,102 @@ def test_training_follows_pytorchs_course(kernel, device):
             loss.Item()""")
         assert float(last) == pytest.approx(loss.item(), rel=1e-9)
         assert_file_has("after.npz", model.state_dict(), 1e-9, f"{name} {options}")
+
+
+def test_groups_clipping_and_batches_follow_pytorchs_course(kernel, device):
+    model, x = Filtered().double().to(device), torch.randn(3, *IMAGE).double().to(device)
+    save("before.npz", model.state_dict())
+    save("given.npz", {"x": x})
+    groups = [{"params": model.body.parameters()}, {"params": [model.transfer_function], "lr": 2}]
+    optimizer = torch.optim.SGD(groups, 0.1, momentum=0.9)
+    schedule = torch.optim.lr_scheduler.ExponentialLR(optimizer, 0.9)
+    norms = []
+    for _ in range(8):
+        optimizer.zero_grad()
+        losses = [nn.functional.mse_loss(model(batch), batch) / len(x) for batch in x]
+        sum(losses).backward()
+        for p in model.parameters():
+            (torch.view_as_real(p.grad) if p.is_complex() else p.grad).clamp_(-0.02, 0.02)
+        norms.append(nn.utils.clip_grad_norm_(model.parameters(), 0.2).item())
+        optimizer.step()
+        schedule.step()
+    assert min(norms) < 0.2 < max(norms)
+
+    last = kernel.value(FILTERED + """
+        model, x := loaded(), load("x")
+        opt, loss := nn.SGD(model, 0.1, nn.Momentum(0.9), nn.ClipNorm(0.2), nn.ClipValue(0.02)), x
+        opt.SetLRScale(model.transferFunction, 20)
+        for range 8 {
+            loss = opt.StepBatches(3, func(i int) *tensor.Tensor {
+                batch := x.Slice(tensor.At(i))
+                return nn.MSE(model.Forward(batch), batch)
+            })
+            opt.LR *= 0.9
+        }
+        must(nn.Save("after.npz", model))
+        y := nn.TrainMode(model, func() *tensor.Tensor { return model.Forward(x.Sum(0)) })
+        must(tensor.Savez("y.npz", map[string]*tensor.Tensor{"y": y}))
+        loss.Item()""")
+    # PyTorch adds 1e-6 to the norm that it clips.
+    assert float(last) == pytest.approx(sum(losses).item(), rel=1e-4)
+    assert_file_has("after.npz", model.state_dict(), 1e-4, "the weights")
+    assert_file_has("y.npz", {"y": model(x.sum(0))}, 1e-4, "TrainMode")
+
+
+def test_lbfgs_follows_pytorchs_course(kernel, device):
+    a, b = torch.randn(30, 12, dtype=torch.complex128), torch.randn(30, dtype=torch.complex128)
+    z, offset = nn.Parameter(torch.zeros_like(a[0])), nn.Parameter(torch.zeros(30).double())
+    save("given.npz", {"a": a, "b": b})
+    optimizer = torch.optim.LBFGS([z, offset], 1, 4, 99, 0, 0, 3, "strong_wolfe")
+
+    def closure():
+        optimizer.zero_grad()
+        loss = (a @ z + offset - b).abs().square().sum() + offset.cosh().sum()
+        loss.backward()
+        return loss
+
+    wanted = [optimizer.step(closure).item() for _ in range(3)]
+    printed = kernel.run("""
+        a, b := load("a"), load("b")
+        z := nn.NewParam(tensor.Complex128.Zeros(12))
+        offset := nn.NewParam(tensor.Float64.Zeros(30))
+        model := map[string]any{"z": z, "offset": offset}
+        opt := nn.LBFGS(model, 1, nn.MaxIter(4), nn.HistorySize(3))
+        for range 3 {
+            fmt.Println(opt.Step(func() *tensor.Tensor {
+                residual := a.MatMul(z.Value()) + offset.Value() - b
+                return residual.Norm().Square() + offset.Value().Cosh().Sum()
+            }).Item())
+        }
+        must(nn.Save("after.npz", model))""").stdout
+    assert list(map(float, printed.split())) == pytest.approx(wanted, rel=1e-9)
+    assert_file_has("after.npz", {"z": z, "offset": offset}, 1e-9, "L-BFGS")
+
+
+def test_lbfgs_and_dropout_go_through_estimates_interrupts_and_sessions(kernel):
+    kernel.run("""
+        x := tensor.Randn(64, 16)
+        net := nn.Sequential(nn.Linear(16, 32), nn.LayerNorm(32), nn.Dropout(0.2), nn.Linear(32, 16))
+        opt := nn.LBFGS(net, 1, nn.MaxIter(4), nn.HistorySize(3))
+        func loss(int) *tensor.Tensor { return nn.MSE(net.Forward(x), x.Sin()) }
+        func step() float64 { return opt.StepBatches(2, loss).Item() }
+        step()""")
+    held = holdings(kernel)["opt"]
+    assert held == 2 * 3 * holdings(kernel)["net"]
+    kernel.run("%session save run.zip")
+    wanted = kernel.value("fmt.Sprint(step(), step())")
+    kernel.restart()
+    kernel.run("%session load run.zip")
+    report = json.loads(kernel.run("%%estimate --json\nfor range 1000 { step() }").stdout)
+    assert report["fits"] and not report["partial"] and report["optimizer"] > 0
+    outcome, _ = kernel.interrupt("""
+        random, calls := tensor.RNGState(), 0
+        opt.StepBatches(2, func(i int) *tensor.Tensor {
+            if calls++; calls == 8 { fmt.Println("under way"); for {} }
+            return loss(i)
+        })""")
+    assert outcome.error and holdings(kernel)["opt"] == held
+    assert kernel.value("tensor.SetRNGState(random)\nfmt.Sprint(step(), step())") == wanted
 
 
 def test_initial_weights_are_drawn_as_in_pytorch(kernel, device):

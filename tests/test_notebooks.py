@@ -7,9 +7,12 @@ import re
 import subprocess
 from pathlib import Path
 
+import h5py
 import numpy as np
 import pytest
+import torch
 from PIL import Image
+from scipy import ndimage
 
 NOTEBOOKS = Path(__file__).resolve().parent.parent / "notebooks"
 
@@ -162,6 +165,40 @@ def test_learned_steps_beat_fixed_ones_and_checkpoints_save_memory(execute):
     stored, checkpointed = map(float, re.findall(r"\d+\.\d", text_of(shown(outputs, "100 iter"))))
     assert learned < 0.9 * fixed
     assert checkpointed < stored / 4
+
+
+def scores(outputs, title):
+    return map(float, re.findall(r"([\d.]+) dB", text_of(shown(outputs, title))))
+
+
+def test_plug_and_play_beats_a_linear_filter_with_a_denoiser_that_it_trains(execute):
+    (outputs,) = execute("plug_and_play.ipynb", side=64, trainingSteps=150)
+    noisy, denoised = scores(outputs, "Denoising:")
+    blurred, linear, result = scores(outputs, "PSNR:")
+    assert denoised > noisy + 5
+    assert result > linear + 1 > blurred + 5
+
+
+def test_plug_and_play_with_the_published_dncnn_and_kernel(execute, data):
+    weights, kernels = data / "containers/torch/dncnn_25.pth", data / "containers/mat73/Levin09.mat"
+    outputs, truth, blurred, noisy, denoised = execute(
+        "plug_and_play.ipynb",
+        *("truth", "blurred", "noisy", "denoised"),
+        weightsPath=weights,
+        kernelPath=kernels,
+        side=48,
+        iterations=6,
+    )
+    state, x = torch.load(weights, weights_only=True), torch.from_numpy(noisy)[None]
+    for i in range(0, 33, 2):
+        layer = state[f"model.{i}.weight"], state[f"model.{i}.bias"]
+        x = torch.nn.functional.conv2d(x.relu() if i else x, *layer, padding=1)
+    np.testing.assert_allclose(denoised, noisy - x[0].numpy(), 0, 1e-4)
+    with h5py.File(kernels) as file:
+        kernel = file[file["kernels"][0, 0]][()].T
+    assert np.std(blurred - ndimage.convolve(truth, kernel, mode="wrap")) < 0.0105
+    _, linear, result = scores(outputs, "PSNR:")
+    assert result > linear + 3
 
 
 def test_will_it_fit_answers_rightly(execute):

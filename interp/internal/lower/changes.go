@@ -23,7 +23,7 @@ var (
 	// drawing functions move a random generator on.
 	drawing = regexp.MustCompile(`^(math/rand(/v2)?\.([^NS].*|Norm.*|Seed)|gokernel/tensor\.(Rand.*|Poisson|Seed))$`)
 	// transactional functions change a model, but only if they return.
-	transactional = regexp.MustCompile(`^gokernel/nn\.(Step|Set|Load|To)$`)
+	transactional = regexp.MustCompile(`^gokernel/nn\.(Step|StepBatches|Set|SetLRScale|Load|To)$`)
 	// printing functions change no state, but cannot be taken back.
 	printing = regexp.MustCompile(`^(fmt\.F?[pP]rint.*|log\.\w+)$`)
 	// reading functions change no state that a solver could go on from. Any other may change what it is passed.
