@@ -108,8 +108,18 @@ def test_layers_and_their_gradients_are_pytorchs(kernel, device, precision, tole
 
 # A call in a cell, its twin, and the shapes of the input and the kernel.
 CONVOLUTIONS = [
-    ("nn.Conv(x, k, nn.Stride(2), nn.Padding(1))", partial(conv1d, stride=2, padding=1), (3, 4, 9), (2, 4, 3)),
-    ("nn.Conv(x, k, nn.Groups(2), nn.Dilation(1, 2))", partial(conv2d, groups=2, dilation=(1, 2)), IMAGE, (6, 2, 3, 2)),
+    (
+        "nn.Conv(x, k, nn.Stride(2), nn.Padding(1))",
+        partial(conv1d, stride=2, padding=1),
+        (3, 4, 9),
+        (2, 4, 3),
+    ),
+    (
+        "nn.Conv(x, k, nn.Groups(2), nn.Dilation(1, 2))",
+        partial(conv2d, groups=2, dilation=(1, 2)),
+        IMAGE,
+        (6, 2, 3, 2),
+    ),
     ("nn.Conv(x, k)", conv3d, VOLUME[1:], (2, 4, 2, 3, 2)),
     (
         "nn.ConvTranspose(x, k, nn.Stride(2), nn.OutputPadding(1), nn.Groups(2))",
@@ -243,7 +253,9 @@ def test_groups_clipping_and_batches_follow_pytorchs_course(kernel, device):
         schedule.step()
     assert min(norms) < 0.2 < max(norms)
 
-    last = kernel.value(FILTERED + """
+    last = kernel.value(
+        FILTERED
+        + """
         model, x := loaded(), load("x")
         opt, loss := nn.SGD(model, 0.1, nn.Momentum(0.9), nn.ClipNorm(0.2), nn.ClipValue(0.02)), x
         opt.SetLRScale(model.transferFunction, 20)
@@ -257,7 +269,8 @@ def test_groups_clipping_and_batches_follow_pytorchs_course(kernel, device):
         must(nn.Save("after.npz", model))
         y := nn.TrainMode(model, func() *tensor.Tensor { return model.Forward(x.Sum(0)) })
         must(tensor.Savez("y.npz", map[string]*tensor.Tensor{"y": y}))
-        loss.Item()""")
+        loss.Item()"""
+    )
     # PyTorch adds 1e-6 to the norm that it clips.
     assert float(last) == pytest.approx(sum(losses).item(), rel=1e-4)
     assert_file_has("after.npz", model.state_dict(), 1e-4, "the weights")
@@ -297,7 +310,8 @@ def test_lbfgs_follows_pytorchs_course(kernel, device):
 def test_lbfgs_and_dropout_go_through_estimates_interrupts_and_sessions(kernel):
     kernel.run("""
         x := tensor.Randn(64, 16)
-        net := nn.Sequential(nn.Linear(16, 32), nn.LayerNorm(32), nn.Dropout(0.2), nn.Linear(32, 16))
+        net := nn.Sequential(
+            nn.Linear(16, 32), nn.LayerNorm(32), nn.Dropout(0.2), nn.Linear(32, 16))
         opt := nn.LBFGS(net, 1, nn.MaxIter(4), nn.HistorySize(3))
         func loss(int) *tensor.Tensor { return nn.MSE(net.Forward(x), x.Sin()) }
         func step() float64 { return opt.StepBatches(2, loss).Item() }
