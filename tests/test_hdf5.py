@@ -347,13 +347,14 @@ def test_each_load_sees_the_latest_change(kernel, tmp_path):
 
 
 def test_an_open_file_is_not_confused_with_its_replacement(kernel, tmp_path):
-    write(tmp_path / "a.h5", x=[1.0, 2.0])
+    write(tmp_path / "a.h5", x=[1.0, 2.0], w=[5.0])
     kernel.run("""f, _ := tensor.Open("a.h5"); f.Shape("x")
         tensor.Savez("a.h5", map[string]*tensor.Tensor{"w": tensor.Ones(99), "x": tensor.Ones(2)})
         x, _ := f.Read("x")""")
     assert kernel.value("x.Sum().Item()") == "3"
     os.kill(*workers(kernel), signal.SIGKILL)
-    assert "has been replaced" in kernel.value('_, err := f.Read("x"); err.Error()')
+    assert kernel.value('x, _ = f.Read("x"); x.Sum().Item()') == "3"  # which needs no worker
+    assert "has been replaced" in kernel.value('_, err := f.Read("w"); err.Error()')
 
 
 def test_damage_is_an_error(files):

@@ -27,6 +27,10 @@ type Handle struct {
 	file  *File // nil once it is closed
 	path  string
 	names []string
+
+	// The last array that was found in a tree, which describes each array only once anyway. A loop over frames asks for it again and again.
+	lastName string
+	last     *Stored
 }
 
 // OpenHandle is Open for a Handle. If the file's one array has no name, it also checks that array's header.
@@ -59,15 +63,7 @@ func (h *Handle) pollJob() {
 }
 
 func (h *Handle) run(poll func(), job func() error) error {
-	const pollInterval = 20 * time.Millisecond
-	for waiting := true; waiting; {
-		select {
-		case h.turn <- struct{}{}:
-			waiting = false
-		case <-time.After(pollInterval):
-			poll()
-		}
-	}
+	h.takeTurn(poll)
 	h.poll.Store(&poll)
 	defer func() {
 		h.poll.Store(nil)
@@ -79,6 +75,24 @@ func (h *Handle) run(poll func(), job func() error) error {
 	return job()
 }
 
+// takeTurn makes no timer if the file is free.
+func (h *Handle) takeTurn(poll func()) {
+	const pollInterval = 20 * time.Millisecond
+	select {
+	case h.turn <- struct{}{}:
+		return
+	default:
+	}
+	for {
+		select {
+		case h.turn <- struct{}{}:
+			return
+		case <-time.After(pollInterval):
+			poll()
+		}
+	}
+}
+
 // Closed is the error for using a file after Close.
 func Closed(path string) error { return withPath("read", path, fs.ErrClosed) }
 
@@ -86,7 +100,7 @@ func Closed(path string) error { return withPath("read", path, fs.ErrClosed) }
 func (h *Handle) Close(poll func()) error {
 	return h.run(poll, func() error {
 		file := h.file
-		h.file, h.names = nil, nil
+		h.file, h.names, h.last = nil, nil, nil
 		return file.Close()
 	})
 }
@@ -142,12 +156,15 @@ func (h *Handle) Summary(poll func()) (summary string, err error) {
 
 // Find is [File.Find], but the array always has a DecodePart.
 func (h *Handle) Find(name string, poll func()) (Stored, error) {
-	var s Stored
+	var s *Stored
 	err := h.run(poll, func() (err error) {
-		s, err = h.file.Find(name)
+		s, err = h.find(name)
 		return err
 	})
-	found := s
+	if err != nil {
+		return Stored{}, err
+	}
+	found := *s
 	found.Decode = func(dst []byte) error { return h.run(poll, func() error { return s.Decode(dst) }) }
 	found.DecodePart = func(part []Span, dst []byte) error {
 		return h.run(poll, func() error {
@@ -159,10 +176,21 @@ func (h *Handle) Find(name string, poll func()) (Stored, error) {
 			case s.DecodePart != nil:
 				return s.DecodePart(part, dst)
 			}
-			return withPath("read", h.path, cut(s, part, dst))
+			return withPath("read", h.path, cut(*s, part, dst))
 		})
 	}
-	return found, err
+	return found, nil
+}
+
+func (h *Handle) find(name string) (*Stored, error) {
+	if h.last != nil && h.lastName == name {
+		return h.last, nil
+	}
+	s, err := h.file.Find(name)
+	if err == nil && format.TreeOf(h.file.contents) != nil {
+		h.lastName, h.last = name, &s
+	}
+	return &s, err
 }
 
 // cut decodes all of an array, and keeps a part.

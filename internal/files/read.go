@@ -76,8 +76,10 @@ func (f *File) list() error {
 // resolved is a path that leads to the same file from any working directory, if there is one.
 func resolved(path string) string {
 	absolute := path
-	if folder, err := os.Getwd(); err == nil && !filepath.IsAbs(path) {
-		absolute = folder + "/" + path // Join would take .. to undo a link
+	if !filepath.IsAbs(path) {
+		if folder, err := os.Getwd(); err == nil {
+			absolute = folder + "/" + path // Join would take .. to undo a link
+		}
 	}
 	if target, err := filepath.EvalSymlinks(absolute); err == nil {
 		return target

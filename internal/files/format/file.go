@@ -18,7 +18,7 @@ func (f Source) Over(file *os.File) (Source, error) {
 	if !info.Mode().IsRegular() {
 		return Source{}, errors.New("it is not a regular file")
 	}
-	f.ReaderAt, f.Size = polled{file, f.Poll}, info.Size()
+	f.ReaderAt, f.Size, f.File, f.Info = polled{file, f.Poll}, info.Size(), file, info
 	return f, nil
 }
 

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
+	"os"
 )
 
 // A Source is a file whose length is known, so that what a header claims can be checked first.
@@ -13,6 +14,9 @@ type Source struct {
 	Size int64
 	// Path is for a format that is read by a library, or that continues in other files. It is absolute and has no links.
 	Path string
+	// File is what Over was given, and Info how it found that. They spare a format that has the Path from opening it again.
+	File *os.File
+	Info fs.FileInfo
 	// Poll is for a decoder that works for long without reading. It may end the goroutine, to interrupt.
 	Poll func()
 	// OnClose registers what must be released with the file.

@@ -2,11 +2,9 @@ package hdf5
 
 import (
 	"bytes"
-	"os"
 	"slices"
 
 	"gokernel/internal/files/format"
-	"gokernel/internal/files/hdf5/worker"
 	"gokernel/internal/files/raw"
 	"gokernel/internal/units"
 )
@@ -23,13 +21,7 @@ type frames struct {
 }
 
 // unchanged reports whether what has been fetched from the file is sure to be there still.
-func (f *File) unchanged() bool {
-	if !f.steady {
-		return false
-	}
-	info, err := os.Stat(f.remote.Path)
-	return err == nil && worker.VersionOf(info) == f.version
-}
+func (f *File) unchanged() bool { return f.steady && f.version.IsOf(f.source) }
 
 // readAhead reads a part from the fetched frames, if it can.
 func (a Array) readAhead(part []format.Span, dst []byte) (done bool, err error) {

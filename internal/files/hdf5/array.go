@@ -64,7 +64,7 @@ func (a Array) read(part []format.Span, dst []byte) error {
 	if len(dst) == 0 {
 		return nil
 	}
-	if long := slices.DeleteFunc(slices.Clone(part), func(s format.Span) bool { return s.Count == 1 }); len(long) <= 1 {
+	if a.Transposed && len(slices.DeleteFunc(slices.Clone(part), func(s format.Span) bool { return s.Count == 1 })) <= 1 {
 		a.Transposed = false // it would move nothing
 	}
 	data, ok, err := a.plain(part)

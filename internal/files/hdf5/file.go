@@ -26,21 +26,22 @@ type File struct {
 	described map[Location]Object
 	slabs     map[Location]slabs
 	ahead     frames
-	decoded   int      // bytes, by filters
-	plain     *os.File // the last that was read from here, or nil
+	decoded   int // bytes, by filters
+	source    *os.File
+	linked    *os.File // the last other file that was read from here, or nil
 }
 
 var lastID atomic.Uint64
 
 // Open checks that the library can open f. With matlab, objects have the attributes of MAT v7.3.
 func Open(f format.Source, matlab bool) (*File, error) {
-	if f.Path == "" {
+	if f.Path == "" || f.File == nil {
 		return nil, errors.New("HDF5 and MAT v7.3 can only be read from a file of their own")
 	}
-	file := &File{remote: worker.File{ID: lastID.Add(1), Path: f.Path, MATLAB: matlab}, poll: f.Poll}
+	file := &File{remote: worker.File{ID: lastID.Add(1), Path: f.Path, MATLAB: matlab}, poll: f.Poll, source: f.File}
 	file.described, file.slabs = map[Location]Object{}, map[Location]slabs{}
 	f.OnClose(file.close)
-	if file.resume() {
+	if file.resume(worker.VersionOf(f.Info)) {
 		return file, nil
 	}
 	reply, err := file.ask(worker.Open, Location{})
@@ -50,7 +51,7 @@ func Open(f format.Source, matlab bool) (*File, error) {
 }
 
 func (f *File) close() {
-	f.plain.Close()
+	f.linked.Close()
 	if f.steady {
 		linger(f.remote, f.version)
 	} else {

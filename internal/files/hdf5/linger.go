@@ -1,7 +1,6 @@
 package hdf5
 
 import (
-	"os"
 	"sync"
 	"time"
 
@@ -44,12 +43,11 @@ func linger(file worker.File, version worker.Version) {
 }
 
 // resume gives f the workers' lingering file, if that is the same one, and has not changed.
-func (f *File) resume() bool {
-	info, err := os.Stat(f.remote.Path)
+func (f *File) resume(now worker.Version) bool {
 	lingering.Lock()
 	defer lingering.Unlock()
 	old := lingering.file
-	if err != nil || old.ID == 0 || old.Path != f.remote.Path || old.MATLAB != f.remote.MATLAB || lingering.version != worker.VersionOf(info) {
+	if old.ID == 0 || old.Path != f.remote.Path || old.MATLAB != f.remote.MATLAB || lingering.version != now {
 		return false
 	}
 	f.remote, f.version, f.steady = old, lingering.version, true

@@ -34,13 +34,15 @@ func (a Array) plain(part []format.Span) (data plainData, ok bool, err error) {
 			return data, false, nil
 		}
 	}
-	f := a.file
-	if f.plain == nil || f.plain.Name() != p.Path {
-		f.plain.Close()
-		f.plain, _ = os.OpenFile(p.Path, format.ReadFlags, 0) // the worker may still have it open
+	f, file := a.file, a.file.source
+	if p.Path != f.remote.Path {
+		if f.linked == nil || f.linked.Name() != p.Path {
+			f.linked.Close()
+			f.linked, _ = os.OpenFile(p.Path, format.ReadFlags, 0) // the worker may still have it open
+		}
+		file = f.linked
 	}
-	info, err := f.plain.Stat()
-	return plainData{f.plain, p}, err == nil && worker.VersionOf(info) == p.Version, nil
+	return plainData{file, p}, p.Version.IsOf(file), nil
 }
 
 // locate asks where a dataset's chunks are, once its reads have cost as much as that does.
@@ -108,39 +110,42 @@ func (a Array) readStored(data io.ReaderAt, part []format.Span, dst []byte) erro
 	if elementsIn(part) != last-first+1 {
 		return strided.ReadPart(dst, polled{data, a.file.poll}, part)
 	}
+	if len(dst) <= pieceSize {
+		return readPiece(data, layout, first, dst)
+	}
 	return readRun(data, layout, first, dst, a.file.poll)
 }
 
-// readRun reads elements with no gaps between them straight into dst, and many of them on all cores.
-func readRun(data io.ReaderAt, layout raw.Dense, first int, dst []byte, poll func()) error {
-	const pieceSize, piecesPerPoll = 4 * units.MiB, 16
+// pieceSize is how much one core reads at a time.
+const pieceSize = 4 * units.MiB
+
+// readPiece reads elements with no gaps between them straight into dst.
+func readPiece(data io.ReaderAt, layout raw.Dense, first int, dst []byte) error {
 	from, to := layout.Element.Size, layout.Convert.To.Size()
-	read := func(start int) error {
-		piece := dst[start:min(start+pieceSize, len(dst))]
-		run := layout
-		run.Shape = []int{len(piece) / to}
-		r := io.NewSectionReader(data, int64((first+start/to)*from), run.StoredSize())
-		if from != to {
-			return run.Decode(piece, r)
-		}
-		if err := format.ReadFull(r, "the array's data", piece); err != nil {
-			return err
-		}
-		if run.BigEndian {
-			run.Element.SwapBytes(piece)
-		}
-		return run.Convert.Apply(piece, piece)
+	layout.Shape = []int{len(dst) / to}
+	r := io.NewSectionReader(data, int64(first*from), layout.StoredSize())
+	if from != to {
+		return layout.Decode(dst, r)
 	}
-	if len(dst) <= pieceSize {
-		return read(0)
+	if err := format.ReadFull(r, "the array's data", dst); err != nil {
+		return err
 	}
+	if layout.BigEndian {
+		layout.Element.SwapBytes(dst)
+	}
+	return layout.Convert.Apply(dst, dst)
+}
+
+// readRun is readPiece for many elements, on all cores.
+func readRun(data io.ReaderAt, layout raw.Dense, first int, dst []byte, poll func()) error {
+	const piecesPerPoll = 16
 	for start := 0; start < len(dst); {
 		poll() // only here, since it may end this goroutine, and then no other may be writing to dst
 		var readers errgroup.Group
 		readers.SetLimit(runtime.GOMAXPROCS(0))
 		for end := min(start+piecesPerPoll*pieceSize, len(dst)); start < end; start += pieceSize {
-			piece := start
-			readers.Go(func() error { return read(piece) })
+			at, piece := first+start/layout.Convert.To.Size(), dst[start:min(start+pieceSize, len(dst))]
+			readers.Go(func() error { return readPiece(data, layout, at, piece) })
 		}
 		if err := readers.Wait(); err != nil {
 			return err

@@ -2,6 +2,7 @@ package worker
 
 import (
 	"io/fs"
+	"os"
 	"syscall"
 
 	"gokernel/internal/files/format"
@@ -80,6 +81,12 @@ type Version struct {
 
 // VersionOf describes a file as it is now.
 func VersionOf(info fs.FileInfo) Version { return version(info.Sys().(*syscall.Stat_t)) }
+
+// IsOf reports whether an open file, which may be nil, has this version now. Unlike Stat, it allocates nothing.
+func (v Version) IsOf(file *os.File) bool {
+	var status syscall.Stat_t
+	return syscall.Fstat(int(file.Fd()), &status) == nil && version(&status) == v
+}
 
 func version(s *syscall.Stat_t) Version {
 	return Version{Inode{s.Dev, s.Ino}, s.Size, s.Mtim.Nano()}
