@@ -1,10 +1,6 @@
 package imaging
 
-import (
-	"slices"
-
-	"gokernel/tensor"
-)
+import "gokernel/tensor"
 
 // inexact converts integers to Float32, before a difference of them could wrap round.
 func inexact(x *tensor.Tensor) *tensor.Tensor {
@@ -22,8 +18,9 @@ func precisionOf(x *tensor.Tensor) tensor.DType {
 	return tensor.Float32
 }
 
-func sliced(x *tensor.Tensor, axis int, index tensor.Index) *tensor.Tensor {
-	return x.Slice(append(slices.Repeat([]tensor.Index{tensor.All}, axis), index)...)
+// counted is the Int64s from 0 to n − 1. They are a host copy if like is one, which must not be empty.
+func counted(n int, like *tensor.Tensor) *tensor.Tensor {
+	return tensor.Int64.OnesLike(like.Flatten().Slice(tensor.At(0))).Broadcast(n).CumSum(0).Sub(1)
 }
 
 // correlated slides weights along an axis by some step, for as long as they are wholly inside it.
@@ -31,13 +28,17 @@ func correlated(x *tensor.Tensor, axis, step int, weights []float64) *tensor.Ten
 	starts := x.Shape()[axis] - len(weights) + 1
 	return tensor.Scope(func() *tensor.Tensor {
 		return repeated(0, len(weights), nil, func(i int, sum *tensor.Tensor) *tensor.Tensor {
-			term := sliced(x, axis, tensor.Span(i, i+starts).Step(step)).Mul(weights[i])
-			if sum == nil {
-				return term
-			}
-			return sum.Add(term)
+			return plus(sum, x.SliceAxis(axis, tensor.Span(i, i+starts).Step(step)).Mul(weights[i]))
 		})
 	})
+}
+
+// plus takes nil for a sum of no terms.
+func plus(sum, term *tensor.Tensor) *tensor.Tensor {
+	if sum == nil {
+		return term
+	}
+	return sum.Add(term)
 }
 
 // repeated is a loop over i, each of whose steps gets the result of the one before. A Scope keeps

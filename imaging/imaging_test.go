@@ -16,8 +16,7 @@ import (
 
 type T = *tensor.Tensor
 
-func functions(truth T) map[string]func(T) T {
-	degrees := tensor.Linspace(0, 170, 16)
+func functions(truth, degrees T) map[string]func(T) T {
 	return map[string]func(T) T{
 		"PSNR":         func(x T) T { return imaging.PSNR(x, truth, 1) },
 		"SSIM":         func(x T) T { return imaging.SSIM(x, truth, 1) },
@@ -34,7 +33,7 @@ func functions(truth T) map[string]func(T) T {
 func TestGradientsMatchDifferencesAndEstimatesRun(t *testing.T) {
 	tensor.Seed(1)
 	x, direction := tensor.Float64.Rand(16, 16), tensor.Float64.Randn(16, 16)
-	for name, f := range functions(tensor.Float64.Rand(16, 16)) {
+	for name, f := range functions(tensor.Float64.Rand(16, 16), tensor.Linspace(0, 170, 16)) {
 		tensor.Scope(func() T {
 			const step = 1e-7
 			loss := func(p ...T) T { return f(p[0]).Sin().Sum() }
@@ -51,15 +50,29 @@ func TestGradientsMatchDifferencesAndEstimatesRun(t *testing.T) {
 	}
 }
 
+func TestHostCopiesGiveTheSameResults(t *testing.T) {
+	x, truth, degrees := tensor.Rand(16, 16), tensor.Rand(16, 16), tensor.Linspace(0, 170, 16)
+	onHost := functions(truth.CPU(), degrees.CPU())
+	for name, f := range functions(truth, degrees) {
+		if difference := onHost[name](x.CPU()).Sub(f(x).CPU()).Abs().Max().Item(); !(difference < 1e-4) {
+			t.Errorf("%s differs by %v", name, difference)
+		}
+	}
+}
+
 func TestMemoryDoesNotGrowWithAWindowOrWithAngles(t *testing.T) {
 	const n, image = 256, 256 * 256 * 4
 	for name, f := range map[string]func(T) T{
 		"Gaussian": func(x T) T { return imaging.GaussianFilter(x, 20) },
 		"median":   func(x T) T { return imaging.MedianFilter(x, 15) },
 		"Radon":    func(x T) T { return imaging.Radon(x, tensor.Arange(180)) },
-		"IRadon":   func(x T) T { return imaging.IRadon(x.Slice(tensor.All, tensor.Span(0, 90)), tensor.Arange(0, 180, 2)) },
+		"Radon's gradient": func(x T) T {
+			_, g := tensor.ValueAndGrad(func(p ...T) T { return imaging.Radon(p[0], tensor.Arange(180)).Square().Sum() }, x)
+			return g[0]
+		},
+		"IRadon": func(x T) T { return imaging.IRadon(x.Slice(tensor.All, tensor.Span(0, 90)), tensor.Arange(0, 180, 2)) },
 	} {
-		if peak := tensor.Estimate(func() T { return f(tensor.Rand(n, n)) }).Peak - gpumem.Allocated(); peak > 20*image {
+		if peak := tensor.Estimate(func() T { return f(tensor.Rand(n, n)) }).Peak - gpumem.Allocated(); peak > 15*image {
 			t.Errorf("%s takes %d images", name, peak/image)
 		}
 	}
@@ -67,7 +80,7 @@ func TestMemoryDoesNotGrowWithAWindowOrWithAngles(t *testing.T) {
 
 func TestMediansOfEveryNetworkAndTheFirstWithout(t *testing.T) {
 	tensor.Seed(2)
-	for size := 1; size < 52; size++ {
+	for size := 1; size < 30; size++ {
 		tensor.Scope(func() T {
 			x := tensor.Rand(200).WithSlice(math.NaN(), tensor.At(100))
 			values, medians := x.Float64s(), imaging.MedianFilter(x, size).Float64s()

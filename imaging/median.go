@@ -1,17 +1,13 @@
 package imaging
 
-import (
-	"slices"
+import "gokernel/tensor"
 
-	"gokernel/tensor"
-)
-
-// largestNetwork is the most pixels whose median is found by a network. Beyond it the kernels would be slow to compile.
-const largestNetwork = 49
+// largestNetwork is the most pixels whose median is found by a network. A larger one is cut into many kernels, with an image for each wire between them.
+const largestNetwork = 27
 
 // MedianFilter replaces each element by the median of a window around it, as SciPy's median_filter does: the image is continued
 // by tensor.PadSymmetric, and of two middle values it takes the greater. It takes one size for all axes, or one for
-// each, of which 1 leaves an axis alone. A NaN in a window gives NaN. With over 49 pixels in a window, it waits for the device.
+// each, of which 1 leaves an axis alone. A NaN in a window gives NaN. With over 27 pixels in a window, it waits for the device.
 func MedianFilter(x *tensor.Tensor, sizes ...int) *tensor.Tensor {
 	const name, largestWindow = "MedianFilter", 1 << 20
 	checkGiven(name, x)
@@ -32,11 +28,7 @@ func MedianFilter(x *tensor.Tensor, sizes ...int) *tensor.Tensor {
 		if count <= largestNetwork {
 			return selected(neighbours(padded, sizes))
 		}
-		inside := make([]tensor.Index, len(sizes))
-		for axis, length := range x.Shape() {
-			inside[axis] = tensor.Span(0, length)
-		}
-		return bisected(windows(padded, sizes)).Reshape(padded.Shape()...).Slice(inside...)
+		return sorted(padded, sizes, x.Shape())
 	})
 }
 
@@ -76,44 +68,29 @@ func selected(values []*tensor.Tensor) *tensor.Tensor {
 	})
 }
 
-// windows has a column for each element of an image, with the window that starts there. It takes no
-// memory: repeats of an array, read in rows that are a little longer than it, shift by that much in each row.
-func windows(image *tensor.Tensor, sizes []int) *tensor.Tensor {
-	rows, stride := image.Flatten(), 1
-	for axis, size := range slices.Backward(sizes) {
-		if n := rows.Size(); size > 1 {
-			repeats := rows.Flatten().Broadcast(size+1, n).Flatten().Slice(tensor.Span(0, size*(n+stride)))
-			rows = repeats.Reshape(size, n+stride).Slice(tensor.All, tensor.Span(0, n))
-		}
-		stride *= image.Shape()[axis]
+// sorted finds the medians by sorting a few windows at a time, so the memory is that of a few images at any size of window.
+// The sorts only say where each median is, so a gradient keeps none of them.
+func sorted(padded *tensor.Tensor, sizes, shape []int) *tensor.Tensor {
+	const leastPart = 1 << 16
+	corners, within := offsets(padded, shape), offsets(padded, sizes)
+	values, count := padded.Detach().Flatten(), within.Size()
+	step := max(max(padded.Size()/2, leastPart)/count, 1)
+	var parts []*tensor.Tensor
+	for start := 0; start < corners.Size(); start += step {
+		parts = append(parts, tensor.Scope(func() *tensor.Tensor {
+			corners := corners.Slice(tensor.Span(start, min(start+step, corners.Size())))
+			windows := values.IndexSelect(0, corners.Unsqueeze(1).Add(within))
+			median := windows.Sort(1).SliceAxis(1, tensor.Span(count/2, count/2+1))
+			at := tensor.Where(windows.IsNaN(), 2, windows.Equal(median)).ArgMax(1)
+			return corners.Add(within.IndexSelect(0, at))
+		}))
 	}
-	return rows.Reshape(-1, image.Size())
+	return padded.Flatten().IndexSelect(0, tensor.Cat(0, parts...)).Reshape(shape...)
 }
 
-// bisected finds the median of each column by halving the range that it is in. Both ends
-// move on to values of the column, so that usually takes a dozen passes, and never more than there are rows.
-func bisected(columns *tensor.Tensor) *tensor.Tensor {
-	values, rows, settled := columns.Detach(), columns.Shape()[0], false
-	ends := repeated(0, rows, tensor.Stack(0, values.Min(0), values.Max(0)), func(_ int, ends *tensor.Tensor) *tensor.Tensor {
-		if settled {
-			return ends
-		}
-		ends = tensor.Scope(func() *tensor.Tensor { return narrowed(values, ends) })
-		open := ends.Slice(tensor.At(0)).Less(ends.Slice(tensor.At(1))).To(tensor.Float32).Max().Item()
-		settled = open != 1 // also in an estimate, where it is NaN
-		return ends
+// offsets locates the elements of a box in the first corner of an image.
+func offsets(image *tensor.Tensor, box []int) *tensor.Tensor {
+	return repeated(1, len(box), counted(box[0], image), func(axis int, before *tensor.Tensor) *tensor.Tensor {
+		return before.Mul(image.Shape()[axis]).Unsqueeze(1).Add(counted(box[axis], image)).Flatten()
 	})
-	// Picking it from the columns again lets the gradient through.
-	median := ends.Slice(tensor.At(1))
-	return tensor.Where(values.Greater(median), values.Min(0), columns).Max(0)
-}
-
-func narrowed(values, ends *tensor.Tensor) *tensor.Tensor {
-	low, high := ends.Slice(tensor.At(0)), ends.Slice(tensor.At(1))
-	pivot := inexact(low).Div(2).Add(inexact(high).Div(2)).To(low.DType())
-	pivot = tensor.Where(pivot.GreaterEqual(low).And(pivot.Less(high)), pivot, low)
-	below := func() *tensor.Tensor { return values.LessEqual(pivot) } // one that three reductions shared would be stored
-	inLower := below().Sum(0).Greater(values.Shape()[0] / 2)
-	topOfLower, bottomOfUpper := tensor.Where(below(), values, low).Max(0), tensor.Where(below(), high, values).Min(0)
-	return tensor.Stack(0, tensor.Where(inLower, low, bottomOfUpper), tensor.Where(inLower, topOfLower, high))
 }

@@ -47,7 +47,7 @@ func IRadon(sinogram, degrees *tensor.Tensor, filter ...string) *tensor.Tensor {
 	if rank < 2 || shape[rank-1] != angles || shape[rank-2] == 0 {
 		panic(misuse(name, "the last two axes of %s must be the detector and the %d angles, in that order", describe(sinogram), angles))
 	}
-	window, known := filters[append(slices.Clip(filter), "ramp")[0]]
+	w, known := filters[append(slices.Clip(filter), "ramp")[0]]
 	if !known || len(filter) > 1 {
 		panic(misuse(name, "it takes one of the filters %q, and got %q", slices.Sorted(maps.Keys(filters)), filter))
 	}
@@ -55,13 +55,13 @@ func IRadon(sinogram, degrees *tensor.Tensor, filter ...string) *tensor.Tensor {
 	return tensor.Scope(func() *tensor.Tensor {
 		width := int(math.Ceil(math.Sqrt2 * float64(n)))
 		projections := inexact(sinogram).Reshape(sinogram.Size()/(n*angles), n, angles).Permute(2, 0, 1).PadTo(width)
-		if window != nil && sinogram.Size() > 0 {
-			projections = filtered(projections, window)
+		if w != nil && sinogram.Size() > 0 {
+			projections = filtered(projections, w)
 		}
 		g := newGeometry(degrees, precisionOf(projections), n, width)
 		grid := g.cos.Mul(g.offsets).Sub(g.sin.Mul(g.offsets.Unsqueeze(1))).Add(g.centre).Reshape(angles, n*n, 1)
 		image := projections.GridSample(grid).Sum(0).Reshape(append(shape[:rank-1], n)...)
-		squares := tensor.Arange(n).Sub(n / 2).Square()
+		squares := counted(n, degrees).Sub(n / 2).Square()
 		return tensor.Where(squares.Add(squares.Unsqueeze(1)).LessEqual((n/2)*(n/2)), image.Mul(math.Pi/float64(2*angles)), 0)
 	})
 }
@@ -83,52 +83,47 @@ type geometry struct {
 func newGeometry(degrees *tensor.Tensor, d tensor.DType, n, width int) geometry {
 	pixel, radians := 2/float64(width), degrees.To(tensor.Float64).Mul(math.Pi/180)
 	return geometry{
-		offsets: tensor.Arange(n).To(d).Sub(n / 2),
+		offsets: counted(n, degrees).Sub(n / 2).To(d),
 		cos:     radians.Cos().Mul(pixel).To(d).Reshape(-1, 1, 1),
 		sin:     radians.Sin().Mul(pixel).To(d).Reshape(-1, 1, 1),
 		centre:  (float64(width/2)+0.5)*pixel - 1,
 	}
 }
 
-// filters has what each multiplies the ramp by, in a transform of n, at a frequency k from −n/2 on.
-var filters = map[string]func(k, n float64) float64{
-	"none":    nil,
-	"ramp":    func(_, _ float64) float64 { return 1 },
-	"cosine":  func(k, n float64) float64 { return math.Cos(math.Pi * k / n) },
-	"hamming": func(k, n float64) float64 { return 0.54 - 0.46*math.Cos(2*math.Pi*(k+n/2)/(n-1)) },
-	"hann":    func(k, n float64) float64 { return 0.5 - 0.5*math.Cos(2*math.Pi*(k+n/2)/(n-1)) },
-	"shepp-logan": func(k, n float64) float64 {
-		if k == 0 {
-			return 1
-		}
-		return math.Sin(math.Pi*k/n) / (math.Pi * k / n)
-	},
+// A window is what multiplies the ramp in a transform of n, at frequencies k from −n/2 on.
+type window func(k *tensor.Tensor, n float64) *tensor.Tensor
+
+var filters = map[string]window{
+	"none":        nil,
+	"ramp":        func(k *tensor.Tensor, _ float64) *tensor.Tensor { return tensor.OnesLike(k) },
+	"shepp-logan": func(k *tensor.Tensor, n float64) *tensor.Tensor { return k.Div(n).Sinc() },
+	"cosine":      func(k *tensor.Tensor, n float64) *tensor.Tensor { return k.Mul(math.Pi / n).Cos() },
+	"hamming":     raisedCosine(0.54),
+	"hann":        raisedCosine(0.5),
+}
+
+func raisedCosine(mean float64) window {
+	return func(k *tensor.Tensor, n float64) *tensor.Tensor {
+		return k.Add(n / 2).Mul(2 * math.Pi / (n - 1)).Cos().Mul(mean - 1).Add(mean)
+	}
 }
 
 // filtered convolves along the last axis. The ramp is the transform of its own samples in space:
 // sampling |f| instead would zero the mean of each projection, and so shift the image's level.
-func filtered(projections *tensor.Tensor, window func(k, n float64) float64) *tensor.Tensor {
+func filtered(projections *tensor.Tensor, w window) *tensor.Tensor {
 	width, n := projections.Shape()[2], 64
 	for n < 2*width {
 		n *= 2
 	}
-	kernel, factors := make([]float64, n), make([]float64, n)
-	kernel[0] = 0.5
-	for i := range n {
-		k := float64((i+n/2)%n - n/2)
-		if i%2 == 1 {
-			kernel[i] = -2 / (math.Pi * math.Pi * k * k)
-		}
-		factors[i] = window(k, float64(n))
-		if i != n/2 { // so that the filter is real in space
-			factors[i] = (factors[i] + window(-k, float64(n))) / 2
-		}
-	}
-	response := tensor.FromSlice(kernel).FFT().Real().Mul(tensor.FromSlice(factors)).To(precisionOf(projections))
+	k := counted(n, projections).Sub(n / 2).IFFTShift().To(tensor.Float64)
+	kernel := tensor.Where(k.Equal(0), 0.5, k.Mod(2).Div(k.Square()).Mul(-2/(math.Pi*math.Pi)))
+	factors := w(k, float64(n))
+	factors = factors.Add(factors.Flip(0).Roll(1, 0)).Div(2) // so that the filter is real in space
+	response := kernel.FFT().Real().Mul(factors).To(precisionOf(projections))
 	if projections.DType().IsComplex() {
 		projections = projections.FFT(tensor.FFTSize(n)).Mul(response).IFFT()
 	} else {
 		projections = projections.RFFT(tensor.FFTSize(n)).Mul(response.Slice(tensor.Span(0, n/2+1))).IRFFT(n)
 	}
-	return sliced(projections, 2, tensor.Span(0, width))
+	return projections.SliceAxis(2, tensor.Span(0, width))
 }

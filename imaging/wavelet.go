@@ -96,16 +96,13 @@ func (b filterBank) split(i int, x *tensor.Tensor) *tensor.Tensor {
 func (b filterBank) merge(i int, x *tensor.Tensor) *tensor.Tensor {
 	axis, margin := b.axes[i], len(b.low)/2-1
 	half := x.Shape()[axis] / 2
-	approximation, details := sliced(x, axis, tensor.Span(0, half)), sliced(x, axis, tensor.From(half))
-	phases := []*tensor.Tensor{nil, nil}
-	for tap := range b.low {
-		phase := (tap + margin) % 2
-		shift := (tap - margin - phase) / 2
-		term := approximation.Roll(shift, axis).Mul(b.low[tap]).Add(details.Roll(shift, axis).Mul(b.high[tap]))
-		if phases[phase] != nil {
-			term = phases[phase].Add(term)
-		}
-		phases[phase] = term
+	approximation, details := x.SliceAxis(axis, tensor.Span(0, half)), x.SliceAxis(axis, tensor.From(half))
+	phase := func(parity int) *tensor.Tensor {
+		return repeated(0, len(b.low)/2, nil, func(k int, sum *tensor.Tensor) *tensor.Tensor {
+			tap := 2*k + (parity+margin)%2
+			shift := (tap - margin - parity) / 2
+			return plus(sum, approximation.Roll(shift, axis).Mul(b.low[tap]).Add(details.Roll(shift, axis).Mul(b.high[tap])))
+		})
 	}
-	return tensor.Stack(axis+1, phases...).Reshape(x.Shape()...)
+	return tensor.Stack(axis+1, phase(0), phase(1)).Reshape(x.Shape()...)
 }

@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"slices"
 
 	"gokernel/internal/compute/planner"
@@ -18,21 +19,52 @@ func Component(v *Value, i int) *Value {
 
 type componentOf struct {
 	v *Value
-	i int
+	i int // or whole
 }
+
+const whole = -1
 
 // components remembers what has been sliced, so that shared arithmetic stays shared.
 type components map[componentOf]*Value
 
 func (c components) of(v *Value, i int) *Value {
 	if lastLength(v) == 1 {
-		return v
+		return cmp.Or(c.formula(v), v)
 	}
 	key := componentOf{v, i}
 	if c[key] == nil {
 		c[key] = c.sliced(v, i)
 	}
 	return c[key]
+}
+
+// formula copies arithmetic on broadcast arrays, and gives nil for any other value. The planner may store what two
+// kernels share, such as a sampling and its gradient, and this would be far larger than all that it is made of.
+func (c components) formula(v *Value) (copied *Value) {
+	key := componentOf{v, whole}
+	if known, met := c[key]; met {
+		return known
+	}
+	defer func() { c[key] = copied }()
+	recipe, inputs := v.pendingRecipe()
+	defer Release(inputs...)
+	switch recipe.(type) {
+	case planner.Constant, planner.Positions:
+		return v
+	case planner.View:
+		if inputs[0].Len() < v.Len() {
+			return v
+		}
+	case planner.Apply, planner.Convert, planner.Reshape:
+		operands := make([]*Value, len(inputs))
+		for j, input := range inputs {
+			if operands[j] = c.formula(input); operands[j] == nil {
+				return nil
+			}
+		}
+		return derive(v.dtype, v.shape, recipe, operands...)
+	}
+	return nil
 }
 
 func (c components) sliced(v *Value, i int) *Value {
