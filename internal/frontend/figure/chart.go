@@ -132,7 +132,8 @@ func (c Chart) draw(canvas draw.Canvas, title string, traces []*trace, x, y *rul
 		legend.Add(fmt.Sprint("and ", entries-mostInLegend, " more"))
 	}
 	if entries > 0 { // the legend goes beside the lines, so that it hides none
-		width := min(legend.Rectangle(canvas).Size().X, canvas.Size().X/2)
+		const widerFont = 1.15 // a browser may lack ours, and put DejaVu Sans in its place
+		width := min(widerFont*legend.Rectangle(canvas).Size().X, canvas.Size().X/2)
 		legend.Draw(draw.Crop(canvas, canvas.Size().X-width, 0, 0, 0))
 		canvas = draw.Crop(canvas, 0, -width-plotMargin, 0, 0)
 	}
