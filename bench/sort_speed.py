@@ -31,7 +31,7 @@ OPERATIONS: dict[str, tuple[str, Twin]] = {
 
 
 def workloads(elements: int) -> list[tuple[int, list[str]]]:
-    """The length of a row, with the operations on it. PyTorch's median is NumPy's if that is odd."""
+    """A row's length, with its operations. PyTorch's median is NumPy's if the length is odd."""
     sorts = [(length, ["Sort", "ArgSort"]) for length in (elements, 1 << 16, 4096, 128, 32)]
     return [*sorts, (25, ["Median"]), (1024, ["MaskedSelect", "Nonzero"])]
 

@@ -6,7 +6,8 @@ from scipy import special
 
 PRELUDE = """
 func gradient(f func(*tensor.Tensor) *tensor.Tensor, x *tensor.Tensor) *tensor.Tensor {
-    _, g := tensor.ValueAndGrad(func(p ...*tensor.Tensor) *tensor.Tensor { return f(p[0]).Sum() }, x)
+    total := func(p ...*tensor.Tensor) *tensor.Tensor { return f(p[0]).Sum() }
+    _, g := tensor.ValueAndGrad(total, x)
     return g[0]
 }
 func curvature(f func(*tensor.Tensor) *tensor.Tensor, x *tensor.Tensor) *tensor.Tensor {
