@@ -42,6 +42,17 @@ func TestLoopVariablesThatAreUpdatedInPlaceKeepTheirOldValuesWhileNeeded(t *test
 	s.expect("func() (old int) { for n := 1; ; { next := n * 3; if next > 50 { return n }; n = next } }()", "27")
 }
 
+func TestShiftedAndNestedIndicesAreReadWhenGoReadsThem(t *testing.T) {
+	s := newSession(t)
+	s.run("a := [][]int{{1, 2, 3}, {4, 5}, nil}")
+	s.expect("for i := 1; i < 2; i++ { a[i-1][i+1] = 7; a[i][i-1] += a[i-1][i+1] + a[0][i] }; fmt.Sprint(a)", "[[1 2 7] [13 5] []]")
+	s.expect("func() (sum int) { b := a[0]; for i := 0; i < 2; { next := i + 1; i++; sum += b[next] }; return }()", "9")
+	s.expect("func() (sum int) { for i := 0; i < 2; { row := a[i]; i++; sum += row[0] }; return }()", "14")
+	s.fails("for i := range 2 { _ = a[i+1][0] }", "index out of range [0] with length 0")
+	s.fails("for i := range 2 { a[i-1][0] = 1 }", "index out of range [-1]")
+	s.fails("for i := range 2 { a[0][i+2] = 1 }", "index out of range [3] with length 3")
+}
+
 func TestCompiledFunctionsAreCalledWithEveryShapeOfSignature(t *testing.T) {
 	s := newSession(t)
 	s.expect(`func() string {

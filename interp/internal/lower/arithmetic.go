@@ -111,6 +111,6 @@ func (f *function) emitChangeType(in *ssa.ChangeType) {
 	case result.typ == rt.TensorType && x.typ != rt.TensorType, result.typ != rt.TensorType && x.typ == rt.TensorType:
 		panic(refusal{fmt.Errorf("converting between %v and %v is not supported in cells", in.X.Type(), in.Type())})
 	default:
-		f.assign(result, op{code: opNative, bind: bindPart}, x)
+		f.assign(result, op{code: opPart}, x)
 	}
 }

@@ -80,7 +80,7 @@ func (f *function) emitBuiltin(in *ssa.Call, builtin *ssa.Builtin) {
 // emitInlineBuiltin takes those that only read their arguments, and cannot be deferred. It reports whether this is one.
 func (f *function) emitInlineBuiltin(in *ssa.Call, name string) bool {
 	part := func(offset uintptr) {
-		f.assign(f.use(in), op{code: opNative, number: int(offset), bind: bindPart}, f.use(in.Call.Args[0]))
+		f.assign(f.use(in), op{code: opPart, number: int(offset)}, f.use(in.Call.Args[0]))
 	}
 	switch name {
 	case "len", "cap":

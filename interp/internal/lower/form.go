@@ -49,8 +49,9 @@ const (
 	// These are always native.
 	opField   // r = &x.field, whose offset is number
 	opElement // r = &x[y]
+	opPart    // r = the part of x whose offset is number
 	opStore   // *x = y, for a plain value; its action, if it has one, logs the place
-	opPoll    // if there is an interrupt { body }
+	opPoll    // if there is an interrupt { body }. One with an x adds 1 to that, and heeds a checkpoint too.
 	opNative
 )
 
@@ -78,7 +79,7 @@ type binder func(a *assembler, o *op) closure
 
 // onlySetsRegisters reports whether an op is known to change no memory, and never to fail.
 func (o *op) onlySetsRegisters() bool {
-	return o.code <= opLoad && !canFail(o.operator) || o.code == opBranch || o.code == opJump
+	return o.code <= opLoad && !canFail(o.operator) || o.code == opPart || o.code == opBranch || o.code == opJump
 }
 
 // walk visits the ops and all that are nested in them.

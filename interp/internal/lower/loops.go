@@ -136,7 +136,7 @@ func (f *function) emitBackEdge(l *Loop, along edge) {
 		counter := []operand{f.scalarCounter()}
 		condition := op{code: opPoll}
 		if l == outermost {
-			condition = op{code: opNative, bind: countIteration, results: counter, args: counter}
+			condition.results, condition.args = counter, counter
 		}
 		f.nest(condition, func() {
 			f.setSite(site)

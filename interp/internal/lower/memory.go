@@ -110,7 +110,7 @@ func (f *function) emitFieldAddress(in *ssa.FieldAddr) {
 
 func (f *function) emitField(in *ssa.Field) {
 	x := f.use(in.X)
-	f.assign(f.use(in), op{code: opNative, number: int(x.typ.Field(in.Field).Offset), bind: bindPart}, x)
+	f.assign(f.use(in), op{code: opPart, number: int(x.typ.Field(in.Field).Offset)}, x)
 }
 
 func (f *function) emitElementAddress(in *ssa.IndexAddr) {

@@ -20,64 +20,8 @@ type transfers struct {
 	loadField    func(to, base, offset uintptr, slow closure) closure
 }
 
-// An element has the offsets of a slice and an index.
-type element struct {
-	slice, index uintptr
-	isPointer    bool // whether the first is that of a pointer to the slice
-	isLogged     bool
-}
-
-func (e *element) sliceIn(r registers) *header {
-	if e.isPointer {
-		return *at[*header](r, e.slice)
-	}
-	return at[header](r, e.slice)
-}
-
 func transfersAs[T any]() transfers {
 	return transfers{moveAs[T], loadAs[T], storeAs[T], loadElementAs[T], storeElementAs[T], loadFieldAs[T]}
-}
-
-//go:noinline
-func loadElementAs[T any](to uintptr, from element, slow closure) closure {
-	slice, index := from.slice, from.index
-	if from.isPointer {
-		return func(r registers) {
-			if s, i := **at[*[]T](r, slice), *at[uint](r, index); i < uint(len(s)) {
-				*at[T](r, to) = s[i]
-			} else {
-				slow(r)
-			}
-		}
-	}
-	return func(r registers) {
-		if s, i := *at[[]T](r, slice), *at[uint](r, index); i < uint(len(s)) {
-			*at[T](r, to) = s[i]
-		} else {
-			slow(r)
-		}
-	}
-}
-
-//go:noinline
-func storeElementAs[T any](to element, from uintptr, slow closure) closure {
-	slice, index, isLogged := to.slice, to.index, to.isLogged
-	if to.isPointer {
-		return func(r registers) {
-			if s, i := **at[*[]T](r, slice), *at[uint](r, index); i < uint(len(s)) && (!frameOf(r).Logging || !isLogged) {
-				s[i] = *at[T](r, from)
-			} else {
-				slow(r)
-			}
-		}
-	}
-	return func(r registers) {
-		if s, i := *at[[]T](r, slice), *at[uint](r, index); i < uint(len(s)) && (!frameOf(r).Logging || !isLogged) {
-			s[i] = *at[T](r, from)
-		} else {
-			slow(r)
-		}
-	}
 }
 
 //go:noinline
@@ -174,10 +118,13 @@ func bindAssign(a *assembler, o *op) closure {
 	}
 }
 
-// bindPart copies the part of x that starts at the op's number.
-func bindPart(a *assembler, o *op) closure {
-	result, x, _ := a.places(o)
-	return move(o.results[0].typ, result, x+uintptr(o.number))
+func (a *assembler) part(o *op) closure {
+	result, of := a.offsets[o.results[0]], transfersOf(o.results[0].typ)
+	x, isPointer := a.source(o.args[0])
+	if isPointer {
+		return of.loadField(result, x, uintptr(o.number), nil) // a load's pointer has been checked
+	}
+	return of.move(result, x+uintptr(o.number))
 }
 
 // bindLocal zeroes its second result, and gives the address of that as its first.
@@ -272,44 +219,12 @@ func (a *assembler) address(o *op) closure {
 	}
 }
 
-func (a *assembler) element(o *op) element {
-	slice, isPointer := a.source(o.args[0])
-	return element{slice: slice, index: a.offsets[o.args[1]], isPointer: isPointer}
-}
-
 // source gives the offset of an operand or, if its load has been left to its reader, that of the pointer to it.
 func (a *assembler) source(o operand) (offset uintptr, isPointer bool) {
 	if pointer, ok := a.unloaded[o]; ok {
 		return a.offsets[pointer], true
 	}
 	return a.offsets[o], false
-}
-
-// access does an opField or an opElement and the load or the store that follows it. It gives nil if it cannot.
-func (a *assembler) access(o, then *op) closure {
-	address := o.results[0]
-	if then.code != opLoad && then.code != opStore || then.args[0] != address || a.reads[address] > 1 {
-		return nil
-	}
-	of := transfersOf(address.typ.Elem())
-	if of.loadField == nil || o.code == opField && then.code == opStore || o.code == opElement && o.args[0].typ.Kind() != reflect.Slice {
-		return nil
-	}
-	first, second := a.address(o), a.closure(then)
-	slow := func(r registers) {
-		first(r)
-		second(r)
-	}
-	result, _, value := a.places(then)
-	switch {
-	case o.code == opField:
-		return of.loadField(result, a.offsets[o.args[0]], uintptr(o.number), slow)
-	case then.code == opLoad:
-		return of.loadElement(result, a.element(o), slow)
-	}
-	e := a.element(o)
-	e.isLogged = then.do != nil
-	return of.storeElement(e, value, slow)
 }
 
 // bindIndex is x[y] for a string, or an array that is in a register.

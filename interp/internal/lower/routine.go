@@ -80,6 +80,7 @@ type assembler struct {
 	routine   *routine
 	offsets   map[operand]uintptr
 	stretches map[int]*stretch
+	left      map[operand][]op // see leavesToElement
 	reads     map[operand]int
 	unloaded  map[operand]operand // see leavesLoad
 	inner     []*stretch          // the others, which begin within a block
@@ -112,6 +113,7 @@ func (f *function) assemble(blocks map[int][]op, entry int, parameters []operand
 	a := &assembler{f: f, routine: n, stretches: map[int]*stretch{}, reads: reads, unloaded: map[operand]operand{}, isPlain: isPlain}
 	n.layout, a.offsets, n.valuesAt = layOut(operands, values)
 	n.parameters = a.slots(parameters)
+	a.left = map[operand][]op{}
 	for number := range blocks {
 		a.stretches[number] = &stretch{}
 	}
@@ -194,8 +196,10 @@ func (a *assembler) closure(o *op) closure {
 		return a.call(o, -1)
 	case opField, opElement:
 		return a.address(o)
+	case opPart:
+		return a.part(o)
 	case opPoll:
-		return a.poll(o)
+		return a.poll(o).closure()
 	case opStore:
 		return a.store(o)
 	}

@@ -18,13 +18,28 @@ type stretch struct {
 	closures   [stretchLength]closure // the last count of them
 	count      int
 	hasEffects bool // whether those may do more than set registers
-	// The commonest conditions need no closure. The first is that of a back edge, and the second stands for a test.
-	interrupted *stretch               // runs after the closures, if it is not nil and there is an interrupt
-	less        [2]uintptr             // the offsets of two ints, or zeros
-	test        func(r registers) bool // may be nil
-	taken       *stretch               // follows if the test holds
-	next        *stretch               // nil at a return
-	results     []slot
+	// The commonest ends need no closure: a sum, the condition of a back edge, and a test. They come in that order.
+	sum [3]uintptr // the offsets of an int and its two terms, or zeros
+	poll
+	less    [2]uintptr             // the offsets of two ints, or zeros
+	test    func(r registers) bool // may be nil
+	taken   *stretch               // follows if the test holds
+	next    *stretch               // nil at a return
+	results []slot
+}
+
+// A poll is an opPoll, or nothing if it is zero.
+type poll struct {
+	interrupted *stretch
+	counter     uintptr
+}
+
+func (p *poll) isDue(r registers) bool {
+	if p.counter == 0 {
+		return frameOf(r).Stop.Load() == rt.Alerted
+	}
+	*at[int](r, p.counter)++
+	return frameOf(r).Stop.Load() != 0
 }
 
 // run gives the stretch that returned. A loop over the closures would take twice as long.
@@ -67,7 +82,10 @@ func (s *stretch) run(r registers) *stretch {
 		case 1:
 			s.closures[11](r)
 		}
-		if s.interrupted != nil && frameOf(r).Stop.Load() == rt.Alerted {
+		if s.sum[0] != 0 {
+			*at[int](r, s.sum[0]) = *at[int](r, s.sum[1]) + *at[int](r, s.sum[2])
+		}
+		if s.interrupted != nil && s.isDue(r) {
 			s.interrupted.run(r)
 		}
 		switch {
@@ -83,7 +101,7 @@ func (s *stretch) run(r registers) *stretch {
 
 // add gives the stretch that has got the closure, which is a new one if s is full.
 func (s *stretch) add(do closure) *stretch {
-	if s.count == stretchLength {
+	if s = s.dropSum(); s.count == stretchLength {
 		s.next = &stretch{hasEffects: s.hasEffects}
 		s = s.next
 	}
@@ -93,19 +111,32 @@ func (s *stretch) add(do closure) *stretch {
 	return s
 }
 
+// dropSum turns the sum, if there is one, into a closure, so that more can follow it.
+func (s *stretch) dropSum() *stretch {
+	sum := s.sum
+	if sum[0] == 0 {
+		return s
+	}
+	s.sum = [3]uintptr{}
+	return s.add(numberBinary[int64](token.ADD, sum[0], sum[1], sum[2]))
+}
+
 // absorb copies what always follows into s, as far as there is room. A short loop then is one stretch.
 func (s *stretch) absorb() {
 	for range stretchLength { // which ends an empty loop
-		if s.taken != nil || s.next == nil || s.count+s.next.count > stretchLength {
+		if s.taken != nil || s.next == nil || s.count+s.next.count >= stretchLength {
 			return
 		}
 		next := *s.next
 		if s.interrupted != nil && (next.hasEffects || next.interrupted != nil) {
 			return
 		}
-		s.hasEffects, s.interrupted, s.less = s.hasEffects || next.hasEffects, cmp.Or(s.interrupted, next.interrupted), next.less
+		s.hasEffects, s.poll, s.less = s.hasEffects || next.hasEffects, cmp.Or(s.poll, next.poll), next.less
 		for _, do := range next.closures[stretchLength-next.count:] {
 			s.add(do)
+		}
+		if next.sum[0] != 0 {
+			s.dropSum().sum = next.sum
 		}
 		s.test, s.taken, s.next, s.results = next.test, next.taken, next.next, next.results
 	}
@@ -126,8 +157,11 @@ func (a *assembler) fill(s *stretch, ops []op) {
 	for i := 0; i < len(ops); i++ {
 		switch o := &ops[i]; {
 		case o.code == opPoll && !slices.ContainsFunc(ops[i+1:], func(o op) bool { return o.code != opMove && o.code != opJump }):
-			s.interrupted = a.stretch(o.body)
+			s.poll = a.poll(o)
 		case o.code == opLoad && a.leavesLoad(o, ops[i+1:]):
+		case a.isShift(o) && a.leavesToElement(ops[i:i+1], ops[i+1:]):
+		case a.isRow(ops[i:]) && a.leavesToElement(ops[i:i+2], ops[i+2:]):
+			i++
 		case o.code == opBinary && a.unloaded[o.args[0]].typ != nil:
 			i++
 			s = s.add(a.addInPlace(o, &ops[i]))
@@ -143,16 +177,16 @@ func (a *assembler) fill(s *stretch, ops []op) {
 			return
 		case o.code == opBinary && feeds(i, opBranch) && o.operator == token.LSS && o.args[0].typ == intType && a.reads[o.results[0]] == 1:
 			_, s.less[0], s.less[1] = a.places(o)
+		case o.code == opBinary && feeds(i, opBranch) && o.operator == token.GTR && o.args[0].typ == intType && a.reads[o.results[0]] == 1:
+			_, s.less[1], s.less[0] = a.places(o)
+		case o.code == opBinary && o.operator == token.ADD && o.args[0].typ == intType:
+			s = s.dropSum()
+			s.sum[0], s.sum[1], s.sum[2] = a.places(o)
 		case o.code == opBinary && feeds(i, opBranch) && a.comparison(o) != nil:
 			s.test = a.comparison(o)
-		case o.code == opField, o.code == opElement:
-			do := a.access(o, &ops[min(i+1, len(ops)-1)])
-			if do == nil {
-				do = a.address(o)
-			} else {
-				i++
-			}
-			s = s.add(do)
+		case a.isAccess(ops[i:]):
+			i++
+			s = s.add(a.access(o, &ops[i]))
 		case o.code == opSite && a.siteOfCall(ops[i+1:]) > 0:
 			i += a.siteOfCall(ops[i+1:])
 			s = s.add(a.call(&ops[i], o.number))
@@ -165,7 +199,7 @@ func (a *assembler) fill(s *stretch, ops []op) {
 	}
 }
 
-// leavesLoad reports whether the one reader of a slice, a func or a sum will get that from memory itself, and notes that.
+// leavesLoad reports whether the one reader of a slice, a func, a part or a sum will get that from memory itself, and notes that.
 // It can if only a few ops lie between them, and those change no memory.
 func (a *assembler) leavesLoad(load *op, rest []op) bool {
 	loaded := load.results[0]
@@ -175,10 +209,11 @@ func (a *assembler) leavesLoad(load *op, rest []op) bool {
 	for i, o := range rest[:min(len(rest), stretchLength)] {
 		switch {
 		case o.code == opElement && o.args[0] == loaded && loaded.typ.Kind() == reflect.Slice, o.code == opCall && o.args[0] == loaded,
+			o.code == opPart && o.args[0] == loaded && transfersOf(o.results[0].typ).loadField != nil,
 			o.code == opBinary && o.args[0] == loaded && a.addsInPlace(load, &o, &rest[i+1]):
 			a.unloaded[loaded] = load.args[0]
 			return true
-		case o.code == opMove, o.code > opSite && o.code != opField && o.code != opElement:
+		case o.code == opMove, o.code > opSite && o.code != opField && o.code != opElement && o.code != opPart:
 			return false
 		}
 	}
@@ -235,11 +270,16 @@ func (a *assembler) stretch(ops []op) *stretch {
 	return s
 }
 
-func (a *assembler) poll(o *op) closure {
-	body := a.stretch(o.body)
+func (a *assembler) poll(o *op) poll {
+	counter, _, _ := a.places(o)
+	return poll{a.stretch(o.body), counter}
+}
+
+//go:noinline
+func (p poll) closure() closure {
 	return func(r registers) {
-		if frameOf(r).Stop.Load() == rt.Alerted {
-			body.run(r)
+		if p.isDue(r) {
+			p.interrupted.run(r)
 		}
 	}
 }
@@ -286,17 +326,6 @@ func whenCount(test func(int) bool) binder {
 			if test(*at[int](r, count)) {
 				body.run(r)
 			}
-		}
-	}
-}
-
-// countIteration adds one to its argument, and is the condition that an interrupt or a checkpoint is waiting.
-func countIteration(a *assembler, o *op) closure {
-	_, count, _ := a.places(o)
-	body := a.stretch(o.body)
-	return func(r registers) {
-		if *at[int](r, count)++; frameOf(r).Stop.Load() != 0 {
-			body.run(r)
 		}
 	}
 }
