@@ -29,7 +29,7 @@ func assertAsOnTheHost(t *testing.T, name string, d tensor.DType, shape []int, f
 
 func TestTransformsInKernels(t *testing.T) {
 	requireGPU(t, 1<<28)
-	for _, shape := range [][]int{{5, 16, 64}, {3, 75, 56}, {320, 48}, {40, 600}, {1024, 32}, {4096, 16}, {16, 8192}} {
+	for _, shape := range [][]int{{5, 16, 64}, {3, 75, 56}, {320, 48}, {40, 600}, {1024, 32}, {4096, 16}, {16, 4096}, {2048, 1200}} {
 		rows, columns := shape[len(shape)-2], shape[len(shape)-1]
 		assertAsOnTheHost(t, "a filter", tensor.Complex64, shape, func(x T) T { return x.FFT2().Mul(x.Conj()).IFFT2().Add(x) })
 		assertAsOnTheHost(t, "a real filter", tensor.Float32, shape, func(x T) T { return x.RFFT2().Mul(2i).IRFFT2(rows, columns).Sub(x) })

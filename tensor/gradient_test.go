@@ -340,7 +340,8 @@ func TestABackwardPassLooksForInterruptsAsItGoes(t *testing.T) {
 			}
 		})
 		err := panicOf(func() {
-			tensor.ValueAndGrad(func(p ...T) T { return unrolled(tensor.Rand(256, 256), p[0], tensor.Scope) }, tensor.Full(0.1))
+			// In double precision, each transform is a flush of its own on any device.
+			tensor.ValueAndGrad(func(p ...T) T { return unrolled(tensor.Float64.Rand(256, 256), p[0], tensor.Scope) }, tensor.Full(0.1))
 		})
 		if err == nil || allocated[199] > allocated[0]/2 {
 			t.Errorf("got %v, with these bytes allocated: %v", err, allocated)
