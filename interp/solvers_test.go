@@ -18,10 +18,26 @@ func prepareSolver(s *session, name string, iterations int) (loop, result string
 		s.t.Fatal(err)
 	}
 	parts := solverParts.Split(string(text), -1)
+	size := 4
+	if name == "epie" { // whose windows are that large
+		size = 16
+	}
 	s.run(fmt.Sprintf(`
-		n, iterations := 4, %d
+		n, iterations := %d, %d
 		tensor.Seed(1)
-		func load(name string) *tensor.Tensor { return tensor.Rand(n, n).Div(n * n) }`, iterations))
+		func load(name string) *tensor.Tensor {
+			switch name {
+			case "corners":
+				return tensor.FromSlice([]int{0, 0, 3, 4, 9, 2, 12, 12})
+			case "amplitudes", "phases":
+				return tensor.Rand(4, 4, 4)
+			case "probe", "propagator", "b":
+				return tensor.Rand(4, 4).To(tensor.Complex64)
+			case "coils":
+				return tensor.Rand(2, 4, 4).To(tensor.Complex64)
+			}
+			return tensor.Rand(n, n).Div(n * n)
+		}`, size, iterations))
 	s.run(parts[0])
 	return parts[1], strings.TrimSpace(parts[2])
 }
@@ -46,18 +62,22 @@ func TestASolverGivesTheSameAnswerInEveryForm(t *testing.T) {
 	}
 }
 
-// BenchmarkIteration is for profiling what limits a GPU on small arrays.
+// BenchmarkIteration is for profiling what limits a GPU on small arrays. An iteration of epie has 4 windows, and one of multislice has 4 slices.
 func BenchmarkIteration(b *testing.B) {
+	names := []string{"diffusion", "bilateral", "sense", "epie", "multislice"}
 	for _, solver := range solverCells {
 		for _, form := range solverForms {
-			b.Run(solver+form, func(b *testing.B) {
-				s := newSession(b)
-				loop, _ := prepareSolver(s, solver+form, b.N)
-				b.ReportAllocs()
-				b.ResetTimer()
-				s.run(loop)
-			})
+			names = append(names, solver+form)
 		}
+	}
+	for _, name := range names {
+		b.Run(name, func(b *testing.B) {
+			s := newSession(b)
+			loop, _ := prepareSolver(s, name, b.N)
+			b.ReportAllocs()
+			b.ResetTimer()
+			s.run(loop)
+		})
 	}
 }
 
