@@ -18,6 +18,8 @@ const (
 type Context struct {
 	lib            *library
 	device, handle uintptr
+
+	setCurrent, launch quickCall
 }
 
 // users counts the open Contexts of each device, which all share its one primary context.
@@ -30,6 +32,7 @@ var users = struct {
 // and the driver grows it again for a kernel that needs it.
 func (d *Device) Open() (*Context, error) {
 	c := &Context{lib: d.driver.lib, device: d.handle}
+	c.setCurrent, c.launch = c.lib.quick("cuCtxSetCurrent"), c.lib.quick("cuLaunchKernel")
 	first, err := c.retain()
 	if err != nil {
 		return nil, err
@@ -69,7 +72,7 @@ func (c *Context) Close() error {
 func (c *Context) Do(f func() error) error {
 	runtime.LockOSThread()
 	defer runtime.UnlockOSThread()
-	if err := c.lib.call("cuCtxSetCurrent", c.handle); err != nil {
+	if err := c.setCurrent.call(c.handle); err != nil {
 		return err
 	}
 	return f()
@@ -165,7 +168,7 @@ func (c *Context) Function(m Module, name string) (f Function, err error) {
 // Launch queues a kernel on a one-dimensional grid. Each of args points to one argument's value.
 func (c *Context) Launch(f Function, blocks, threads int, args []unsafe.Pointer) error {
 	const sharedBytes, stream, extra = 0, 0, 0
-	return c.lib.call("cuLaunchKernel", uintptr(f), uintptr(blocks), 1, 1, uintptr(threads), 1, 1,
+	return c.launch.call(uintptr(f), uintptr(blocks), 1, 1, uintptr(threads), 1, 1,
 		sharedBytes, stream, uintptr(unsafe.Pointer(unsafe.SliceData(args))), extra)
 }
 

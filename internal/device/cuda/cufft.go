@@ -53,13 +53,14 @@ type FFTPlan struct {
 	WorkBytes int64
 
 	lib    *library
-	kind   FFTType
 	handle int32
+
+	setWorkArea, exec quickCall
 }
 
 // Plan plans a batch of transforms of contiguous arrays.
 func (f *FFTLibrary) Plan(kind FFTType, lengths []int, batch int) (*FFTPlan, error) {
-	p := &FFTPlan{lib: f.lib, kind: kind}
+	p := &FFTPlan{lib: f.lib, setWorkArea: f.lib.quick("cufftSetWorkArea"), exec: f.lib.quick(kind.exec)}
 	if err := f.lib.call("cufftCreate", uintptr(unsafe.Pointer(&p.handle))); err != nil {
 		return nil, err
 	}
@@ -78,7 +79,7 @@ func (f *FFTLibrary) Plan(kind FFTType, lengths []int, batch int) (*FFTPlan, err
 // Execute queues the transform. Only the complex-to-complex ones read inverse.
 func (p *FFTPlan) Execute(dst, src, work uintptr, inverse bool) error {
 	if work != 0 {
-		if err := p.lib.call("cufftSetWorkArea", uintptr(p.handle), work); err != nil {
+		if err := p.setWorkArea.call(uintptr(p.handle), work); err != nil {
 			return err
 		}
 	}
@@ -86,7 +87,7 @@ func (p *FFTPlan) Execute(dst, src, work uintptr, inverse bool) error {
 	if inverse {
 		sign = 1
 	}
-	return p.lib.call(p.kind.exec, uintptr(p.handle), src, dst, uintptr(sign))
+	return p.exec.call(uintptr(p.handle), src, dst, uintptr(sign))
 }
 
 // Destroy frees a plan that no queued work uses.
