@@ -5,12 +5,16 @@ import (
 	"strings"
 
 	"gokernel/internal/compute/engine"
+	"gokernel/internal/device/fused"
 	"gokernel/internal/device/op"
 	"gokernel/internal/dtype"
 )
 
 // elementwise applies an operation to tensors and Go numbers, of which at least one is a tensor.
 func elementwise(o *op.Op, operands ...any) *Tensor {
+	if v := alike(o, operands); v != nil {
+		return wrap(v)
+	}
 	common, shape, host := combine(o.Name, operands)
 	operand, result, ok := o.Types(common)
 	if common == dtype.Bool && (o == op.Sub || o == op.Neg) {
@@ -22,11 +26,41 @@ func elementwise(o *op.Op, operands ...any) *Tensor {
 	if result == dtype.Bool && operand != dtype.Bool {
 		operand = op.Register(operand) // so that any Go integer can be compared
 	}
-	values := make([]*engine.Value, len(operands))
+	var room [3]*engine.Value
+	values := room[:len(operands)]
 	for i, x := range operands {
 		values[i] = operandAs(o.Name, x, operand, shape, host)
 	}
 	return wrap(application{o, operand, result}.Redo(values))
+}
+
+// alike is elementwise for the commonest operands, which need no conversion: an inexact tensor, and perhaps
+// another of its type and shape or a plain number. It gives nil for any others.
+func alike(o *op.Op, operands []any) *engine.Value {
+	t, _ := operands[0].(*Tensor)
+	if t == nil || len(operands) > 2 || !t.v.Valid() || t.v.Type().Kind() < dtype.Float {
+		return nil
+	}
+	v := &t.v
+	operand, result, ok := o.Types(v.Type())
+	if !ok {
+		return nil
+	}
+	values := [2]*engine.Value{v}
+	switch x := operands[len(operands)-1].(type) {
+	case *Tensor:
+		if x == nil || !x.v.Valid() || x.v.Type() != operand || x.v.OnHost() != v.OnHost() || !engine.SameShape(x.v.Shape(), v.Shape()) {
+			return nil
+		}
+		values[1] = &x.v
+	case float64:
+		values[1] = engine.Constant(v.OnHost(), operand, v.Shape(), fused.Inexact(complex(x, 0), operand))
+	case int:
+		values[1] = engine.Constant(v.OnHost(), operand, v.Shape(), fused.Inexact(complex(float64(x), 0), operand))
+	default:
+		return nil
+	}
+	return application{o, operand, result}.Redo(values[:len(operands)])
 }
 
 // operandAs gives a tensor or a Go number a type, and a shape that it broadcasts to.

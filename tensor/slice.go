@@ -24,12 +24,18 @@ var (
 )
 
 // At selects one position and drops the axis.
+//
+//gokernel:lazy
 func At(i int) Index { return Index{start: i, step: 1, single: true} }
 
 // Span selects from start up to, but not including, stop. As in NumPy, ends beyond the axis are clipped.
+//
+//gokernel:lazy
 func Span(start, stop int) Index { return Index{start: start, stop: stop, step: 1} }
 
 // From selects from start to the end of the axis, or to its beginning with a negative Step.
+//
+//gokernel:lazy
 func From(start int) Index { return Index{start: start, step: 1, noStop: true} }
 
 // Step takes every k-th position of All, a Span or a From. A negative k goes backwards, so All.Step(-1) flips the axis.

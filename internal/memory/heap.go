@@ -2,7 +2,6 @@ package memory
 
 import (
 	"errors"
-	"maps"
 	"sync"
 
 	"gokernel/internal/memory/alloc"
@@ -23,7 +22,7 @@ type Heap struct {
 	reclaim   func()
 
 	mu       sync.Mutex
-	byOrigin map[Origin]int64 // all allocated bytes
+	byOrigin map[originKey]int64 // all allocated bytes; a line that has none left stays, since a loop comes back to it
 	profile  *Profile
 	tally    *Tally // nil outside an estimate
 }
@@ -36,7 +35,7 @@ type Block struct {
 
 // NewHeap returns an empty heap, which calls reclaim before it lets a request fail.
 func NewHeap(name string, location Location, source Source, reclaim func()) *Heap {
-	return &Heap{name: name, location: location, source: source, allocator: alloc.New(source), reclaim: reclaim, byOrigin: map[Origin]int64{}}
+	return &Heap{name: name, location: location, source: source, allocator: alloc.New(source), reclaim: reclaim, byOrigin: map[originKey]int64{}}
 }
 
 // Location says what the heap is for.
@@ -96,11 +95,7 @@ func (h *Heap) charge(origin Origin, bytes int64) {
 	if bytes == 0 {
 		return
 	}
-	if total := h.byOrigin[origin] + bytes; total == 0 {
-		delete(h.byOrigin, origin)
-	} else {
-		h.byOrigin[origin] = total
-	}
+	h.byOrigin[origin.key()] += bytes
 	if h.profile != nil {
 		h.profile.record(h)
 	}
@@ -110,6 +105,9 @@ func (h *Heap) charge(origin Origin, bytes int64) {
 // Requested is the size that an error should name, or 0 if a library does the asking.
 func (h *Heap) WithRoom(requested int64, attempt func() error) error {
 	err := attempt()
+	if err == nil {
+		return nil
+	}
 	if errors.Is(err, alloc.ErrExhausted) {
 		h.reclaim()
 		err = attempt()
@@ -140,7 +138,17 @@ func (h *Heap) Shortage(requested int64, refusal error) *OutOfMemoryError {
 func (h *Heap) ByOrigin() map[Origin]int64 {
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	return maps.Clone(h.byOrigin)
+	return h.origins()
+}
+
+func (h *Heap) origins() map[Origin]int64 {
+	origins := map[Origin]int64{}
+	for key, bytes := range h.byOrigin {
+		if bytes != 0 {
+			origins[key.origin()] = bytes
+		}
+	}
+	return origins
 }
 
 // Stats gives the allocator's figures. They are zero for a nil heap.

@@ -13,6 +13,13 @@ type Origin struct{ Cell, Line int }
 
 func (o Origin) String() string { return fmt.Sprintf("In[%d]:%d", o.Cell, o.Line) }
 
+// An originKey is an Origin in one word, which a map finds several times faster.
+type originKey uint64
+
+func (o Origin) key() originKey { return originKey(uint32(o.Cell))<<32 | originKey(uint32(o.Line)) }
+
+func (k originKey) origin() Origin { return Origin{int(int32(k >> 32)), int(int32(k))} }
+
 // Kind is what memory is for, in an estimate's report.
 type Kind uint8
 

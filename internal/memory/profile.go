@@ -2,7 +2,6 @@ package memory
 
 import (
 	"errors"
-	"maps"
 	"time"
 )
 
@@ -48,7 +47,7 @@ func (h *Heap) StartProfile() (stop func() *Profile, err error) {
 func (p *Profile) record(h *Heap) {
 	now := Sample{time.Since(p.start), h.Stats().Allocated}
 	if now.Bytes > p.Peak.Bytes {
-		p.Peak, p.AtPeak = now, maps.Clone(h.byOrigin)
+		p.Peak, p.AtPeak = now, h.origins()
 	}
 	p.add(now)
 	for len(p.Samples) > maxSamples {

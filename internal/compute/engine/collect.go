@@ -50,12 +50,21 @@ func (e *Engine) collect() {
 // findGarbage runs Go's collector, with the engine unlocked.
 func (e *Engine) findGarbage() {
 	defer e.trial.unanchor()()
+	e.weakenOwners()
 	e.unlocked(runtime.GC)
+}
+
+func (e *Engine) weakenOwners() {
+	for _, d := range e.devices() {
+		for _, s := range d.live {
+			s.owner.weaken()
+		}
+	}
 }
 
 // garbage is sorted, since the order of freeing decides what the cache keeps, and an estimate must be repeatable.
 func (d *deviceState) garbage() (dead []*storage) {
-	for s := range d.live {
+	for _, s := range d.live {
 		if s.owner.Value() == nil {
 			dead = append(dead, s)
 		}
@@ -90,7 +99,7 @@ func (d *deviceState) level() memory.Level {
 
 // values lists what is live on a device, and frees what has been collected.
 func (d *deviceState) values() (values []*Value) {
-	for s := range d.live {
+	for _, s := range slices.Clone(d.live) {
 		if v := s.owner.Value(); v != nil {
 			values = append(values, v)
 		} else {

@@ -30,7 +30,9 @@ func HoldForCell(values []*Value) bool {
 }
 
 // HoldAgain gives saved values their holds back. Those that are pending are computed only if they are used.
-func (p *Pool) HoldAgain(values []*Value) { p.engine.each(values, func(v *Value) { v.holds++ }) }
+func (p *Pool) HoldAgain(values []*Value) {
+	p.engine.each(values, func(v *Value) { v.holds, v.intermediate = v.holds+1, false })
+}
 
 // Retain keeps values alive without asking for them to be computed, until Release.
 func Retain(values ...*Value) { Current().each(values, func(v *Value) { v.uses++ }) }
@@ -46,8 +48,17 @@ func (v *Value) unhold() {
 
 func (v *Value) unuse() {
 	v.uses--
-	if v.holds <= 0 && v.uses <= 0 && v.err == nil {
+	if v.uses <= 0 {
+		v.releaseUnlessHeld()
+	}
+}
+
+func (v *Value) releaseUnlessHeld() {
+	if v.holds <= 0 && v.err == nil {
 		v.fail(errReleased)
+		if v.intermediate {
+			v.engine.recycle(v)
+		}
 	}
 }
 

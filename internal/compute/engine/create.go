@@ -21,17 +21,17 @@ const (
 
 // Constant is an array with one value everywhere, on the device or the host.
 func Constant(host bool, d dtype.DType, shape []int, value fused.Scalar) *Value {
-	return create(&Value{host: host, dtype: d, shape: shape}, planner.Constant{Value: value})
+	return create(host, d, shape, planner.Constant{Value: value}, nil)
 }
 
 // Positions is the Int64 array 0, 1, 2…, on the device or the host.
 func Positions(host bool, shape []int) *Value {
-	return create(&Value{host: host, dtype: dtype.Int64, shape: shape}, planner.Positions{})
+	return create(host, dtype.Int64, shape, planner.Positions{}, nil)
 }
 
 // Apply applies an operation to operands of one shape.
 func Apply(o *op.Op, result dtype.DType, operands ...*Value) *Value {
-	return derive(result, operands[0].shape, planner.Apply{Op: o}, operands...)
+	return create(operands[0].host, result, operands[0].shape, planner.Apply{Op: o}, operands)
 }
 
 // Convert changes the element type.
@@ -80,7 +80,9 @@ func Watch(v *Value) *Value {
 	p.engine.mu.Lock()
 	defer p.engine.mu.Unlock()
 	private := &Value{host: v.host, dtype: v.dtype, shape: v.shape, state: state{uses: 1}}
-	p.engine.setRecipe(private, duplicate{}, []*Value{v})
+	if err := p.engine.setRecipe(private, duplicate{}, []*Value{v}); err != nil {
+		panic(err)
+	}
 	p.identify(private)
 	return private
 }
@@ -89,61 +91,69 @@ func Watch(v *Value) *Value {
 type duplicate struct{ planner.Reshape }
 
 func derive(d dtype.DType, shape []int, r planner.Recipe, inputs ...*Value) *Value {
-	return create(&Value{host: inputs[0].host, dtype: d, shape: shape}, r, inputs...)
+	return create(inputs[0].host, d, shape, r, inputs)
 }
 
-// create completes a new pending value. It panics if an input or the device is unusable.
-func create(v *Value, r planner.Recipe, inputs ...*Value) *Value {
+// create makes a pending value. It panics if an input or the device is unusable.
+func create(host bool, d dtype.DType, shape []int, r planner.Recipe, inputs []*Value) *Value {
 	p := currentPool()
-	if p.record(v, r, inputs) {
-		if err := Compute(v); err != nil {
-			panic(err)
-		}
+	e := p.engine
+	var err error
+	e.mu.Lock() // with no defer, which would show in a small solver's time
+	if e.main == nil && !host {
+		_, err = e.mainDevice()
+	}
+	v := e.newValue()
+	v.host, v.dtype, v.shape = host, d, shape
+	if err == nil {
+		err = e.setRecipe(v, r, inputs)
+	}
+	if err == nil {
+		v.intermediate = p.adopt(v)
+	}
+	isDue := v.depth > maxDepth || p == e.unpooled && (isCall(r) || v.depth > maxUnpooledDepth)
+	e.mu.Unlock()
+	if err == nil && isDue {
+		err = Compute(v)
+	}
+	if err != nil {
+		panic(err)
 	}
 	return v
 }
 
-// record reports whether the value should be computed at once.
-func (p *Pool) record(v *Value, r planner.Recipe, inputs []*Value) bool {
-	e := p.engine
-	e.mu.Lock()
-	defer e.mu.Unlock()
-	if !v.host {
-		if _, err := e.mainDevice(); err != nil {
-			panic(err)
-		}
-	}
-	e.setRecipe(v, r, inputs)
-	p.adopt(v)
-	_, isCall := r.(planner.Call)
-	return v.depth > maxDepth || p == e.unpooled && (isCall || v.depth > maxUnpooledDepth)
+func isCall(r planner.Recipe) bool {
+	_, is := r.(planner.Call)
+	return is
 }
 
 // setRecipe leaves the caller's slice alone.
-func (e *Engine) setRecipe(v *Value, r planner.Recipe, given []*Value) {
-	inputs := given
-	for i, input := range given {
-		own := e.own(input)
-		if own.err != nil {
-			panic(own.err)
+func (e *Engine) setRecipe(v *Value, r planner.Recipe, given []*Value) error {
+	inputs := v.fewInputs[:0]
+	for _, input := range given {
+		if input.engine != e {
+			input = e.foreign(input)
 		}
-		if own.isAlias() && own.transparent() {
-			own = own.inputs[0]
+		if input.err != nil {
+			return input.err
 		}
-		if own != input {
-			if &inputs[0] == &given[0] {
-				inputs = slices.Clone(inputs)
-			}
-			inputs[i] = own
+		if input.isAlias() && input.transparent() {
+			input = input.inputs[0]
 		}
+		inputs = append(inputs, input)
 	}
-	if v.Len() == 0 {
-		return
+	if slices.Contains(v.shape, 0) {
+		v.dropRecipe()
+		return nil
 	}
-	v.recipe, inputs = shortcut(v.shape, r, inputs)
-	v.inputs = append(v.fewInputs[:0], inputs...)
-	for _, input := range v.inputs {
+	if _, isApply := r.(planner.Apply); !isApply && len(inputs) > 0 {
+		r, inputs = shortcut(v.shape, r, inputs)
+	}
+	var depth int32
+	for _, input := range inputs {
 		input.uses++
-		v.depth = max(v.depth, input.depth+1)
+		depth = max(depth, input.depth+1)
 	}
+	v.recipe, v.inputs, v.depth = r, inputs, depth
+	return nil
 }

@@ -24,14 +24,14 @@ type deviceState struct {
 	tally  *memory.Tally // nil outside an estimate
 
 	// The engine's lock guards these.
-	live      map[*storage]int64 // with their bytes, which outlast a block that changes hands
+	live      []*storage // in no order
 	liveBytes int64
 	pacer     memory.Pacer
 	lastUsed  time.Time
 }
 
 func (e *Engine) newDevice(name string, location memory.Location, b device.Backend) *deviceState {
-	d := &deviceState{Executor: device.NewExecutor(b), engine: e, live: map[*storage]int64{}}
+	d := &deviceState{Executor: device.NewExecutor(b), engine: e}
 	d.heap = memory.NewHeap(name, location, d.Executor, e.reclaim)
 	return d
 }

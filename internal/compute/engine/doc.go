@@ -15,8 +15,8 @@
 // the recipes that read it, and the Pool of the goroutine that made it. When both reach zero its
 // memory is freed at once.
 //
-// A count that is never given back only delays that. The engine knows computed values through weak
-// pointers alone, so Collect frees those that the program can no longer reach.
+// A count that is never given back only delays that. During a collection the engine knows computed values
+// through weak pointers alone, so Collect frees those that the program can no longer reach.
 //
 // # Flushes
 //

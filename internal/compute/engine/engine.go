@@ -35,8 +35,11 @@ type Engine struct {
 	random    *rand.PCG
 	pools     int    // that are open
 	graphs    uint64 // that have been gathered
-	spare     *run   // an empty one with room, which the last flush left for the next
+	spares    []*run // that are over, the latest last
 	spill     spiller
+	recycled  []*Value
+
+	accumulations uint32 // that have been begun
 
 	jobs      int
 	pinning   int           // the goroutines that have pinned memory outside a job

@@ -59,7 +59,7 @@ func (s *spiller) evictable(v victim) bool {
 func (e *Engine) rank() {
 	s := &e.spill
 	s.ranked = nil
-	for resident := range e.main.live {
+	for _, resident := range e.main.live {
 		priority := memory.Priority(resident.distance(s.flushes), resident.backup != nil || resident.moving)
 		if v := (victim{resident, resident.use.Order, priority}); s.evictable(v) {
 			s.ranked = append(s.ranked, v)
@@ -199,7 +199,7 @@ func (e *Engine) dropBackups() bool {
 	if e.spill.backupBytes == 0 {
 		return false
 	}
-	for resident := range e.main.live {
+	for _, resident := range e.main.live {
 		resident.keep(nil)
 	}
 	return true

@@ -4,6 +4,8 @@ import (
 	"context"
 	"errors"
 	"slices"
+
+	"gokernel/internal/compute/planner"
 )
 
 // Flush queues the work for every pending value that the goroutine has held. If that fails, none of them is
@@ -56,6 +58,8 @@ type request struct {
 	expendable [2][]*Value
 	finish     bool
 	evicts     bool // it has the spiller's turn
+
+	layout *planner.Layout // that has computed it
 }
 
 func (p *Pool) flush(req request) error {
@@ -86,6 +90,7 @@ func (p *Pool) flush(req request) error {
 	} else if err != nil {
 		failInterrupted(req.held)
 	}
+	p.accumulation.noteLayout(req.layout)
 	p.noteFlush(err != nil)
 	return err
 }
@@ -94,7 +99,7 @@ func (p *Pool) flush(req request) error {
 func (p *Pool) takeTargets(targets []*Value) []*Value {
 	for _, v := range p.awaited {
 		v.awaitedBy = nil
-		if v.recipe != nil && v.holds > 0 {
+		if v.isPendingResult() {
 			targets = append(targets, v)
 		}
 	}
@@ -106,21 +111,25 @@ func (p *Pool) takeTargets(targets []*Value) []*Value {
 // compute returns a *ComputeError, ErrInterrupted or nil.
 func (e *Engine) compute(interrupt context.Context, req *request) error {
 	e.collectIfDue()
-	r := e.spare
-	if r == nil {
-		r = &run{engine: e}
+	r := e.takeRepeated(req)
+	if r != nil {
+		r.layout = e.plans.FindAgain(&r.graph)
+	} else {
+		r = e.takeSpare()
+		if err := r.begin(interrupt, req); err != nil || len(r.values) == 0 {
+			return err
+		}
+		r.layout = e.plans.Find(&r.graph)
 	}
-	e.spare = nil
-	if err := r.begin(interrupt, req); err != nil || len(r.values) == 0 {
-		return err
-	}
+	r.progress = progress{finish: req.finish, reservation: reservation{interrupt: interrupt, evicts: req.evicts}}
 	price := unpriced
-	if r.layout = e.plans.Find(&r.graph); r.layout != nil {
+	if r.layout != nil {
 		price = r.layout.Price
 	}
 	err := e.perform(interrupt, r, price)
 	if !r.abandoned && !r.detached {
-		e.spare = r
+		req.layout = r.layout
+		e.keepSpare(r)
 	}
 	return err
 }
@@ -140,7 +149,6 @@ func (r *run) begin(interrupt context.Context, req *request) error {
 			e.withPins(func() { err = r.fetchInputs(interrupt, req.evicts) })
 		default:
 			r.claim()
-			r.progress = progress{finish: req.finish, reservation: reservation{interrupt: interrupt, evicts: req.evicts}}
 			return nil
 		}
 		if err != nil {

@@ -71,10 +71,11 @@ func (f *Fork) copyLiveValues(main *deviceState) {
 	defer f.mu.Unlock()
 	f.parent.mu.Lock()
 	defer f.parent.mu.Unlock()
+	f.parent.weakenOwners() // or the fork could not collect their copies
 	var live []*Value
 	awaited := slices.Clone(currentPool().awaited)
 	for _, d := range f.parent.devices() {
-		for s := range d.live {
+		for _, s := range d.live {
 			if v := s.owner.Value(); v != nil {
 				live = append(live, v)
 			}

@@ -21,8 +21,9 @@ type Mark struct {
 	Moved, Churn int64
 	Copies       int64 // that the spiller has made
 
-	serial  uint64
-	flushes int64
+	Flushes int64 // that have computed something
+
+	serial uint64
 }
 
 // Mark returns the present moment.
@@ -31,7 +32,7 @@ func (f *Fork) Mark() Mark {
 	defer f.mu.Unlock()
 	m := Mark{
 		Made: f.made, Device: f.main.level().Bytes, Host: f.host.level().Bytes, Floor: f.main.pacer.Floor() + f.host.pacer.Floor(),
-		Collections: f.collections, Values: f.values, serial: lastSerial.Load(), flushes: f.spill.flushes,
+		Collections: f.collections, Values: f.values, serial: lastSerial.Load(), Flushes: f.spill.flushes,
 	}
 	f.trial.addTo(&m)
 	return m
@@ -55,7 +56,7 @@ func (f *Fork) Survey(from, to Mark) (left Leftovers) {
 		if d == f.parking && f.trial == nil {
 			continue
 		}
-		for s := range d.live {
+		for _, s := range d.live {
 			total, ofStretch, list := &left.Reachable, &left.Kept, &left.kept
 			if s.owner.Value() == nil {
 				total, ofStretch, list = &left.Dead, &left.Garbage, &left.garbage
@@ -67,7 +68,7 @@ func (f *Fork) Survey(from, to Mark) (left Leftovers) {
 			}
 		}
 	}
-	slices.SortFunc(left.kept, bySerial) // so that the report does not depend on the order of a map
+	slices.SortFunc(left.kept, bySerial) // so that the report is repeatable
 	slices.SortFunc(left.garbage, bySerial)
 	return left
 }

@@ -76,7 +76,7 @@ func (f *Fork) ReadsBefore(since, from, to Mark) bool {
 	defer f.mu.Unlock()
 	reads := f.trial.oldestReads
 	first := f.spill.flushes - int64(len(reads))
-	return slices.ContainsFunc(reads[from.flushes-first:to.flushes-first], func(used int64) bool { return used < since.flushes })
+	return slices.ContainsFunc(reads[from.Flushes-first:to.Flushes-first], func(used int64) bool { return used < since.Flushes })
 }
 
 func (t *spillTrial) noteFlush(r *run) {
@@ -203,7 +203,7 @@ func (t *spillTrial) unanchor() (anchor func()) {
 	t.anchors = nil
 	return func() {
 		for _, d := range t.devices() {
-			for s := range d.live {
+			for _, s := range d.live {
 				t.anchor(s.owner.Value())
 			}
 		}

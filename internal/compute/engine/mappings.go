@@ -2,7 +2,6 @@ package engine
 
 import (
 	"cmp"
-	"maps"
 	"slices"
 )
 
@@ -13,7 +12,7 @@ func (e *Engine) Mappings() (all [][]*Value) {
 	if e.main == nil {
 		return nil
 	}
-	live := slices.SortedFunc(maps.Keys(e.main.live), func(a, b *storage) int { return cmp.Compare(a.block.Address, b.block.Address) })
+	live := slices.SortedFunc(slices.Values(e.main.live), func(a, b *storage) int { return cmp.Compare(a.block.Address, b.block.Address) })
 	for i, s := range live {
 		if i == 0 || !s.block.Neighbours(live[i-1].block.Block) {
 			all = append(all, nil)

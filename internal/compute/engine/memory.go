@@ -59,7 +59,7 @@ func (e *Engine) KeptByOrigin() map[memory.Origin]int64 {
 	defer e.mu.Unlock()
 	kept := map[memory.Origin]int64{}
 	for _, d := range e.devices()[1:] { // all but the host
-		for s := range d.live {
+		for _, s := range d.live {
 			kept[s.block.Origin] += s.block.Bytes
 		}
 	}

@@ -16,11 +16,14 @@ type Pool struct {
 
 	engine *Engine
 	unbind func()
-	origin func() memory.Origin
+	origin Locator
 	interruption
 
 	values  []*Value
 	awaited []*Value // the pending values that it has held since its last flush
+
+	accumulation accumulation
+	backEdges    map[any]*backEdge
 
 	saved           []*Value
 	flushed, failed bool
@@ -28,9 +31,12 @@ type Pool struct {
 	showing         bool
 }
 
+// A Locator tells where a goroutine's new values come from, and whether its code only passes them to other operations.
+type Locator func() (origin memory.Origin, intermediate bool)
+
 // OpenPool returns the calling goroutine's pool, and whether it had to make one, which the caller must Close.
 // If origin is not nil, it tells the pool from now on where new values come from.
-func OpenPool(origin func() memory.Origin) (pool *Pool, made bool) {
+func OpenPool(origin Locator) (pool *Pool, made bool) {
 	pool = currentPool()
 	if e := pool.engine; pool == e.unpooled {
 		pool, made = e.openPool(), true
@@ -44,6 +50,7 @@ func OpenPool(origin func() memory.Origin) (pool *Pool, made bool) {
 func (e *Engine) openPool() *Pool {
 	p := &Pool{engine: e}
 	p.unbind = bind(p)
+	p.accumulation.restart()
 	e.mu.Lock()
 	defer e.mu.Unlock()
 	e.pools++
@@ -110,7 +117,7 @@ func (p *Pool) Drain(mark int, survivors ...*Value) {
 }
 
 func (p *Pool) hold(v *Value) {
-	v.holds++
+	v.holds, v.intermediate = v.holds+1, false
 	if v.recipe != nil && v.awaitedBy != p && !v.isAlias() {
 		p.await(v)
 	}
@@ -123,28 +130,32 @@ func (p *Pool) await(v *Value) {
 	v.awaitedBy, p.awaited = p, append(p.awaited, v)
 }
 
-// adopt gives a new value its identity and its first use, which belongs to the pool.
-func (p *Pool) adopt(v *Value) {
-	p.identify(v)
+// adopt gives a new value its identity and its first use, which belongs to the pool. It passes on what the Locator says.
+func (p *Pool) adopt(v *Value) (intermediate bool) {
 	v.uses++
 	if p != p.engine.unpooled {
 		p.values = append(p.values, v)
 	}
+	return p.identify(v)
 }
 
-func (p *Pool) identify(v *Value) {
-	v.engine, v.serial, v.origin, v.kind = p.engine, lastSerial.Add(1), p.here(), p.making
+func (p *Pool) identify(v *Value) (intermediate bool) {
+	v.engine, v.serial, v.kind = p.engine, lastSerial.Add(1), p.making
+	if p.origin != nil {
+		v.origin, intermediate = p.origin()
+	}
 	if f := p.engine.fork; f != nil {
 		f.noteNew(v)
 	}
+	return intermediate
 }
 
 // here is the line that the goroutine is running.
-func (p *Pool) here() memory.Origin {
-	if p.origin == nil {
-		return memory.Origin{}
+func (p *Pool) here() (origin memory.Origin) {
+	if p.origin != nil {
+		origin, _ = p.origin()
 	}
-	return p.origin()
+	return origin
 }
 
 // Making gives a kind to the values that the goroutine makes, until done is called.

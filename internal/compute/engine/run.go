@@ -8,6 +8,7 @@ import (
 
 	"gokernel/internal/compute/planner"
 	"gokernel/internal/device"
+	"gokernel/internal/device/op"
 	"gokernel/internal/memory"
 	"gokernel/internal/memory/alloc"
 )
@@ -23,7 +24,10 @@ type run struct {
 	values  []*Value
 	sources []source
 	graph   planner.Graph
-	edges   []int // that the nodes' Inputs are parts of
+	edges   []int    // that the nodes' Inputs are parts of
+	recent  []*Value // room for sortValues, which leaves it empty
+	// These list nodes: those that were asked for, those without a recipe, and those whose recipes may have parameters.
+	targets, computed, variable []int
 
 	layout *planner.Layout
 	blocks []memory.Block // by slot
@@ -34,7 +38,11 @@ type run struct {
 // A source is what a value had when the run claimed it.
 type source struct {
 	storage *storage // pinned, or nil
+	op      *op.Op   // if its recipe applies one
+	readers int32
 	kind    memory.Kind
+	// restorable says that it must outlive an abandoned flush, for its own sake or a reader's.
+	wantedBack, restorable bool
 }
 
 type progress struct {
@@ -141,12 +149,13 @@ func (r *run) reserve(ctx context.Context) (err error) {
 	if r.evicts {
 		r.need = r.layout.DeviceBytes
 	}
-	for i, s := range r.layout.Slots {
-		v, source := r.values[s.First], r.sources[s.First]
+	for i := range r.layout.Slots {
+		s := &r.layout.Slots[i]
 		if s.Existing {
-			r.blocks[i] = source.storage.block
+			r.blocks[i] = r.sources[s.First].storage.block
 			continue
 		}
+		v, source := r.values[s.First], r.sources[s.First]
 		if ctx.Err() != nil { // the host takes most of a second to map a GiB
 			return ErrInterrupted
 		}
@@ -205,8 +214,8 @@ func (r *run) abandon() bool {
 	}
 	r.abandoned = true
 	r.unclaim()
-	for i, v := range r.values {
-		if r.graph.Nodes[i].Role == planner.Target && !v.restorable {
+	for i := range r.values {
+		if r.graph.Nodes[i].Role == planner.Target && !r.sources[i].restorable {
 			failInterrupted(r.values[i : i+1])
 		}
 	}
@@ -224,9 +233,7 @@ func (r *run) end(err error) {
 		r.failOverwritten(err)
 	}
 	r.freeUnclaimed()
-	for _, s := range r.sources {
-		s.storage.unpin()
-	}
+	r.unpin()
 	r.forget()
 }
 
@@ -238,9 +245,9 @@ func (r *run) keepResults() {
 	spill := &r.engine.spill
 	spill.flushes++
 	sites := spill.sitesOf(r)
-	for i, s := range r.sources {
-		if s.storage != nil {
-			spill.noteUse(s.storage, sites, i)
+	for _, i := range r.computed {
+		if s := r.sources[i].storage; s != nil {
+			spill.noteUse(s, sites, i)
 		}
 	}
 	for i, s := range r.layout.Slots {

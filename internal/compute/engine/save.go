@@ -27,6 +27,7 @@ func (p *Pool) ForgetSaved() {
 
 func (p *Pool) noteFlush(failed bool) {
 	p.flushed, p.failed = true, p.failed || failed
+	p.accumulation.restart()
 	if !p.failed {
 		p.releaseSaved()
 	}

@@ -145,7 +145,7 @@ func (e *Engine) press() {
 			reachable[e.own(v)] = true
 		}
 	}
-	for resident := range e.main.live {
+	for _, resident := range e.main.live {
 		resident.unreachable = reachable != nil && resident.use.Order <= s.cellStart && !reachable[resident.owner.Value()]
 	}
 	s.pressed, s.collectAt = true, s.traffic.Out+memory.CollectAgainAfter(e.main.level().Bytes)

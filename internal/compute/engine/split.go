@@ -49,9 +49,7 @@ func (e *Engine) firstPart(interrupt context.Context, req *request) (part []*Val
 			}
 		})
 		r.unclaim()
-		for _, s := range r.sources {
-			s.storage.unpin()
-		}
+		r.unpin()
 	})
 	return part, nil
 }

@@ -9,15 +9,18 @@ import (
 	"gokernel/internal/memory"
 )
 
-// storage is a computed value's memory. It does not keep the value reachable.
+// storage is a computed value's memory.
 type storage struct {
 	device *deviceState
 	block  memory.Block
-	owner  weak.Pointer[Value]
+	owner  owner
 	serial uint64 // the owner's
 	// pins counts the jobs that are using it. It is freed once it is released and has none.
 	pins     int
 	released bool
+	// While it is live, these are its place in its device's list, from 1, and its bytes, which outlast a block that changes hands.
+	place int
+	bytes int64
 
 	use memory.Use
 	// backup is the host's copy of a value that is on the device. It is released, and pinned by this storage.
@@ -32,6 +35,27 @@ type storage struct {
 	standsFor bulk // in an estimate that spills, the values like it that skipped iterations have kept
 }
 
+// An owner is a storage's way to its value, which a collection must be able to free. A weak pointer costs as much
+// as the rest of a small step and most values are gone before the next collection, so only that makes it weak.
+type owner struct {
+	strong *Value
+	weak   weak.Pointer[Value]
+}
+
+// Value is nil once the value has been collected.
+func (o *owner) Value() *Value {
+	if o.strong != nil {
+		return o.strong
+	}
+	return o.weak.Value()
+}
+
+func (o *owner) weaken() {
+	if o.strong != nil {
+		*o = owner{weak: weak.Make(o.strong)}
+	}
+}
+
 // give makes b the value's memory, in place of any that it had.
 func (d *deviceState) give(v *Value, b memory.Block) {
 	d.adopt(v, &storage{device: d, block: d.heap.Assign(b, v.label(), v.serial)})
@@ -43,12 +67,28 @@ func (d *deviceState) adopt(v *Value, s *storage) {
 		s.standsFor, old.standsFor = old.standsFor, bulk{}
 		old.release()
 	} else {
-		s.owner = weak.Make(v)
+		s.owner = owner{strong: v}
+		if d.engine.spill.pressed { // so that garbage which Go happens to find is not copied
+			s.owner.weaken()
+		}
 		d.engine.spill.noteUse(s, nil, 0)
 		d.engine.trial.anchor(v)
 	}
-	v.storage, s.serial = s, v.serial
-	d.live[s], d.liveBytes, d.lastUsed = s.block.Bytes, d.liveBytes+s.block.Bytes, time.Now()
+	v.storage, v.intermediate, s.serial = s, false, v.serial
+	d.live, d.liveBytes, d.lastUsed = append(d.live, s), d.liveBytes+s.block.Bytes, time.Now()
+	s.place, s.bytes = len(d.live), s.block.Bytes
+}
+
+// unlist takes a storage off the list of those that are live, if it is there.
+func (d *deviceState) unlist(s *storage) {
+	if s.place == 0 {
+		return
+	}
+	last := len(d.live) - 1
+	moved := d.live[last]
+	d.live[s.place-1], moved.place = moved, s.place
+	d.live[last], s.place = nil, 0
+	d.live, d.liveBytes = d.live[:last], d.liveBytes-s.bytes
 }
 
 // keep replaces the storage's backup, which may be nil.
@@ -67,9 +107,8 @@ func (s *storage) keep(backup *storage) {
 
 func (s *storage) release() {
 	s.keep(nil)
-	s.device.liveBytes -= s.device.live[s]
 	s.device.engine.trial.forget(s)
-	delete(s.device.live, s)
+	s.device.unlist(s)
 	s.released = true
 	if s.pins == 0 {
 		s.device.free(s.block)

@@ -9,8 +9,10 @@ func (p *Pool) Pending() bool {
 	}
 	p.engine.mu.Lock()
 	defer p.engine.mu.Unlock()
-	return slices.ContainsFunc(p.awaited, func(v *Value) bool { return v.recipe != nil && v.holds > 0 })
+	return slices.ContainsFunc(p.awaited, (*Value).isPendingResult)
 }
+
+func (v *Value) isPendingResult() bool { return v.recipe != nil && v.holds > 0 }
 
 // HoldUnused holds and returns the values that Drain would release although the goroutine has asked
 // for them and nothing has read them. The next flush then computes them, as eager code would have.

@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"slices"
 	"sync/atomic"
 
 	"gokernel/internal/compute/planner"
@@ -13,9 +14,13 @@ type Value struct {
 	engine *Engine
 	dtype  dtype.DType
 	host   bool // a host copy, which outlives the device
-	shape  []int
-	origin memory.Origin
-	serial uint64 // inputs have smaller ones
+	// intermediate says that only recipes refer to it; see recycle.go. The engine's lock guards this and the next.
+	intermediate bool
+	// examined is the latest accumulation to have looked at it.
+	examined uint32
+	shape    []int
+	origin   memory.Origin
+	serial   uint64 // inputs have smaller ones
 
 	state
 	visit
@@ -66,6 +71,11 @@ func (v *Value) Len() int { return Elements(v.shape) }
 
 // Elements is the number of elements in an array of that shape.
 func Elements(shape []int) int { return planner.Elements(shape) }
+
+// SameShape is slices.Equal, and quicker where one shape is shared, as it mostly is.
+func SameShape(a, b []int) bool {
+	return len(a) == len(b) && (len(a) == 0 || &a[0] == &b[0] || slices.Equal(a, b))
+}
 
 // MaxElements is far beyond any memory, and keeps sizes in bytes from overflowing.
 const MaxElements = 1 << 56
@@ -157,8 +167,7 @@ type Moment struct {
 func (v *Value) Made() Moment {
 	e, v := v.locked()
 	defer e.mu.Unlock()
-	_, isCall := v.recipe.(planner.Call)
-	return Moment{e.graphs, isCall}
+	return Moment{e.graphs, isCall(v.recipe)}
 }
 
 // Bounds gives the least and the greatest element, from find. Values never change, so it is called only the first time.

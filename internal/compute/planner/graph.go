@@ -8,7 +8,8 @@ type Graph struct {
 	// FlopsPerByte is that of the main device's traits.
 	FlopsPerByte int
 
-	key key // kept for its room
+	key   key // the latest exact one
+	found found
 }
 
 // A Node describes one value.

@@ -1,14 +1,21 @@
 package planner
 
 import (
+	"bytes"
 	"encoding/binary"
 	"reflect"
+	"slices"
+	"unsafe"
+
+	"gokernel/internal/device/op"
 )
 
 // A key describes a graph, either exactly, for its Layout, or only in its form, for its plan. Neither has its parameters.
 type key struct {
 	bytes []byte
 	sizes *sizeTable // nil in an exact key
+	// recipes is where each node's recipe begins in bytes.
+	recipes []int
 }
 
 // A sizeTable numbers the distinct sizes in a graph: its lengths, its strides and its views' steps.
@@ -29,7 +36,7 @@ func (t *sizeTable) number(size int) int {
 
 // exactKey is good until its next call.
 func (g *Graph) exactKey() []byte {
-	g.key.bytes = g.key.bytes[:0]
+	g.key.bytes, g.key.recipes = g.key.bytes[:0], g.key.recipes[:0]
 	g.describe(&g.key)
 	return g.key.bytes
 }
@@ -43,22 +50,57 @@ func (g *Graph) formKey() (string, *sizeTable) {
 	return string(k.bytes), k.sizes
 }
 
+// describe is a large part of a small solver's time, so it writes whole words, and only the shapes that change.
 func (g *Graph) describe(k *key) {
+	var shape []int
 	for i := range g.Nodes {
 		n := &g.Nodes[i]
-		k.put(int(n.Role)|bit(n.Host)<<2|bit(n.Once)<<3|bit(n.Restorable && k.exact())<<4, int(n.Type), len(n.Shape), len(n.Inputs))
-		k.put(n.Inputs...)
-		if k.exact() {
-			k.put(n.Shape...)
-		} else {
+		reshapes := k.exact() && !slices.Equal(n.Shape, shape)
+		flags := int(n.Role) | bit(n.Host)<<2 | bit(n.Once)<<3 | bit(n.Restorable && k.exact())<<4 | bit(reshapes)<<5 | bit(n.Recipe == nil)<<6
+		k.word(uint64(flags) | uint64(n.Type)<<8 | uint64(len(n.Shape))<<16 | uint64(len(n.Inputs))<<40)
+		for _, input := range n.Inputs {
+			k.bytes = binary.LittleEndian.AppendUint32(k.bytes, uint32(input))
+		}
+		if reshapes {
+			shape = n.Shape
+			k.put(shape...)
+		} else if !k.exact() {
 			g.describeSizes(k, n)
 		}
-		if n.Recipe == nil {
-			k.put('-')
-		} else {
+		k.recipes = append(k.recipes, len(k.bytes))
+		if n.Recipe != nil {
 			n.Recipe.describe(k, g, n)
 		}
 	}
+}
+
+// Rebind gives a pending node another recipe for the same inputs. See Cache.FindAgain.
+func (g *Graph) Rebind(value int, r Recipe) {
+	n := &g.Nodes[value]
+	old := n.Recipe
+	n.Recipe = r
+	if g.found.layout == nil || plainlyAlike(old, r) {
+		return
+	}
+	k, end := &g.key, len(g.key.bytes)
+	r.describe(k, g, n)
+	if !bytes.HasPrefix(k.bytes[k.recipes[value]:end], k.bytes[end:]) { // no recipe's key begins with another's
+		g.found.layout = nil
+	}
+	k.bytes = k.bytes[:end]
+}
+
+// plainlyAlike reports whether two recipes are sure to have one key.
+func plainlyAlike(a, b Recipe) bool {
+	switch a := a.(type) {
+	case Constant:
+		_, ok := b.(Constant)
+		return ok
+	case View:
+		b, ok := b.(View)
+		return ok && slices.Equal(a.Axes, b.Axes)
+	}
+	return false
 }
 
 // describeSizes adds all that a plan may ask about a node's sizes.
@@ -82,15 +124,22 @@ func (k *key) size(n int) {
 }
 
 func (k *key) put(numbers ...int) {
-	bytes := k.bytes // a local stays in registers
+	text := k.bytes // a local stays in registers
 	for _, n := range numbers {
 		if uint(n) < 0x80 { // as most are
-			bytes = append(bytes, byte(n))
+			text = append(text, byte(n))
 		} else {
-			bytes = binary.AppendUvarint(bytes, uint64(n))
+			text = binary.AppendUvarint(text, uint64(n))
 		}
 	}
-	k.bytes = bytes
+	k.bytes = text
+}
+
+func (k *key) word(w uint64) { k.bytes = binary.LittleEndian.AppendUint64(k.bytes, w) }
+
+// operation adds a letter and an entry of the table of operations, by its address, which never changes.
+func (k *key) operation(letter byte, o *op.Op) {
+	k.word(uint64(letter) | uint64(uintptr(unsafe.Pointer(o)))<<8)
 }
 
 func (k *key) name(name string) { k.bytes = append(append(k.bytes, name...), 0) }

@@ -43,10 +43,7 @@ func (Convert) describe(k *key, _ *Graph, _ *Node)   { k.put('t') }
 func (Reshape) describe(k *key, _ *Graph, _ *Node)   { k.put('s') }
 func (Gather) describe(k *key, _ *Graph, _ *Node)    { k.put('g') }
 
-func (a Apply) describe(k *key, _ *Graph, _ *Node) {
-	k.put('a')
-	k.name(a.Op.Name)
-}
+func (a Apply) describe(k *key, _ *Graph, _ *Node) { k.operation('a', a.Op) }
 
 // Reduction combines equal runs of consecutive elements. Nothing in the same kernel can read its result.
 type Reduction struct {

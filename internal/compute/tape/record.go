@@ -31,6 +31,19 @@ type entry struct {
 
 	segment *segment
 	outside []*engine.Value // the inputs that redoing its segment will not give
+
+	// The usual room for its lists, which spares each operation three allocations.
+	fewInputs [2]*entry
+	fewFlows  [2]bool
+	fewKept   [2]*engine.Value
+}
+
+// within gives a list of n zeros, in some room if that is enough.
+func within[T any](room []T, n int) []T {
+	if n > len(room) {
+		return make([]T, n)
+	}
+	return room[:n]
 }
 
 var open struct {
@@ -90,7 +103,8 @@ func recordOnAll(rule Rule, result *engine.Value, inputs []*engine.Value) {
 }
 
 func (t *tape) record(result *engine.Value, rule Rule, inputs []*engine.Value) {
-	e := &entry{rule: rule, inputs: make([]*entry, len(inputs)), flows: make([]bool, len(inputs)), segment: t.segment}
+	e := &entry{rule: rule, segment: t.segment}
+	e.inputs, e.flows = within(e.fewInputs[:], len(inputs)), within(e.fewFlows[:], len(inputs))
 	for i, input := range inputs {
 		e.inputs[i] = t.byID[input.ID()]
 		if e.inputs[i] != nil && e.inputs[i].wanted && takesGradient(result) {
@@ -121,7 +135,7 @@ func (e *entry) keep(result *engine.Value, inputs []*engine.Value) {
 			reads |= more
 		}
 	}
-	e.kept.Inputs = make([]*engine.Value, len(inputs))
+	e.kept.Inputs = within(e.fewKept[:], len(inputs))
 	for i, input := range inputs {
 		if reads&Input(i) != 0 {
 			e.kept.Inputs[i] = input
@@ -130,12 +144,19 @@ func (e *entry) keep(result *engine.Value, inputs []*engine.Value) {
 	if reads&Result != 0 {
 		e.kept.Result = result
 	}
-	engine.Retain(append(slices.Clip(e.kept.Inputs), e.kept.Result)...)
+	if reads != 0 {
+		engine.Retain(e.appendKept(make([]*engine.Value, 0, 4))...)
+	}
+}
+
+// appendKept includes nil for those that are not kept.
+func (e *entry) appendKept(values []*engine.Value) []*engine.Value {
+	return append(append(values, e.kept.Inputs...), e.kept.Result)
 }
 
 // release lets go of all that the entry has. Its gradient lasts until the pool is drained.
 func (e *entry) release(pool *engine.Pool) {
-	engine.Release(slices.Concat(e.kept.Inputs, e.outside, []*engine.Value{e.kept.Result})...)
+	engine.Release(append(e.appendKept(make([]*engine.Value, 0, 4)), e.outside...)...)
 	pool.Exchange(nil, []*engine.Value{e.gradient})
 	*e = entry{}
 }

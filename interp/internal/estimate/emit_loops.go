@@ -78,7 +78,7 @@ func (e *emitter) probeIteration(l *lower.Loop) {
 		}, phi)
 	}
 	e.perform(func(g *goroutine, f *rt.Frame, _ []reflect.Value) {
-		if g.innermost(f).endIteration() {
+		if g.innermost(f).endIteration(f.Accumulating()) {
 			for len(g.running) > 0 {
 				g.dropLoop()
 			}

@@ -15,6 +15,7 @@ type loop struct {
 	at             source.Position // where the report places it
 	start          engine.Mark
 	iteration, run int64    // the iterations that are over, and those of them that were not skipped
+	flushes        int64    // the engine's, when the last of them ended
 	levels         []*level // none until it makes a tensor or compares tensor values
 	counters       map[*probe]counter
 	gains          map[*probe]float64 // what the last skip adds to the counters in registers
@@ -78,11 +79,13 @@ func (l *loop) leave(atEnd bool) {
 }
 
 // endIteration may skip some iterations. It reports whether the goroutine must stop, since nothing would end the loop.
-func (l *loop) endIteration() (stop bool) {
+func (l *loop) endIteration(accumulating bool) (stop bool) {
 	l.spend(iterationSteps)
 	l.iteration, l.run, l.gains = l.iteration+1, l.run+1, nil
 	now := l.pass.fork.Mark()
 	l.read(l.iteration, now.Moved)
+	flushes := max(l.flushes, l.start.Flushes)
+	l.flushes = now.Flushes
 	if l.yields {
 		return false
 	}
@@ -102,6 +105,10 @@ func (l *loop) endIteration() (stop bool) {
 	// The lower levels start afresh, or a skip of theirs could charge its bytes to a value of the longer window that has just closed.
 	for _, lower := range l.levels[:top] {
 		lower.closed = nil
+	}
+	// Iterations that only record show nothing of the flush to come. After this many there has been one.
+	if accumulating && now.Flushes == flushes && l.run <= engine.MostAccumulated {
+		l.levels[top].closed = nil
 	}
 	if len(l.levels[top].closed) == 3 && l.bestExit != exhaustion {
 		l.consider(top, now)

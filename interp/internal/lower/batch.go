@@ -13,29 +13,40 @@ import (
 // This file decides what runs as natives. A call from yaegi into compiled code costs more than most tensor
 // operations do to record, so each native does as much as it can:
 //
-//   - A function that touches no tensor is one native, and is called by others like it without reflection.
-//   - In any other, and in a cell's statements, each outermost loop that touches none is one: a region.
+//   - A function is one native, and is called by other natives without reflection.
+//   - So are a cell's statements, if they have no branch. Otherwise each outermost loop in them is one: a region.
 //   - Of the rest, consecutive ops are one if any of them has to be: a batch.
+//
+// A function or a loop that touches no tensor is plain, and skips most of the counting.
 
 // maxCrossing keeps a native's parameters and results within what package reflect allows.
 const maxCrossing = 100
 
-// findPlainCode finds the regions, or that the whole function is plain.
+// findPlainCode finds the plain loops, or that the whole function is plain.
 func (f *function) findPlainCode() {
-	if f.isPlain = !f.hasTensors && !f.isStatements(); f.isPlain || f.newHook != nil { // a hook's counts outlast a loop
-		return
+	if f.isPlain = !f.hasTensors && !f.isStatements(); !f.isPlain {
+		f.plainLoops = f.outermostLoops(func(l *Loop) bool { return f.canBeRegion(l, true) })
 	}
-	tried := map[*Loop]bool{}
+}
+
+// outermostLoops gives, for each block, the outermost of its loops that qualifies.
+func (f *function) outermostLoops(qualifies func(*Loop) bool) map[*ssa.BasicBlock]*Loop {
+	if f.newHook != nil { // whose counts outlast a loop
+		return nil
+	}
+	found, tried := map[*ssa.BasicBlock]*Loop{}, map[*Loop]bool{}
+	isTaken := func(block *ssa.BasicBlock) bool { return found[block] != nil }
 	for _, block := range f.source.Blocks {
 		for _, l := range f.loops[block] {
-			if f.regions[block] == nil && !tried[l] && f.canBeRegion(l) {
+			if !isTaken(block) && !tried[l] && !slices.ContainsFunc(slices.Collect(maps.Keys(l.Blocks)), isTaken) && qualifies(l) {
 				for member := range l.Blocks {
-					f.regions[member] = l
+					found[member] = l
 				}
 			}
 			tried[l] = true
 		}
 	}
+	return found
 }
 
 func (f *function) isStatements() bool {
@@ -43,14 +54,15 @@ func (f *function) isStatements() bool {
 }
 
 // inPlainCode reports whether the block being lowered will be native, with no tensor in its instructions.
-func (f *function) inPlainCode() bool { return f.isPlain || f.regions[f.block] != nil }
+func (f *function) inPlainCode() bool { return f.isPlain || f.plainLoops[f.block] != nil }
 
-func (f *function) canBeRegion(l *Loop) bool {
+// canBeRegion reports whether a loop could be one native and, if that is asked, a plain one.
+func (f *function) canBeRegion(l *Loop, plain bool) bool {
 	crossing := valueSet{}
 	maps.Copy(crossing, f.liveIn[l.Header])
 	isOutside := func(in ssa.Instruction) bool { return !l.Blocks[in.Block()] }
 	for block := range l.Blocks {
-		if !l.Header.Dominates(block) || f.regions[block] != nil {
+		if !l.Header.Dominates(block) {
 			return false
 		}
 		for _, next := range block.Succs {
@@ -61,7 +73,7 @@ func (f *function) canBeRegion(l *Loop) bool {
 			}
 		}
 		for _, instruction := range block.Instrs {
-			if f.touchesTensors(instruction) {
+			if plain && f.touchesTensors(instruction) {
 				return false
 			}
 			if v, ok := instruction.(ssa.Value); ok && slices.ContainsFunc(*v.Referrers(), isOutside) {
@@ -74,7 +86,7 @@ func (f *function) canBeRegion(l *Loop) bool {
 				case ssa.Instruction:
 					crossing[v.(ssa.Value)] = crossing[v.(ssa.Value)] || isOutside(v)
 				}
-				if crossing[v] && (f.fresh[v] || f.holdsTensors(v.Type())) {
+				if plain && crossing[v] && (f.fresh[v] || f.holdsTensors(v.Type())) {
 					return false
 				}
 			}
@@ -186,16 +198,16 @@ func (f *function) blocksOf(region *Loop) (blocks map[int][]op, exits []int) {
 	return blocks, slices.Compact(exits)
 }
 
-// becomeNative gives the function its code without yaegi, if it is plain or would be one batch.
+// becomeNative gives the function its code without yaegi, unless it is statements that branch.
 func (f *function) becomeNative() bool {
-	if !f.isPlain && (len(f.source.Blocks) > 1 || f.isStatements()) {
+	if f.isStatements() && len(f.source.Blocks) > 1 {
 		return false
 	}
-	r := f.assemble(f.blocks, 0, f.parameters, f.isPlain)
+	r := f.assemble(f.forgetTemporaries(f.blocks, f.parameters), 0, f.parameters)
 	f.lowered.Code = r.call
-	if f.isPlain && !f.outlivesCall() {
-		r.resultsRefer = slices.ContainsFunc(f.resultTypes(), rt.Refers)
-		r.isLeaf = f.isLeaf()
+	if !f.isStatements() && !f.outlivesCall() {
+		r.resultsRefer, r.hasTensors = slices.ContainsFunc(f.resultTypes(), rt.Refers), f.hasTensors
+		r.isLeaf = f.isPlain && f.isLeaf()
 		f.lowered.SetLight(r, r.isLeaf)
 	}
 	return true
@@ -216,9 +228,11 @@ func (f *function) isLeaf() bool {
 func (f *function) outlivesCall() bool {
 	return slices.ContainsFunc(f.source.Blocks, func(block *ssa.BasicBlock) bool {
 		return slices.ContainsFunc(block.Instrs, func(instruction ssa.Instruction) bool {
-			_, defers := instruction.(*ssa.Defer)
-			_, starts := instruction.(*ssa.Go)
-			return defers || starts
+			switch instruction.(type) {
+			case *ssa.Defer, *ssa.RunDefers, *ssa.Go: // the body of a range over a function may be what defers
+				return true
+			}
+			return false
 		})
 	})
 }

@@ -26,7 +26,9 @@ func (f *function) emitCallInstruction(in *ssa.Call, live liveness) {
 		return
 	}
 	if declared == nil || packageOf(declared) != "math" {
-		f.setSite(f.here())
+		site := f.here()
+		site.Intermediate = onlyRecords(in) && feedsOperations(in)
+		f.setSite(site)
 	}
 	if declared != nil && !gotype.Interpreted(declared) && f.isSafepoint(in) {
 		f.ifInterrupted(f.here(), (*rt.Frame).Poll)
@@ -48,20 +50,9 @@ func (f *function) emitCallInstruction(in *ssa.Call, live liveness) {
 		f.checkNotNil(call.Value)
 	}
 	f.announceCall(call, callee, nil, live)
-	lent, isLent := f.lent[call]
-	switch {
-	case isLent && spreads(call, lent):
-		f.native(results, f.uses(lent...), f.symbols[callee.text].CallSlice)
-	case isLent && packageOf(declared) == "gokernel/display" && watches(f.symbols[callee.text]) != nil:
-		f.act(nil, f.uses(lent...), watches(f.symbols[callee.text]))
-	case isLent && len(results) == 1 && packageOf(declared) == "gokernel/tensor":
-		f.act(results, f.uses(lent...), calling(f.symbols[callee.text]))
-	case isLent && !callee.typ.IsVariadic() && slices.Equal(typesOf(f.uses(lent...)), slices.Collect(callee.typ.Ins())):
-		f.emitCall(results, callee, f.uses(lent...))
-	case isLent:
-		function := f.symbols[callee.text]
-		f.native(results, f.uses(lent...), function.Call)
-	default:
+	if lent, isLent := f.lent[call]; isLent {
+		f.emitLentCall(results, callee, f.uses(lent...), spreads(call, lent))
+	} else {
 		f.emitCall(results, callee, f.uses(call.Args...))
 	}
 }

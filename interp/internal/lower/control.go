@@ -187,7 +187,7 @@ func (f *function) emitEdge(e edge) {
 	} else {
 		f.resetIterations(e)
 	}
-	if region := f.regions[e.to]; region != nil && !region.Scalar && !region.Blocks[e.from] {
+	if l := f.plainLoops[e.to]; l != nil && !l.Scalar && !l.Blocks[e.from] {
 		f.keepAll(f.liveOn(e))
 	}
 	f.logBeforeLoop(e)

@@ -2,101 +2,95 @@ package lower
 
 import (
 	"reflect"
-	"slices"
+	"unsafe"
 
-	"gokernel/display"
 	"gokernel/interp/internal/rt"
 	"gokernel/tensor"
 )
 
-// calling gives the action that calls a compiled function with one result, and takes a variadic one's
-// arguments one by one. The usual signatures of package tensor are called without reflection, which
-// is several times faster.
-func calling(function reflect.Value) action {
-	type T = *tensor.Tensor
-	switch call := function.Interface().(type) {
-	case func(T) T:
-		return func(_ *rt.Frame, in []reflect.Value) reflect.Value { return reflect.ValueOf(call(as[T](in[0]))) }
-	case func(T, any) T:
-		return withTwo(call)
-	case func(any, T) T:
-		return withTwo(call)
-	case func(T, T) T:
-		return withTwo(call)
-	case func(T, int) T:
-		return withTwo(call)
-	case func(T, tensor.DType) T:
-		return withTwo(call)
-	case func(T, any, any) T:
-		return withThree(call)
-	case func(T, int, int) T:
-		return withThree(call)
-	case func(T, ...int) T:
-		return withRest(call)
-	case func(T, ...tensor.Index) T:
-		return withRest(call)
-	case func(T, ...tensor.FFTOption) T:
-		return withRest(call)
-	case func(T, int, ...tensor.FFTOption) T:
-		return func(_ *rt.Frame, in []reflect.Value) reflect.Value {
-			return reflect.ValueOf(call(as[T](in[0]), as[int](in[1]), allAs[tensor.FFTOption](in[2:])...))
-		}
-	case func(T, int, int, ...tensor.FFTOption) T:
-		return func(_ *rt.Frame, in []reflect.Value) reflect.Value {
-			return reflect.ValueOf(call(as[T](in[0]), as[int](in[1]), as[int](in[2]), allAs[tensor.FFTOption](in[3:])...))
-		}
+// This file passes the arguments of a borrowing call. Their interfaces and their slice are made here, out of
+// sight of the counting, so that the call is an ordinary one and needs no reflection.
+
+// emitLentCall takes a variadic function's arguments one by one, unless they are spread from a slice.
+func (f *function) emitLentCall(results []operand, callee operand, args []operand, spread bool) {
+	if last := callee.typ.NumIn() - 1; callee.typ.IsVariadic() && !spread {
+		args = append(args[:last], f.packed(args[last:], callee.typ.In(last)))
 	}
-	return func(_ *rt.Frame, in []reflect.Value) reflect.Value { return function.Call(in)[0] }
+	for i, arg := range args {
+		args[i] = f.passedAs(arg, callee.typ.In(i))
+	}
+	f.emitCall(results, callee, args)
 }
 
-// watches is calling for the live displays, which a loop calls in every iteration. It gives nil for any other function.
-func watches(function reflect.Value) action {
-	var do func(in []reflect.Value)
-	switch call := function.Interface().(type) {
-	case func(*display.Bar):
-		do = func(in []reflect.Value) { call(as[*display.Bar](in[0])) }
-	case func(*display.View, *tensor.Tensor, ...display.Option):
-		do = func(in []reflect.Value) {
-			call(as[*display.View](in[0]), as[*tensor.Tensor](in[1]), allAs[display.Option](in[2:])...)
-		}
-	case func(*display.History, string, any):
-		do = func(in []reflect.Value) { call(as[*display.History](in[0]), in[1].String(), as[any](in[2])) }
+// passedAs gives x as a type that it can be assigned to.
+func (f *function) passedAs(x operand, t reflect.Type) operand {
+	if x.typ == t {
+		return x
+	}
+	result := f.temporary(t)
+	switch {
+	case t == anyType && x.fixed:
+		f.emitBoxed(result, f.constantIn(x).Interface())
+	case t == anyType && boxers[x.typ] != nil:
+		f.assign(result, op{code: opNative, bind: boxers[x.typ]}, x)
 	default:
-		return nil
+		f.act([]operand{result}, []operand{x}, func(_ *rt.Frame, in []reflect.Value) reflect.Value { return in[0] })
 	}
-	return func(_ *rt.Frame, in []reflect.Value) (none reflect.Value) {
-		do(in)
-		return none
+	return result
+}
+
+// emitBoxed sets a register to a constant, which is boxed once.
+func (f *function) emitBoxed(result operand, boxed any) {
+	f.assign(result, op{code: opNative, bind: func(a *assembler, o *op) closure {
+		z, _, _ := a.places(o)
+		return func(r registers) { *at[any](r, z) = boxed }
+	}})
+}
+
+var boxers = map[reflect.Type]binder{
+	rt.TensorType: bindBox[*tensor.Tensor], intType: bindBox[int], reflect.TypeFor[float64](): bindBox[float64],
+}
+
+func bindBox[T any](a *assembler, o *op) closure {
+	z, x, _ := a.places(o)
+	return func(r registers) { *at[any](r, z) = *at[T](r, x) }
+}
+
+// packed gives a new slice of the elements.
+func (f *function) packed(elements []operand, t reflect.Type) operand {
+	if len(elements) == 0 {
+		return f.zero(t)
+	}
+	var passed []operand
+	for _, element := range elements {
+		passed = append(passed, f.passedAs(element, t.Elem()))
+	}
+	slice := f.temporary(t)
+	f.assign(slice, op{code: opNative, bind: bindPack}, passed...)
+	return slice
+}
+
+func bindPack(a *assembler, o *op) closure {
+	z, _, _ := a.places(o)
+	t, elements := o.results[0].typ, a.slots(o.args)
+	allocate, size := allocator(t, len(elements)), t.Elem().Size()
+	return func(r registers) {
+		data := allocate()
+		for i := range elements {
+			elements[i].copy(unsafe.Add(data, uintptr(i)*size), unsafe.Add(r, elements[i].offset))
+		}
+		*at[header](r, z) = header{data, len(elements), len(elements)}
 	}
 }
 
-func withTwo[A, B any](call func(A, B) *tensor.Tensor) action {
-	return func(_ *rt.Frame, in []reflect.Value) reflect.Value {
-		return reflect.ValueOf(call(as[A](in[0]), as[B](in[1])))
+// allocator gives a function that makes the memory of a slice.
+func allocator(t reflect.Type, length int) func() unsafe.Pointer {
+	switch classOf(t.Elem()) {
+	case interfaceClass:
+		return func() unsafe.Pointer { return unsafe.Pointer(&make([]any, length)[0]) }
+	case plainClass:
+		words := (uintptr(length)*t.Elem().Size() + wordSize - 1) / wordSize
+		return func() unsafe.Pointer { return unsafe.Pointer(unsafe.SliceData(make([]uintptr, words))) }
 	}
-}
-
-func withThree[A, B, C any](call func(A, B, C) *tensor.Tensor) action {
-	return func(_ *rt.Frame, in []reflect.Value) reflect.Value {
-		return reflect.ValueOf(call(as[A](in[0]), as[B](in[1]), as[C](in[2])))
-	}
-}
-
-func withRest[A, B any](call func(A, ...B) *tensor.Tensor) action {
-	return func(_ *rt.Frame, in []reflect.Value) reflect.Value {
-		return reflect.ValueOf(call(as[A](in[0]), allAs[B](in[1:])...))
-	}
-}
-
-func as[T any](v reflect.Value) T {
-	x, _ := reflect.TypeAssert[T](v) // only a nil interface fails, and stays nil
-	return x
-}
-
-func allAs[T any](values []reflect.Value) (all []T) {
-	all = slices.Grow(all, len(values))
-	for _, v := range values {
-		all = append(all, as[T](v))
-	}
-	return all
+	return func() unsafe.Pointer { return reflect.MakeSlice(t, length, length).UnsafePointer() }
 }

@@ -8,12 +8,8 @@ import (
 
 func (f *function) emitBox(in *ssa.MakeInterface) {
 	dynamic := must(f.types.Type(in.X.Type()))
-	if result, x := f.use(in), f.use(in.X); x.fixed && f.needsNoBox(in) && isScalar(x.typ) { // a constant is boxed once
-		boxed := f.constantIn(x).Interface()
-		f.emit(op{code: opNative, results: []operand{result}, bind: func(a *assembler, o *op) closure {
-			z, _, _ := a.places(o)
-			return func(r registers) { *at[any](r, z) = boxed }
-		}})
+	if result, x := f.use(in), f.use(in.X); x.fixed && f.needsNoBox(in) && isScalar(x.typ) {
+		f.emitBoxed(result, f.constantIn(x).Interface())
 		return
 	}
 	f.mentionBoxed(in.X.Type())

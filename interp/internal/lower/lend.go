@@ -32,6 +32,26 @@ func borrows(call *ssa.CallCommon) bool {
 	return callee == check.Show || library.Has(callee, library.Borrows)
 }
 
+// onlyRecords reports whether an instruction is a tensor operation that computes nothing and keeps no argument.
+func onlyRecords(instruction ssa.Instruction) bool {
+	call, ok := instruction.(*ssa.Call)
+	if !ok {
+		return false
+	}
+	callee := calleeOf(call.Common())
+	return library.Has(callee, library.Lazy) && library.Has(callee, library.Borrows) && packageOf(callee) == "gokernel/tensor"
+}
+
+// feedsOperations reports whether a value is read by such operations alone.
+func feedsOperations(v ssa.Value) bool {
+	for _, reader := range *v.Referrers() {
+		if boxed, ok := reader.(*ssa.MakeInterface); !onlyRecords(reader) && !(ok && feedsOperations(boxed)) {
+			return false
+		}
+	}
+	return len(*v.Referrers()) > 0
+}
+
 // calleeOf is the declared function or concrete method that is called, or nil.
 func calleeOf(call *ssa.CallCommon) *types.Func {
 	if static, ok := call.Value.(*ssa.Function); ok {

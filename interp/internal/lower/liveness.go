@@ -181,7 +181,7 @@ func (f *function) isSafepoint(instruction ssa.Instruction) bool {
 	return false
 }
 
-// keep emits the call that leaves the frame holding the live tensors alone. In a region, those are the ones
+// keep emits the call that leaves the frame holding the live tensors alone. In a plain loop, those are the ones
 // that it has held since the way in, so only a callee's temporaries make that necessary.
 func (f *function) keep(live valueSet) {
 	if f.hasTensors && f.inPlainCode() {

@@ -124,7 +124,7 @@ func (f *function) emitBackEdge(l *Loop, along edge) {
 			f.setSite(site)
 			f.invoke((*rt.Frame).EndIteration, frame)
 		}
-		if f.inPlainCode() && (f.isPlain || f.regions[l.Header] != nil) {
+		if f.inPlainCode() && (f.isPlain || f.plainLoops[l.Header] != nil) {
 			f.site = f.siteNumber(site)
 			f.nest(op{code: opNative, site: f.site, bind: unlessQuiet}, end)
 		} else {

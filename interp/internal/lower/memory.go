@@ -79,6 +79,8 @@ func (f *function) emitStore(in *ssa.Store) {
 	case leads && f.vacates(in):
 		f.setSite(f.here())
 		store((*rt.Frame).Vacate)
+	case value.typ == rt.TensorType:
+		f.emit(op{code: opNative, args: []operand{place, value}, bind: replaceTensor(isNotebookVariable(in.Addr))})
 	case logged && isNotebookVariable(in.Addr) && !f.inScalarLoop():
 		store((*rt.Frame).Assign)
 		if !leads && f.inPlainCode() {

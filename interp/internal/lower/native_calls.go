@@ -7,11 +7,12 @@ import (
 
 	"gokernel/interp/internal/mirror"
 	"gokernel/interp/internal/rt"
+	"gokernel/tensor"
 )
 
 // This file has the closures that make calls, each in the cheapest way that its callee allows.
 
-// A lightCall passes registers straight to a plain function, and takes its results back.
+// A lightCall passes registers straight to a native function, and takes its results back.
 type lightCall struct {
 	args    []uintptr
 	results []slot
@@ -43,24 +44,18 @@ func (c *lightCall) finish(r registers, n *routine, inner registers) {
 			to.copy(unsafe.Add(r, to.offset), unsafe.Add(inner, from))
 		}
 	}
-	if !n.isLeaf {
+	switch {
+	case n.isLeaf:
+	case n.hasTensors:
+		frameOf(inner).Return(gather(inner, n.valuesAt, results))
+	default:
 		if n.resultsRefer && !frameOf(inner).IsDirect() {
 			frameOf(inner).Share(gather(inner, n.valuesAt, results))
 		}
 		frameOf(inner).End()
 	}
-	if len(n.pointers)+len(n.others) > 0 {
+	if !n.isEmpty() {
 		n.empty(inner)
-	}
-}
-
-// empty lets go of what a light call's registers refer to.
-func (n *routine) empty(r registers) {
-	for _, offset := range n.pointers {
-		*at[unsafe.Pointer](r, offset) = nil
-	}
-	for i := range n.others {
-		n.others[i].value(r).SetZero()
 	}
 }
 
@@ -81,8 +76,14 @@ func (a *assembler) call(o *op, site int) closure {
 			scatter(r, results, rt.Call{Function: in[0], Args: in[1:]}.Run())
 		}
 	}
-	if function := a.f.constantIn(o.args[0]); site < 0 && function.IsValid() && !rt.IsLowered(function) {
-		return compiled
+	if function := a.f.constantIn(o.args[0]); function.IsValid() && !rt.IsLowered(function) {
+		if site < 0 {
+			return compiled
+		}
+		return func(r registers) {
+			frameOf(r).Site = site
+			compiled(r)
+		}
 	}
 	source, unloaded := a.source(o.args[0])
 	heavy := func(r registers, function unsafe.Pointer) {
@@ -137,7 +138,9 @@ func lightly(callback reflect.Value, otherwise func(i, j int) bool) func(i, j in
 			*at[int](inner, parameters[len(parameters)-1].offset) = j
 			*at[int](inner, parameters[0].offset) = i
 			holds = *at[bool](inner, n.entry.run(inner).results[0].offset)
-			if !n.isLeaf {
+			if n.hasTensors {
+				frameOf(inner).Return(nil)
+			} else if !n.isLeaf {
 				frameOf(inner).End()
 			}
 			n.empty(inner)
@@ -246,8 +249,16 @@ func (a *assembler) row(operands []operand) (all row, ok bool) {
 // callByRegisters gives nil if the callee's signature does not fit.
 func (a *assembler) callByRegisters(o *op) closure {
 	z, callee, x := a.places(o)
-	if o.args[0].typ == reflect.TypeFor[func(float64) float64]() { // most of package math
+	switch o.args[0].typ {
+	case reflect.TypeFor[func(float64) float64](): // most of package math
 		return func(r registers) { *at[float64](r, z) = (*at[func(float64) float64](r, callee))(*at[float64](r, x)) }
+	case reflect.TypeFor[func(int) tensor.Index]():
+		return func(r registers) { *at[tensor.Index](r, z) = (*at[func(int) tensor.Index](r, callee))(*at[int](r, x)) }
+	case reflect.TypeFor[func(int, int) tensor.Index]():
+		y := a.offsets[o.args[2]]
+		return func(r registers) {
+			*at[tensor.Index](r, z) = (*at[func(int, int) tensor.Index](r, callee))(*at[int](r, x), *at[int](r, y))
+		}
 	}
 	in, fits := a.row(o.args[1:])
 	out, fitsToo := a.row(o.results)
@@ -255,6 +266,8 @@ func (a *assembler) callByRegisters(o *op) closure {
 	case runtime.GOARCH != "amd64", !fits, !fitsToo, len(in.words) > mostWords, len(in.floats) > mostFloats,
 		len(out.words) > mostResultWords, len(out.floats) > mostResultFloats, len(out.pointers) > 1:
 		return nil
+	case len(in.floats) == 0 && len(o.results) == 1 && classOf(o.results[0].typ) == pointerClass:
+		return callForPointer(callee, in, z)
 	case len(out.pointers) == 0:
 		return callAs[uintptr, uintptr, uintptr](callee, in, out)
 	case out.pointers[0] == 0:
@@ -263,6 +276,18 @@ func (a *assembler) callByRegisters(o *op) closure {
 		return callAs[uintptr, unsafe.Pointer, uintptr](callee, in, out)
 	}
 	return callAs[uintptr, uintptr, unsafe.Pointer](callee, in, out)
+}
+
+// callForPointer is callAs for the usual signatures of package tensor.
+//
+//go:noinline
+func callForPointer(callee uintptr, in row, result uintptr) closure {
+	var w [mostWords]uintptr
+	copy(w[:], in.words)
+	return func(r registers) {
+		*at[unsafe.Pointer](r, result) = (*at[func(_, _, _, _, _, _ uintptr) unsafe.Pointer](r, callee))(
+			*at[uintptr](r, w[0]), *at[uintptr](r, w[1]), *at[uintptr](r, w[2]), *at[uintptr](r, w[3]), *at[uintptr](r, w[4]), *at[uintptr](r, w[5]))
+	}
 }
 
 //go:noinline

@@ -5,6 +5,7 @@ import (
 	"unsafe"
 
 	"gokernel/interp/internal/rt"
+	"gokernel/tensor"
 )
 
 // This file has the closures that copy values, follow pointers and work out addresses.
@@ -170,6 +171,16 @@ func bindAssign(a *assembler, o *op) closure {
 			store(r)
 		} else {
 			general(r)
+		}
+	}
+}
+
+//go:noinline
+func replaceTensor(isVariable bool) binder {
+	return func(a *assembler, o *op) closure {
+		_, place, value := a.places(o)
+		return func(r registers) {
+			frameOf(r).ReplaceTensor(*at[**tensor.Tensor](r, place), *at[*tensor.Tensor](r, value), isVariable)
 		}
 	}
 }

@@ -44,8 +44,8 @@ type function struct {
 	liveIn     map[*ssa.BasicBlock]valueSet    // nil if the function has nothing to do with tensors or containers
 	hasTensors bool                            // whether any are in its registers or its part of the pool
 	pauses     map[ssa.Instruction]bool        // see findPauses
-	isPlain    bool                            // whether it is native as a whole, because it touches no tensor
-	regions    map[*ssa.BasicBlock]*Loop       // or else the loops that are
+	isPlain    bool                            // whether it touches no tensor
+	plainLoops map[*ssa.BasicBlock]*Loop       // or else the outermost loops that touch none
 	escapes    map[ssa.Value][]ssa.Instruction // see escapesOf
 	indices    map[ssa.Instruction]int         // see indexOf
 
@@ -60,7 +60,7 @@ func (u *unit) lower(next queued) {
 		unit: u, source: source, lowered: u.functions[source],
 		pauses: map[ssa.Instruction]bool{},
 		elided: map[ssa.Instruction]bool{}, lent: map[*ssa.CallCommon][]ssa.Value{}, fresh: valueSet{},
-		loops: map[*ssa.BasicBlock][]*Loop{}, backEdge: map[edge]*Loop{}, regions: map[*ssa.BasicBlock]*Loop{},
+		loops: map[*ssa.BasicBlock][]*Loop{}, backEdge: map[edge]*Loop{},
 		escapes: map[ssa.Value][]ssa.Instruction{}, indices: map[ssa.Instruction]int{}, mentioned: map[reflect.Value]bool{},
 		emitter: emitter{blocks: map[int][]op{}, registers: map[ssa.Value][]operand{}, zeros: map[reflect.Type]operand{}, sites: map[rt.Site]int{}},
 	}

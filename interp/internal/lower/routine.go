@@ -21,9 +21,9 @@ type routine struct {
 	valuesAt   uintptr
 
 	// What a light call needs, whose registers are used again.
-	pointers     []uintptr
-	others       []slot
+	references
 	resultsRefer bool
+	hasTensors   bool
 	isLeaf       bool
 }
 
@@ -83,11 +83,10 @@ type assembler struct {
 	reads     map[operand]int
 	unloaded  map[operand]operand // see leavesLoad
 	inner     []*stretch          // the others, which begin within a block
-	isPlain   bool
 }
 
-// assemble takes blocks by their numbers. Plain code keeps its small local variables among its registers.
-func (f *function) assemble(blocks map[int][]op, entry int, parameters []operand, isPlain bool) *routine {
+// assemble takes blocks by their numbers.
+func (f *function) assemble(blocks map[int][]op, entry int, parameters []operand) *routine {
 	var operands []operand
 	placed, reads, values := map[operand]bool{}, map[operand]int{}, 0
 	place := func(all []operand, constantsToo bool) {
@@ -109,7 +108,7 @@ func (f *function) assemble(blocks map[int][]op, entry int, parameters []operand
 		})
 	}
 	n := &routine{}
-	a := &assembler{f: f, routine: n, stretches: map[int]*stretch{}, reads: reads, unloaded: map[operand]operand{}, isPlain: isPlain}
+	a := &assembler{f: f, routine: n, stretches: map[int]*stretch{}, reads: reads, unloaded: map[operand]operand{}}
 	n.layout, a.offsets, n.valuesAt = layOut(operands, values)
 	n.parameters = a.slots(parameters)
 	for number := range blocks {
@@ -137,17 +136,14 @@ func (a *assembler) prepare(o operand) {
 		w := &word{offset: offset}
 		viewOf(o.typ).of(unsafe.Pointer(&w.value)).Set(a.f.constantIn(o))
 		n.words = append(n.words, *w)
-	case o.fixed && o.typ.Kind() == reflect.Pointer:
-		n.addresses = append(n.addresses, address{offset, a.f.constantIn(o).UnsafePointer()})
+	case o.fixed && c == pointerClass:
+		p := &address{offset: offset}
+		viewOf(o.typ).of(unsafe.Pointer(&p.value)).Set(a.f.constantIn(o))
+		n.addresses = append(n.addresses, *p)
 	case o.fixed:
 		n.constants = append(n.constants, a.slot(o))
-	case !a.isPlain, o == frame, c == plainClass, a.unloaded[o].typ != nil:
-	case c == otherClass:
-		n.others = append(n.others, a.slot(o))
-	case c == interfaceClass:
-		n.pointers = append(n.pointers, offset+wordSize)
-	default:
-		n.pointers = append(n.pointers, offset)
+	case o != frame && a.unloaded[o].typ == nil:
+		n.add(a, o)
 	}
 }
 

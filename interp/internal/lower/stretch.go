@@ -81,8 +81,11 @@ func (s *stretch) run(r registers) *stretch {
 	}
 }
 
-// add gives the stretch that has got the closure, which is a new one if s is full.
+// add gives the stretch that has got the closure, which is a new one if s is full. It ignores nil.
 func (s *stretch) add(do closure) *stretch {
+	if do == nil {
+		return s
+	}
 	if s.count == stretchLength {
 		s.next = &stretch{hasEffects: s.hasEffects}
 		s = s.next

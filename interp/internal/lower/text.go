@@ -30,9 +30,10 @@ func (f *function) text() string {
 		results = append(results, f.typeName(t))
 	}
 	pieces := make([][]piece, len(f.source.Blocks))
+	regions := f.outermostLoops(func(l *Loop) bool { return f.canBeRegion(l, false) })
 	for i, block := range f.source.Blocks {
 		f.heedInterrupt()
-		if region := f.regions[block]; region == nil {
+		if region := regions[block]; region == nil {
 			pieces[i] = f.cut(f.blocks[i])
 		} else if region.Header == block {
 			pieces[i] = []piece{p.regionPiece(region)}
@@ -113,7 +114,7 @@ func (p *textWriter) print(pieces []piece) {
 			p.printRegion(piece)
 		case piece.op == nil:
 			results := slices.DeleteFunc(piece.written, func(o operand) bool { return p.readers[o] == 0 })
-			p.printNative(map[int][]op{0: append(slices.Clip(piece.batch), op{code: opReturn, args: results})}, 0, piece.read, results, false)
+			p.printNative(map[int][]op{0: append(slices.Clip(piece.batch), op{code: opReturn, args: results})}, 0, piece.read, results)
 		default:
 			p.printOp(piece.op, piece.nested)
 		}
@@ -171,9 +172,9 @@ func (p *textWriter) printCall(results []operand, callee operand, args []operand
 	}
 }
 
-func (p *textWriter) printNative(blocks map[int][]op, entry int, args, results []operand, isPlain bool) {
+func (p *textWriter) printNative(blocks map[int][]op, entry int, args, results []operand) {
 	args = withFrame(args...)
-	r := p.assemble(blocks, entry, args, isPlain)
+	r := p.assemble(blocks, entry, args)
 	p.printCall(results, p.symbol(reflect.MakeFunc(reflect.FuncOf(typesOf(args), typesOf(results), false), r.call)), args)
 }
 
@@ -186,7 +187,7 @@ func (p *textWriter) printRegion(region piece) {
 		blocks[exit] = []op{{code: opReturn, args: append(slices.Clip(results), p.symbol(reflect.ValueOf(exit)))}}
 	}
 	next := p.temporary(intType)
-	p.printNative(blocks, region.region.Header.Index, args, append(results, next), true)
+	p.printNative(p.forgetTemporaries(blocks, args), region.region.Header.Index, args, append(results, next))
 	if len(exits) == 0 { // it never returns
 		exits = []int{region.region.Header.Index}
 	}

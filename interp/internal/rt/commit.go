@@ -28,6 +28,9 @@ func (g *goroutine) settle() {
 func (g *goroutine) afterFlush() *rollback {
 	g.logShadows()
 	flushed, failed := g.pool.Flushed()
+	if flushed {
+		g.flushedMidway = g.top.inLoop()
+	}
 	switch {
 	case failed:
 		r := g.takeLog()

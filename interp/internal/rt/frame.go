@@ -32,6 +32,7 @@ type Frame struct {
 
 	calledInLoop bool // whether a caller is in the middle of an iteration
 	atBackEdge   bool // whether it is computing the work of an iteration that has ended
+	accumulating bool // see Accumulating
 
 	mark   int // the pool's level when the call began
 	held   []*engine.Value

@@ -57,6 +57,8 @@ type Site struct {
 	Line int
 	// Loop is the line of the function's outermost loop that is mid-iteration there, or 0.
 	Loop int
+	// Intermediate marks a tensor operation whose result only other such operations read.
+	Intermediate bool
 }
 
 // Closure is a function with its captured variables.

@@ -40,6 +40,8 @@ type goroutine struct {
 	spare      [][ways]*Frame // for light calls, by depth
 	tensorWork int            // grows whenever a frame has had temporaries
 	unswept    int            // counts the containers that it has made since its last sweep
+	// flushedMidway says that there has been a flush in the middle of an iteration, since the last back edge.
+	flushedMidway bool
 	// returned says that it ended without runtime.Goexit.
 	returned bool
 	// depthLimit is 0 until its stack can grow no more.
@@ -140,12 +142,14 @@ func (g *goroutine) noteMixed(mixed Mixed) {
 	}
 }
 
-func (g *goroutine) origin() memory.Origin {
+// origin is an engine.Locator.
+func (g *goroutine) origin() (memory.Origin, bool) {
 	f := g.top.nearest(func(function *Function) bool { return function.Wrapper || function.Cell.File != "" }) // an origin is in a cell
 	if f == nil {
-		return memory.Origin{}
+		return memory.Origin{}, false
 	}
-	return memory.Origin{Cell: f.function.Cell.Number, Line: f.site().Line}
+	site := &f.function.Sites[f.Site]
+	return memory.Origin{Cell: f.function.Cell.Number, Line: site.Line}, site.Intermediate && f == g.top
 }
 
 // start makes the entry call on a new goroutine, and then done. What the call returns is released.

@@ -73,8 +73,9 @@ func (f *Frame) lowerGuards(count int) {
 }
 
 // noteOperation is origin for a guarded goroutine. The engine is locked.
-func (g *goroutine) noteOperation() memory.Origin {
-	t, u, origin := &g.guard.timeline, &g.undo, g.origin()
+func (g *goroutine) noteOperation() (memory.Origin, bool) {
+	t, u := &g.guard.timeline, &g.undo
+	origin, intermediate := g.origin()
 	t.last = len(u.entries)
 	if !t.begun {
 		t.first, t.begun = t.last, true
@@ -89,7 +90,7 @@ func (g *goroutine) noteOperation() memory.Origin {
 	if u.budget < lookBack && g.top != nil { // the stores that follow must be logged, however many came before
 		u.budget, g.top.Logging = lookBack, true
 	}
-	return origin
+	return origin, intermediate
 }
 
 // distinctFrom gives the first entry that can stand for a new store to its place. An earlier one

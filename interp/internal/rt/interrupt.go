@@ -10,6 +10,7 @@ import (
 	"weak"
 
 	"gokernel/internal/compute/engine"
+	"gokernel/internal/compute/tape"
 	"gokernel/internal/memory/alloc"
 	"gokernel/interp/internal/source"
 )
@@ -79,16 +80,34 @@ type Stopped struct {
 
 // EndIteration is the back edge of a loop that may have made tensors. Computing them here gives every iteration the same plan.
 func (f *Frame) EndIteration() {
-	f.atBackEdge = true
-	f.Flush()
-	f.atBackEdge = false
+	if f.accumulating = f.accumulates(); !f.accumulating {
+		f.atBackEdge = true
+		f.Flush()
+		f.atBackEdge, f.goroutine.flushedMidway = false, false
+	}
 	if f.site().Loop == 0 {
 		f.Iterations++
 	}
 	f.goroutine.giveWay()
-	f.watchGrowth()
-	f.Iterate()
+	if !f.accumulating {
+		f.watchGrowth()
+		f.Iterate()
+	}
 }
+
+// accumulates reports whether an inner loop may go on without a flush. The stores of its iterations are
+// then put back together, so none may have been committed halfway, and the log must have room for them.
+func (f *Frame) accumulates() bool {
+	g := f.goroutine
+	if !f.inLoop() || f.Stop.Load() != 0 || g.guarded() || tape.Open() {
+		return false
+	}
+	g.settle()
+	return !g.flushedMidway && g.undo.budget > plainBudget/2 && g.pool.Accumulates(&f.function.Sites[f.Site])
+}
+
+// Accumulating reports whether the frame's last iteration left its work for a later flush.
+func (f *Frame) Accumulating() bool { return f.accumulating }
 
 // Iterate is a loop's back edge, when an interrupt or a checkpoint may be waiting.
 func (f *Frame) Iterate() {

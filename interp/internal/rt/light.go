@@ -8,7 +8,7 @@ import (
 
 // This file keeps code that touches no tensor from paying for what it does not use.
 //
-// A light call is one by a native of a function that has no tensors, and neither defers nor starts a call. Its
+// A light call is one by a native of a function that neither defers nor starts a call. Its
 // frame and its registers are used again, and it does not catch panics. The nearest frame that does ends it.
 
 // A Routine is the code of a function that can be called lightly.
@@ -85,7 +85,7 @@ func (f *Frame) FailAt(site int) {
 	f.Site = site
 }
 
-// setLightTop need not wait for Inspect, since a light frame holds no tensors.
+// setLightTop need not wait for Inspect, since the frame that comes or goes holds no tensors of its own.
 func (g *goroutine) setLightTop(f *Frame) {
 	if g.number == 0 {
 		g.top = f
@@ -121,6 +121,13 @@ func (f *Frame) End() {
 		f.caller.Logging = f.Logging
 	}
 	f.closure, f.caller, f.growths, f.live = nil, nil, nil, nil
+}
+
+// Return is End for a function that has tensors.
+func (f *Frame) Return(results []reflect.Value) {
+	f.leave(results)
+	clear(f.held)
+	f.closure, f.caller, f.growths, f.held, f.locals = nil, nil, nil, f.held[:0], nil
 }
 
 // endLightCalls ends those above f, which a panic or an exit has left.

@@ -5,8 +5,11 @@ import (
 	"slices"
 	"unsafe"
 
+	"gokernel/internal/compute/cast"
+	"gokernel/internal/compute/engine"
 	"gokernel/internal/memory"
 	"gokernel/interp/internal/source"
+	"gokernel/tensor"
 )
 
 // The limits of an undo log.
@@ -71,6 +74,28 @@ func (f *Frame) Assign(variable, value reflect.Value) {
 func (f *Frame) Replace(place, value reflect.Value) {
 	f.goroutine.logReplaced(place, value)
 	f.Store(place, value)
+}
+
+// ReplaceTensor is Assign or Replace for a place that is just a tensor, without their reflection.
+func (f *Frame) ReplaceTensor(place **tensor.Tensor, value *tensor.Tensor, isVariable bool) {
+	g, address := f.goroutine, unsafe.Pointer(place)
+	g.settle()
+	e := entry{kind: location, leads: true, atOnce: isVariable || *place != nil && value != nil, address: address, old: reflect.ValueOf(*place)}
+	if isVariable {
+		e.kind = notebookVariable
+	}
+	if !g.hasAddress(address, TensorType, true) && g.undo.admits(e) {
+		g.add(e)
+	}
+	g.giveWay()
+	kept := []*engine.Value{cast.Value(value)}
+	if value != nil {
+		g.noteStored(kept)
+	}
+	g.pool.Exchange(kept, f.function.Private.vacated(address, []*engine.Value{cast.Value(*place)}))
+	inspection.RLock()
+	*place = value
+	inspection.RUnlock()
 }
 
 // Vacate is Replace for an assignment of nil. That is how code makes room, so the log must not keep the tensors.
