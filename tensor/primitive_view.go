@@ -19,14 +19,18 @@ func viewed(v *engine.Value, shape []int, axes []planner.Axis) *engine.Value {
 	if v.Len() == 0 { // so all of it is padding
 		return integer(0).spread(v.OnHost(), v.Type(), shape)
 	}
-	return tape.Record(view{from: v.Shape(), to: shape, axes: axes}, engine.View(v, shape, axes), v)
+	result := engine.View(v, shape, axes)
+	if tape.Open() { // with a copy of the axes, so that callers can have theirs on the stack
+		tape.Record(view{from: v.Shape(), to: shape, axes: append([]planner.Axis(nil), axes...)}, result, v)
+	}
+	return result
 }
 
 // unchangedAxes is the view that shows v as it is.
 func unchangedAxes(v *engine.Value) []planner.Axis {
-	axes := make([]planner.Axis, len(v.Shape()))
-	for i := range axes {
-		axes[i] = planner.Axis{From: i, Step: 1}
+	axes := make([]planner.Axis, 0, 4) // inlined, so that this is on the caller's stack
+	for i := range v.Shape() {
+		axes = append(axes, planner.Axis{From: i, Step: 1})
 	}
 	return axes
 }

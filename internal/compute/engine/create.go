@@ -21,17 +21,25 @@ const (
 
 // Constant is an array with one value everywhere, on the device or the host.
 func Constant(host bool, d dtype.DType, shape []int, value fused.Scalar) *Value {
-	return create(host, d, shape, planner.Constant{Value: value}, nil)
+	p, v := begin(host, d, shape)
+	if !v.isEmpty() {
+		v.recipe = p.engine.recipes.constant(value)
+	}
+	return p.record(v)
 }
 
 // Positions is the Int64 array 0, 1, 2…, on the device or the host.
 func Positions(host bool, shape []int) *Value {
-	return create(host, dtype.Int64, shape, planner.Positions{}, nil)
+	p, v := begin(host, dtype.Int64, shape)
+	p.engine.setRecipe(v, planner.Positions{}, nil)
+	return p.record(v)
 }
 
 // Apply applies an operation to operands of one shape.
 func Apply(o *op.Op, result dtype.DType, operands ...*Value) *Value {
-	return create(operands[0].host, result, operands[0].shape, planner.Apply{Op: o}, operands)
+	p, v := begin(operands[0].host, result, operands[0].shape)
+	p.engine.setRecipe(v, planner.Apply{Op: o}, operands)
+	return p.record(v)
 }
 
 // Convert changes the element type.
@@ -40,9 +48,11 @@ func Convert(v *Value, d dtype.DType) *Value { return derive(d, v.shape, planner
 // Reshape keeps the elements and their order.
 func Reshape(v *Value, shape []int) *Value { return derive(v.dtype, shape, planner.Reshape{}, v) }
 
-// View rearranges v, with one Axis for each of v's.
+// View rearranges v, with one Axis for each of v's. It does not keep that list.
 func View(v *Value, shape []int, axes []planner.Axis) *Value {
-	return derive(v.dtype, shape, planner.View{Axes: axes}, v)
+	p, view := begin(v.host, v.dtype, shape)
+	p.engine.setRecipe(view, p.engine.recipes.view(axes), []*Value{v})
+	return p.record(view)
 }
 
 // Gather reads v at Int64 offsets in row-major order. An offset outside v reads its nearest end.
@@ -78,12 +88,10 @@ func Call(spec device.Call, shape []int, inputs ...*Value) *Value {
 func Watch(v *Value) *Value {
 	p := currentPool()
 	p.engine.mu.Lock()
-	defer p.engine.mu.Unlock()
 	private := &Value{host: v.host, dtype: v.dtype, shape: v.shape, state: state{uses: 1}}
-	if err := p.engine.setRecipe(private, duplicate{}, []*Value{v}); err != nil {
-		panic(err)
-	}
+	p.engine.setRecipe(private, duplicate{}, []*Value{v})
 	p.identify(private)
+	p.engine.mu.Unlock()
 	return private
 }
 
@@ -91,33 +99,43 @@ func Watch(v *Value) *Value {
 type duplicate struct{ planner.Reshape }
 
 func derive(d dtype.DType, shape []int, r planner.Recipe, inputs ...*Value) *Value {
-	return create(inputs[0].host, d, shape, r, inputs)
+	p, v := begin(inputs[0].host, d, shape)
+	p.engine.setRecipe(v, r, inputs)
+	return p.record(v)
 }
 
-// create makes a pending value. It panics if an input or the device is unusable.
-func create(host bool, d dtype.DType, shape []int, r planner.Recipe, inputs []*Value) *Value {
+// begin locks the caller's engine and makes a value, for record. Nothing is deferred, since that would show
+// in a small solver's time, so whatever fails in between must call refuse.
+func begin(host bool, d dtype.DType, shape []int) (*Pool, *Value) {
 	p := currentPool()
 	e := p.engine
-	var err error
-	e.mu.Lock() // with no defer, which would show in a small solver's time
+	e.mu.Lock()
 	if e.main == nil && !host {
-		_, err = e.mainDevice()
+		if _, err := e.mainDevice(); err != nil {
+			e.refuse(err)
+		}
 	}
 	v := e.newValue()
 	v.host, v.dtype, v.shape = host, d, shape
-	if err == nil {
-		err = e.setRecipe(v, r, inputs)
-	}
-	if err == nil {
-		v.intermediate = p.adopt(v)
-	}
-	isDue := v.depth > maxDepth || p == e.unpooled && (isCall(r) || v.depth > maxUnpooledDepth)
+	return p, v
+}
+
+// refuse unlocks the engine and panics.
+func (e *Engine) refuse(err error) {
 	e.mu.Unlock()
-	if err == nil && isDue {
-		err = Compute(v)
-	}
-	if err != nil {
-		panic(err)
+	panic(err)
+}
+
+// record gives a new value to the pool, and unlocks the engine.
+func (p *Pool) record(v *Value) *Value {
+	e := p.engine
+	v.intermediate = p.adopt(v)
+	isDue := v.depth > maxDepth || p == e.unpooled && (isCall(v.recipe) || v.depth > maxUnpooledDepth)
+	e.mu.Unlock()
+	if isDue {
+		if err := Compute(v); err != nil {
+			panic(err)
+		}
 	}
 	return v
 }
@@ -127,33 +145,44 @@ func isCall(r planner.Recipe) bool {
 	return is
 }
 
-// setRecipe leaves the caller's slice alone.
-func (e *Engine) setRecipe(v *Value, r planner.Recipe, given []*Value) error {
-	inputs := v.fewInputs[:0]
-	for _, input := range given {
-		if input.engine != e {
-			input = e.foreign(input)
-		}
-		if input.err != nil {
-			return input.err
-		}
-		if input.isAlias() && input.transparent() {
-			input = input.inputs[0]
-		}
-		inputs = append(inputs, input)
+func (v *Value) isEmpty() bool { return slices.Contains(v.shape, 0) }
+
+// setRecipe refuses an input that is unusable. It leaves the caller's slice alone.
+func (e *Engine) setRecipe(v *Value, r planner.Recipe, given []*Value) {
+	inputs := v.fewInputs[:]
+	if len(given) > len(inputs) {
+		inputs = make([]*Value, len(given))
 	}
-	if slices.Contains(v.shape, 0) {
+	inputs = inputs[:len(given)]
+	v.recipe, v.inputs = r, inputs
+	for i, input := range given {
+		if input.engine != e || input.err != nil || input.isAlias() {
+			input = e.readable(input)
+		}
+		inputs[i] = input
+	}
+	if v.isEmpty() {
+		v.inputs = nil
 		v.dropRecipe()
-		return nil
+		return
 	}
-	if _, isApply := r.(planner.Apply); !isApply && len(inputs) > 0 {
-		r, inputs = shortcut(v.shape, r, inputs)
+	if _, isApply := v.recipe.(planner.Apply); !isApply {
+		v.recipe, v.inputs = shortcut(v.shape, v.recipe, v.inputs)
 	}
-	var depth int32
-	for _, input := range inputs {
+	for _, input := range v.inputs {
 		input.uses++
-		depth = max(depth, input.depth+1)
+		v.depth = max(v.depth, input.depth+1)
 	}
-	v.recipe, v.inputs, v.depth = r, inputs, depth
-	return nil
+}
+
+// readable gives the value that a recipe reads for an input.
+func (e *Engine) readable(input *Value) *Value {
+	input = e.own(input)
+	if input.err != nil {
+		e.refuse(input.err)
+	}
+	if input.isAlias() && input.transparent() {
+		return input.inputs[0]
+	}
+	return input
 }

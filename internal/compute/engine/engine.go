@@ -38,6 +38,8 @@ type Engine struct {
 	spares    []*run // that are over, the latest last
 	spill     spiller
 	recycled  []*Value
+	recipes   recipeCache
+	latest    *planner.Layout // of the flush that ended last
 
 	accumulations uint32 // that have been begun
 

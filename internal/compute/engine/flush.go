@@ -4,8 +4,6 @@ import (
 	"context"
 	"errors"
 	"slices"
-
-	"gokernel/internal/compute/planner"
 )
 
 // Flush queues the work for every pending value that the goroutine has held. If that fails, none of them is
@@ -58,8 +56,6 @@ type request struct {
 	expendable [2][]*Value
 	finish     bool
 	evicts     bool // it has the spiller's turn
-
-	layout *planner.Layout // that has computed it
 }
 
 func (p *Pool) flush(req request) error {
@@ -90,7 +86,9 @@ func (p *Pool) flush(req request) error {
 	} else if err != nil {
 		failInterrupted(req.held)
 	}
-	p.accumulation.noteLayout(req.layout)
+	if err == nil {
+		p.accumulation.noteLayout(e.latest)
+	}
 	p.noteFlush(err != nil)
 	return err
 }
@@ -128,7 +126,7 @@ func (e *Engine) compute(interrupt context.Context, req *request) error {
 	}
 	err := e.perform(interrupt, r, price)
 	if !r.abandoned && !r.detached {
-		req.layout = r.layout
+		e.latest = r.layout
 		e.keepSpare(r)
 	}
 	return err

@@ -6,10 +6,15 @@ func (p *Pool) Save(values []*Value) {
 	if len(values) == 0 {
 		return
 	}
-	p.engine.each(values, func(v *Value) {
-		v.uses++
-		p.saved = append(p.saved, v)
-	})
+	p.engine.mu.Lock()
+	defer p.engine.mu.Unlock()
+	for _, v := range values {
+		if v != nil {
+			v = p.engine.own(v)
+			v.uses++
+			p.saved = append(p.saved, v)
+		}
+	}
 }
 
 // Flushed reports whether the goroutine has flushed since ForgetSaved, and whether that failed.

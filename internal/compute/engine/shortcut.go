@@ -12,7 +12,10 @@ import (
 func shortcut(shape []int, r planner.Recipe, inputs []*Value) (planner.Recipe, []*Value) {
 	switch r := r.(type) {
 	case planner.View:
-		if source := inputs[0].transposeOf(); source != nil && transposes(r, inputs[0].shape, shape) {
+		if !transposes(r, inputs[0].shape, shape) {
+			break
+		}
+		if source := inputs[0].transposeOf(); source != nil {
 			return planner.Reshape{}, []*Value{source}
 		}
 	case planner.Gather:

@@ -98,7 +98,7 @@ func plainlyAlike(a, b Recipe) bool {
 		return ok
 	case View:
 		b, ok := b.(View)
-		return ok && slices.Equal(a.Axes, b.Axes)
+		return ok && len(a.Axes) == len(b.Axes) && (len(a.Axes) == 0 || &a.Axes[0] == &b.Axes[0])
 	}
 	return false
 }

@@ -167,9 +167,15 @@ func (c *Context) Function(m Module, name string) (f Function, err error) {
 
 // Launch queues a kernel on a one-dimensional grid. Each of args points to one argument's value.
 func (c *Context) Launch(f Function, blocks, threads int, args []unsafe.Pointer) error {
+	return c.launchWith(f, blocks, threads, uintptr(unsafe.Pointer(unsafe.SliceData(args))))
+}
+
+// launchWith has the directive that keeps what args points to in place. On a variadic function that would allocate.
+//
+//go:uintptrescapes
+func (c *Context) launchWith(f Function, blocks, threads int, args uintptr) error {
 	const sharedBytes, stream, extra = 0, 0, 0
-	return c.launch.call(uintptr(f), uintptr(blocks), 1, 1, uintptr(threads), 1, 1,
-		sharedBytes, stream, uintptr(unsafe.Pointer(unsafe.SliceData(args))), extra)
+	return c.launch.call(uintptr(f), uintptr(blocks), 1, 1, uintptr(threads), 1, 1, sharedBytes, stream, args, extra)
 }
 
 func cString(s string) *byte { return &append([]byte(s), 0)[0] }

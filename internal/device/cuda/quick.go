@@ -29,9 +29,7 @@ func (l *library) quick(name string) quickCall {
 	return quickCall{l, name, address, err}
 }
 
-// call is library.call.
-//
-//go:uintptrescapes
+// call is library.call, for arguments that are no Go pointers, or that the caller keeps in place.
 func (q *quickCall) call(args ...uintptr) error {
 	if q.missing != nil {
 		return q.missing

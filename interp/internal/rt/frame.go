@@ -121,7 +121,7 @@ func (f *Frame) Keep(live, parameters []reflect.Value) {
 	kept := tensorsIn(live...)
 	for _, v := range live {
 		if v.Kind() == reflect.Slice {
-			kept = appendElements(kept, v)
+			kept = append(kept, appendElements(nil, v)...) // which leaves kept on the stack
 		}
 	}
 	for _, tensor := range tensorsIn(parameters...) {

@@ -144,12 +144,13 @@ func (g *goroutine) noteMixed(mixed Mixed) {
 
 // origin is an engine.Locator.
 func (g *goroutine) origin() (memory.Origin, bool) {
-	f := g.top.nearest(func(function *Function) bool { return function.Wrapper || function.Cell.File != "" }) // an origin is in a cell
-	if f == nil {
-		return memory.Origin{}, false
+	for f := g.top; f != nil; f = f.caller {
+		if function := f.function; !function.Wrapper && function.Cell.File == "" { // an origin is in a cell
+			site := &function.Sites[f.Site]
+			return memory.Origin{Cell: function.Cell.Number, Line: site.Line}, site.Intermediate && f == g.top
+		}
 	}
-	site := &f.function.Sites[f.Site]
-	return memory.Origin{Cell: f.function.Cell.Number, Line: site.Line}, site.Intermediate && f == g.top
+	return memory.Origin{}, false
 }
 
 // start makes the entry call on a new goroutine, and then done. What the call returns is released.

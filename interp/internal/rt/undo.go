@@ -85,7 +85,10 @@ func (f *Frame) ReplaceTensor(place **tensor.Tensor, value *tensor.Tensor, isVar
 		e.kind = notebookVariable
 	}
 	if !g.hasAddress(address, TensorType, true) && g.undo.admits(e) {
-		g.add(e)
+		g.undo.entries, g.undo.mustCommit = append(g.undo.entries, e), true
+		if *place != nil {
+			g.pool.Save([]*engine.Value{cast.Value(*place)})
+		}
 	}
 	g.giveWay()
 	kept := []*engine.Value{cast.Value(value)}
