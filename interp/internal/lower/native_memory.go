@@ -5,6 +5,7 @@ import (
 	"unsafe"
 
 	"gokernel/interp/internal/rt"
+	"gokernel/tensor"
 )
 
 // This file has the closures that copy values, follow pointers and work out addresses.
@@ -125,6 +126,16 @@ func (a *assembler) part(o *op) closure {
 		return of.loadField(result, x, uintptr(o.number), nil) // a load's pointer has been checked
 	}
 	return of.move(result, x+uintptr(o.number))
+}
+
+//go:noinline
+func replaceTensor(isVariable bool) binder {
+	return func(a *assembler, o *op) closure {
+		_, place, value := a.places(o)
+		return func(r registers) {
+			frameOf(r).ReplaceTensor(*at[**tensor.Tensor](r, place), *at[*tensor.Tensor](r, value), isVariable)
+		}
+	}
 }
 
 // bindLocal zeroes its second result, and gives the address of that as its first.
