@@ -34,7 +34,7 @@ func LoadDNN(t Target) (*DNNLibrary, error) {
 	}
 	// Its parts bind to the first copy that the process loaded, and closing that does not unload it.
 	const noLoad = 4 // from dlfcn.h
-	if first, err := purego.Dlopen(cudnnFile, purego.RTLD_NOW|noLoad); err == nil && first != l.lib.handle {
+	if first, err := purego.Dlopen(cudnnFile, purego.RTLD_NOW|noLoad); err == nil && first != l.lib.Handle {
 		return nil, cudnn.needsRestart()
 	}
 	return l, nil
@@ -46,7 +46,7 @@ func (l *DNNLibrary) describe(status int32) error {
 		return ErrOutOfMemory
 	}
 	var reason [512]byte
-	_, _ = l.lib.result("cudnnGetLastErrorString", uintptr(unsafe.Pointer(&reason)), uintptr(len(reason))) // or it stays empty
+	_, _ = l.lib.Call("cudnnGetLastErrorString", uintptr(unsafe.Pointer(&reason)), uintptr(len(reason))) // or it stays empty
 	return fmt.Errorf("cuDNN error %d %s", status, unix.ByteSliceToString(reason[:]))
 }
 

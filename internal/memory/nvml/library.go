@@ -8,6 +8,7 @@ import (
 
 	"github.com/ebitengine/purego"
 
+	"gokernel/internal/dynlib"
 	"gokernel/internal/libpath"
 )
 
@@ -36,38 +37,30 @@ const (
 
 func (s status) Error() string { return fmt.Sprintf("NVML error %d", int32(s)) }
 
-var library = sync.OnceValues(func() (uintptr, error) {
-	handle, err := purego.Dlopen(libpath.Driver("libnvidia-ml.so.1"), purego.RTLD_LAZY|purego.RTLD_LOCAL)
+var library = sync.OnceValues(func() (*dynlib.Library, error) {
+	lib, err := dynlib.Open(libpath.Driver("libnvidia-ml.so.1"), purego.RTLD_LAZY|purego.RTLD_LOCAL)
 	if err != nil {
-		return 0, err
+		return nil, err
 	}
-	return handle, invoke(handle, "nvmlInit_v2")
+	return lib, outcome(lib.Call("nvmlInit_v2"))
 })
 
 // call runs a function of NVML, which it starts if need be. The directive keeps what its arguments point to in place.
 //
 //go:uintptrescapes
 func call(name string, args ...uintptr) error {
-	handle, err := library()
+	lib, err := library()
 	if err != nil {
 		return err
 	}
-	return invoke(handle, name, args...)
+	return outcome(lib.Call(name, args...))
 }
 
-// symbols has addresses by name. Looking one up waits for any other library that is being loaded.
-var symbols sync.Map
-
-func invoke(handle uintptr, name string, args ...uintptr) error {
-	symbol, known := symbols.Load(name)
-	if !known {
-		address, err := purego.Dlsym(handle, name)
-		if err != nil {
-			return errNoFunction
-		}
-		symbol, _ = symbols.LoadOrStore(name, address)
-	}
-	if result, _, _ := purego.SyscallN(symbol.(uintptr), args...); status(result) != 0 {
+func outcome(result uintptr, missing error) error {
+	switch {
+	case missing != nil:
+		return errNoFunction
+	case status(result) != 0:
 		return status(result)
 	}
 	return nil

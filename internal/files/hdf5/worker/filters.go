@@ -59,14 +59,13 @@ func registerFilters() {
 // take a short chunk for a whole one. Only a function that is not public can replace one of its filters.
 func replaceDeflate() {
 	const bufferError = -5
-	uncompress, noZlib := purego.Dlsym(library, "uncompress")
-	if _, private := purego.Dlsym(library, "H5Z_register"); noZlib != nil || private != nil {
+	if !library.Has("uncompress") || !library.Has("H5Z_register") {
 		return
 	}
 	tooLong := errors.New("it is cut short, or expands to more than its size")
 	register("H5Z_register", deflateFilter, "gzip", tooLong, func(dst, src []byte) (int, error) {
 		n := len(dst)
-		status, _, _ := purego.SyscallN(uncompress, uintptr(first(dst)), uintptr(unsafe.Pointer(&n)), uintptr(first(src)), uintptr(len(src)))
+		status, _ := library.Call("uncompress", uintptr(first(dst)), uintptr(unsafe.Pointer(&n)), uintptr(first(src)), uintptr(len(src)))
 		switch int32(status) {
 		case 0:
 			return n, nil

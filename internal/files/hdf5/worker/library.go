@@ -8,6 +8,8 @@ import (
 
 	"github.com/ebitengine/purego"
 	"golang.org/x/sys/unix"
+
+	"gokernel/internal/dynlib"
 )
 
 // An id is the library's hid_t, and any other word that a function takes.
@@ -17,8 +19,7 @@ type id = uintptr
 const defaults id = 0
 
 var (
-	library uintptr
-	symbols = map[string]uintptr{}
+	library dynlib.Library
 	// calling is true while the library has control.
 	calling atomic.Bool
 )
@@ -31,7 +32,7 @@ func loadLibrary() {
 	for _, name := range []string{"HDF5_VDS_PREFIX", "HDF5_EXT_PREFIX", "HDF5_DRIVER", "HDF5_VOL_CONNECTOR"} {
 		os.Unsetenv(name)
 	}
-	library = findLibrary()
+	library.Handle = findLibrary()
 	call("H5open")
 	call("H5Eset_auto2", defaults, 0, 0)
 	noteError = purego.NewCallback(onError)
@@ -41,19 +42,14 @@ func loadLibrary() {
 	exactly = exactTransfer()
 }
 
-// symbol finds a function or a variable. Since 1.12, the functions on links have the suffix 2.
-func symbol(name string) uintptr {
-	if symbols[name] == 0 {
-		address, err := purego.Dlsym(library, name)
-		if err != nil {
-			address, _ = purego.Dlsym(library, name+"2")
-		}
-		if address == 0 {
-			fail("the installed libhdf5 lacks a function: %v", err)
-		}
-		symbols[name] = address
+// symbol finds a function or a variable.
+func symbol(name string) uintptr { return found(library.Symbol(name)) }
+
+func found(result uintptr, missing error) uintptr {
+	if missing != nil {
+		fail("the installed libhdf5 lacks a function: %v", missing)
 	}
-	return symbols[name]
+	return result
 }
 
 // global reads one of the library's predefined ids.
@@ -66,12 +62,14 @@ func pointer(address uintptr) unsafe.Pointer { return *(*unsafe.Pointer)(unsafe.
 //
 //go:uintptrescapes
 func invoke(name string, args ...uintptr) uintptr {
-	function := symbol(name)
 	steps.Add(1)
 	outer := calling.Swap(true)
-	result, _, _ := purego.SyscallN(function, args...)
+	result, missing := library.Call(name, args...)
+	if missing != nil { // since 1.12, the functions on links have a suffix
+		result, missing = library.Call(name+"2", args...)
+	}
 	calling.Store(outer)
-	return result
+	return found(result, missing)
 }
 
 // call runs a function that returns an int, which is negative if it fails.
