@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"math"
 	"os"
+	"slices"
 	"strings"
 	"syscall"
 
@@ -45,8 +46,9 @@ func doctor(args []string) error {
 }
 
 type checkup struct {
-	faults                  int
-	lacksCuDNN, lacksOthers bool
+	faults      int
+	lacking     []string // optional libraries
+	lacksOthers bool
 }
 
 func (c *checkup) note(subject, format string, args ...any) {
@@ -133,7 +135,7 @@ func (c *checkup) libraries(target cuda.Target) {
 		case found.Err == nil:
 			c.note(found.Name, "%s, %s", found.Version, found.Path)
 		case found.Optional:
-			c.lacksCuDNN = true
+			c.lacking = append(c.lacking, found.Name)
 			c.note(found.Name, "%v", found.Err)
 		default:
 			c.lacksOthers = true
@@ -164,8 +166,11 @@ func (c *checkup) computation() {
 	}
 	report, _ := engine.Current().Describe() // cannot fail, since the device has just computed
 	c.note("test", "a kernel, an FFT and a matrix product ran on %s", report.Device)
-	if !c.lacksCuDNN {
+	if !slices.Contains(c.lacking, "cuDNN") {
 		c.convolution()
+	}
+	if !slices.Contains(c.lacking, "cuSOLVER") {
+		c.factorisation()
 	}
 }
 
@@ -177,4 +182,11 @@ func (c *checkup) convolution() {
 		panic(fmt.Sprintf("a convolution that is 9 came out as %v", got))
 	}
 	c.note("test", "so did a convolution")
+}
+
+func (c *checkup) factorisation() {
+	if got := tensor.Eye(8).Mul(9).Cholesky().Max().Item(); math.Abs(got-3) > 1e-3 {
+		panic(fmt.Sprintf("a Cholesky factor that is 3 came out as %v", got))
+	}
+	c.note("test", "so did a factorisation")
 }

@@ -50,6 +50,7 @@ type Preparer interface {
 	Scan(Scan) (Step, error)
 	Paste(Paste) (Step, error)
 	Convolve(Convolution) (Step, error)
+	Factorise(Factorisation) (Step, error)
 }
 
 // Traits are what never changes about a back end.

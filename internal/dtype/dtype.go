@@ -83,6 +83,14 @@ func (d DType) Complex() DType {
 	return Complex64
 }
 
+// Epsilon is the step from 1 to the next number of a float type, or of a complex type's parts.
+func (d DType) Epsilon() float64 {
+	if d.Real() == Float32 {
+		return 0x1p-23
+	}
+	return 0x1p-52
+}
+
 // Inexact is d if that is a float or complex type, and Float32 otherwise.
 func (d DType) Inexact() DType { return max(d, Float32) }
 

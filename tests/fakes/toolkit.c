@@ -1,4 +1,4 @@
-// A stand-in for cuFFT, cuBLAS or cuDNN that only tells its version. The compiler's flags define
+// A stand-in for cuFFT, cuBLAS, cuDNN or cuSOLVER that only tells its version. The compiler's flags define
 // GETTER, VERSION, and for cuDNN, CUDA. Each process that loads it adds a line to FAKE_LOG.
 #include <stdio.h>
 #include <stdlib.h>

@@ -28,7 +28,7 @@ type component struct {
 	needs        []*component // of the same major version of CUDA
 }
 
-var components = []*component{nvrtc, cufft, cublas, cudnn}
+var components = []*component{nvrtc, cufft, cublas, cudnn, cusolver}
 
 // A version is a library's own: major, minor and patch.
 type version [3]int

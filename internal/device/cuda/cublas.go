@@ -37,6 +37,7 @@ func LoadBLAS(t Target) (*BLASLibrary, error) {
 type BLAS struct {
 	lib    *library
 	handle uintptr
+	info   int32 // see hostInfo
 }
 
 // NewHandle makes a handle in the current context.

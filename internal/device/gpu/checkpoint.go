@@ -35,6 +35,9 @@ func (b *Backend) dropSince(before *session) error {
 	if before.handle == nil {
 		err = errors.Join(err, b.dropHandle())
 	}
+	if before.solver == nil {
+		err = errors.Join(err, b.dropSolver())
+	}
 	if before.dnnHandle == nil {
 		return errors.Join(err, b.dropConvolver())
 	}

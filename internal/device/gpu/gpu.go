@@ -1,4 +1,4 @@
-// Package gpu is the CUDA back end: fused kernels compiled by NVRTC, cuFFT, cuBLAS and cuDNN, on one queue.
+// Package gpu is the CUDA back end: fused kernels compiled by NVRTC, cuFFT, cuBLAS, cuDNN and cuSOLVER, on one queue.
 package gpu
 
 import (
@@ -24,6 +24,9 @@ type Backend struct {
 	blas   *cuda.BLASLibrary
 	dnn    *cuda.DNNLibrary
 
+	solvers  *cuda.SolverLibrary
+	noSolver error // why that is nil, once it has been looked for
+
 	*session // nil while the context is closed
 }
 
@@ -35,6 +38,7 @@ type session struct {
 	kernels map[string]*compiled
 	plans   []*plan // the least recently used first
 	handle  *cuda.BLAS
+	solver  *cuda.Solver
 	timer   *timer
 	convolver
 
@@ -113,6 +117,7 @@ func (b *Backend) open() error {
 
 // Close destroys the context, which takes the process off the GPU. It fails if no other could be opened.
 func (b *Backend) Close() error {
+	b.noSolver = nil
 	if b.session == nil {
 		return nil
 	}
@@ -164,6 +169,6 @@ func (b *Backend) Wait() error {
 // which the next step reports.
 func (b *Backend) ReleaseLibraries() {
 	if b.session != nil {
-		_ = b.do(func() error { return errors.Join(b.dropPlans(0), b.dropHandle(), b.dropConvolver()) })
+		_ = b.do(func() error { return errors.Join(b.dropPlans(0), b.dropHandle(), b.dropConvolver(), b.dropSolver()) })
 	}
 }

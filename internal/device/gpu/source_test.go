@@ -70,6 +70,11 @@ func TestEveryOperationCompilesForEveryType(t *testing.T) {
 			}
 		}
 	}
+	for d := dtype.Float32; d.Valid(); d++ {
+		if _, err := cache.get(factoriseSource(d)); err != nil {
+			t.Errorf("factorising %v: %v", d, err)
+		}
+	}
 	for word := range wordTypes {
 		if _, err := cache.get(pasteSource(word)); err != nil {
 			t.Errorf("pasting words of %d bytes: %v", word, err)
@@ -86,7 +91,7 @@ func TestTheOldestNVRTCCompilesForAnOldCard(t *testing.T) {
 	}
 	for _, text := range []string{
 		source(everything(dtype.Float32, true)), source(everything(dtype.Complex128, false)),
-		summing(dtype.Float64, scatterText), summing(dtype.Float64, scanText),
+		summing(dtype.Float64, scatterText), summing(dtype.Float64, scanText), factoriseSource(dtype.Complex64),
 	} {
 		if _, err := newImageCache(gtx1060).get(text); err != nil {
 			t.Error(err)

@@ -1,0 +1,144 @@
+package gpu
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+	"unsafe"
+
+	"gokernel/internal/device"
+	"gokernel/internal/device/cuda"
+	"gokernel/internal/dtype"
+	"gokernel/internal/memory/alloc"
+)
+
+const (
+	// passFlops keeps a pass short, since an interrupt is seen only between two.
+	passFlops = 5e10
+	// passElements keeps its threads' numbers within 32 bits.
+	passElements = 1 << 28
+)
+
+// A factoriser is how one kind of batch is factorised.
+type factoriser struct {
+	device.Factorisation
+	factors []device.Factor
+	batched bool // whether it uses a batched routine
+	atOnce  int  // matrices
+	warm    bool
+}
+
+// FindSolver loads cuSOLVER. Without it the error is a *device.NoLibraryError, and it is not looked for again until Close.
+func (b *Backend) FindSolver() error {
+	if b.solvers == nil && b.noSolver == nil {
+		var err error
+		if b.solvers, err = cuda.LoadSolver(b.device.Target); err != nil {
+			b.noSolver = &device.NoLibraryError{Reason: err}
+		}
+	}
+	return b.noSolver
+}
+
+// Factorise prepares a factorisation, in passes over its batch.
+func (b *Backend) Factorise(spec device.Factorisation) (device.Step, error) {
+	if err := b.FindSolver(); err != nil {
+		return device.Step{}, err
+	}
+	elements := spec.M * max(spec.N, spec.Sides)
+	if elements > math.MaxInt32 {
+		return device.Step{}, fmt.Errorf("%v: cuSOLVER takes at most %d elements in a matrix", spec, math.MaxInt32)
+	}
+	limit := batchLimit(spec, b.solvers)
+	f := &factoriser{Factorisation: spec, factors: spec.Factors()}
+	f.atOnce = max(min(limit, spec.Batch, int(passFlops/spec.Flops()), passElements/elements), 1)
+	f.batched = f.atOnce > 1 || limit > 0 && (spec.Method == device.SVD || spec.Method == device.Eigh)
+	var workBytes int64
+	err := b.withSolver(f, func() error {
+		for _, count := range []int{f.atOnce, (spec.Batch-1)%f.atOnce + 1} {
+			nowhere := make([]alloc.Address, len(f.factors)+2)
+			p := f.run(&pass{backend: b, problem: cuda.Problem{Measuring: true}, count: count, inputs: nowhere, results: nowhere})
+			if p.err != nil {
+				return p.err
+			}
+			workBytes = max(workBytes, int64(p.problem.Work)+p.problem.WorkBytes)
+		}
+		return nil
+	})
+	return device.Step{WorkBytes: workBytes, Run: func(ctx context.Context, l *device.Launch) error {
+		code, err := b.compile(factoriseSource(spec.Type), false)
+		if err != nil {
+			return err
+		}
+		return b.withSolver(f, func() error { // again, since it may have been released
+			return b.enqueue(&f.warm, device.Cost{}, func() error { return f.runAll(ctx, b, code.main, l, workBytes) })
+		})
+	}}, err
+}
+
+// runAll has finished its work when it returns.
+func (f *factoriser) runAll(ctx context.Context, b *Backend, kernel cuda.Function, l *device.Launch, workBytes int64) error {
+	sizes := []int{f.M * f.N * f.Type.Size(), f.M * f.Sides * f.Type.Size()}[:len(l.Buffers)-len(f.factors)]
+	inputs := len(sizes)
+	for _, factor := range f.factors {
+		sizes = append(sizes, factor.Bytes())
+	}
+	for first, arrays := 0, slices.Clone(l.Buffers); first < f.Batch; first += f.atOnce {
+		if err := ctx.Err(); err != nil {
+			return err
+		}
+		p := f.run(&pass{
+			backend: b, kernel: kernel, problem: cuda.Problem{Work: l.Work, WorkBytes: workBytes},
+			count: min(f.atOnce, f.Batch-first), inputs: arrays[:inputs], results: arrays[inputs:],
+		})
+		if err := p.outcome(first); err != nil {
+			return err
+		}
+		for i, size := range sizes {
+			arrays[i] += alloc.Address(f.atOnce * size)
+		}
+	}
+	return nil
+}
+
+// run completes a pass, and queues it.
+func (f *factoriser) run(p *pass) *pass {
+	q := &p.problem
+	p.factoriser, q.Type = f, f.Type
+	q.Count, q.M, q.N, q.Sides = uintptr(p.count), uintptr(f.M), uintptr(f.N), uintptr(f.Sides)
+	p.verdict = p.take(divideUp(int(unsafe.Sizeof(verdict{})), p.count))
+	p.marks, q.Info = p.take(marksBytes), p.take(dtype.Int32.Size())
+	methods[f.Method](p)
+	return p
+}
+
+// withSolver runs work in the context, with the handles that a factoriser uses.
+func (b *Backend) withSolver(f *factoriser, work func() error) error {
+	if f.Method == device.Lstsq || f.batched && (f.Method == device.QR || f.Method == device.Solve) {
+		if err := b.openHandle(); err != nil {
+			return err
+		}
+	}
+	return b.do(func() (err error) {
+		if b.solver == nil {
+			err = b.measure(&b.libraryBytes, func() (err error) {
+				b.solver, err = b.solvers.NewHandle()
+				return err
+			})
+		}
+		if err != nil {
+			return err
+		}
+		return work()
+	})
+}
+
+func (b *Backend) dropSolver() error {
+	solver := b.solver
+	if solver == nil {
+		return nil
+	}
+	b.solver = nil
+	return errors.Join(b.context.Synchronize(), b.measure(&b.libraryBytes, solver.Destroy))
+}

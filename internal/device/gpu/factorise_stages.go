@@ -1,0 +1,164 @@
+package gpu
+
+import (
+	_ "embed" // for the kernel
+	"fmt"
+	"math"
+	"unsafe"
+
+	"gokernel/internal/device"
+	"gokernel/internal/device/cuda"
+	"gokernel/internal/dtype"
+	"gokernel/internal/memory/alloc"
+)
+
+//go:embed factorise.cu
+var factoriseText string
+
+// The stages of factorise.cu's kernel, and their options: which part of a matrix they read.
+const (
+	stageBegin = iota
+	stageLoad
+	stageJudge
+	stageStore
+	stageConjugate
+	stageSettleValues
+	stageFormQ
+
+	whole
+	lower
+	upper
+	hermitian // the lower triangle, and its mirror image
+	unchecked // the whole, whatever its values
+
+	stageNames = "BEGIN, LOAD, JUDGE, STORE, CONJUGATE, SETTLE_VALUES, FORM_Q, WHOLE, LOWER, UPPER, HERMITIAN, UNCHECKED"
+)
+
+const tileSide = 8
+
+// factoriseSource bounds a matrix's largest element so that its fourth power neither overflows nor vanishes.
+func factoriseSource(d dtype.DType) string {
+	exponent := 250
+	if d.Real() == dtype.Float32 {
+		exponent = 30
+	}
+	const header = "typedef %v Element;\ntypedef %v Real;\nenum { %s };\n#define TILE %du\n#define LEAST Real(0x1p-%d)\n#define GREATEST Real(0x1p%[5]d)\n%s"
+	return fmt.Sprintf(header, d, d.Real(), stageNames, tileSide, exponent, factoriseText)
+}
+
+// A task is the kernel's one argument.
+type task struct {
+	stage, option, count, rows, columns, aStride, bStride int
+	broken, imprecise                                     float64
+	verdict, marks, info, a, b, eachA, eachB, tensor      alloc.Address
+}
+
+type verdict struct{ firstBroken, imprecise, _ int32 }
+
+// marksBytes is the size of the kernel's Marks.
+const marksBytes = 2
+
+// A pass takes some matrices of a batch through a method. After an error its stages do nothing.
+// While its problem is Measuring they only find the size of the work area.
+type pass struct {
+	*factoriser
+	backend *Backend
+	kernel  cuda.Function
+	problem cuda.Problem
+
+	count   int
+	inputs  []alloc.Address
+	results []alloc.Address
+
+	verdict, marks alloc.Address
+	err            error
+}
+
+// take carves an array for each matrix from the start of the work area. The libraries get what is left.
+func (p *pass) take(bytesEach int) alloc.Address {
+	const alignment = 256
+	address, bytes := p.problem.Work, divideUp(p.count*bytesEach, alignment)*alignment
+	p.problem.Work += alloc.Address(bytes)
+	if !p.problem.Measuring {
+		p.problem.WorkBytes -= int64(bytes)
+	}
+	return address
+}
+
+func (p *pass) takeElements(each int) alloc.Address { return p.take(each * p.Type.Size()) }
+
+// takeAddresses is for the routines that take an array of matrices.
+func (p *pass) takeAddresses() alloc.Address {
+	if !p.batched {
+		return 0
+	}
+	return p.take(int(unsafe.Sizeof(uintptr(0))))
+}
+
+// call runs routines of the libraries.
+func (p *pass) call(routines ...func(*cuda.Problem) error) {
+	for _, routine := range routines {
+		if p.err == nil {
+			p.err = routine(&p.problem)
+		}
+	}
+}
+
+// launch runs a stage, with some threads for each matrix.
+func (p *pass) launch(t task, threads int) {
+	if p.err == nil && !p.problem.Measuring {
+		t.count, t.verdict, t.marks, t.info = p.count, p.verdict, p.marks, p.problem.Info
+		p.err = p.backend.context.Launch(p.kernel, divideUp(p.count*threads, blockThreads), blockThreads, []unsafe.Pointer{unsafe.Pointer(&t)})
+	}
+}
+
+// launchTiled has a thread for each element, in whole tiles.
+func (p *pass) launchTiled(t task) {
+	padded := func(n int) int { return divideUp(n, min(n, tileSide)) * min(n, tileSide) }
+	p.launch(t, padded(t.rows)*padded(t.columns))
+}
+
+// begin loads a part of the first input into A. The problem's EachB, if any, gets the addresses of arrays of some length from b on.
+func (p *pass) begin(part int, b alloc.Address, length int) {
+	p.launch(task{stage: stageBegin, a: p.problem.A, aStride: p.M * p.N, eachA: p.problem.EachA, b: b, bStride: length, eachB: p.problem.EachB}, 1)
+	p.load(p.problem.A, p.inputs[0], p.N, part)
+}
+
+func (p *pass) load(to, from alloc.Address, columns, part int) {
+	p.launchTiled(task{stage: stageLoad, option: part, rows: p.M, columns: columns, a: to, tensor: from})
+}
+
+// judge looks at Info, and at the pivots of a triangle of A unless the part is whole.
+func (p *pass) judge(part int, broken, imprecise float64) {
+	p.launch(task{stage: stageJudge, option: part, rows: p.M, columns: p.N, a: p.problem.A, aStride: p.M * p.N, broken: broken, imprecise: imprecise}, p.N)
+}
+
+// store writes a result from the start of matrices that have M rows and some columns.
+func (p *pass) store(result int, from alloc.Address, columns, part int) {
+	shape := p.factors[result].Shape
+	p.launchTiled(task{
+		stage: stageStore, option: part, rows: shape[0], columns: shape[1],
+		a: from, aStride: p.M * columns, bStride: p.M, tensor: p.results[result],
+	})
+}
+
+func (p *pass) settleValues(result int) {
+	p.launchTiled(task{stage: stageSettleValues, rows: 1, columns: p.N, tensor: p.results[result]})
+}
+
+// outcome waits for the device. The pass began with the batch's matrix first.
+func (p *pass) outcome(first int) error {
+	var v verdict
+	if p.err == nil {
+		p.err = p.backend.context.Download(unsafe.Slice((*byte)(unsafe.Pointer(&v)), unsafe.Sizeof(v)), p.verdict)
+	}
+	switch {
+	case p.err != nil:
+		return p.err
+	case v.imprecise != 0: // which may be why it broke down
+		return device.ErrImprecise
+	case v.firstBroken != math.MaxInt32:
+		return device.Breakdown(first + int(v.firstBroken))
+	}
+	return nil
+}
