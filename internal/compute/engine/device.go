@@ -28,6 +28,8 @@ type deviceState struct {
 	liveBytes int64
 	pacer     memory.Pacer
 	lastUsed  time.Time
+	// factorisations are the steps that have run since the device was opened.
+	factorisations map[device.Factorisation]device.Step
 }
 
 func (e *Engine) newDevice(name string, location memory.Location, b device.Backend) *deviceState {

@@ -47,6 +47,7 @@ func (e *Engine) Reset(interrupt context.Context) error {
 func (e *Engine) closeMainDevice() error {
 	e.emptyCaches()
 	e.plans.ForgetLayouts()
+	e.forgetFactorisations()
 	e.parked.mappings.Clear() // closing unpins them
 	return e.main.Do(device.Backend.Close)
 }

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"gokernel/internal/compute/planner"
+	"gokernel/internal/device"
 	"gokernel/internal/memory"
 )
 
@@ -65,9 +66,13 @@ func (t *Trace) step(ctx context.Context, r *run, s *planner.Step) error {
 		lines = append(lines, r.values[value].origin)
 	}
 	slices.SortFunc(lines, func(a, b memory.Origin) int { return cmp.Or(a.Cell-b.Cell, a.Line-b.Line) })
-	name, size, _ := strings.Cut(s.Spec.String(), ", ")
-	t.add(TracedStep{Lines: slices.Compact(lines), Name: name, Size: size, Source: s.Source, Time: took, Bytes: int64(s.Spec.Cost().Bytes)})
+	t.addStep(s.Spec, s.Source, slices.Compact(lines), took)
 	return nil
+}
+
+func (t *Trace) addStep(spec device.Spec, source string, lines []memory.Origin, took time.Duration) {
+	name, size, _ := strings.Cut(spec.String(), ", ")
+	t.add(TracedStep{Lines: lines, Name: name, Size: size, Source: source, Time: took, Bytes: int64(spec.Cost().Bytes)})
 }
 
 // copy only calls move if t is nil.
