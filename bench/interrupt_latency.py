@@ -18,7 +18,7 @@ WORK = {
     "elementwise": "x = x.Broadcast(64, n, n)" + ".Sin().Exp()" * 40 + ".Sum(0)",
     "transforms": "for { x = x" + ".FFT2().IFFT2().Real()" * 40 + " }",
     "forward pass": "images = net.Forward(images)",
-    "host SVD": "_, x, _ = x.Slice(tensor.Span(0, 1024), tensor.Span(0, 1024)).SVD()",
+    "host SVD": "_, x, _ = x.Slice(tensor.Span(0, 1024), tensor.Span(0, 1024)).CPU().SVD()",
     "compiling": "".join(
         f"func f{i}(t *tensor.Tensor) int {{ for range {i} {{ t = t.Add(1) }}; return 1 }}\n"
         for i in range(20_000)

@@ -104,10 +104,10 @@ func TestWhatWouldBeLostSilentlyIsRefused(t *testing.T) {
 	}
 }
 
-func TestBatchesOfMatricesLookForInterrupts(t *testing.T) {
+func TestBatchesOfMatricesOnTheHostLookForInterrupts(t *testing.T) {
 	pool, _ := engine.OpenPool(nil)
 	defer pool.Close()
-	polls, batch := 0, tensor.Eye(2).Broadcast(5, 2, 2)
+	polls, batch := 0, tensor.Eye(2).Broadcast(5, 2, 2).CPU()
 	pool.OnPoll(func() { polls++ })
 	batch.SVD()
 	batch.Solve(batch)

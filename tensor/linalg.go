@@ -4,55 +4,109 @@ import (
 	"slices"
 
 	"gokernel/internal/compute/engine"
+	"gokernel/internal/device"
 	"gokernel/internal/dtype"
 )
 
 // Solve returns x such that t.MatMul(x) is b, for square matrices on the last two axes. The others
-// broadcast, and b may be one vector. It panics if a matrix is singular.
-//
-// It runs on the host, in double precision, through gonum, so it waits for the device and suits small systems.
+// broadcast, and b may be one vector. It waits for the device, and panics if a matrix is singular.
 //
 //gokernel:eager
-func (t *Tensor) Solve(b *Tensor) *Tensor {
-	const name = "Solve"
+func (t *Tensor) Solve(b *Tensor) *Tensor { return t.system(device.Solve, b) }
+
+// Lstsq returns the x that minimises the norm of t.MatMul(x) − b, for matrices of any shape and rank on the last
+// two axes. The others broadcast, and b may be one vector. Where several x do, it is the shortest. It waits for the device.
+//
+// Columns, or a wide matrix's rows, count as dependent if they are so to within rounding, whatever their lengths.
+//
+//gokernel:eager
+func (t *Tensor) Lstsq(b *Tensor) *Tensor { return t.system(device.Lstsq, b) }
+
+func (t *Tensor) system(method device.Method, b *Tensor) *Tensor {
+	name := method.String()
 	a, sides := t.value(name), b.value(name)
 	checkSameDevice(name, a, sides)
-	mismatch := misuse(name, "cannot solve %s for %s: it takes square matrices, and as many rows", describe(a), describe(sides))
-	if rank := len(a.Shape()); len(sides.Shape()) == 1 && rank >= 2 && slices.Equal(a.Shape()[rank-2:], []int{b.Size(), b.Size()}) {
-		return t.Solve(b.Unsqueeze(1)).Squeeze(-1)
+	mismatch := func() *Error {
+		matrices := map[device.Method]string{device.Solve: "square matrices", device.Lstsq: "matrices"}[method]
+		return misuse(name, "cannot solve %s for %s: it takes %s, and as many rows", describe(a), describe(sides), matrices)
 	}
-	if len(a.Shape()) < 2 || len(sides.Shape()) < 2 {
-		panic(mismatch)
+	if len(a.Shape()) < 2 || len(sides.Shape()) == 0 {
+		panic(mismatch())
 	}
-	leftBatch, n, columns := splitMatrix(a.Shape())
+	leftBatch, m, n := splitMatrix(a.Shape())
 	rightBatch, rows, k := splitMatrix(sides.Shape())
-	batch, ok := broadcastShape(leftBatch, rightBatch)
-	if !ok || n[0] != columns[0] || n[0] != rows[0] {
-		panic(mismatch)
+	isVector := len(rows) == 0
+	if isVector {
+		rows, k = k, []int{1}
 	}
+	batch, ok := broadcastShape(leftBatch, rightBatch)
+	if !ok || m[0] != rows[0] || method == device.Solve && m[0] != n[0] {
+		panic(mismatch())
+	}
+	checkShape(name, slices.Concat(batch, n, k))
 	d := dtype.Promote(a.Type(), sides.Type()).Inexact()
 	return Scope(func() *Tensor {
-		return wrap(solution{}.Redo([]*engine.Value{
-			broadcast(converted(a, d), slices.Concat(batch, n, n)), broadcast(converted(sides, d), slices.Concat(batch, n, k)),
-		}))
+		columns := reshaped(converted(sides, d), slices.Concat(rightBatch, m, k))
+		inputs := []*engine.Value{broadcast(converted(a, d), slices.Concat(batch, m, n)), broadcast(columns, slices.Concat(batch, m, k))}
+		solve := solution{name, "is singular"}.Redo
+		if method == device.Lstsq {
+			solve = leastSquares{}.Redo
+		}
+		if isVector {
+			return wrap(solve(inputs)).Squeeze(-1)
+		}
+		return wrap(solve(inputs))
 	})
 }
 
 // SVD factorises the m×n matrices on the last two axes as u·diag(s)·vh. With k = min(m, n), u is m×k
-// and vh is k×n, as with NumPy's full_matrices=False. The singular values s are real, and descend.
-//
-// It runs on the host, in double precision, through gonum, so it waits for the device and suits small matrices.
+// and vh is k×n, as with NumPy's full_matrices=False. The singular values s are real, and descend. It waits for the device.
 func (t *Tensor) SVD() (u, s, vh *Tensor) {
-	v := t.value("SVD")
-	if len(v.Shape()) < 2 {
-		panic(misuse("SVD", "%s is not a matrix", describe(v)))
-	}
-	if _, rows, columns := splitMatrix(v.Shape()); rows[0] < columns[0] {
+	if rows, columns := t.matrices("SVD"); rows < columns {
 		right, s, left := t.adjoint().SVD()
 		return left.adjoint(), s, right.adjoint()
 	}
-	factors := factorised(converted(v, v.Type().Inexact()))
-	return wrap(factors[leftVectors]), wrap(factors[singularValues]), wrap(factors[rightVectors]).adjoint()
+	factors := factorsOf(device.SVD, &t.v)
+	return factors[0], factors[1], factors[2]
+}
+
+// Eigh returns the eigenvalues of the Hermitian matrices on the last two axes, which are real and ascend,
+// and the eigenvectors, as columns. As NumPy's does, it reads only the lower triangle. It waits for the device.
+func (t *Tensor) Eigh() (values, vectors *Tensor) {
+	factors := factorsOf(device.Eigh, t.squares("Eigh"))
+	return factors[0], factors[1]
+}
+
+// QR factorises the m×n matrices on the last two axes as q·r. With k = min(m, n), q has k orthonormal columns,
+// and r is k×n and upper triangular. It waits for the device.
+func (t *Tensor) QR() (q, r *Tensor) {
+	t.matrices("QR")
+	factors := factorsOf(device.QR, &t.v)
+	return factors[0], factors[1]
+}
+
+// Cholesky returns the lower triangular l such that l·lᴴ is t, for Hermitian matrices on the last two axes. As NumPy's
+// does, it reads only the lower triangle. It waits for the device, and panics if a matrix is not positive definite.
+//
+//gokernel:eager
+func (t *Tensor) Cholesky() *Tensor {
+	return factorsOf(device.Cholesky, t.squares("Cholesky"))[0]
+}
+
+func (t *Tensor) matrices(name string) (rows, columns int) {
+	v := t.value(name)
+	if len(v.Shape()) < 2 {
+		panic(misuse(name, "%s is not a matrix", describe(v)))
+	}
+	_, m, n := splitMatrix(v.Shape())
+	return m[0], n[0]
+}
+
+func (t *Tensor) squares(name string) *engine.Value {
+	if rows, columns := t.matrices(name); rows != columns {
+		panic(misuse(name, "%s is not square", describe(&t.v)))
+	}
+	return &t.v
 }
 
 // adjoint is the conjugate transpose.

@@ -268,6 +268,7 @@ LIBRARIES = [
     ("m.MatMul(x.Reshape(2, 2, 6).Transpose(1, 2))", "m @ x.reshape(2, 2, 6).mT", INEXACT, same),
     ("m.Solve(y)", "np.linalg.solve(m, y)", ALL, inexact),
     ("m.Solve(x.Reshape(2, 6, 2))", "np.linalg.solve(m, x.reshape(2, 6, 2))", ALL, inexact),
+    ("m.Lstsq(y)", "np.linalg.solve(m, y)", ALL, inexact),
     ("values(x.SVD())", "svd_parts(x)[1]", ALL, length),
     ("product(x.Reshape(2, 6, 2).SVD())", "x.reshape(2, 6, 2)", ALL, inexact),
     ("product(x.SVD())", "x", ALL, inexact),

@@ -12,7 +12,7 @@ LONG = {
     "a forward pass": "x = net.Forward(x)",
     "a step": "opt.Step(func() *tensor.Tensor { return net.Forward(x).Mean() })",
     "a picture": f"display.Image({CHAIN})",
-    "a factorisation": "_, x, _ = x.Slice(tensor.Span(0, 1024), tensor.Span(0, 1024)).SVD()",
+    "a factorisation": "_, x, _ = x.Reshape(-1, 1024, 1024).SVD()",
 }
 
 

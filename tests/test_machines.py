@@ -17,8 +17,8 @@ from client import MIB
 ROOT = Path(__file__).resolve().parent.parent
 FAKES = ROOT / "tests" / "fakes"
 NVRTC = {"12.0": ROOT / ".tools/cuda12/lib", "13.0": ROOT / ".tools/test/lib"}
-CUDA_12 = ["nvrtc 12.0", "cufft 11.0", "cublas 12.0"]
-CUDA_13 = ["nvrtc 13.0", "cufft 12.0", "cublas 13.0"]
+CUDA_12 = ["nvrtc 12.0", "cufft 11.0", "cublas 12.0", "cusolver 11.4"]
+CUDA_13 = ["nvrtc 13.0", "cufft 12.0", "cublas 13.0", "cusolver 12.0"]
 DRIVER_535, DRIVER_570, DRIVER_580 = 12020, 12080, 13000
 USES = {
     "NVRTC": "x.Add(1).Sum().Item()",
@@ -147,12 +147,12 @@ MACHINES = {
     "RTX 3090 with nothing": (
         *(86, DRIVER_580, {}, "- - - -", None),
         "python3 -m pip install --user 'nvidia-cuda-nvrtc==13.*' 'nvidia-cufft==12.*' "
-        "'nvidia-cublas==13.*' 'nvidia-cudnn-cu13==9.*'",
+        "'nvidia-cublas==13.*' 'nvidia-cudnn-cu13==9.*' 'nvidia-cusolver==12.*'",
     ),
     "GTX 1060 with CUDA 13": (
         *(61, DRIVER_580, {"venv": [*CUDA_13, "cudnn 9.13 13"]}, "- - - -", None),
         PIP + "'nvidia-cuda-nvrtc-cu12==12.*' 'nvidia-cufft-cu12==11.*' "
-        "'nvidia-cublas-cu12==12.*' 'nvidia-cudnn-cu12>=9,<9.11'",
+        "'nvidia-cublas-cu12==12.*' 'nvidia-cudnn-cu12>=9,<9.11' 'nvidia-cusolver-cu12==11.*'",
     ),
     "GTX 1060 with both CUDAs": (
         61,
@@ -174,7 +174,8 @@ MACHINES = {
         120,
         DRIVER_570,
         {"venv": CUDA_12, "system": ["cufft 11.3.3", "cublas 12.8", "cudnn 9.10 12"]},
-        *("12.0 11.3.3 12.8 9.10", "compute_90", PIP + "'nvidia-cuda-nvrtc-cu12>=12.8,<13'"),
+        *("12.0 11.3.3 12.8 9.10", "compute_90"),
+        PIP + "'nvidia-cuda-nvrtc-cu12>=12.8,<13' 'nvidia-cusolver-cu12>=11.7.2,<12'",
     ),
 }
 
@@ -195,6 +196,7 @@ def test_the_doctor_and_the_notebook_choose_for_the_card_and_the_driver(machine,
 
     report = machine.gokernel("doctor")
     chosen = libraries_in(report)
+    assert bool(chosen.pop("cuSOLVER", None)) == ("cuBLAS" in chosen)
     assert " ".join(chosen.get(library, "-")[0] for library in USES) == versions, report
     assert command_in(report) == advice
     assert (f"compiled for {architecture}\n" in report) == bool(architecture)
@@ -206,6 +208,19 @@ def test_the_doctor_and_the_notebook_choose_for_the_card_and_the_driver(machine,
     losers = mapped(kernel) - {path.resolve() for _, path in chosen.values()}
     assert len(mapped(kernel) - losers) == len(chosen)
     assert all("cudnn" in path.name and "cuDNN" not in chosen for path in losers)
+
+
+def test_without_cusolver_the_host_factorises_after_one_note(machine):
+    machine.install("system", [*CUDA_13[:3], "cudnn 9.13 13"])
+    machine.activate("conda")
+    kernel = machine.kernel()
+    kernel.run("a := tensor.FromSlice([]float64{4, 0, 0, 16}, 2, 2)")
+    kernel.run("%%estimate\na.SVD()")
+    first, second = (kernel.run(f"fmt.Print(a.{f}.Float64s())") for f in ("Cholesky()", "Solve(a)"))
+    assert (first.stdout, second.stdout, second.stderr) == ("[2 0 0 4]", "[1 0 0 1]", "")
+    assert first.stderr.startswith("Note: factorisations run on the host")
+    advice = CONDA.replace("ROOT", str(machine.root)) + "libcusolver=12 cuda-version=13"
+    assert command_in(first.stderr) == command_in(machine.gokernel("doctor")) == advice
 
 
 def test_a_copy_that_is_passed_over_is_named_with_the_reason(machine):
@@ -252,7 +267,7 @@ def test_the_doctor_looks_where_the_installed_kernel_does(machine):
     spec["env"]["LD_LIBRARY_PATH"] = "${LD_LIBRARY_PATH}:$HOME/conda/lib"
     path.write_text(json.dumps(spec))
 
-    assert list(libraries_in(machine.gokernel("doctor"))) == ["NVRTC", "cuFFT", "cuBLAS"]
+    assert list(libraries_in(machine.gokernel("doctor"))) == [*list(USES)[:3], "cuSOLVER"]
     assert libraries_in(machine.gokernel("doctor", "--here")) == {}
 
 
