@@ -48,7 +48,7 @@ func SetLimit(bytes int64) error {
 	return engine.Current().SetLimit(bytes)
 }
 
-// EmptyCache gives back all memory that no reachable tensor needs, FFT plans and cuBLAS's included.
+// EmptyCache gives back all memory that no reachable tensor needs, the libraries' plans and handles included.
 func EmptyCache() {
 	flush()
 	engine.Current().ReleaseUnused()

@@ -44,7 +44,7 @@ func (m memoryState) view() memoryView {
 	for i, r := range []row{
 		newRow("cache", m.Cached, "given back after two idle seconds"),
 		newRow("rounding", m.Reserved-m.Cached-m.Allocated, "the rest of 2 MiB pages"),
-		newRow("libraries", m.Libraries, "kernels, FFT plans and cuBLAS"),
+		newRow("libraries", m.Libraries, "kernels, cuFFT, cuBLAS, cuDNN and cuSOLVER"),
 		newRow("context", m.Context, "given back by %reset_gpu"),
 	} {
 		if r.Colour = overheadColours[i]; r.Bytes > 0 {

@@ -7,7 +7,7 @@ type Usage struct {
 	Total, Free int64
 	Open        bool  // whether a context is open
 	Context     int64 // as measured when it opened
-	Libraries   int64 // compiled kernels, FFT plans and cuBLAS, as measured when each was made
+	Libraries   int64 // compiled kernels, and the libraries' plans and handles, as measured when each was made
 	Process     int64 // NVML's figure for this process, if ProcessKnown
 	// ProcessKnown is false without NVML, and where it hides process ids, as in some containers.
 	ProcessKnown bool
