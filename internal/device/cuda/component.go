@@ -6,6 +6,8 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strconv"
+	"strings"
 
 	"github.com/ebitengine/purego"
 )
@@ -99,9 +101,9 @@ func preload(files []string) {
 }
 
 func (c *candidate) dependencyFiles() (files []string) {
-	for _, format := range c.dependencies {
+	for _, name := range c.dependencies {
 		if filepath.IsAbs(c.file) {
-			files = append(files, filepath.Join(filepath.Dir(c.file), fmt.Sprintf(format, c.major)))
+			files = append(files, filepath.Join(filepath.Dir(c.file), strings.ReplaceAll(name, "%d", strconv.Itoa(c.major))))
 		}
 	}
 	return files

@@ -17,9 +17,11 @@ var cusolver = &component{
 	files: map[int]string{13: "libcusolver.so.12", 12: "libcusolver.so.11"},
 	conda: "libcusolver", wheel: "nvidia-cusolver",
 	versionGetter: "cusolverGetProperty", blackwellFrom: version{11, 7, 2},
-	dependencies: []string{ // in CUDA 12's wheels; elsewhere they are beside it, where it finds them
-		"../../nvjitlink/lib/libnvJitLink.so.%d", "../../cusparse/lib/libcusparse.so.%d",
-		"../../cublas/lib/libcublasLt.so.%d", "../../cublas/lib/libcublas.so.%d",
+	dependencies: []string{ // beside it, or in CUDA 12's wheels
+		"libnvJitLink.so.%d", "../../nvjitlink/lib/libnvJitLink.so.%d",
+		"libcusparse.so.12", "../../cusparse/lib/libcusparse.so.12",
+		"libcublasLt.so.%d", "../../cublas/lib/libcublasLt.so.%d",
+		"libcublas.so.%d", "../../cublas/lib/libcublas.so.%d",
 	},
 	needs: []*component{cublas}, optional: true,
 }
