@@ -148,15 +148,15 @@ func (s *Solver) toEpsilon(p *Problem) uintptr {
 }
 
 // Syevd reads A's lower triangle, and replaces A with the vectors.
-func (s *Solver) Syevd(p *Problem) error { return s.generic(p, "syevd", p.eigenArguments(fillLower)) }
+func (s *Solver) Syevd(p *Problem) error { return s.generic(p, "syevd", p.eigenArguments()) }
 
-// SyevBatched reads the upper triangle. With the lower one, its first releases fail on some Complex64 matrices.
+// SyevBatched is Syevd.
 func (s *Solver) SyevBatched(p *Problem) error {
-	return s.generic(p, "syevBatched", p.eigenArguments(fillUpper), p.Count)
+	return s.generic(p, "syevBatched", p.eigenArguments(), p.Count)
 }
 
-func (p *Problem) eigenArguments(triangle uintptr) []uintptr {
-	return []uintptr{withVectors, triangle, p.N, dataTypes[p.Type], p.A, p.N, dataTypes[p.Type.Real()], p.Values, dataTypes[p.Type]}
+func (p *Problem) eigenArguments() []uintptr {
+	return []uintptr{withVectors, fillLower, p.N, dataTypes[p.Type], p.A, p.N, dataTypes[p.Type.Real()], p.Values, dataTypes[p.Type]}
 }
 
 // SyevjBatched reads the lower triangle.

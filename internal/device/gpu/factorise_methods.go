@@ -51,15 +51,16 @@ func (p *pass) svd() {
 }
 
 func (p *pass) eigh() {
-	routine := p.backend.solver.Syevd
-	if p.N <= cuda.JacobiLimit {
-		routine = p.backend.solver.SyevjBatched
-	} else if p.batched {
-		routine = p.backend.solver.SyevBatched
-	}
 	p.problem.Values, p.problem.A = p.results[0], p.results[1]
 	p.begin(hermitian, 0, 0)
-	p.call(routine)
+	switch {
+	case p.N <= cuda.JacobiLimit:
+		p.call(p.backend.solver.SyevjBatched)
+	case p.batched: // cuSOLVER 11.7.1 gives wrong vectors unless the work area starts as zeros
+		p.call(p.clearWork, p.backend.solver.SyevBatched)
+	default:
+		p.call(p.backend.solver.Syevd)
+	}
 	p.judge(whole, 0, 0)
 	p.settleValues(0)
 	p.store(1, p.problem.A, p.N, whole)

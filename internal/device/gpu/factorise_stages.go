@@ -104,6 +104,13 @@ func (p *pass) call(routines ...func(*cuda.Problem) error) {
 	}
 }
 
+func (p *pass) clearWork(q *cuda.Problem) error {
+	if q.Measuring {
+		return nil
+	}
+	return p.backend.context.Clear(q.Work, int(q.WorkBytes))
+}
+
 // launch runs a stage, with some threads for each matrix.
 func (p *pass) launch(t task, threads int) {
 	if p.err == nil && !p.problem.Measuring {
