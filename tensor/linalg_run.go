@@ -37,7 +37,9 @@ func factorise(spec device.Factorisation, inputs ...*engine.Value) (results []*e
 		return results, nil
 	}
 	results, err := factoriseOnDevice(spec, batch, inputs)
-	if _, broke := errors.AsType[device.Breakdown](err); spec.Type != spec.Type.Wide() && (broke || errors.Is(err, device.ErrImprecise)) {
+	_, broke := errors.AsType[device.Breakdown](err)
+	// Lstsq's tolerance is far above rounding, so more digits would only confirm its verdict.
+	if spec.Type != spec.Type.Wide() && (broke && spec.Method != device.Lstsq || errors.Is(err, device.ErrImprecise)) {
 		results, err = factoriseWide(spec, batch, inputs)
 	}
 	if errors.Is(err, device.ErrHostOnly) || errors.Is(err, device.ErrImprecise) {
