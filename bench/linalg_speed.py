@@ -37,12 +37,12 @@ METHODS: dict[str, tuple[str, Callable[[Tensor, Tensor], Any]]] = {
 
 def problem(method: str, shape: tuple[int, ...], dtype: torch.dtype) -> tuple[Tensor, Tensor]:
     """Give Gaussian matrices. Those of systems are shifted to be well conditioned."""
-    n = shape[-1]
-    a = torch.randn(shape, dtype=dtype) / n**0.5
+    m, n = shape[-2:]
+    a = torch.randn(shape, dtype=dtype) / m**0.5
     if method in ("Eigh", "Cholesky"):
         a = (a + a.mH) / 2
     if method in ("Cholesky", "Solve", "Lstsq"):
-        a = a + 4 * torch.eye(n)
+        a = a + 4 * torch.eye(m, n)
     return a, torch.randn(*shape[:-1], 1, dtype=dtype)
 
 
@@ -58,6 +58,8 @@ def error(method: str, a: Tensor, b: Tensor, results: list[Tensor]) -> float:
             pairs = [(x[0] @ x[1].triu(), a), (x[0].mH @ x[0], eye)]
         case "Cholesky":
             pairs = [(x[0].tril() @ x[0].mH, a)]
+        case "Lstsq":
+            pairs = [(a.mH @ (a @ x[0]), a.mH @ b)]
         case _:
             pairs = [(a @ x[0], b)]
     residuals = [linalg.matrix_norm(got - want) / linalg.matrix_norm(want) for got, want in pairs]
@@ -128,6 +130,15 @@ def compare(kernel: Frontend, method: str, shape: tuple[int, ...], dtype: torch.
     return True
 
 
+def survives(kernel: Frontend, method: str, shape: tuple[int, ...], dtype: torch.dtype) -> bool:
+    """Compare, and let the other rows go on after a failure."""
+    try:
+        return compare(kernel, method, shape, dtype)
+    except RuntimeError as failure:
+        row(method, "x".join(map(str, shape)), f"FAILED: {failure}")
+        return False
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("methods", nargs="*", default=list(METHODS))
@@ -141,6 +152,7 @@ def main() -> None:
     torch.set_default_device(device)
     torch.manual_seed(1)
     side = 256 if options.cpu else 2048
+    shapes = [(side, side), (4096, 8, 8), (32, side // 16, side // 16), (8 * side, 64)]
     model = "CPU" if options.cpu else torch.cuda.get_device_name()
     print(model, f"PyTorch {torch.__version__}", options.type)
     heading(
@@ -152,9 +164,10 @@ def main() -> None:
         with started("gokernel") as kernel:
             kernel.evaluate("type T = []*tensor.Tensor\nvar results T")
             right = [
-                compare(kernel, method, shape, getattr(torch, options.type))
+                survives(kernel, method, shape, getattr(torch, options.type))
                 for method in options.methods
-                for shape in [(side, side), (4096, 8, 8)]
+                for shape in shapes
+                if shape[-2] == shape[-1] or method in ("SVD", "QR", "Lstsq")
             ]
     sys.exit(0 if all(right) else "Some answers are wrong.")
 

@@ -104,11 +104,16 @@ func (c trial) assertEqual(what string, got, want array) {
 	if !slices.Equal(got.shape, want.shape) {
 		c.Fatalf("%s has the shape %v, want %v", what, got.shape, want.shape)
 	}
+	var wrong []int
+	worst := 0.0
 	for i, z := range want.data {
-		if !(cmplx.Abs(got.data[i]-z) <= c.tolerance*max(1, cmplx.Abs(z))) {
-			c.Errorf("%s: element %d of %v is %v, want %v", what, i, want.shape, got.data[i], z)
-			return
+		if off := cmplx.Abs(got.data[i]-z) / max(1, cmplx.Abs(z)); !(off <= c.tolerance) {
+			wrong, worst = append(wrong, i), max(worst, off)
 		}
+	}
+	if wrong != nil {
+		c.Errorf("%s: %d elements of %v, from %d to %d, are off by up to %.1e, with %.1e allowed. The first is %.7g, want %.7g",
+			what, len(wrong), want.shape, wrong[0], wrong[len(wrong)-1], worst, c.tolerance, got.data[wrong[0]], want.data[wrong[0]])
 	}
 }
 
@@ -171,7 +176,7 @@ func forEachTrial(t *testing.T, squareOnly bool, check func(c trial)) {
 		[][]int{{0, 0}, {0, 3}, {3, 0}, {0, 4, 4}, {2, 0, 0}},
 	)
 	if onGPU() {
-		shapes = append(shapes, []int{150, 150}, []int{2000, 34}, []int{66000, 2, 2}, []int{260, 33, 33})
+		shapes = append(shapes, []int{150, 150}, []int{2000, 34}, []int{70000, 3}, []int{66000, 2, 2}, []int{260, 33, 33})
 	}
 	for d, tolerance := range map[tensor.DType]float64{tensor.Float32: 2e-5, tensor.Complex64: 2e-5, tensor.Float64: 1e-13, tensor.Complex128: 1e-13} {
 		for _, shape := range shapes {
@@ -186,7 +191,7 @@ func forEachTrial(t *testing.T, squareOnly bool, check func(c trial)) {
 					}
 				}()
 				assertReleasesEverything(t, func() {
-					check(trial{t, d, batch, m, n, tolerance * max(1, float64(min(m, n))/4), rand.New(rand.NewPCG(uint64(m), uint64(n)))})
+					check(trial{t, d, batch, m, n, tolerance * max(1, float64(min(m, n))/4, float64(m)/1000), rand.New(rand.NewPCG(uint64(m), uint64(n)))})
 				})
 			})
 		}
@@ -311,9 +316,11 @@ var allMethods = map[string]func(a T) []T{
 	"Eigh":     func(a T) []T { values, vectors := a.Eigh(); return []T{values, vectors} },
 	"QR":       func(a T) []T { q, r := a.QR(); return []T{r, q} },
 	"Cholesky": func(a T) []T { return []T{a.Cholesky()} },
-	"Solve":    func(a T) []T { return []T{a.Solve(a.DType().Ones(a.Shape()[a.NDim()-1], 2))} },
-	"Lstsq":    func(a T) []T { return []T{a.Lstsq(a.DType().Ones(a.Shape()[a.NDim()-1], 2))} },
+	"Solve":    func(a T) []T { return []T{a.Solve(twoSides(a))} },
+	"Lstsq":    func(a T) []T { return []T{a.Lstsq(twoSides(a))} },
 }
+
+func twoSides(a T) T { return tensor.OnesLike(a.Slice(tensor.Ellipsis, tensor.Span(0, 2))) }
 
 func forEachMethod(t *testing.T, check func(c trial, name string, method func(T) []T)) {
 	for name, method := range allMethods {
@@ -325,6 +332,26 @@ func forEachMethod(t *testing.T, check func(c trial, name string, method func(T)
 					}
 				})
 			}
+		}
+	}
+}
+
+// The first result of each method is unique, or has LAPACK's signs.
+func TestTheDeviceFactorisesAsTheHostDoes(t *testing.T) {
+	forEachMethod(t, func(c trial, _ string, method func(T) []T) {
+		a, _ := c.hermitian()
+		for _, x := range []T{a.tensor(c.d), a.tensor(c.d).Slice(tensor.At(1))} {
+			c.assertEqual("the first result", read(method(x)[0]), read(method(x.CPU())[0]))
+		}
+	})
+}
+
+func TestSystemsTakeManySides(t *testing.T) {
+	for _, batch := range [][]int{nil, {2}} {
+		c := trial{t, tensor.Float32, batch, 2, 2, 2e-5, rand.New(rand.NewPCG(5, 6))}
+		a, b := c.draw(2, 2), c.draw(2, 70000)
+		for name, solve := range map[string]func(a, b T) T{"Solve": T.Solve, "Lstsq": T.Lstsq} {
+			c.assertEqual(name, a.product(c.results(name, func() []T { return []T{solve(a.tensor(c.d), b.tensor(c.d))} }, c.d)[0]), b)
 		}
 	}
 }
