@@ -77,8 +77,10 @@ func (f *factoring) prepare() error {
 		f.step, f.price = step, d.Rates.Time(f.spec.Cost())+f.spec.Latency()
 		return nil
 	}
-	if !d.OnHost {
-		f.price = unpriced
+	f.price = unpriced
+	preparing := f.price
+	if d.OnHost { // which only declines
+		preparing = 0
 	}
 	if err := e.admit(interrupt); err != nil {
 		return err
@@ -88,7 +90,7 @@ func (f *factoring) prepare() error {
 			f.step, err = d.Prepare(f.spec)
 			return err
 		})
-	}}, f.price)
+	}}, preparing)
 }
 
 // attempt takes all the memory, and runs the step.
