@@ -45,17 +45,22 @@ func (t *Tensor) system(method device.Method, b *Tensor) *Tensor {
 	}
 	checkShape(name, slices.Concat(batch, n, k))
 	d := dtype.Promote(a.Type(), sides.Type()).Inexact()
-	return Scope(func() *Tensor {
-		columns := reshaped(converted(sides, d), slices.Concat(rightBatch, m, k))
-		inputs := []*engine.Value{broadcast(converted(a, d), slices.Concat(batch, m, n)), broadcast(columns, slices.Concat(batch, m, k))}
-		solve := solution{name, "is singular"}.Redo
-		if method == device.Lstsq {
-			solve = leastSquares{}.Redo
+	solve := solution{name, "is singular"}.of
+	if method == device.Lstsq {
+		solve = leastSquares{}.of
+	}
+	return Scope(func() (x *Tensor) {
+		matrices, columns := wrap(converted(a, d)), wrap(reshaped(converted(sides, d), slices.Concat(rightBatch, m, k)))
+		if count := engine.Elements(batch); count > 1 && engine.Elements(leftBatch) == 1 { // one factorisation serves all the sides
+			x = solve(matrices.Reshape(m[0], n[0]), columns.Reshape(count, m[0], k[0]).Transpose(0, 1).Reshape(m[0], count*k[0]))
+			x = x.Reshape(n[0], count, k[0]).Transpose(0, 1).Reshape(slices.Concat(batch, n, k)...)
+		} else {
+			x = solve(wrap(broadcast(&matrices.v, slices.Concat(batch, m, n))), wrap(broadcast(&columns.v, slices.Concat(batch, m, k))))
 		}
 		if isVector {
-			return wrap(solve(inputs)).Squeeze(-1)
+			return x.Squeeze(-1)
 		}
-		return wrap(solve(inputs))
+		return x
 	})
 }
 

@@ -347,9 +347,13 @@ func TestTheDeviceFactorisesAsTheHostDoes(t *testing.T) {
 }
 
 func TestSystemsTakeManySides(t *testing.T) {
+	sides := 1000
+	if onGPU() {
+		sides = 600000 // which is more than a grid's height in tiles of 8
+	}
 	for _, batch := range [][]int{nil, {2}} {
 		c := trial{t, tensor.Float32, batch, 2, 2, 2e-5, rand.New(rand.NewPCG(5, 6))}
-		a, b := c.draw(2, 2), c.draw(2, 70000)
+		a, b := c.draw(2, 2), c.draw(2, sides)
 		for name, solve := range map[string]func(a, b T) T{"Solve": T.Solve, "Lstsq": T.Lstsq} {
 			c.assertEqual(name, a.product(c.results(name, func() []T { return []T{solve(a.tensor(c.d), b.tensor(c.d))} }, c.d)[0]), b)
 		}
@@ -460,6 +464,23 @@ func TestSystemsBroadcastAndTakeIntegersAndHostCopies(t *testing.T) {
 		assertClose(t, x, want, 1e-6)
 	}
 	assertClose(t, tensor.Ones(1, 2).CPU().Lstsq(tensor.Ones(1).CPU()).GPU(), array{[]int{2}, []complex128{0.5, 0.5}}, 1e-6)
+}
+
+func TestSystemsThatShareAMatrixFactoriseItOnce(t *testing.T) {
+	c := trial{t, tensor.Complex128, []int{1}, 40, 40, 1e-12, rand.New(rand.NewPCG(7, 8))}
+	a := c.draw(40, 40)
+	c.batch = []int{20, 25}
+	b := c.draw(40, 2)
+	copies := mapped(c.batch, 40, 40, func(_, i, j int) complex128 { return a.element(0, i, j) })
+	for name, solve := range map[string]func(a, b T) T{"Solve": T.Solve, "Lstsq": T.Lstsq} {
+		var x array
+		peak := peakOf(t, func() { x = read(solve(a.tensor(c.d), b.tensor(c.d))) })
+		c.assertEqual(name, copies.product(x), b)
+		if !onGPU() && peak > int64(len(copies.data)*16/2) { // a library's work area may be larger
+			t.Errorf("%s took %d bytes", name, peak)
+		}
+		assertGradients(t, ofOne(func(x T) T { return solve(x.Slice(tensor.At(0)).Add(tensor.Eye(3).Mul(3)), x) }), wave(true, 2, 3, 3))
+	}
 }
 
 func TestGradientsOfFactorisations(t *testing.T) {

@@ -53,6 +53,8 @@ func (l leastSquares) Redo(inputs []*engine.Value) *engine.Value {
 	return tape.Record(l, unrecorded(&x.v), inputs...)
 }
 
+func (l leastSquares) of(a, b *Tensor) *Tensor { return wrap(l.Redo([]*engine.Value{&a.v, &b.v})) }
+
 // underdetermined solves for wide matrices: if aᴴ is q·r, then a⁺ is q·r⁺ᴴ. It finds r in double precision, so that its rank is a's.
 func underdetermined(a, b *Tensor) *Tensor {
 	d := a.DType()

@@ -83,6 +83,12 @@ def test_the_library_is_counted_and_given_back(gpu, kernel):
     kernel.run("%empty_cache")
     assert kernel.memstat()["libraries"] <= used["libraries"]
     assert kernel.run(code).stdout == "true\n"
+    kernel.run("%reset_gpu --keep")
+    assert kernel.memstat()["libraries"] == 0
+    assert kernel.run(code).stdout == "true\n"
+    kernel.run("%memlimit 64MiB")
+    assert kernel.attempt("tensor.Randn(2400, 2400).SVD()").message.startswith("OutOfMemory")
+    assert kernel.run(code).stdout == "true\n"
     kernel.run("%reset_gpu")
     assert kernel.memstat()["libraries"] == 0
     assert kernel.run("a = tensor.Randn(256, 256)\n" + code).stdout == "true\n"
