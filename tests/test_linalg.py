@@ -12,7 +12,7 @@ HELPERS = """
     func qr(a T) T { q, r := a.QR(); return tensor.Cat(1, q.Reshape(2, -1), r.Reshape(2, -1)) }
     func left(a T) T { return a.Slice(tensor.Ellipsis, tensor.Span(0, 2)) }"""
 
-# Of a batch of two 4×6 matrices.
+# Of a batch of two 4x6 matrices.
 TWINS = {
     "svd(a)": "svd(a)",
     "svd(h(a))": "svd(a.mH)",
