@@ -25,7 +25,7 @@ type quickCall struct {
 }
 
 func (l *library) quick(name string) quickCall {
-	address, err := l.symbol(name)
+	address, err := l.Symbol(name)
 	return quickCall{l, name, address, err}
 }
 
