@@ -32,6 +32,7 @@ type Frame struct {
 
 	calledInLoop bool // whether a caller is in the middle of an iteration
 	atBackEdge   bool // whether it is computing the work of an iteration that has ended
+	accumulating bool // see Accumulating
 
 	mark   int // the pool's level when the call began
 	held   []*engine.Value
@@ -120,7 +121,7 @@ func (f *Frame) Keep(live, parameters []reflect.Value) {
 	kept := tensorsIn(live...)
 	for _, v := range live {
 		if v.Kind() == reflect.Slice {
-			kept = appendElements(kept, v)
+			kept = append(kept, appendElements(nil, v)...) // which leaves kept on the stack
 		}
 	}
 	for _, tensor := range tensorsIn(parameters...) {
