@@ -56,9 +56,10 @@ func (k Kernel) String() string {
 		}
 	}
 	for _, out := range k.Outputs {
-		if out.Write == fused.Reduced {
+		switch out.Write {
+		case fused.Reduced:
 			add("Reduce" + out.Reduce.Name)
-		} else if out.Write == fused.Scattered {
+		case fused.Scattered:
 			add("Scatter")
 		}
 	}
