@@ -52,5 +52,8 @@ func ParseLimit(text string, total int64) (int64, error) {
 	if err != nil || bytes < 1 || bytes >= math.MaxInt64 {
 		return 0, fmt.Errorf("%q is not a memory limit: write a size such as 8GiB, a share such as 25%%, or off", text)
 	}
+	if unit == "%" && number > 100 {
+		return 0, fmt.Errorf("%q is more memory than there is: write a share of at most 100%%, or off", text)
+	}
 	return int64(bytes), nil
 }

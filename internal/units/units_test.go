@@ -11,12 +11,12 @@ func TestFormat(t *testing.T) {
 }
 
 func TestParseLimit(t *testing.T) {
-	for text, want := range map[string]int64{"8GiB": 8 * GiB, "1.5 gib": 3 * GiB / 2, "2GB": 2e9, "4096": 4096, "25%": 250, "off": 0} {
+	for text, want := range map[string]int64{"8GiB": 8 * GiB, "1.5 gib": 3 * GiB / 2, "2GB": 2e9, "4096": 4096, "25%": 250, "100%": 1000, "off": 0} {
 		if got, err := ParseLimit(text, 1000); got != want || err != nil {
 			t.Errorf("ParseLimit(%q) = %d, %v, want %d", text, got, err, want)
 		}
 	}
-	for _, text := range []string{"", "lots", "-1GiB", "0", "8 parsecs", "1e30GiB", "NaN"} {
+	for _, text := range []string{"", "lots", "-1GiB", "0", "8 parsecs", "1e30GiB", "NaN", "150%", "100.1 %"} {
 		if got, err := ParseLimit(text, 1000); err == nil {
 			t.Errorf("ParseLimit(%q) = %d, want an error", text, got)
 		}
