@@ -44,10 +44,17 @@ func (l lead) subjects() (operands []string) {
 	return operands
 }
 
-// objectOf also knows the name of a package that nothing has been selected from yet.
+// objectOf also knows the name of a package that nothing has been selected from yet, and a type's members.
 func (d *draft) objectOf(operand string) types.Object {
 	if _, object := d.resolve(operand); object != nil {
 		return object
+	}
+	if dot := strings.LastIndexByte(operand, '.'); dot >= 0 {
+		// As in go doc, a type stands for its values, although Go has no expression tensor.Tensor.Resize.
+		if owner, _ := d.resolve(operand[:dot]); owner.IsType() {
+			member, _, _ := types.LookupFieldOrMethod(owner.Type, true, d.newPackage(), operand[dot+1:])
+			return member
+		}
 	}
 	d.importOnFirstUse(operand)
 	return d.names[operand]
@@ -84,7 +91,7 @@ func typeDeclaration(name *types.TypeName) string {
 	return head + " {" + fields.String() + "\n}"
 }
 
-// Doc is the entry's doc comment if it is from a bundled package, and for a type the names of its methods.
+// Doc is the entry's doc comment if it is from a compiled package, and for a type the names of its methods.
 func (e Entry) Doc() string {
 	var methods []string
 	if e.Kind == Type {

@@ -1,6 +1,6 @@
 // Gen writes the tables of package library: for each compiled package that cells may import, its
-// export data for the type checker and its symbols for the interpreter, and for the bundled ones
-// their doc comments and directives.
+// export data for the type checker, its symbols for the interpreter and its doc comments, and for
+// the bundled ones their directives.
 package main
 
 import (
@@ -36,8 +36,8 @@ func main() {
 	}
 }
 
-// fromComments has the files that are made from the bundled packages' comments.
-var fromComments = map[string]func() ([]byte, error){"docs_gen.go": docsSource, "traits_gen.go": traitsSource}
+// fromComments has the files that are made from comments.
+var fromComments = map[string]func() ([]byte, error){"docs_gen.go": docsSource, "docs.zip": docsArchive, "traits_gen.go": traitsSource}
 
 // generate writes the files for those of a group's packages that no other has taken.
 func generate(g group, taken map[string]bool) error {
