@@ -1,17 +1,15 @@
 package interp
 
 import (
-	"fmt"
 	"go/types"
 	"reflect"
 	"slices"
 	"strings"
 
 	"gokernel/internal/compute/cast"
-	"gokernel/internal/memory"
-	"gokernel/internal/units"
 	"gokernel/interp/internal/assist"
 	"gokernel/interp/internal/check"
+	"gokernel/interp/internal/ledger"
 	"gokernel/interp/internal/rt"
 )
 
@@ -57,8 +55,6 @@ func (n *Notebook) Plain(cell Cell) (string, error) {
 	return checked.Plain()
 }
 
-var whereKept = map[memory.Location]string{memory.OnHost: " on the host", memory.Parked: " parked on the host"}
-
 // tensorSummary describes the tensor in a variable without computing or moving it. For any other variable it is "".
 func (n *Notebook) tensorSummary(variable *types.Var) string {
 	if variable == nil {
@@ -73,10 +69,22 @@ func (n *Notebook) tensorSummary(variable *types.Var) string {
 	if pointer.IsNil() {
 		return ""
 	}
-	tensor := cast.Reflected(pointer)
-	status := tensor.Status()
-	if status.Err != nil {
-		return fmt.Sprintf("%v %v, unusable: %v", tensor.Type(), tensor.Shape(), status.Err)
-	}
-	return fmt.Sprintf("%v %v, %s%s", tensor.Type(), tensor.Shape(), units.Format(status.Bytes), whereKept[status.Memory])
+	return ledger.Summary(cast.Reflected(pointer))
 }
+
+// Suggestion gives what to add to the message that a name, such as tensor.zeros, is not defined. It may be "".
+func (n *Notebook) Suggestion(name string) string {
+	for _, code := range []string{name, name + "._"} { // the second takes it for a package
+		checked, err := n.check(Cell{Code: code})
+		if err == nil {
+			checked.Discard()
+		} else if _, advice, found := strings.Cut(err.Error(), "; "); found {
+			return "; " + advice
+		}
+	}
+	return ""
+}
+
+// OpenString gives what has been typed of the string literal that code ends in, from its quote on.
+// It is "" if there is none, or if that is an import's path.
+func OpenString(code string) string { return assist.OpenString(check.WithPlainSpaces(code)) }

@@ -1,6 +1,7 @@
 package interp
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"runtime"
@@ -28,7 +29,7 @@ type Error struct {
 
 func (e *Error) Error() string { return e.Name + ": " + e.Message }
 
-// Place is a line of a cell, or of a file in an imported package.
+// Place is a line of a cell, of a file that a cell has run, or of one in an imported package.
 type Place struct {
 	File       string // empty for a cell
 	Cell, Line int
@@ -41,7 +42,7 @@ type Place struct {
 func (p Place) Source() string { return (&source.Cell{Number: p.Cell, File: p.File}).Name() }
 
 func placeOf(at source.Position, function string) Place {
-	return Place{File: at.Cell.File, Cell: at.Cell.Number, Line: at.Line, Column: at.Column, Function: function, Text: at.Text()}
+	return Place{File: cmp.Or(at.Cell.File, at.Cell.Script), Cell: at.Cell.Number, Line: at.Line, Column: at.Column, Function: function, Text: at.Text()}
 }
 
 func placesOf(trace []rt.Caller) (places []Place) {
@@ -100,7 +101,7 @@ func (n *Notebook) panicError(p *rt.Panic, cell *source.Cell) *Error {
 }
 
 func (n *Notebook) placeOfOrigin(origin memory.Origin, running *source.Cell) Place {
-	cell := n.cells[origin.Cell]
+	cell := n.pieceAt(origin.Cell, origin.Line)
 	if cell == nil || origin.Cell == running.Number {
 		cell = running
 	}
@@ -110,7 +111,7 @@ func (n *Notebook) placeOfOrigin(origin memory.Origin, running *source.Cell) Pla
 // pointAt ends the traceback at the line that asked for lazy work, and not at the one that happened to wait for it.
 func (e *Error) pointAt(origin Place) {
 	last := len(e.Places) - 1
-	for last >= 0 && e.Places[last].File != "" { // an origin is the line of a cell that called into a package
+	for last >= 0 && e.Places[last].File != "" && e.Places[last].Cell == 0 { // an origin is the line of a cell that called into a package
 		last--
 	}
 	switch {

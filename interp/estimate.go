@@ -53,6 +53,7 @@ func (n *Notebook) estimateOnce(pass *estimate.Pass, cell Cell) error {
 	if err != nil {
 		return err
 	}
+	n.setBatches(checked, twice())
 	scope := estimate.Scope{Cell: checked.Source, Variables: n.roots(), TakeBack: func() {
 		restoreNames()
 		restoreCode(checked)

@@ -64,6 +64,7 @@ func (n *Notebook) execute(cell execution) *Error {
 			leftBehind = true // as it is if another goroutine has failed while it waits in compiled code
 			mu.Unlock()
 			n.noteChange(outcome.LeftMixed())
+			n.forgetScratch(cell.checked)
 			return blameGoroutine(n.conclude(run, outcome, cell), outcome)
 		case <-cell.Interrupts:
 			run.Interrupt()
@@ -75,6 +76,7 @@ func (n *Notebook) execute(cell execution) *Error {
 			defer mu.Unlock()
 			leftBehind = true
 			n.noteChange(true)
+			n.forgetScratch(cell.checked)
 			return abandoned()
 		}
 	}
@@ -104,6 +106,9 @@ func (n *Notebook) conclude(run *rt.Run, outcome rt.Outcome, cell execution) (fa
 		Lingering: run.Lingering,
 	})
 	if outcome.Stopped != nil {
+		if cell.checked.Batch != nil { // whose iterations are not the user's
+			outcome.Stopped.Loop = nil
+		}
 		return interruptError(outcome.Stopped)
 	}
 	if shortage != nil && n.pass == nil {

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"go/token"
 	"go/types"
+	"math"
 	"os"
 	"reflect"
 	"slices"
@@ -31,8 +32,8 @@ type Notebook struct {
 	linker  *lower.Linker
 	library *library.Library
 	journal *session.Journal
-	cells   map[int]*source.Cell // by number, to show the line that a tensor came from
-	pass    *estimate.Pass       // nil unless a cell is being estimated
+	cells   map[int][]*source.Cell // the pieces between magics, by number, to show the line that a tensor came from
+	pass    *estimate.Pass         // nil unless a cell is being estimated
 	state   State
 }
 
@@ -44,7 +45,7 @@ func New() (*Notebook, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Notebook{names: check.NewNotebook(fset, lib), linker: linker, library: lib, journal: session.NewJournal(), cells: map[int]*source.Cell{}}, nil
+	return &Notebook{names: check.NewNotebook(fset, lib), linker: linker, library: lib, journal: session.NewJournal(), cells: map[int][]*source.Cell{}}, nil
 }
 
 // Close lets a notebook's memory be collected, in a process that makes many. None of its code may run afterwards.
@@ -60,6 +61,12 @@ type Cell struct {
 	Interrupts <-chan struct{}
 	// Checkpointer may be nil too.
 	Checkpointer Checkpointer
+	// Script is the file that Code was read from, if any. Errors name it in place of the cell.
+	Script string
+	// Timed has the cell compute the tensors that it drops, and all of one that it shows.
+	Timed bool
+
+	repeatFrom int // see Repeat
 }
 
 // Run runs a cell. The result shows its last expression, or is nil if there is nothing to show.
@@ -69,9 +76,7 @@ func (n *Notebook) Run(cell Cell) (result screen.Bundle, err error) {
 	if err != nil {
 		return nil, err
 	}
-	for _, warning := range checked.Warnings {
-		fmt.Fprintln(os.Stderr, "Warning:", warning)
-	}
+	printWarnings(checked)
 	defer n.warnOfStaleCode(checked)
 	if err := n.commitAndExecute(checked, program, cell); err != nil {
 		return nil, err
@@ -83,8 +88,16 @@ func (n *Notebook) Run(cell Cell) (result screen.Bundle, err error) {
 	return result, nil
 }
 
+func printWarnings(checked *check.Cell) {
+	for _, warning := range checked.Warnings {
+		fmt.Fprintln(os.Stderr, "Warning:", warning)
+	}
+}
+
 func (n *Notebook) check(cell Cell) (*check.Cell, error) {
-	checked, err := n.names.Check(&source.Cell{Number: cell.Number, Text: check.WithPlainSpaces(cell.Code)}, cell.Interrupts)
+	checked, err := n.names.Check(&source.Cell{
+		Number: cell.Number, Text: check.WithPlainSpaces(cell.Code), Script: cell.Script, Timed: cell.Timed, RepeatFrom: cell.repeatFrom,
+	}, cell.Interrupts)
 	if err != nil {
 		return nil, compileError(err)
 	}
@@ -112,9 +125,7 @@ func (n *Notebook) commitAndExecute(checked *check.Cell, program *lower.Program,
 	}
 	n.forget(checked.Commit()...)
 	program.Install()
-	if n.cells[cell.Number] == nil { // code that a front end runs for its own ends repeats a number
-		n.cells[cell.Number] = checked.Source
-	}
+	n.keepSource(checked.Source)
 	if failure := n.execute(execution{cell, checked, program}); failure != nil {
 		return failure
 	}
@@ -188,8 +199,27 @@ func (n *Notebook) Delete(names ...string) error {
 
 // Line gives the text of a line of a cell that has run, or "".
 func (n *Notebook) Line(cell, line int) string {
-	if n.cells[cell] == nil {
-		return ""
+	if piece := n.pieceAt(cell, line); piece != nil {
+		return source.Position{Cell: piece, Line: line}.Text()
 	}
-	return source.Position{Cell: n.cells[cell], Line: line}.Text()
+	return ""
 }
+
+// keepSource passes over code whose lines are taken, such as what a front end runs for its own ends under an old number.
+func (n *Notebook) keepSource(piece *source.Cell) {
+	if n.pieceAt(piece.Number, lastLine(piece)) == nil {
+		n.cells[piece.Number] = append(n.cells[piece.Number], piece)
+	}
+}
+
+// pieceAt gives nil if no piece of the cell reaches that line.
+func (n *Notebook) pieceAt(cell, line int) *source.Cell {
+	for _, piece := range n.cells[cell] {
+		if line <= lastLine(piece) {
+			return piece
+		}
+	}
+	return nil
+}
+
+func lastLine(piece *source.Cell) int { return piece.Locate(token.Position{Line: math.MaxInt}).Line }

@@ -30,6 +30,14 @@ func Complete(notebook *check.Notebook, text string, cursor int) (entries []Entr
 	return entries, cursor - len(word)
 }
 
+// OpenString gives what has been typed of the string that text ends in, unless that is an import's path.
+func OpenString(text string) string {
+	if l := leadOf(text); l.at(l.last()) == token.STRING && !l.importing() {
+		return l.word()
+	}
+	return ""
+}
+
 // matching keeps the first entry for each text that starts with word or, if none does, that would in another case.
 func matching(entries []Entry, word string) (matches []Entry) {
 	seen := map[string]bool{"_": true}

@@ -35,6 +35,10 @@ type Cell struct {
 	UnreadErrors map[token.Pos]bool
 	// Reloaded lists the packages that replace older versions, once the cell is committed.
 	Reloaded []*types.Package
+	// Scratch has the variables that hold a timed cell's results, and Batch. They are to be emptied when it ends.
+	Scratch []*types.Var
+	// Batch is for a func() int that says how often a repeated cell runs next, or 0 to end it.
+	Batch *types.Var
 
 	syntax
 	operators    operators.Rewriter
@@ -139,6 +143,9 @@ func (n *Notebook) Check(cell *source.Cell, interrupts <-chan struct{}) (*Cell, 
 		}
 	}
 	c.findMistakes()
+	if cell.Timed && c.Batch == nil {
+		c.keepResults(nil)
+	}
 	c.names = c.mentioned
 	return c.Cell, nil
 }
@@ -160,7 +167,7 @@ func newInfo() *types.Info {
 func (c *checker) round(info *types.Info, decls []ast.Decl, hidden map[string]bool) {
 	file := &ast.File{Name: ast.NewIdent("main"), Decls: decls}
 	for _, err := range c.operators.Check(c.Fset, file, info, func() *types.Package { return c.refilled(hidden) }) {
-		c.typeError(file, err)
+		c.typeError(file, info, err)
 	}
 }
 
@@ -195,12 +202,18 @@ func (c *checker) lookup(name string) types.Object {
 	return c.importOnFirstUse(name)
 }
 
-func (c *checker) typeError(file *ast.File, err types.Error) {
+func (c *checker) typeError(file *ast.File, info *types.Info, err types.Error) {
 	unused := err.Soft && strings.Contains(err.Msg, unusedVariable)
 	continuation := strings.HasPrefix(err.Msg, continuationStart)
 	if !unused && !continuation && (c.forgive == nil || !c.forgive(err)) && len(c.problems) < mostProblems {
 		err = c.operators.Respell(err)
-		c.reject(err.Pos, "%s", c.withImportChoices(c.withOutdated(withHint(err.Msg), namesAround(file, err.Pos))))
+		message := c.withImportChoices(c.withOutdated(withHint(err.Msg), namesAround(file, err.Pos)))
+		if message == err.Msg {
+			if suggestion := c.suggestion(file, info, err); suggestion != "" {
+				message = otherCase.ReplaceAllString(message, "") + suggestion
+			}
+		}
+		c.reject(err.Pos, "%s", message)
 	}
 }
 

@@ -4,9 +4,11 @@ import (
 	"errors"
 	"fmt"
 	"go/ast"
+	"go/build"
 	"go/token"
 	"go/types"
 	"maps"
+	"path/filepath"
 	"slices"
 
 	"gokernel/interp/internal/module"
@@ -28,12 +30,18 @@ func (l *loader) Import(path string) (*types.Package, error) {
 	if notBuiltIn == nil {
 		return compiled, nil
 	}
+	if build.IsLocalImport(path) || filepath.IsAbs(path) || filepath.Ext(path) == ".go" && module.IsAtHand(path) {
+		return nil, fmt.Errorf("%q is a place on disk, and Go imports a package by its module's name. %s", path, module.HowToImport(path))
+	}
 	p, err := l.load(path)
+	if errors.Is(err, module.ErrNoModule) && module.IsAtHand(path) {
+		return nil, fmt.Errorf("%w, and the notebook is in no module. %s", notBuiltIn, module.HowToImport(path))
+	}
 	if errors.Is(err, module.ErrNoModule) || errors.Is(err, module.ErrStandard) {
-		return nil, notBuiltIn
+		err = notBuiltIn
 	}
 	if err != nil {
-		return nil, err
+		return nil, fmt.Errorf("%w%s", err, l.meantImport(path))
 	}
 	return p.types, nil
 }

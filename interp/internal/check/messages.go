@@ -24,6 +24,8 @@ const (
 )
 
 var (
+	unknownName      = regexp.MustCompile(`^undefined: |^\S.* undefined \(|^name \S+ not exported by |^unknown field `)
+	otherCase        = regexp.MustCompile(` \(but have \S+\)|, but does have (?:field|method) [^\s)]+`)
 	missingMethod    = regexp.MustCompile(`type \*?([\pL\pN_]+)\S* has no field or method ([\pL\pN_]+)`)
 	illegalCharacter = regexp.MustCompile(`^illegal character U\+([0-9A-F]+)`)
 )

@@ -30,8 +30,13 @@ func (c *checker) checkStatements() {
 	if i := slices.IndexFunc(own, func(s ast.Stmt) bool { _, isVar := s.(*ast.DeclStmt); return !isVar }); i >= 0 {
 		variables = i
 	}
-	statements := slices.Concat(c.initializations(), own[:variables], c.callsOf("init"), own[variables:], c.callsOf("main"))
-	result := c.wrapResult(statements)
+	own = slices.Concat(own[:variables], c.callsOf("init"), own[variables:], c.callsOf("main"))
+	result := c.wrapResult(own)
+	var repeated *ast.BlockStmt
+	if c.Source.RepeatFrom > 0 {
+		own, repeated = c.repeated(own)
+	}
+	statements := slices.Concat(c.initializations(), own)
 
 	c.Body = &ast.FuncDecl{Name: &ast.Ident{NamePos: c.body.Pos(), Name: hiddenName("cell", 0)}, Type: c.body.Type, Body: c.body.Body}
 	c.Body.Body.List = nil
@@ -44,6 +49,9 @@ func (c *checker) checkStatements() {
 	if len(c.problems) == 0 {
 		c.settleResult(result)
 		c.hoist()
+		if repeated != nil { // before the search for mistakes: its results are dropped on purpose
+			c.keepResults(repeated)
+		}
 	}
 }
 

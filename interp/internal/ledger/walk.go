@@ -109,16 +109,19 @@ func (w *walker) firstVisit(address unsafe.Pointer, t reflect.Type, length int) 
 
 func (w *walker) fields(p place) {
 	for i := range p.value.NumField() {
-		field := p.value.Type().Field(i)
-		name, declared := field.Name, types.Type(nil)
-		if p.declared != nil {
-			variable := p.declared.Underlying().(*types.Struct).Field(i)
-			name, declared = variable.Name(), variable.Type()
-		}
-		// By address, since reflect would not let an unexported field be copied.
-		value := reflect.NewAt(field.Type, p.value.Field(i).Addr().UnsafePointer()).Elem()
+		name, value, declared := fieldOf(p.value, p.declared, i)
 		w.queue = append(w.queue, place{p.path.child("." + name), value, declared, p.via})
 	}
+}
+
+func fieldOf(structure reflect.Value, of types.Type, i int) (name string, value reflect.Value, declared types.Type) {
+	field := structure.Type().Field(i)
+	if name = field.Name; of != nil {
+		variable := of.Underlying().(*types.Struct).Field(i)
+		name, declared = variable.Name(), variable.Type()
+	}
+	// By address, since reflect would not let an unexported field be copied.
+	return name, reflect.NewAt(field.Type, structure.Field(i).Addr().UnsafePointer()).Elem(), declared
 }
 
 func (w *walker) elements(p place, list reflect.Value) {

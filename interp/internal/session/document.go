@@ -46,6 +46,9 @@ type cell struct {
 	ID     int    `json:"id"`
 	Number int    `json:"number"`
 	Source string `json:"source"`
+	// Script and RepeatFrom are those of a source.Cell.
+	Script     string `json:"script,omitempty"`
+	RepeatFrom int    `json:"repeat_from,omitempty"`
 	// Binds are the names of what it is the first to declare. Sees are the older names that it has found or replaced, and
 	// Reuses those of the variables and functions without a name that it has declared again. Both give the cells that bind them.
 	Binds  []string       `json:"binds,omitempty"`

@@ -48,6 +48,7 @@ func NewJournal() *Journal {
 // Add precedes a cell's Commit.
 func (j *Journal) Add(c *check.Cell, names *check.Notebook) {
 	e := &entry{cell: cell{ID: len(j.entries) + 1, Number: c.Source.Number, Source: c.Source.Text, Sees: map[string]int{}, Reuses: map[string]int{}, Imports: map[string]string{}}}
+	e.Script, e.RepeatFrom = c.Source.Script, c.Source.RepeatFrom
 	j.entries[c.Source] = e
 	var seen []types.Type
 	for _, object := range c.Sees() {

@@ -103,7 +103,7 @@ func (p ownPackage) source() (*module.Package, error) {
 }
 
 func (r *resolver) compile(interrupt context.Context, c cell) (*check.Cell, []*rt.Function, error) {
-	checked, err := r.Names.Check(&source.Cell{Number: c.Number, Text: c.Source}, interrupt.Done())
+	checked, err := r.Names.Check(&source.Cell{Number: c.Number, Text: c.Source, Script: c.Script, RepeatFrom: c.RepeatFrom}, interrupt.Done())
 	if err != nil {
 		return nil, nil, err
 	}

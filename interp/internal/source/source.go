@@ -16,12 +16,17 @@ type Cell struct {
 	File   string // the package's import path and the file's name, or "" for a cell
 	Hidden bool   // the file is the kernel's own, and no message mentions it
 
+	Script string // the file that a cell's text was read from, if any
+	// Timed cells compute the results that they drop. RepeatFrom, unless it is 0, is the line from which they are repeated.
+	Timed      bool
+	RepeatFrom int
+
 	countLines sync.Once
 	lines      int // up to the last that is not blank
 }
 
 // Name is the cell's file name in positions, such as In[3].
-func (c *Cell) Name() string { return cmp.Or(c.File, fmt.Sprintf("In[%d]", c.Number)) }
+func (c *Cell) Name() string { return cmp.Or(c.File, c.Script, fmt.Sprintf("In[%d]", c.Number)) }
 
 // Locate keeps a position that points into the code around a cell inside the cell.
 func (c *Cell) Locate(at token.Position) Position {
