@@ -42,6 +42,10 @@ func (k *Kernel) serveShell(r request) {
 }
 
 func (k *Kernel) serveControl(r request) {
+	if r.Type == "debug_request" && k.debugger != nil {
+		k.respond(r, k.debugger.answer)
+		return
+	}
 	k.respond(r, k.controlHandler(r.Type))
 }
 

@@ -10,8 +10,13 @@ type kernelInfoReply struct {
 	Language              languageInfo `json:"language_info"`
 	Banner                string       `json:"banner"`
 	Debugger              bool         `json:"debugger"`
-	HelpLinks             emptyList    `json:"help_links"`
-	SupportedFeatures     emptyList    `json:"supported_features"`
+	HelpLinks             []helpLink   `json:"help_links"`
+	SupportedFeatures     []string     `json:"supported_features"`
+}
+
+type helpLink struct {
+	Text string `json:"text"`
+	URL  string `json:"url"`
 }
 
 type languageInfo struct {
@@ -25,12 +30,22 @@ type languageInfo struct {
 
 func (k *Kernel) kernelInfo(request) (any, error) {
 	info := k.language.Info()
+	links, features := []helpLink{}, []string{}
+	if language, ok := k.language.Language.(Documented); ok && language.ManualURL() != "" {
+		links = append(links, helpLink{"gokernel Manual", language.ManualURL()})
+	}
+	if k.debugger != nil {
+		features = append(features, "debugger")
+	}
 	return kernelInfoReply{
 		Status:                "ok",
 		ProtocolVersion:       wire.ProtocolVersion,
 		Implementation:        "gokernel",
 		ImplementationVersion: info.Version,
 		Banner:                info.Banner,
+		Debugger:              k.debugger != nil,
+		HelpLinks:             links,
+		SupportedFeatures:     features,
 		Language: languageInfo{
 			Name:           "go",
 			Version:        info.LanguageVersion,

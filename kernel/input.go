@@ -40,6 +40,20 @@ func (k *Kernel) ReadInput(p []byte, cancelled <-chan struct{}) (int, error) {
 	return k.input.read(p, cancelled)
 }
 
+// Ask prints a prompt and reads a line, unless the running cell's front end offers no input. Only Language.Execute may call it.
+func (k *Kernel) Ask(prompt string, cancelled <-chan struct{}) (answer string, asked bool, err error) {
+	k.input.mu.Lock()
+	cell := k.input.cell
+	k.input.mu.Unlock()
+	if cell == nil || !cell.allowed {
+		return "", false, nil
+	}
+	fmt.Print(prompt)
+	line := make([]byte, 256)
+	n, err := k.input.read(line, cancelled)
+	return string(line[:n]), true, err
+}
+
 // input is the stdin channel.
 type input struct {
 	socket  *zmtp.Socket
@@ -56,6 +70,7 @@ type input struct {
 // An inputCell is a running cell. What it leaves unread goes with it.
 type inputCell struct {
 	request request
+	allowed bool
 	ended   chan struct{}
 
 	// These belong to whoever has the turn.
@@ -66,7 +81,7 @@ type inputCell struct {
 
 // beginCell directs requests for input to the sender of r, until end is called.
 func (in *input) beginCell(r request, allowed bool) (end func()) {
-	cell := &inputCell{request: r, ended: make(chan struct{})}
+	cell := &inputCell{request: r, allowed: allowed, ended: make(chan struct{})}
 	if !allowed {
 		cell.refusal = "this front end does not offer any"
 	}

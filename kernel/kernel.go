@@ -35,6 +35,7 @@ type Kernel struct {
 	supervisor int                // see Connection
 	handlers   map[string]handler // see Handle
 	record     *crash.Record
+	debugger   *debugger // nil unless the language is a Debugger
 
 	// Only the goroutine that serves the shell channel uses these.
 	count       int
@@ -64,6 +65,9 @@ func New(connection Connection, language Language) (*Kernel, error) {
 	k.stop = sync.OnceFunc(func() { close(k.stopping) })
 	k.iopub = newIOPub(listeners[iopubChannel], k.session)
 	k.output = newOutput(k.iopub)
+	if language, ok := language.(Debugger); ok {
+		k.debugger = &debugger{language: language, output: k.output}
+	}
 	k.record = connection.openCrashRecord()
 	k.language = recorded{language, k.record, k.output.flush}
 	k.input = &input{session: k.session, output: k.output, turn: make(chan struct{}, 1)}

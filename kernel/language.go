@@ -38,6 +38,12 @@ type Bundle = map[string]any
 // Info describes the kernel to a front end.
 type Info struct{ Version, LanguageVersion, Banner string }
 
+// A Documented Language has a manual, which front ends link in their Help menu.
+type Documented interface {
+	// ManualURL may be "", and may be called while a cell runs.
+	ManualURL() string
+}
+
 // A Cell is code to run.
 type Cell struct {
 	Code string

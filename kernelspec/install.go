@@ -62,6 +62,9 @@ func install(folder, binary string, environments ...string) error {
 			return err
 		}
 	}
+	if err := putManual(folder); err != nil {
+		return err
+	}
 
 	// Last, because Jupyter offers the kernel as soon as this file exists.
 	spec, err := newSpec(filepath.Join(folder, name), withEnvironments(earlier.Env, environments))
@@ -99,7 +102,7 @@ func Uninstall(location Location) (folder string, err error) {
 		return folder, err
 	}
 	// kernel.json goes last, so that an uninstall that fails can be repeated.
-	for _, file := range slices.Concat(logoFiles(), replacedBinaries(folder), []string{name, specFile}) {
+	for _, file := range slices.Concat(logoFiles(), replacedBinaries(folder), []string{manualFile, name, specFile}) {
 		if err := os.Remove(filepath.Join(folder, file)); err != nil && !errors.Is(err, fs.ErrNotExist) {
 			return folder, err
 		}

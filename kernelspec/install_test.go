@@ -21,7 +21,11 @@ func TestInstallWritesAWholeKernel(t *testing.T) {
 	if folder != want {
 		t.Errorf("folder = %q, want %q", folder, want)
 	}
-	wantFiles(t, folder, "gokernel", "kernel.json", "logo-32x32.png", "logo-64x64.png", "logo-svg.svg")
+	installed := []string{"gokernel", "kernel.json", "logo-32x32.png", "logo-64x64.png", "logo-svg.svg"}
+	if _, err := files.ReadFile("files/" + manualFile); err == nil { // once scripts/build.sh has run
+		installed = append(installed, manualFile)
+	}
+	wantFiles(t, folder, installed...)
 
 	binary := filepath.Join(folder, "gokernel")
 	s, err := readOwnSpec(folder)
