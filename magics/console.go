@@ -24,8 +24,12 @@ func Unfinished(code string) (unfinished bool, depth int) {
 	switch {
 	case last.magic == nil:
 	case last.magic.takesBody(): // it ends with an empty line
-		unfinished, depth = Unfinished(last.code)
+		if unfinished, depth = false, 0; last.magic.runsGo() {
+			unfinished, depth = Unfinished(last.code)
+		}
 		unfinished = unfinished || !strings.HasSuffix(strings.TrimRight(code, " \t"), "\n")
+	case last.magic.takesCode():
+		unfinished = leavesOpen(last.code)
 	case last.magic.name == "!":
 		unfinished = strings.HasSuffix(code, `\`) || openNegation.MatchString(last.text)
 	}
@@ -39,6 +43,10 @@ func Malformed(code string) bool {
 		if p.magic == nil {
 			return interp.Malformed(p.code)
 		}
-		return Malformed(p.code)
+		if !p.magic.runsGo() {
+			return false
+		}
+		_, code, err := parseTiming(p.code)
+		return err != nil || Malformed(code)
 	})
 }

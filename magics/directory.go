@@ -5,16 +5,12 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"path/filepath"
-	"strings"
 
-	"gokernel/internal/files"
 	"gokernel/internal/frontend/screen"
-	"gokernel/interp"
 )
 
 func (s *Shell) cd(c call) (screen.Bundle, error) {
-	target := files.ExpandHome(unquoted(cmp.Or(strings.TrimSpace(withoutComment(" "+c.text)), "~")))
+	target := pathIn(cmp.Or(c.operands(), "~"))
 	if target == "-" {
 		if target = s.previousDirectory; target == "" {
 			return nil, errors.New("there is no previous directory")
@@ -42,17 +38,4 @@ func (s *Shell) pwd(args []string) error {
 		fmt.Println(directory)
 	}
 	return err
-}
-
-// directoriesBeside lists the directories in the folder that a half-typed path is in.
-func directoriesBeside(typed string) (completions []interp.Completion) {
-	folder, name := filepath.Split(typed)
-	entries, _ := os.ReadDir(files.ExpandHome(folder) + ".") // a folder that cannot be read offers nothing
-	for _, entry := range entries {
-		path := folder + entry.Name()
-		if info, err := os.Stat(files.ExpandHome(path)); err == nil && info.IsDir() && (name != "" || entry.Name()[0] != '.') {
-			completions = append(completions, interp.Completion{Text: path + "/", Kind: "path"})
-		}
-	}
-	return completions
 }

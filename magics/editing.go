@@ -14,15 +14,63 @@ func (s *Shell) Complete(code string, cursor int) (completions []interp.Completi
 	defer s.mu.Unlock()
 	goCode, typed := withoutMagics(code, cursor)
 	if typed == "" {
-		return s.notebook.Complete(goCode, cursor)
+		return s.completeOutsideMagics(goCode, cursor)
 	}
 	word := typed[strings.LastIndexAny(typed, " \t,")+1:]
-	if word == typed {
+	m, err := lookup(strings.Fields(typed)[0])
+	switch {
+	case word == typed:
 		completions = magicNames()
-	} else {
-		completions = s.argumentsOf(strings.Fields(typed)[0], word)
+	case err != nil:
+	case m.takesPath(typed) && !strings.HasPrefix(word, "-"):
+		completions, start = m.completePath(typed)
+		return completions, cursor - len(typed) + start
+	default:
+		completions = s.argumentsOf(m)
 	}
 	return slices.DeleteFunc(completions, func(c interp.Completion) bool { return !strings.HasPrefix(c.Text, word) }), cursor - len(word)
+}
+
+func (s *Shell) completeOutsideMagics(code string, cursor int) (completions []interp.Completion, start int) {
+	if s.isCommand(code, cursor) {
+		_, command, _ := strings.Cut(code[strings.LastIndexByte(code[:cursor], '\n')+1:cursor], "!")
+		completions, start = completeWord(command, spaces+"|&;<>=(", false)
+		return completions, cursor - len(command) + start
+	}
+	if literal := interp.OpenString(code[:cursor]); literal != "" {
+		return completeString(literal), cursor - len(literal) + 1
+	}
+	return s.notebook.Complete(code, cursor)
+}
+
+// commandStart matches a ! line once it has a program's name and a space, or a path. Before that it may yet be Go.
+var commandStart = regexp.MustCompile(`^\s*!\s*(?:([\w.+-]+)\s|[\w.~-]*/)`)
+
+// isCommand reports whether the cursor is in a shell command.
+func (s *Shell) isCommand(code string, cursor int) bool {
+	start := strings.LastIndexByte(code[:cursor], '\n') + 1
+	match := commandStart.FindStringSubmatch(code[start:cursor])
+	return match != nil && !isUnfinished(code[:start]) && (match[1] == "" || !s.namesABoolean(code[:start], match[1]))
+}
+
+// takesPath reports whether the word that ends a line of this magic is a path.
+func (m *magic) takesPath(typed string) bool {
+	if m.name == "%session" { // whose verb comes first
+		return len(splitWords(typed, spaces)) == 3
+	}
+	return strings.Contains(m.arguments, "PATH") || strings.Contains(m.arguments, "DIR")
+}
+
+// completePath goes on without quotes where the line is one path whose spaces have none. That of %cd never needs any.
+func (m *magic) completePath(typed string) (completions []interp.Completion, start int) {
+	onlyFolders := strings.Contains(m.arguments, "DIR")
+	path := strings.TrimLeft(typed[len(m.name):], spaces)
+	if !strings.ContainsAny(path, `"'\`) && (onlyFolders || strings.Contains(path, " ")) {
+		if completions = completePath(path, path, onlyFolders, strings.Clone); completions != nil {
+			return completions, len(typed) - len(path)
+		}
+	}
+	return completeWord(typed, spaces, onlyFolders)
 }
 
 // Describe explains the magic, name or call at the cursor, or returns "".
@@ -40,7 +88,10 @@ func (s *Shell) Describe(code string, cursor int) string {
 	return m.description()
 }
 
-// withoutMagics blanks out the magics' lines. If the cursor is in one, typed is the part before it.
+// beforeCode matches what precedes the Go in a line such as %timeit -n 10 f(x).
+var beforeCode = regexp.MustCompile(`^%%?time(it)?(\s+-[nr]\s*\d+)*\s+`)
+
+// withoutMagics blanks out the magics. If the cursor is in one, typed is the part before it.
 func withoutMagics(code string, cursor int) (goCode, typed string) {
 	var text strings.Builder
 	for line := range strings.Lines(code) {
@@ -49,7 +100,9 @@ func withoutMagics(code string, cursor int) (goCode, typed string) {
 		hasCursor := start <= cursor && cursor <= start+len(command)
 		// A ! line that is being typed may yet be Go.
 		if (strings.HasPrefix(command, "%") || strings.HasPrefix(command, "!") && !hasCursor) && !isUnfinished(text.String()) {
-			if hasCursor {
+			if timer := beforeCode.FindString(command); timer != "" && (!hasCursor || cursor >= start+len(timer)) {
+				command = timer
+			} else if hasCursor {
 				typed = code[start:cursor]
 			}
 			line = strings.Replace(line, command, strings.Repeat(" ", len(command)), 1)
@@ -74,15 +127,9 @@ func magicNames() (completions []interp.Completion) {
 // literalWord matches a word of a synopsis that is typed as it stands, unlike NAME or 8GiB.
 var literalWord = regexp.MustCompile(`^[-a-z]+$`)
 
-func (s *Shell) argumentsOf(name, typed string) (completions []interp.Completion) {
-	m, err := lookup(name)
-	if err != nil {
-		return nil
-	}
+func (s *Shell) argumentsOf(m *magic) (completions []interp.Completion) {
 	for word := range strings.FieldsFuncSeq(m.arguments, func(r rune) bool { return strings.ContainsRune("[]| ", r) }) {
-		if word == "DIR" {
-			completions = append(completions, directoriesBeside(typed)...)
-		} else if word == "NAME..." || word == "NAME" && name == "%help" {
+		if word == "NAME..." || word == "NAME" && m.name == "%help" {
 			for _, declared := range s.notebook.Names() {
 				completions = append(completions, interp.Completion{Text: declared.Name, Kind: "instance", Signature: declared.Type})
 			}

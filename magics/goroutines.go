@@ -30,10 +30,14 @@ func (s *Shell) goroutines(args []string) error {
 	left := s.notebook.StopGoroutines(numbers)
 	after := engine.Current().MainHeap().Stats()
 	fmt.Printf("Stopped %d of %d, which freed %s.\n", len(numbers)-len(left), len(running), units.Format(max(before.Allocated-after.Allocated, 0)))
-	for _, number := range left {
+	noteWaiting(left)
+	return nil
+}
+
+func noteWaiting(numbers []int) {
+	for _, number := range numbers {
 		fmt.Printf("Goroutine %d is waiting in compiled code. It will stop when that returns.\n", number)
 	}
-	return nil
 }
 
 func listGoroutines(running []interp.Goroutine) error {

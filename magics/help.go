@@ -1,9 +1,12 @@
 package magics
 
 import (
+	"errors"
 	"fmt"
-	"slices"
 	"strings"
+
+	"gokernel/internal/typo"
+	"gokernel/interp"
 )
 
 func (s *Shell) help(args []string) error {
@@ -47,7 +50,11 @@ func (s *Shell) explain(name string) error {
 		}
 		text = m.description()
 	} else if text = s.notebook.Describe(name, len(name)); text == "" {
-		return fmt.Errorf("%s is not defined", name)
+		m := magicCalled(name)
+		if m == nil {
+			return fmt.Errorf("%s is not defined%s", name, s.notebook.Suggestion(name))
+		}
+		text = m.description()
 	}
 	if s.Pager == nil {
 		fmt.Println(text)
@@ -57,37 +64,41 @@ func (s *Shell) explain(name string) error {
 	return nil
 }
 
-// nearestMagic finds the name that takes the fewest edits for its length.
-func nearestMagic(typed string) string {
-	const longest = 40 // bounds the work on a pasted line
-	a := strings.ToLower(strings.TrimLeft(typed[:min(len(typed), longest)], "%"))
-	nearest, least := "", 2.0
-	for _, m := range table() {
-		b := strings.TrimLeft(m.name, "%")
-		if share := float64(editDistance(a, b)) / float64(max(len(a), len(b))); share < least && b != m.name {
-			nearest, least = m.name, share
+// magicCalled finds a magic by its name without the signs, or gives nil.
+func magicCalled(name string) *magic {
+	for _, signs := range []string{"%", "%%"} {
+		if m, err := lookup(signs + name); err == nil {
+			return m
 		}
 	}
-	return nearest
+	return nil
 }
 
-// editDistance counts the insertions, deletions, changes and swaps of neighbours that turn a into b.
-func editDistance(a, b string) int {
-	d := make([][]int, len(a)+1)
-	for i := range d {
-		d[i] = slices.Repeat([]int{i}, len(b)+1)
-		for j := 1; j <= len(b); j++ {
-			switch {
-			case i == 0:
-				d[i][j] = j
-			case a[i-1] == b[j-1]:
-				d[i][j] = d[i-1][j-1]
-			case i > 1 && j > 1 && a[i-1] == b[j-2] && a[i-2] == b[j-1]:
-				d[i][j] = 1 + min(d[i-1][j], d[i][j-1], d[i-2][j-2])
-			default:
-				d[i][j] = 1 + min(d[i-1][j], d[i][j-1], d[i-1][j-1])
-			}
+// suggestMagic adds to the error of a line such as ls or cd data, which IPython would take for a magic.
+func suggestMagic(code string, err error) {
+	words := strings.Fields(code)
+	failure, ok := errors.AsType[*interp.Error](err)
+	if !ok || len(words) == 0 || strings.Contains(strings.TrimSpace(code), "\n") {
+		return
+	}
+	unknown := strings.HasSuffix(failure.Message, "undefined: "+words[0])
+	isGo := len(words) > 1 && strings.ContainsAny(words[1][:1], ":=+*,(") // as in run := (
+	if m := magicCalled(words[0]); m != nil && !isGo && (unknown || failure.Name == "SyntaxError") {
+		failure.Message += "; did you mean " + m.name + "?"
+	}
+}
+
+// nearestMagic gives "" if none is close. Of two with one name, it prefers that with as many % signs.
+func nearestMagic(typed string) string {
+	var names []string
+	signs := map[string]string{}
+	bare := strings.TrimLeft(typed, "%")
+	for _, m := range table() {
+		name := strings.TrimLeft(m.name, "%")
+		if name != m.name && (signs[name] == "" || m.takesBody() == strings.HasPrefix(typed, "%%")) {
+			names, signs[name] = append(names, name), strings.TrimSuffix(m.name, name)
 		}
 	}
-	return d[len(a)][len(b)]
+	nearest := typo.Nearest(bare, names)
+	return signs[nearest] + nearest
 }

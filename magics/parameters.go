@@ -1,6 +1,8 @@
 package magics
 
 import (
+	"strings"
+
 	"gokernel/internal/frontend/param"
 	"gokernel/internal/frontend/screen"
 	"gokernel/interp"
@@ -42,7 +44,7 @@ func (s *Shell) goCode(cells ...string) (pieces []string, err error) {
 			switch {
 			case p.magic == nil:
 				pieces = append(pieces, p.code)
-			case p.magic.takesBody() && p.magic.name != param.Magic:
+			case p.magic.runsGo() && !strings.HasSuffix(p.magic.name, "timeit"): // whose variables are its own
 				body, err := s.goCode(p.code)
 				if err != nil {
 					return nil, err

@@ -15,7 +15,7 @@ type part struct {
 	args  []string
 	text  string // all that follows the magic's name
 	place interp.Place
-	// code is the Go, or a cell magic's body. Empty lines before it keep the cell's line numbers.
+	// code is the Go, or a magic's body. Empty lines before it keep the cell's line numbers.
 	code string
 }
 
@@ -53,13 +53,39 @@ func (s *Shell) parse(cell interp.Cell) (parts []part, err error) {
 			return nil, p.blame(err)
 		}
 		if p.magic.takesBody() {
-			p.code = between(start, len(lines))
-			return append(parts, p), nil
+			start = len(lines)
+			p.code = between(i+1, start)
 		}
+		if p.magic.takesCode() {
+			before, _, _ := strings.Cut(lines[i], name)
+			own := strings.Repeat("\n", i) + blanked(before+name) + lines[i][len(before+name):]
+			for p.code = own + strings.Join(lines[i+1:start], ""); start < len(lines) && leavesOpen(p.code); start++ {
+				p.code += lines[start]
+			}
+			earlierGo += p.code
+		}
+		i = start - 1
 		parts = append(parts, p)
 	}
 	addGo(len(lines))
 	return parts, nil
+}
+
+// leavesOpen reports whether a line magic's code goes on in the next line, which a command does not.
+func leavesOpen(code string) bool {
+	name, _ := splitMagic(code)
+	return name == "" && isUnfinished(code)
+}
+
+// blanked has spaces for all but the ends of lines, so that what follows keeps its place.
+func blanked(text string) string {
+	spaces := []byte(text)
+	for i, b := range spaces {
+		if b != '\n' {
+			spaces[i] = ' '
+		}
+	}
+	return string(spaces)
 }
 
 // onlyGo refuses the first magic in the body of a cell magic that does not run it as a cell.

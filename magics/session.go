@@ -136,13 +136,14 @@ func (s *Shell) describeAutosave() {
 }
 
 func contentsOf(s interp.Session) string {
-	counted := func(n int, noun string) string {
-		if n != 1 {
-			noun += "s"
-		}
-		return fmt.Sprint(n, " ", noun)
-	}
 	return fmt.Sprintf("%s and %s (%s)", counted(s.Names, "name"), counted(s.Tensors, "tensor"), units.Format(s.Bytes))
+}
+
+func counted(n int, noun string) string {
+	if n != 1 {
+		noun += "s"
+	}
+	return fmt.Sprint(n, " ", noun)
 }
 
 func warnOfLost(lost []string) {

@@ -7,7 +7,6 @@ import (
 	"os"
 	"path/filepath"
 
-	"gokernel/internal/files"
 	"gokernel/internal/files/archive"
 	"gokernel/interp"
 )
@@ -20,7 +19,7 @@ type sessionFile struct {
 
 // sessionFile takes a path as it was typed. The same path gives the same file, so later saves add to it.
 func (s *Shell) sessionFile(typed string) (*sessionFile, error) {
-	path := files.ExpandHome(unquoted(typed))
+	path := pathIn(typed)
 	if !filepath.IsAbs(path) {
 		folder, err := os.Getwd()
 		if err != nil {

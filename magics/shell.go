@@ -20,6 +20,8 @@ import (
 type Shell struct {
 	// Pager shows what ?name asks for. If it is nil, that is printed.
 	Pager func(text string)
+	// Ask gets a line from the user, if the front end takes input. It may be nil.
+	Ask func(prompt string, cancelled <-chan struct{}) (answer string, asked bool, err error)
 
 	notebook          *interp.Notebook
 	previousDirectory string
@@ -31,6 +33,8 @@ type Shell struct {
 
 	mu   sync.Mutex // held while a cell runs
 	idle memory.Idle
+
+	watch watch
 }
 
 // New returns a shell with an empty notebook. GOKERNEL_AUTOPARK sets the default for %autopark.
@@ -53,6 +57,9 @@ func (s *Shell) Run(cell interp.Cell) (screen.Bundle, error) {
 	s.beforeCell()
 	result, err := s.run(cell)
 	s.afterCell(cell)
+	if s.watch.on.Load() {
+		s.describeVariables()
+	}
 	return result, err
 }
 
@@ -70,9 +77,11 @@ func (s *Shell) run(cell interp.Cell) (result screen.Bundle, err error) {
 		code.Code, code.Rest = p.code, cell.Rest+otherCode(parts, i)
 		code.Checkpointer = s.checkpointer()
 		if p.magic == nil {
-			result, err = s.notebook.Run(code)
+			if result, err = s.notebook.Run(code); err != nil {
+				suggestMagic(code.Code, err)
+			}
 		} else {
-			result, err = p.magic.run(s, call{args: p.args, text: p.text, body: code})
+			result, err = p.magic.run(s, call{args: p.args, text: p.text, line: p.place.Line, body: code})
 			err = p.blame(err)
 		}
 		if err != nil {

@@ -2,11 +2,13 @@ package magics
 
 import (
 	"fmt"
+	"math"
 	"syscall"
 	"time"
 
 	"gokernel/internal/compute/engine"
 	"gokernel/internal/frontend/screen"
+	"gokernel/interp"
 )
 
 // timeBody reports on a body that fails or is interrupted too. A cell ends only when the device
@@ -15,12 +17,24 @@ func (s *Shell) timeBody(c call) (screen.Bundle, error) {
 	if len(c.args) > 0 {
 		return nil, errUsage
 	}
+	return s.timeOnce(c.body)
+}
+
+func (s *Shell) timeLine(c call) (screen.Bundle, error) {
+	if interp.Empty(c.body.Code) {
+		return nil, errUsage
+	}
+	return s.timeOnce(c.body)
+}
+
+func (s *Shell) timeOnce(cell interp.Cell) (screen.Bundle, error) {
+	cell.Timed = true
 	if err := engine.Current().Wait(); err != nil { // for what goroutines queued earlier
 		return nil, err
 	}
 	start := time.Now()
 	userBefore, systemBefore := cpuTimes()
-	result, err := s.run(c.body)
+	result, err := s.run(cell)
 	user, system := cpuTimes()
 	user, system = user-userBefore, system-systemBefore
 	fmt.Printf("CPU times: user %s, sys: %s, total: %s\nWall time: %s\n",
@@ -34,16 +48,20 @@ func cpuTimes() (user, system time.Duration) {
 	return time.Duration(usage.Utime.Nano()), time.Duration(usage.Stime.Nano())
 }
 
-// formatTime gives three digits, in IPython's units.
-func formatTime(d time.Duration) string {
+func formatTime(d time.Duration) string { return formatSeconds(d.Seconds()) }
+
+// formatSeconds gives three digits, in IPython's units.
+func formatSeconds(seconds float64) string {
 	switch {
-	case d < 999500*time.Nanosecond:
-		return fmt.Sprintf("%.3g µs", d.Seconds()*1e6)
-	case d < 999500*time.Microsecond:
-		return fmt.Sprintf("%.3g ms", d.Seconds()*1e3)
-	case d < time.Minute:
-		return fmt.Sprintf("%.3g s", d.Seconds())
+	case seconds < 999.5e-9:
+		return fmt.Sprintf("%.3g ns", math.Round(seconds*1e12)/1e3)
+	case seconds < 999.5e-6:
+		return fmt.Sprintf("%.3g µs", seconds*1e6)
+	case seconds < 999.5e-3:
+		return fmt.Sprintf("%.3g ms", seconds*1e3)
+	case seconds < 60:
+		return fmt.Sprintf("%.3g s", seconds)
 	}
-	seconds := int(d.Round(time.Second).Seconds())
-	return fmt.Sprintf("%dmin %ds", seconds/60, seconds%60)
+	whole := int(math.Round(seconds))
+	return fmt.Sprintf("%dmin %ds", whole/60, whole%60)
 }

@@ -7,7 +7,7 @@ import pytest
 pytest.importorskip("jupyterlab")
 pytest.importorskip("selenium")
 
-from lab import CHROMIUM, DRIVER, Keys, open_lab
+from lab import CHROMIUM, DRIVER, ActionChains, Keys, open_lab
 
 pytestmark = pytest.mark.skipif(
     not (CHROMIUM and DRIVER), reason="chromium and chromedriver are not both on PATH"
@@ -39,6 +39,48 @@ def contrast(lab, element):
         return sum(w * (c / 255) ** 2.2 for w, c in zip(weights, rgb, strict=True)) + 0.05
 
     return max(ratio := luminance(ink, *grounds) / luminance(*grounds), 1 / ratio)
+
+
+def open_the_panel_and_the_manual(lab, folder):
+    """Return a tensor's row in the variables panel, which stays open."""
+    # JupyterLab hides a kernel's links until the tab changes, if the kernel starts very quickly.
+    lab.find(".lm-TabBar-addButton").click()
+    lab.find(".lm-TabBar-tabCloseIcon", within=lab.find(".lm-TabBar-tab", "Launcher")).click()
+    lab.choose("Help", "gokernel Manual")
+    lab.browser.switch_to.frame(lab.find(".jp-Help iframe"))
+    lab.find("nav a", "Magics").click()
+    heading = lab.find("h1", "Magics")
+    top = "return arguments[0].getBoundingClientRect().top"
+    lab.until(lambda: 0 <= lab.browser.execute_script(top, heading) < 100)
+    lab.browser.switch_to.default_content()
+    lab.browser.save_screenshot(folder / "manual.png")
+    lab.find(".lm-TabBar-tabCloseIcon", within=lab.find(".lm-TabBar-tab", "Manual")).click()
+
+    lab.find('.jp-SideBar [data-id="filebrowser"]').click()  # which makes room
+    lab.find(".jp-DebuggerBugButton").click()
+    lab.find('.jp-SideBar [data-id="jp-debugger-sidebar"]').click()
+    lab.find(".jp-DebuggerVariables .jp-TreeItem", "Float32 [256 256], 256 KiB on")
+
+    (folder / "work" / "scan 1.npy").touch()
+    cell = lab.write('scans := map[string]*tensor.Tensor{"sc')
+    lab.press(Keys.TAB)
+    lab.find(".jp-Completer-item", "scan 1.npy").click()
+    lab.find(".cm-line", '"scan 1.npy', cell)
+    lab.press('": noise.CPU()}')
+    lab.run()
+    lab.find(".jp-DebuggerVariables-name", "scans").click()
+    variable = lab.find(".jp-TreeItem .jp-TreeItem", "256 KiB on the host")
+
+    lab.write("strings.Cut(")
+    lab.browser.switch_to.active_element.send_keys(Keys.SHIFT, Keys.TAB)
+    lab.find(".jp-Tooltip", "Cut slices s around")
+    lab.press(Keys.ESCAPE)
+    latest = lab.run('"", "")')
+
+    gutter = lab.find(".cm-breakpoint-gutter", within=cell)
+    ActionChains(lab.browser).click(gutter).perform()
+    lab.output(latest, "gokernel has no breakpoints")
+    return variable
 
 
 def test_a_session_in_jupyterlab(tmp_path):
@@ -75,12 +117,15 @@ def test_a_session_in_jupyterlab(tmp_path):
         row = lab.find("tr", "In[2]:4", cell)
         assert re.fullmatch(r"■ x 256 KiB In\[2\]:4 Float32\[256 256\]", row.text)
 
+        variable = open_the_panel_and_the_manual(lab, tmp_path)
+
         for theme in "Light", "Dark":
             lab.choose("Settings", "Theme", f"JupyterLab {theme}")
             lab.find(f'body[data-jp-theme-name="JupyterLab {theme}"]')
             lab.until(lambda: not lab.browser.find_elements("id", "jupyterlab-splash"))
             for text in lab.find("td", within=row), lab.find("span", "Interrupted", stopped):
                 assert contrast(lab, text) > 4.5
+            assert variable.is_displayed()
             lab.browser.save_screenshot(tmp_path / f"{theme.lower()}.png")
 
         cell = lab.run('var n int; fmt.Print("How many? "); fmt.Scan(&n); display.Image(x); n * 7')

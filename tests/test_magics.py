@@ -177,14 +177,16 @@ def test_an_unknown_magic_suggests_the_nearest_and_runs_nothing(kernel):
         "%memstats": "%memstat",
         "%MemStat": "%memstat",
         "%%memstat": "%memstat",
-        "%time": "%%time",
-        "%timeit": "%%time",
-        "%reset": "%reset_gpu",
-        "%whos": "%who",
+        "%timit": "%timeit",
+        "%%timit": "%%timeit",
+        "%resetgpu": "%reset_gpu",
+        "%write": "%%writefile",
         "%hlep": "%help",
+        "%history": None,
     }.items():
         outcome = kernel.attempt(f'fmt.Print("ran")\n{typed}')
-        assert f"no magic {typed}; the nearest is {meant}," in outcome.message
+        advice = f"did you mean {meant}?" if meant else "%help lists them all"
+        assert outcome.message.endswith(f"no magic {typed}; {advice}")
         assert outcome.stdout == ""
 
 
@@ -195,11 +197,23 @@ def test_a_question_opens_the_pager(kernel):
         "x?": "Float32 [2 3]",
         "x.Roll??": ".Roll(",
         "%help x": "Float32 [2 3]",
+        "?tensor.Tensor.Resize": "Resize(",
+        "?strings.Cut": "Cut slices s around the first instance of sep",
+        "?mat.Dense.Mul": "Mul takes the matrix product",
+        "?optimize.Settings.Concurrent": "how many concurrent evaluations",
+        "?io.Reader": "wraps the basic Read method",
+        "?slices.Sort": "in ascending order",
+        "?atomic.Pointer[int].Load": "atomically loads",
+        "?append": "appends elements to the end of a slice",
+        "?sort": "Package sort provides",
+        "?timeit": "%timeit [-n LOOPS]",
         "%memstat?": "%memstat [--json]",
     }.items():
         (page,) = kernel.client.execute(code, reply=True, timeout=TIMEOUT)["content"]["payload"]
         assert page["source"] == "page" and words in page["data"]["text/plain"], code
     assert "nothing is not defined" in kernel.attempt("?nothing").message
+    assert "did you mean tensor.ZerosLike?" in kernel.attempt("?tensor.zeros_like").message
+    assert 'import "math/rand/v2"' in kernel.attempt("?rand").message
     listing = kernel.run("?").stdout
     assert "!COMMAND" in listing and max(map(len, listing.splitlines())) < 80
 

@@ -16,6 +16,7 @@ import (
 	"gokernel/internal/units"
 	"gokernel/interp"
 	"gokernel/kernel"
+	"gokernel/kernelspec"
 	"gokernel/magics"
 )
 
@@ -36,14 +37,14 @@ func serve(args []string) error {
 	if err != nil {
 		return err
 	}
-	k, err := kernel.New(connection, language{shell, sync.OnceValue(shell.Banner)})
+	k, err := kernel.New(connection, language{shell, sync.OnceValue(shell.Banner), kernelspec.ManualURL(file)})
 	if err != nil {
 		return err
 	}
 	screen.Connect(k.Display)
 	screen.ConnectUpdater(k)
 	keyboard.Connect(k.ReadInput)
-	shell.Pager = k.Page
+	shell.Pager, shell.Ask = k.Page, k.Ask
 	if connection.Supervisor != 0 { // nobody is watching standard error
 		interp.OnGoroutineFailure(func(text string) { k.DisplayError(&kernel.Error{Name: batch.GoroutineError, Message: text}) })
 		batch.Attend(k, shell)
@@ -60,7 +61,10 @@ type language struct {
 	shell *magics.Shell
 	// banner is read once, because it would wait for the device while a cell runs.
 	banner func() string
+	manual string
 }
+
+func (l language) ManualURL() string { return l.manual }
 
 func (l language) Info() kernel.Info {
 	goVersion := strings.TrimPrefix(runtime.Version(), "go")
