@@ -37,6 +37,7 @@ type Kernel struct {
 	supervisor int                // see Connection
 	handlers   map[string]handler // see Handle
 	record     *crash.Record
+	debugger   *debugger // nil unless the language is a Debugger
 
 	// Only the goroutine that serves the shell channel uses these.
 	count       int
@@ -67,6 +68,9 @@ func New(connection Connection, language Language) (*Kernel, error) {
 	k.iopub = newIOPub(listeners[iopubChannel], k.session)
 	k.models = &models{iopub: k.iopub, states: map[string]fields{}}
 	k.output = newOutput(k.iopub, k.models)
+	if language, ok := language.(Debugger); ok {
+		k.debugger = &debugger{language: language, output: k.output}
+	}
 	k.record = connection.openCrashRecord()
 	k.language = recorded{language, k.record, k.output.flush}
 	k.input = &input{session: k.session, output: k.output, turn: make(chan struct{}, 1)}

@@ -221,7 +221,8 @@ func drawView(r *rand.Rand, shape []int) unary {
 		},
 		func(x T) T { return x.PadAxis(axis, before, after) },
 		func(x T) T { return x.PadAxis(axis, before, after, tensor.PadCircular) },
-		func(x T) T { return x.PadAxis(axis, before%n, after%n, tensor.PadReflect) },
+		func(x T) T { return x.PadAxis(axis, before, after, tensor.PadReflect) },
+		func(x T) T { return x.PadAxis(axis, before, after, tensor.PadSymmetric) },
 		func(x T) T { return x.Pad(tensor.PadReplicate, before%3) },
 	}
 	return views[r.IntN(len(views))]
@@ -340,7 +341,8 @@ func TestABackwardPassLooksForInterruptsAsItGoes(t *testing.T) {
 			}
 		})
 		err := panicOf(func() {
-			tensor.ValueAndGrad(func(p ...T) T { return unrolled(tensor.Rand(256, 256), p[0], tensor.Scope) }, tensor.Full(0.1))
+			// In double precision, each transform is a flush of its own on any device.
+			tensor.ValueAndGrad(func(p ...T) T { return unrolled(tensor.Float64.Rand(256, 256), p[0], tensor.Scope) }, tensor.Full(0.1))
 		})
 		if err == nil || allocated[199] > allocated[0]/2 {
 			t.Errorf("got %v, with these bytes allocated: %v", err, allocated)

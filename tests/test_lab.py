@@ -7,7 +7,7 @@ import pytest
 pytest.importorskip("jupyterlab")
 pytest.importorskip("selenium")
 
-from lab import CHROMIUM, DRIVER, Keys, open_lab
+from lab import CHROMIUM, DRIVER, ActionChains, Keys, open_lab
 from selenium.webdriver.support.select import Select
 
 pytestmark = pytest.mark.skipif(
@@ -79,6 +79,7 @@ def come_back_in_a_solve(lab, file):
     lab.until(lambda: not lab.browser.find_elements("css selector", ".lm-TabBar-tab.jp-mod-dirty"))
     lab.find(".lm-DockPanel .lm-mod-current .lm-TabBar-tabCloseIcon").click()
     lab.until(lambda: not steps())
+    lab.find('.jp-SideBar [data-id="filebrowser"]').click()
     lab.find(".jp-DirListing-item", file.name).click()
     lab.press(Keys.ENTER)
     lab.find(".jp-CodeCell")
@@ -88,6 +89,48 @@ def come_back_in_a_solve(lab, file):
     lab.until(lambda: steps() not in ([], first))
     lab.click_tool("notebook:interrupt-kernel")
     lab.await_idle()
+
+
+def open_the_panel_and_the_manual(lab, folder):
+    """Return a tensor's row in the variables panel, which stays open."""
+    # JupyterLab hides a kernel's links until the tab changes, if the kernel starts very quickly.
+    lab.find(".lm-TabBar-addButton").click()
+    lab.find(".lm-TabBar-tabCloseIcon", within=lab.find(".lm-TabBar-tab", "Launcher")).click()
+    lab.choose("Help", "gokernel Manual")
+    lab.browser.switch_to.frame(lab.find(".jp-Help iframe"))
+    lab.find("nav a", "Magics").click()
+    heading = lab.find("h1", "Magics")
+    top = "return arguments[0].getBoundingClientRect().top"
+    lab.until(lambda: 0 <= lab.browser.execute_script(top, heading) < 100)
+    lab.browser.switch_to.default_content()
+    lab.browser.save_screenshot(folder / "manual.png")
+    lab.find(".lm-TabBar-tabCloseIcon", within=lab.find(".lm-TabBar-tab", "Manual")).click()
+
+    lab.find('.jp-SideBar [data-id="filebrowser"]').click()  # which makes room
+    lab.find(".jp-DebuggerBugButton").click()
+    lab.find('.jp-SideBar [data-id="jp-debugger-sidebar"]').click()
+    lab.find(".jp-DebuggerVariables .jp-TreeItem", "Float32 [256 256], 256 KiB on")
+
+    (folder / "work" / "scan 1.npy").touch()
+    cell = lab.write('scans := map[string]*tensor.Tensor{"sc')
+    lab.press(Keys.TAB)
+    lab.find(".jp-Completer-item", "scan 1.npy").click()
+    lab.find(".cm-line", '"scan 1.npy', cell)
+    lab.press('": noise.CPU()}')
+    lab.run()
+    lab.find(".jp-DebuggerVariables-name", "scans").click()
+    variable = lab.find(".jp-TreeItem .jp-TreeItem", "256 KiB on the host")
+
+    lab.write("strings.Cut(")
+    lab.browser.switch_to.active_element.send_keys(Keys.SHIFT, Keys.TAB)
+    lab.find(".jp-Tooltip", "Cut slices s around")
+    lab.press(Keys.ESCAPE)
+    latest = lab.run('"", "")')
+
+    gutter = lab.find(".cm-breakpoint-gutter", within=cell)
+    ActionChains(lab.browser).click(gutter).perform()
+    lab.output(latest, "gokernel has no breakpoints")
+    return variable
 
 
 def test_a_session_in_jupyterlab(tmp_path):
@@ -124,12 +167,15 @@ def test_a_session_in_jupyterlab(tmp_path):
         row = lab.find('[style*="table-row"]', "In[2]:4", cell)
         assert row.text.split() == ["■", "x", "256", "KiB", "In[2]:4", "Float32[256", "256]"]
 
+        variable = open_the_panel_and_the_manual(lab, tmp_path)
+
         for theme in "Light", "Dark":
             lab.choose("Settings", "Theme", f"JupyterLab {theme}")
             lab.find(f'body[data-jp-theme-name="JupyterLab {theme}"]')
             lab.until(lambda: not lab.browser.find_elements("id", "jupyterlab-splash"))
             for text in lab.find("span", within=row), lab.find("span", "Interrupted", stopped):
                 assert contrast(lab, text) > 4.5
+            assert variable.is_displayed()
             lab.browser.save_screenshot(tmp_path / f"{theme.lower()}.png")
 
         cell = lab.run('var n int; fmt.Print("How many? "); fmt.Scan(&n); display.Image(x); n * 7')

@@ -7,9 +7,12 @@ import re
 import subprocess
 from pathlib import Path
 
+import h5py
 import numpy as np
 import pytest
+import torch
 from PIL import Image
+from scipy import ndimage
 
 NOTEBOOKS = Path(__file__).resolve().parent.parent / "notebooks"
 
@@ -152,6 +155,54 @@ def test_cg_solves_its_normal_equations(execute):
     assert preconditioned < plain / 3 < 400 / 3
 
 
+def test_sirt_beats_back_projection_on_few_simulated_views(execute):
+    saved = "phantom()", "fbp", "streaky", "x"
+    outputs, truth, *results = execute("ct.ipynb", *saved, side=65, every=18, iterations=40)
+    fbp, streaky, sirt = (relative_error(result, truth) for result in results)
+    assert fbp < 0.15 and sirt < 0.6 * streaky
+    assert correlation(picture(outputs, "Estimate", truth.shape), truth) > 0.9
+
+
+def test_ct_reconstructs_the_tooth(execute, data):
+    transform, h5py = pytest.importorskip("skimage.transform"), pytest.importorskip("h5py")
+    path = data / "containers" / "hdf5" / "tooth.h5"
+    outputs, fbp, sirt = execute("ct.ipynb", "fbp", "x", scanPath=path, every=46, iterations=3)
+    with h5py.File(path) as file:
+        counts, flat, dark = (file[f"exchange/data{s}"][:, 0] for s in ("", "_white", "_dark"))
+        theta = file["exchange/theta"][:]
+    lines = -np.log((counts - dark.mean(0)) / (flat.mean(0) - dark.mean(0)))
+    shown(outputs, "181 views, with the axis at column 296 of 640")
+    assert relative_error(fbp, transform.iradon(lines[:, : 2 * 296 + 1].T, theta)) < 1e-4
+    assert correlation(sirt, fbp) > 0.75
+
+
+def likeness(result, truth, part=...):
+    """The correlation of complex images. Ptychography fixes no factor, and may drift by a pixel."""
+    b = truth[part] - truth[part].mean()
+    shifted = (np.roll(result, np.subtract(by, 1), (0, 1))[part] for by in np.ndindex(3, 3))
+    return max(abs(np.vdot(a, b)) / a.std() / b.std() / b.size for a in shifted)
+
+
+def test_ptychography_recovers_the_object_and_the_probe(execute, tmp_path):
+    small = {"probeDiameter": 14, "iterations": 40}
+    names = "object", "probe", "trueObject", "trueProbe", "patterns", "positions"
+    outputs, found, probe, truth, true_probe, patterns, positions = execute(
+        "ptychography.ipynb", *names, width=32, scan=7, **small
+    )
+    lit = np.s_[16:-16, 16:-16]
+    assert likeness(found, truth, lit) > 0.9
+    assert likeness(probe, true_probe) > 0.97
+    assert likeness(np.hypot(*np.indices((32, 32)) - 16) < 7, true_probe) < 0.85, "the first guess"
+    shown(outputs, "40/40 (100%)")
+    shown(outputs, "Estimate")
+
+    np.save(tmp_path / "counts.npy", patterns.astype(np.int32))
+    np.savetxt(tmp_path / "scan.csv", positions - 99.8, delimiter=",")
+    files = {"patternsPath": "counts.npy", "positionsPath": "scan.csv"}
+    _, from_files = execute("ptychography.ipynb", "object", **files, **small)
+    assert likeness(from_files, truth, lit) > 0.9
+
+
 def test_the_memory_tour_shows_what_it_says(execute):
     (outputs,) = execute("memory_tour.ipynb")
     text = "\n".join(map(text_of, outputs))
@@ -176,6 +227,40 @@ def test_learned_steps_beat_fixed_ones_and_checkpoints_save_memory(execute):
     stored, checkpointed = map(float, re.findall(r"\d+\.\d", text_of(shown(outputs, "100 iter"))))
     assert learned < 0.9 * fixed
     assert checkpointed < stored / 4
+
+
+def scores(outputs, title):
+    return map(float, re.findall(r"([\d.]+) dB", text_of(shown(outputs, title))))
+
+
+def test_plug_and_play_beats_a_linear_filter_with_a_denoiser_that_it_trains(execute):
+    (outputs,) = execute("plug_and_play.ipynb", side=64, trainingSteps=150)
+    noisy, denoised = scores(outputs, "Denoising:")
+    blurred, linear, result = scores(outputs, "PSNR:")
+    assert denoised > noisy + 5
+    assert result > linear + 1 > blurred + 5
+
+
+def test_plug_and_play_with_the_published_dncnn_and_kernel(execute, data):
+    weights, kernels = data / "containers/torch/dncnn_25.pth", data / "containers/mat73/Levin09.mat"
+    outputs, truth, blurred, noisy, denoised = execute(
+        "plug_and_play.ipynb",
+        *("truth", "blurred", "noisy", "denoised"),
+        weightsPath=weights,
+        kernelPath=kernels,
+        side=48,
+        iterations=6,
+    )
+    state, x = torch.load(weights, weights_only=True), torch.from_numpy(noisy)[None]
+    for i in range(0, 33, 2):
+        layer = state[f"model.{i}.weight"], state[f"model.{i}.bias"]
+        x = torch.nn.functional.conv2d(x.relu() if i else x, *layer, padding=1)
+    np.testing.assert_allclose(denoised, noisy - x[0].numpy(), 0, 1e-4)
+    with h5py.File(kernels) as file:
+        kernel = file[file["kernels"][0, 0]][()].T
+    assert np.std(blurred - ndimage.convolve(truth, kernel, mode="wrap")) < 0.0105
+    _, linear, result = scores(outputs, "PSNR:")
+    assert result > linear + 3
 
 
 def test_will_it_fit_answers_rightly(execute):

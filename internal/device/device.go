@@ -47,8 +47,10 @@ type Preparer interface {
 	FFT(FFT) (Step, error)
 	MatMul(MatMul) (Step, error)
 	Scan(Scan) (Step, error)
+	Sort(Sort) (Step, error)
 	Paste(Paste) (Step, error)
 	Convolve(Convolution) (Step, error)
+	Factorise(Factorisation) (Step, error)
 }
 
 // Traits are what never changes about a back end.

@@ -21,17 +21,25 @@ const (
 
 // Constant is an array with one value everywhere, on the device or the host.
 func Constant(host bool, d dtype.DType, shape []int, value fused.Scalar) *Value {
-	return create(&Value{host: host, dtype: d, shape: shape}, planner.Constant{Value: value})
+	p, v := begin(host, d, shape)
+	if !v.isEmpty() {
+		v.recipe = p.engine.recipes.constant(value)
+	}
+	return p.record(v)
 }
 
 // Positions is the Int64 array 0, 1, 2…, on the device or the host.
 func Positions(host bool, shape []int) *Value {
-	return create(&Value{host: host, dtype: dtype.Int64, shape: shape}, planner.Positions{})
+	p, v := begin(host, dtype.Int64, shape)
+	p.engine.setRecipe(v, planner.Positions{}, nil)
+	return p.record(v)
 }
 
 // Apply applies an operation to operands of one shape.
 func Apply(o *op.Op, result dtype.DType, operands ...*Value) *Value {
-	return derive(result, operands[0].shape, planner.Apply{Op: o}, operands...)
+	p, v := begin(operands[0].host, result, operands[0].shape)
+	p.engine.setRecipe(v, planner.Apply{Op: o}, operands)
+	return p.record(v)
 }
 
 // Convert changes the element type.
@@ -40,9 +48,11 @@ func Convert(v *Value, d dtype.DType) *Value { return derive(d, v.shape, planner
 // Reshape keeps the elements and their order.
 func Reshape(v *Value, shape []int) *Value { return derive(v.dtype, shape, planner.Reshape{}, v) }
 
-// View rearranges v, with one Axis for each of v's.
+// View rearranges v, with one Axis for each of v's. It does not keep that list.
 func View(v *Value, shape []int, axes []planner.Axis) *Value {
-	return derive(v.dtype, shape, planner.View{Axes: axes}, v)
+	p, view := begin(v.host, v.dtype, shape)
+	p.engine.setRecipe(view, p.engine.recipes.view(axes), []*Value{v})
+	return p.record(view)
 }
 
 // Gather reads v at Int64 offsets in row-major order. An offset outside v reads its nearest end.
@@ -78,10 +88,10 @@ func Call(spec device.Call, shape []int, inputs ...*Value) *Value {
 func Watch(v *Value) *Value {
 	p := currentPool()
 	p.engine.mu.Lock()
-	defer p.engine.mu.Unlock()
 	private := &Value{host: v.host, dtype: v.dtype, shape: v.shape, state: state{uses: 1}}
 	p.engine.setRecipe(private, duplicate{}, []*Value{v})
 	p.identify(private)
+	p.engine.mu.Unlock()
 	return private
 }
 
@@ -89,13 +99,40 @@ func Watch(v *Value) *Value {
 type duplicate struct{ planner.Reshape }
 
 func derive(d dtype.DType, shape []int, r planner.Recipe, inputs ...*Value) *Value {
-	return create(&Value{host: inputs[0].host, dtype: d, shape: shape}, r, inputs...)
+	p, v := begin(inputs[0].host, d, shape)
+	p.engine.setRecipe(v, r, inputs)
+	return p.record(v)
 }
 
-// create completes a new pending value. It panics if an input or the device is unusable.
-func create(v *Value, r planner.Recipe, inputs ...*Value) *Value {
+// begin locks the caller's engine and makes a value, for record. Nothing is deferred, since that would show
+// in a small solver's time, so whatever fails in between must call refuse.
+func begin(host bool, d dtype.DType, shape []int) (*Pool, *Value) {
 	p := currentPool()
-	if p.record(v, r, inputs) {
+	e := p.engine
+	e.mu.Lock()
+	if e.main == nil && !host {
+		if _, err := e.mainDevice(); err != nil {
+			e.refuse(err)
+		}
+	}
+	v := e.newValue()
+	v.host, v.dtype, v.shape = host, d, shape
+	return p, v
+}
+
+// refuse unlocks the engine and panics.
+func (e *Engine) refuse(err error) {
+	e.mu.Unlock()
+	panic(err)
+}
+
+// record gives a new value to the pool, and unlocks the engine.
+func (p *Pool) record(v *Value) *Value {
+	e := p.engine
+	v.intermediate = p.adopt(v)
+	isDue := v.depth > maxDepth || p == e.unpooled && (isCall(v.recipe) || v.depth > maxUnpooledDepth)
+	e.mu.Unlock()
+	if isDue {
 		if err := Compute(v); err != nil {
 			panic(err)
 		}
@@ -103,47 +140,49 @@ func create(v *Value, r planner.Recipe, inputs ...*Value) *Value {
 	return v
 }
 
-// record reports whether the value should be computed at once.
-func (p *Pool) record(v *Value, r planner.Recipe, inputs []*Value) bool {
-	e := p.engine
-	e.mu.Lock()
-	defer e.mu.Unlock()
-	if !v.host {
-		if _, err := e.mainDevice(); err != nil {
-			panic(err)
-		}
-	}
-	e.setRecipe(v, r, inputs)
-	p.adopt(v)
-	_, isCall := r.(planner.Call)
-	return v.depth > maxDepth || p == e.unpooled && (isCall || v.depth > maxUnpooledDepth)
+func isCall(r planner.Recipe) bool {
+	_, is := r.(planner.Call)
+	return is
 }
 
-// setRecipe leaves the caller's slice alone.
+func (v *Value) isEmpty() bool { return slices.Contains(v.shape, 0) }
+
+// setRecipe refuses an input that is unusable. It leaves the caller's slice alone.
 func (e *Engine) setRecipe(v *Value, r planner.Recipe, given []*Value) {
-	inputs := given
-	for i, input := range given {
-		own := e.own(input)
-		if own.err != nil {
-			panic(own.err)
-		}
-		if own.isAlias() && own.transparent() {
-			own = own.inputs[0]
-		}
-		if own != input {
-			if &inputs[0] == &given[0] {
-				inputs = slices.Clone(inputs)
-			}
-			inputs[i] = own
-		}
+	inputs := v.fewInputs[:]
+	if len(given) > len(inputs) {
+		inputs = make([]*Value, len(given))
 	}
-	if v.Len() == 0 {
+	inputs = inputs[:len(given)]
+	v.recipe, v.inputs = r, inputs
+	for i, input := range given {
+		if input.engine != e || input.err != nil || input.isAlias() {
+			input = e.readable(input)
+		}
+		inputs[i] = input
+	}
+	if v.isEmpty() {
+		v.inputs = nil
+		v.dropRecipe()
 		return
 	}
-	v.recipe, inputs = shortcut(v.shape, r, inputs)
-	v.inputs = append(v.fewInputs[:0], inputs...)
+	if _, isApply := v.recipe.(planner.Apply); !isApply {
+		v.recipe, v.inputs = shortcut(v.shape, v.recipe, v.inputs)
+	}
 	for _, input := range v.inputs {
 		input.uses++
 		v.depth = max(v.depth, input.depth+1)
 	}
+}
+
+// readable gives the value that a recipe reads for an input.
+func (e *Engine) readable(input *Value) *Value {
+	input = e.own(input)
+	if input.err != nil {
+		e.refuse(input.err)
+	}
+	if input.isAlias() && input.transparent() {
+		return input.inputs[0]
+	}
+	return input
 }

@@ -86,6 +86,9 @@ func (p *Pool) flush(req request) error {
 	} else if err != nil {
 		failInterrupted(req.held)
 	}
+	if err == nil {
+		p.accumulation.noteLayout(e.latest)
+	}
 	p.noteFlush(err != nil)
 	return err
 }
@@ -94,7 +97,7 @@ func (p *Pool) flush(req request) error {
 func (p *Pool) takeTargets(targets []*Value) []*Value {
 	for _, v := range p.awaited {
 		v.awaitedBy = nil
-		if v.recipe != nil && v.holds > 0 {
+		if v.isPendingResult() {
 			targets = append(targets, v)
 		}
 	}
@@ -106,21 +109,25 @@ func (p *Pool) takeTargets(targets []*Value) []*Value {
 // compute returns a *ComputeError, ErrInterrupted or nil.
 func (e *Engine) compute(interrupt context.Context, req *request) error {
 	e.collectIfDue()
-	r := e.spare
-	if r == nil {
-		r = &run{engine: e}
+	r := e.takeRepeated(req)
+	if r != nil {
+		r.layout = e.plans.FindAgain(&r.graph)
+	} else {
+		r = e.takeSpare()
+		if err := r.begin(interrupt, req); err != nil || len(r.values) == 0 {
+			return err
+		}
+		r.layout = e.plans.Find(&r.graph)
 	}
-	e.spare = nil
-	if err := r.begin(interrupt, req); err != nil || len(r.values) == 0 {
-		return err
-	}
+	r.progress = progress{finish: req.finish, reservation: reservation{interrupt: interrupt, evicts: req.evicts}}
 	price := unpriced
-	if r.layout = e.plans.Find(&r.graph); r.layout != nil {
+	if r.layout != nil {
 		price = r.layout.Price
 	}
 	err := e.perform(interrupt, r, price)
 	if !r.abandoned && !r.detached {
-		e.spare = r
+		e.latest = r.layout
+		e.keepSpare(r)
 	}
 	return err
 }
@@ -140,7 +147,6 @@ func (r *run) begin(interrupt context.Context, req *request) error {
 			e.withPins(func() { err = r.fetchInputs(interrupt, req.evicts) })
 		default:
 			r.claim()
-			r.progress = progress{finish: req.finish, reservation: reservation{interrupt: interrupt, evicts: req.evicts}}
 			return nil
 		}
 		if err != nil {

@@ -4,6 +4,7 @@ import (
 	"go/ast"
 	"go/token"
 	"go/types"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -30,8 +31,13 @@ func (c *checker) checkStatements() {
 	if i := slices.IndexFunc(own, func(s ast.Stmt) bool { _, isVar := s.(*ast.DeclStmt); return !isVar }); i >= 0 {
 		variables = i
 	}
-	statements := slices.Concat(c.initializations(), own[:variables], c.callsOf("init"), own[variables:], c.callsOf("main"))
-	result := c.wrapResult(statements)
+	own = slices.Concat(own[:variables], c.callsOf("init"), own[variables:], c.callsOf("main"))
+	result := c.wrapResult(own)
+	var repeated *ast.BlockStmt
+	if c.Source.RepeatFrom > 0 {
+		own, repeated = c.repeated(own)
+	}
+	statements := slices.Concat(c.initializations(), own)
 
 	c.Body = &ast.FuncDecl{Name: &ast.Ident{NamePos: c.body.Pos(), Name: hiddenName("cell", 0)}, Type: c.body.Type, Body: c.body.Body}
 	c.Body.Body.List = nil
@@ -44,6 +50,9 @@ func (c *checker) checkStatements() {
 	if len(c.problems) == 0 {
 		c.settleResult(result)
 		c.hoist()
+		if repeated != nil { // before the search for mistakes: its results are dropped on purpose
+			c.keepResults(repeated)
+		}
 	}
 }
 
@@ -79,6 +88,9 @@ func (c *checker) call(function *types.Func, pos token.Pos, args ...ast.Expr) *a
 	return &ast.CallExpr{Fun: &ast.Ident{NamePos: pos, Name: function.Name()}, Lparen: pos, Args: args, Rparen: pos}
 }
 
+// subscriptDigits are left out of go/types' messages, even from a string that they quote.
+var subscriptDigits = regexp.MustCompile("[₀-₉]")
+
 // wrapResult passes a last expression to Show, before it is known whether that has a value.
 func (c *checker) wrapResult(statements []ast.Stmt) *ast.ExprStmt {
 	if len(statements) == 0 {
@@ -91,7 +103,7 @@ func (c *checker) wrapResult(statements []ast.Stmt) *ast.ExprStmt {
 	expression := last.X
 	last.X = c.call(Show, expression.Pos(), expression)
 	c.forgive = func(err types.Error) bool {
-		return err.Pos == expression.Pos() && strings.HasPrefix(err.Msg, types.ExprString(expression)+noValue)
+		return err.Pos == expression.Pos() && strings.HasPrefix(err.Msg, subscriptDigits.ReplaceAllString(types.ExprString(expression), "")+noValue)
 	}
 	return last
 }

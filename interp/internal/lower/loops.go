@@ -124,7 +124,7 @@ func (f *function) emitBackEdge(l *Loop, along edge) {
 			f.setSite(site)
 			f.invoke((*rt.Frame).EndIteration, frame)
 		}
-		if f.inPlainCode() && (f.isPlain || f.regions[l.Header] != nil) {
+		if f.inPlainCode() && (f.isPlain || f.plainLoops[l.Header] != nil) {
 			f.site = f.siteNumber(site)
 			f.nest(op{code: opNative, site: f.site, bind: unlessQuiet}, end)
 		} else {
@@ -136,7 +136,7 @@ func (f *function) emitBackEdge(l *Loop, along edge) {
 		counter := []operand{f.scalarCounter()}
 		condition := op{code: opPoll}
 		if l == outermost {
-			condition = op{code: opNative, bind: countIteration, results: counter, args: counter}
+			condition.results, condition.args = counter, counter
 		}
 		f.nest(condition, func() {
 			f.setSite(site)

@@ -79,6 +79,8 @@ func (f *function) emitStore(in *ssa.Store) {
 	case leads && f.vacates(in):
 		f.setSite(f.here())
 		store((*rt.Frame).Vacate)
+	case value.typ == rt.TensorType:
+		f.emit(op{code: opNative, args: []operand{place, value}, bind: replaceTensor(isNotebookVariable(in.Addr))})
 	case logged && isNotebookVariable(in.Addr) && !f.inScalarLoop():
 		store((*rt.Frame).Assign)
 		if !leads && f.inPlainCode() {
@@ -110,7 +112,7 @@ func (f *function) emitFieldAddress(in *ssa.FieldAddr) {
 
 func (f *function) emitField(in *ssa.Field) {
 	x := f.use(in.X)
-	f.assign(f.use(in), op{code: opNative, number: int(x.typ.Field(in.Field).Offset), bind: bindPart}, x)
+	f.assign(f.use(in), op{code: opPart, number: int(x.typ.Field(in.Field).Offset)}, x)
 }
 
 func (f *function) emitElementAddress(in *ssa.IndexAddr) {

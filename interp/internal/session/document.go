@@ -46,6 +46,9 @@ type cell struct {
 	ID     int    `json:"id"`
 	Number int    `json:"number"`
 	Source string `json:"source"`
+	// Script and RepeatFrom are those of a source.Cell.
+	Script     string `json:"script,omitempty"`
+	RepeatFrom int    `json:"repeat_from,omitempty"`
 	// Binds are the names of what it is the first to declare. Sees are the older names that it has found or replaced, and
 	// Reuses those of the variables and functions without a name that it has declared again. Both give the cells that bind them.
 	Binds  []string       `json:"binds,omitempty"`
@@ -111,6 +114,8 @@ type function struct {
 	Declared  *name  `json:"declared,omitempty"`
 	Arguments []int  `json:"arguments,omitempty"`
 	Literal   string `json:"literal,omitempty"` // empty for a built-in function
+	// Receiver, in place of all those, names the form of a bundled function's result, such as an adjoint.
+	Receiver string `json:"receiver,omitempty"`
 }
 
 type tensorSpec struct {
