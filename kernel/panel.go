@@ -212,6 +212,13 @@ func (k *Kernel) closePanel(p *panel, why string) {
 	k.models.close(o.cell, p.parts...)
 }
 
+// ClosePanels puts a note in the place of all controls. What their functions last showed stays.
+func (k *Kernel) ClosePanels() {
+	for _, p := range k.panels.list() {
+		k.closePanel(p, panelClosed)
+	}
+}
+
 // Callbacks lists the notebook's functions that controls can still call.
 func (k *Kernel) Callbacks() (callbacks []any) {
 	for _, p := range k.panels.list() {

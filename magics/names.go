@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"gokernel/internal/frontend/screen"
+	"gokernel/internal/frontend/widget"
 	"gokernel/internal/units"
 	"gokernel/interp"
 )
@@ -82,6 +83,7 @@ func (s *Shell) reset(c call) (screen.Bundle, error) {
 		s.auto.Store(nil)
 		fmt.Printf("The session is no longer saved automatically, so %s keeps what it has.\n", a.file.Path)
 	}
+	widget.CloseAll()
 	s.notebook.Reset()
 	return nil, nil
 }

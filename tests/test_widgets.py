@@ -136,6 +136,8 @@ def test_controls_keep_what_they_captured_until_their_cell_is_replaced(page, ker
 
     page.run("for range 70 { tune(tensor.Ones(1)) }")
     assert len(page.shown()) == 64
+    page.run("%reset -f")
+    assert (page.models, kernel.figures()[0]) == ({}, 0)
 
 
 def test_a_function_may_watch_a_solve_print_much_and_show_controls(page):

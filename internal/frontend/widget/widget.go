@@ -43,6 +43,8 @@ type Host interface {
 	ShowPanel(Panel)
 	// Callbacks lists those of the panels that still work.
 	Callbacks() []any
+	// ClosePanels ends all panels, and lets go of their functions.
+	ClosePanels()
 }
 
 var host atomic.Pointer[Host]
@@ -57,6 +59,13 @@ func Show(p Panel) bool {
 		(*h).ShowPanel(p)
 	}
 	return h != nil
+}
+
+// CloseAll ends all panels.
+func CloseAll() {
+	if h := host.Load(); h != nil {
+		(*h).ClosePanels()
+	}
 }
 
 // Callbacks lists the functions that panels keep, and with them the tensors that those have captured.
