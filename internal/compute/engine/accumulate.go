@@ -82,6 +82,9 @@ func (p *Pool) Accumulates(edge any) bool {
 	return false
 }
 
+// HasAccumulated reports whether some back edge has passed without a flush, since the last one.
+func (p *Pool) HasAccumulated() bool { return p.accumulation.first != nil }
+
 func (p *Pool) backEdge(name any) *backEdge {
 	edge := p.backEdges[name]
 	if edge == nil {

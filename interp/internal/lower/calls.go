@@ -36,6 +36,9 @@ func (f *function) emitCallInstruction(in *ssa.Call, live liveness) {
 	if declared != nil && f.hasTensors && (declared == check.Show || packageOf(declared) == "fmt") {
 		f.invoke((*rt.Frame).Flush, frame) // inside a String method, fmt would swallow the failure
 	}
+	if declared != nil && slices.Contains([]string{"time.Now", "time.Since", "time.Until"}, declared.FullName()) {
+		f.invoke((*rt.Frame).CatchUp, frame)
+	}
 	defer f.watchUnreadError(in)
 	if call.IsInvoke() {
 		f.emitMethodCall(call, results, live)

@@ -106,6 +106,13 @@ func (f *Frame) accumulates() bool {
 	return !g.flushedMidway && g.undo.budget > plainBudget/2 && g.pool.Accumulates(&f.function.Sites[f.Site])
 }
 
+// CatchUp precedes reading the clock, so that the time of an inner loop includes its work.
+func (f *Frame) CatchUp() {
+	if f.goroutine.pool.HasAccumulated() {
+		f.flushPending()
+	}
+}
+
 // Accumulating reports whether the frame's last iteration left its work for a later flush.
 func (f *Frame) Accumulating() bool { return f.accumulating }
 
