@@ -47,6 +47,7 @@ type Preparer interface {
 	FFT(FFT) (Step, error)
 	MatMul(MatMul) (Step, error)
 	Scan(Scan) (Step, error)
+	Sort(Sort) (Step, error)
 	Paste(Paste) (Step, error)
 	Convolve(Convolution) (Step, error)
 }
