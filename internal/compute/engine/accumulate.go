@@ -1,12 +1,14 @@
 package engine
 
 import (
+	"cmp"
 	"slices"
 	"time"
 
 	"gokernel/internal/compute/planner"
 	"gokernel/internal/device"
 	"gokernel/internal/device/op"
+	"gokernel/internal/dtype"
 )
 
 // This file lets a short inner loop go on recording, so that all its iterations are one kernel:
@@ -20,31 +22,35 @@ import (
 
 // The limits of an accumulation.
 const (
-	// MostAccumulated counts its values and its back edges.
-	MostAccumulated = 1024
+	// MostAccumulated counts its back edges, and its values by their weights. Such a kernel compiles in about a second.
+	MostAccumulated = 768
+	mostIdle        = 16 // iterations in a row that record nothing
 	mostResults     = 4
 	mostSources     = 16
 	// longestKernel bounds its price where that would delay an interrupt.
 	longestKernel = 100 * time.Millisecond
-	// mostLayouts is how many one loop's accumulations may need. Each is slow to compile, and a loop whose
-	// count or shifts keep changing would need ever more.
-	mostLayouts = 4
+	// mostLayouts is how many one loop's accumulations may need, and mostCompiled bounds the sum of their sizes.
+	// Each is slow to compile, and a loop whose count or shifts keep changing would need ever more.
+	mostLayouts  = 8
+	mostCompiled = 2 * MostAccumulated
 )
 
 // A backEdge is what a pool has learnt about one loop.
 type backEdge struct {
-	refused bool // it flushes each iteration from now on
-	layouts []*planner.Layout
+	refused  bool // it flushes each iteration from now on
+	layouts  []*planner.Layout
+	compiled int
 }
 
 // An accumulation is the pending work that back edges have let pass since the last flush.
 type accumulation struct {
-	first, latest *backEdge // nil if there is none
-	since         uint64    // the last serial number before that flush
-	number        uint32    // marks the values that have been examined
-	results, size int
-	flops         float64
-	sources       []*Value // the computed values that it reads
+	first               *backEdge // nil if there is none
+	other               *backEdge // the latest besides, usually of the loop around
+	since               uint64    // the last serial number before that flush
+	number              uint32    // marks the values that have been examined
+	results, size, idle int
+	flops               float64
+	sources             []*Value // the computed values that it reads
 }
 
 // Accumulates is asked at the back edge of an inner loop, which any comparable value names. It reports whether the
@@ -61,22 +67,20 @@ func (p *Pool) Accumulates(edge any) bool {
 		e.accumulations++
 		a.number, a.results = e.accumulations, len(results)
 	}
-	before := a.size
+	if here != a.first && a.first != nil {
+		a.other = here
+	}
+	a.idle++
 	switch {
-	case here.refused:
-		a.refuse()
-	case len(results) == 0, e.spill.pressed:
+	case here.refused, len(results) == 0, e.spill.pressed:
 	case !a.addAll(results):
 		if a.first == here { // or else this is other work, which follows the loop
-			a.refuse()
+			here.refused = true
 		}
-	case a.size == before && a.latest == here, !a.isSmall(results):
-		a.refuse()
+	case a.idle > mostIdle, !a.isSmall(results):
+		a.narrow()
 	default:
-		if a.first == nil {
-			a.first = here
-		}
-		a.latest, a.size = here, a.size+1
+		a.first, a.size = cmp.Or(a.first, here), a.size+1
 		return true
 	}
 	return false
@@ -109,8 +113,12 @@ func (p *Pool) pendingResults() []*Value {
 	return p.awaited
 }
 
-func (a *accumulation) refuse() {
-	if a.first != nil {
+// narrow makes later accumulations shorter: a row of a large window, say, in place of the window.
+func (a *accumulation) narrow() {
+	switch {
+	case a.other != nil:
+		a.other.refused = true
+	case a.first != nil:
 		a.first.refused = true
 	}
 }
@@ -126,7 +134,7 @@ func (a *accumulation) addAll(values []*Value) bool {
 }
 
 func (a *accumulation) add(v *Value) bool {
-	v.examined, a.size = a.number, a.size+1
+	v.examined, a.size, a.idle = a.number, a.size+1, 0
 	fuses, flops := !v.once, 1
 	switch r := v.recipe.(type) {
 	case nil:
@@ -134,6 +142,7 @@ func (a *accumulation) add(v *Value) bool {
 		return v.serial <= a.since && !v.isParked()
 	case planner.Apply:
 		fuses, flops = fuses && r.Op != op.Overlay, r.Op.Flops()
+		a.size += extraWeight(r.Op, v.dtype)
 	case planner.View, planner.Gather:
 		fuses = fuses && v.inputs[0].showsHeldArray()
 	case planner.Constant, planner.Positions, planner.Convert, planner.Reshape:
@@ -142,6 +151,17 @@ func (a *accumulation) add(v *Value) bool {
 	}
 	a.flops += float64(flops) * float64(v.Len())
 	return fuses
+}
+
+// extraWeight is about how many additions take as long to compile as an operation's code. Most functions have a long path for rare arguments.
+func extraWeight(o *op.Op, result dtype.DType) int {
+	switch {
+	case !o.Dear():
+		return 0
+	case result == dtype.Float32 && (o == op.Exp || o == op.Log):
+		return 2
+	}
+	return 32
 }
 
 // showsHeldArray reports whether v only rearranges or converts a computed value that has not been replaced.
@@ -179,8 +199,8 @@ func (a *accumulation) isSmall(results []*Value) bool {
 // noteLayout tells of the layout that has computed the accumulation, if there is one.
 func (a *accumulation) noteLayout(l *planner.Layout) {
 	if edge := a.first; edge != nil && !slices.Contains(edge.layouts, l) {
-		edge.layouts = append(edge.layouts, l)
-		edge.refused = edge.refused || len(edge.layouts) >= mostLayouts
+		edge.layouts, edge.compiled = append(edge.layouts, l), edge.compiled+a.size
+		edge.refused = edge.refused || len(edge.layouts) >= mostLayouts || edge.compiled > mostCompiled
 	}
 }
 
