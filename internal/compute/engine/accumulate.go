@@ -22,10 +22,11 @@ import (
 
 // The limits of an accumulation.
 const (
-	// MostAccumulated counts its back edges, and its values by their weights. Such a kernel compiles in about a second.
+	// MostAccumulated counts its back edges, and its values by their weights. It bounds the time to compile.
 	MostAccumulated = 768
 	mostIdle        = 16 // iterations in a row that record nothing
 	mostResults     = 4
+	mostReads       = 64 // through views, whose time to compile grows faster than their number
 	mostSources     = 16
 	// longestKernel bounds its price where that would delay an interrupt.
 	longestKernel = 100 * time.Millisecond
@@ -44,13 +45,13 @@ type backEdge struct {
 
 // An accumulation is the pending work that back edges have let pass since the last flush.
 type accumulation struct {
-	first               *backEdge // nil if there is none
-	other               *backEdge // the latest besides, usually of the loop around
-	since               uint64    // the last serial number before that flush
-	number              uint32    // marks the values that have been examined
-	results, size, idle int
-	flops               float64
-	sources             []*Value // the computed values that it reads
+	first                      *backEdge // nil if there is none
+	other                      *backEdge // the latest besides, usually of the loop around
+	since                      uint64    // the last serial number before that flush
+	number                     uint32    // marks the values that have been examined
+	results, size, reads, idle int
+	flops                      float64
+	sources                    []*Value // the computed values that it reads
 }
 
 // Accumulates is asked at the back edge of an inner loop, which any comparable value names. It reports whether the
@@ -145,6 +146,9 @@ func (a *accumulation) add(v *Value) bool {
 		a.size += extraWeight(r.Op, v.dtype)
 	case planner.View, planner.Gather:
 		fuses = fuses && v.inputs[0].showsHeldArray()
+		if _, ofView := v.inputs[0].recipe.(planner.View); !ofView || v.inputs[0].examined == a.number {
+			a.reads++
+		}
 	case planner.Constant, planner.Positions, planner.Convert, planner.Reshape:
 	default:
 		return false
@@ -161,7 +165,7 @@ func extraWeight(o *op.Op, result dtype.DType) int {
 	case result == dtype.Float32 && (o == op.Exp || o == op.Log):
 		return 2
 	}
-	return 32
+	return 48
 }
 
 // showsHeldArray reports whether v only rearranges or converts a computed value that has not been replaced.
@@ -177,7 +181,7 @@ func (v *Value) showsHeldArray() bool {
 
 // isSmall reports whether the accumulation is within its limits, and keeps no more old values alive than its results replace.
 func (a *accumulation) isSmall(results []*Value) bool {
-	if a.size >= MostAccumulated || len(results) > min(a.results, mostResults) || len(a.sources) > mostSources {
+	if a.size >= MostAccumulated || a.reads > mostReads || len(results) > min(a.results, mostResults) || len(a.sources) > mostSources {
 		return false
 	}
 	var replaced, room int64

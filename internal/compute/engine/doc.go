@@ -26,6 +26,8 @@
 // An interrupt abandons a flush in the same way, at any time before it first writes over a value that
 // may be wanted again. After that, the flush goes on to its end, and the caller does not wait for it.
 //
+// A flush whose graph is that of a recent one takes over its run; see repeat.go. An inner loop may put its flush off; see accumulate.go.
+//
 // # Concurrency
 //
 // All exported functions are safe for concurrent use. One short lock guards an engine's values and counts.

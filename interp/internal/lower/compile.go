@@ -45,10 +45,9 @@ type unit struct {
 	named      map[reflect.Type]string
 	newHook    func(*Code) Hook // nil except in Again
 
-	functions map[*ssa.Function]*rt.Function
-	queue     []queued
-	// A function keeps all of its script in memory, so the statements, which mostly end with the cell, stand apart.
-	statements, lasting script
+	functions  map[*ssa.Function]*rt.Function
+	queue      []queued
+	statements script // unless they are one native
 
 	// What is being lowered.
 	declared check.Function
@@ -121,7 +120,6 @@ func (l *Linker) compile(cell *check.Cell, start func(*unit)) (program *Program,
 		}
 	}
 	u.statements.load(u.symbols, u.interrupts)
-	u.lasting.load(u.symbols, u.interrupts)
 	l.wanted = nil
 	return new(u.program), nil
 }

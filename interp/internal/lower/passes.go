@@ -85,14 +85,9 @@ func (u *unit) lower(next queued) {
 		f.heedInterrupt()
 		pass(f)
 	}
-	if f.becomeNative() {
-		return
+	if !f.becomeNative() {
+		u.statements.add(f.lowered, f.text())
 	}
-	script := &u.lasting
-	if next.within.Decl == u.cell.Body {
-		script = &u.statements
-	}
-	script.add(f.lowered, f.text())
 }
 
 func (f *function) line() int { return f.locate(f.pos).Line }
