@@ -92,7 +92,7 @@ def run(kernel: Frontend, w: Workload) -> tuple[float, ...]:
         gpumem.ResetPeak()
         start := time.Now()
         {w.timed}
-        first := {w.result}.Flatten().Slice(tensor.At(0)).Item() // waits for the device
+        first := {w.result}.Flatten().Slice(tensor.At(0)).Real().Item() // waits for the device
         fmt.Sprintln("", time.Since(start).Seconds()/{w.repeats}, gpumem.Peak(), first)""")
     return tuple(map(float, figures.split()[-3:]))
 
