@@ -33,3 +33,25 @@ func TestACellEndsWithACollectionOnlyIfATensorIsUnaccountedFor(t *testing.T) {
 		t.Errorf("%d bytes are left on the host: %v", report.Host, err)
 	}
 }
+
+func TestWhatATapeKeepsCausesNoCollectionAndHidesNoGarbage(t *testing.T) {
+	s := newSession(t)
+	s.stop(s.Goroutines()...)
+	s.run(`
+		x, queue := tensor.Rand(64, 64), make(chan *tensor.Tensor, 1)
+		func differentiate(litter int) {
+			tensor.ValueAndGrad(func(p ...*tensor.Tensor) *tensor.Tensor {
+				y := p[0]
+				for range 200 {
+					y = y.Sin()
+					for range litter { queue <- x.Add(1); <-queue }
+				}
+				return y.Sum()
+			}, x)
+		}
+		func collections() uint32 { var stats runtime.MemStats; runtime.ReadMemStats(&stats); return stats.NumForcedGC }`)
+	s.expect("before := collections(); differentiate(0); collections() - before", "0")
+	if clean, littered := s.measure("differentiate(0)"), s.measure("differentiate(1)"); littered > clean+clean/4 {
+		t.Errorf("the peak is %d with garbage, and %d without", littered, clean)
+	}
+}

@@ -24,6 +24,7 @@ const (
 type Pacer struct {
 	floor  Level // the least that was live since the last collection
 	needed int64 // the most bytes that a collection has left, in this cell
+	taped  Level // the part of what the last one left that a gradient's tape kept
 }
 
 // Due reports whether to collect at the present level.
@@ -33,12 +34,28 @@ func (p *Pacer) Due(now Level) bool {
 	if now.Bytes < p.needed+p.needed/noticeableShare {
 		return false
 	}
+	return p.hasGrown(now)
+}
+
+func (p *Pacer) hasGrown(now Level) bool {
 	values, bytes := now.Values-p.floor.Values, now.Bytes-p.floor.Bytes
 	return values >= severalValues && bytes >= p.floor.Bytes/noticeableShare || bytes >= max(p.floor.Bytes, largeGrowth)
 }
 
-// Collected notes the level that a collection has left.
-func (p *Pacer) Collected(left Level) { p.floor, p.needed = left, max(p.needed, left.Bytes) }
+// Excused follows Due. It reports whether a tape keeps so much of the growth that the rest calls for no collection.
+// The level then counts as needed.
+func (p *Pacer) Excused(now, taped Level) bool {
+	if p.hasGrown(Level{now.Values - max(taped.Values-p.taped.Values, 0), now.Bytes - max(taped.Bytes-p.taped.Bytes, 0)}) {
+		return false
+	}
+	p.needed = max(p.needed, now.Bytes)
+	return true
+}
+
+// Collected notes the level that a collection has left, and the part of it that a tape keeps.
+func (p *Pacer) Collected(left, taped Level) {
+	p.floor, p.taped, p.needed = left, taped, max(p.needed, left.Bytes)
+}
 
 // ForgetNeeds lets the next collection come as early as in a new cell.
 func (p *Pacer) ForgetNeeds() { p.needed = 0 }

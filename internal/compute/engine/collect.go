@@ -19,7 +19,7 @@ func (e *Engine) SkipCollection() {
 	e.mu.Lock()
 	defer e.mu.Unlock()
 	for _, d := range e.devices() {
-		d.pacer.Collected(d.level())
+		d.pacer.Collected(d.level(), memory.Level{})
 		d.pacer.ForgetNeeds()
 	}
 }
@@ -43,7 +43,7 @@ func (e *Engine) collect() {
 		for _, s := range d.garbage() {
 			s.release()
 		}
-		d.pacer.Collected(d.level())
+		d.pacer.Collected(d.level(), d.retained())
 	}
 }
 
@@ -78,7 +78,7 @@ func bySerial(a, b *storage) int { return cmp.Compare(a.serial, b.serial) }
 // collectIfDue may unlock the engine meanwhile.
 func (e *Engine) collectIfDue() {
 	for _, d := range e.devices() {
-		if d.pacer.Due(d.level()) {
+		if now := d.level(); d.pacer.Due(now) && !d.pacer.Excused(now, d.retained()) {
 			e.unlocked(e.collect)
 		}
 	}
@@ -95,6 +95,19 @@ func (d *deviceState) level() memory.Level {
 		return memory.Level{}
 	}
 	return memory.Level{Values: len(d.live), Bytes: d.heap.Stats().Allocated}
+}
+
+// retained is the part of the level that only Retain keeps, as a tape does. That is no garbage.
+func (d *deviceState) retained() (level memory.Level) {
+	for _, s := range d.live {
+		if v := s.owner.Value(); v != nil && v.retained && v.holds <= 0 {
+			level.Values, level.Bytes = level.Values+1, level.Bytes+s.bytes
+			if d.tally != nil {
+				level.Bytes += s.extra()
+			}
+		}
+	}
+	return level
 }
 
 // values lists what is live on a device, and frees what has been collected.

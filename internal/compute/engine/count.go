@@ -35,10 +35,17 @@ func (p *Pool) HoldAgain(values []*Value) {
 }
 
 // Retain keeps values alive without asking for them to be computed, until Release.
-func Retain(values ...*Value) { Current().each(values, func(v *Value) { v.uses++ }) }
+func Retain(values ...*Value) {
+	Current().each(values, func(v *Value) { v.uses, v.retained = v.uses+1, true })
+}
 
 // Release undoes Retain.
-func Release(values ...*Value) { Current().each(values, (*Value).unuse) }
+func Release(values ...*Value) {
+	Current().each(values, func(v *Value) {
+		v.retained = false
+		v.unuse()
+	})
+}
 
 // unhold turns one of v's holds into a use, which the caller must end.
 func (v *Value) unhold() {

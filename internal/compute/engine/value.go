@@ -38,6 +38,8 @@ type state struct {
 	depth  int32 // of the pending graph beneath it
 	once   bool  // see ComputeOnce
 	kind   memory.Kind
+	// retained is set by Retain, and cleared by any Release.
+	retained bool
 
 	storage *storage // nil for a value with no elements
 	err     error
