@@ -127,7 +127,7 @@ func (a *accumulation) narrow() {
 // addAll examines the values that are new beneath some, and reports whether all fuse into an elementwise kernel.
 func (a *accumulation) addAll(values []*Value) bool {
 	for _, v := range values {
-		if v.examined != a.number && !(a.add(v) && a.addAll(v.inputs)) {
+		if v.examined != a.number && (!a.add(v) || !a.addAll(v.inputs)) {
 			return false
 		}
 	}

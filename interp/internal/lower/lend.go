@@ -45,7 +45,7 @@ func onlyRecords(instruction ssa.Instruction) bool {
 // feedsOperations reports whether a value is read by such operations alone.
 func feedsOperations(v ssa.Value) bool {
 	for _, reader := range *v.Referrers() {
-		if boxed, ok := reader.(*ssa.MakeInterface); !onlyRecords(reader) && !(ok && feedsOperations(boxed)) {
+		if boxed, ok := reader.(*ssa.MakeInterface); !onlyRecords(reader) && (!ok || !feedsOperations(boxed)) {
 			return false
 		}
 	}
