@@ -1,7 +1,9 @@
 package main
 
 import (
+	"io/fs"
 	"os"
+	"path"
 	"regexp"
 	"strings"
 	"testing"
@@ -24,5 +26,30 @@ func TestTheManualIsOnePageWhoseLinksAllLeadSomewhere(t *testing.T) {
 	}
 	if len(links) < 100 || !strings.Contains(text, "<td><code>%memstat [--json]</code></td>") {
 		t.Errorf("it has %d links, or lacks the table of magics", len(links))
+	}
+}
+
+// The one page drops its links to notebooks and sources, so those are checked in the Markdown.
+func TestTheReadmeListsEveryPageAndEveryLinkedFileExists(t *testing.T) {
+	project := os.DirFS("../..")
+	pages, _ := fs.Glob(project, "docs/*.md") // which fails only on a bad pattern
+	link := regexp.MustCompile(`\]\(([\w./-]+)[#)]`)
+	code := regexp.MustCompile("(?s)```.*?```|`[^`]*`")
+	listed := map[string]bool{"README.md": true}
+	for _, page := range append([]string{"README.md"}, pages...) {
+		source, err := fs.ReadFile(project, page)
+		if err != nil {
+			t.Fatal(err)
+		}
+		if !listed[page] {
+			t.Errorf("the README does not link to %s", page)
+		}
+		for _, match := range link.FindAllStringSubmatch(code.ReplaceAllString(string(source), ""), -1) {
+			file := path.Join(path.Dir(page), match[1])
+			listed[file] = listed[file] || page == "README.md"
+			if _, err := fs.Stat(project, file); err != nil {
+				t.Errorf("%s: %v", page, err)
+			}
+		}
 	}
 }
