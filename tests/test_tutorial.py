@@ -50,6 +50,7 @@ def iterates(photo, psf):
 
 def test_the_readmes_solver_restores_its_image(kernel):
     (solver,) = blocks("README.md")
+    kernel.run("tensor.Seed(1)")
     (picture,) = pictures(quietly(kernel, solver))
     assert "Restored: [256 256]" in picture
     blurred, restored = (float(kernel.value(f"imaging.PSNR({v}, truth, 1).Item()")) for v in "bx")
@@ -60,6 +61,7 @@ def test_the_tutorial_goes_as_it_says(kernel, tmp_path):
     camera, load, solver, endless, look, limit, estimate, fill, spill, save, resume = blocks(
         "docs/tutorial.md"
     )
+    kernel.run("tensor.Seed(1)")
     quietly(kernel, camera)
     assert kernel.figures()[0] == 0
     loaded = quietly(kernel, load)
@@ -103,10 +105,9 @@ def test_the_tutorial_goes_as_it_says(kernel, tmp_path):
     )
     expected = {k: x for k, x in zip(range(251), iterates(photo, psf), strict=False) if k >= 200}
     assert restored.dtype == np.float32
-    # One iteration more or fewer is further off than rounding.
     for image, k in ((restored, 200), (resumed, 250)):
         np.testing.assert_allclose(image, expected[k], atol=2e-4)
-    assert np.abs(restored - expected[201]).max() > 2e-4
+    assert np.abs(restored - expected[201]).max() > 2e-4, "a repeated iteration would go unseen"
 
     row, column = np.mgrid[-128:128, -128:128]
     star = (np.sin(12 * np.arctan2(row, column)) > 0) & (np.hypot(row, column) < 110)
