@@ -4,8 +4,9 @@
 // Allocated is what live tensors take, each rounded up to 512 bytes. Reserved is all that is held
 // from the driver for tensors: allocated, the cache, and rounding. Host copies count for neither.
 //
-// Reading a figure first computes what is pending, so it panics if that runs out of memory, as it
-// does if the GPU cannot be used. It opens no context otherwise.
+// Reading a figure first computes what the running cell has pending, so it panics if that runs out of memory,
+// as it does if the GPU cannot be used. It opens no context otherwise. In a compiled program, a tensor may take
+// no memory until it is read.
 package gpumem
 
 import (

@@ -108,9 +108,12 @@ func (g *Growth) Warning(owner Owner, loop fmt.Stringer, taped bool) string {
 	if report.WouldSpill() {
 		outlook = "memory runs out, and tensors spill to the host,"
 	}
-	return fmt.Sprintf("Warning: the loop at %v keeps %s more each iteration, mostly made at %v. "+
-		"At this rate %s in about %d more iterations (%v).\n%s",
-		loop, units.Format(trend.Each), trend.Origin, outlook, left, roughly(duration), advice)
+	when := fmt.Sprintf("in about %d more iterations (%v)", left, roughly(duration))
+	if left < 2 {
+		when = "at once"
+	}
+	return fmt.Sprintf("Warning: the loop at %v keeps %s more each iteration, mostly made at %v. At this rate %s %s.\n%s",
+		loop, units.Format(trend.Each), trend.Origin, outlook, when, advice)
 }
 
 func roughly(d time.Duration) time.Duration {
