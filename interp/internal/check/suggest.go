@@ -148,7 +148,7 @@ func (c *checker) meantMember(info *types.Info, selector *ast.SelectorExpr) stri
 	return cmp.Or(ours, typo.Nearest(typed, membersOf(t)))
 }
 
-// fromPython is for a name such as np.fft.fft2. It allows no slip, since np.sinc is not Sin.
+// fromPython is for a name such as np.fft.fft2. It allows no slip, since scipy.linalg.sinm is not Sin.
 func (c *checker) fromPython(module *ast.Ident, around []ast.Node, preferred string) string {
 	var operand ast.Expr = module
 	last := module.Name
