@@ -1,5 +1,6 @@
 """A front end that times what it asks of a kernel."""
 
+import argparse
 import os
 import subprocess
 import tempfile
@@ -13,6 +14,15 @@ import zmq
 from jupyter_client.manager import KernelManager
 
 TIMEOUT = 60
+
+
+def parse_options(parser: argparse.ArgumentParser) -> argparse.Namespace:
+    """Add --cpu and --binary, and choose the kernels' device, which is also the result's device."""
+    parser.add_argument("--cpu", action="store_true", help="use no GPU")
+    parser.add_argument("--binary", type=Path, default=Path(__file__).parents[1] / "bin/gokernel")
+    options = parser.parse_args()
+    options.device = os.environ["GOKERNEL_DEVICE"] = "cpu" if options.cpu else "cuda"
+    return options
 
 
 class Frontend:

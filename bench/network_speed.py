@@ -11,12 +11,11 @@ import sys
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
-from pathlib import Path
 
 import network_twins
 import numpy as np
 import torch
-from frontend import Frontend, installed, started
+from frontend import Frontend, installed, parse_options, started
 from runners import CELLS
 from solver_speed import MIB, heading, row
 
@@ -101,11 +100,7 @@ def compare(name: str, shape: tuple[int, ...], tf32: bool, device: str) -> None:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--cpu", action="store_true")
-    parser.add_argument("--binary", type=Path, default=Path(__file__).parents[1] / "bin/gokernel")
-    options = parser.parse_args()
-    device = os.environ["GOKERNEL_DEVICE"] = "cpu" if options.cpu else "cuda"
+    options = parse_options(argparse.ArgumentParser(description=__doc__))
     shapes = {"encoder_decoder": (20, 10, 1024, 1024), "denoiser": (16, 1, 512, 512)}
     if options.cpu:
         shapes = {"encoder_decoder": (2, 10, 128, 128), "denoiser": (2, 1, 64, 64)}
@@ -118,7 +113,7 @@ def main() -> None:
         os.chdir(folder)
         for name, shape in shapes.items():
             for tf32 in (False,) if options.cpu else (False, True):
-                compare(name, shape, tf32, device)
+                compare(name, shape, tf32, options.device)
 
 
 if __name__ == "__main__":

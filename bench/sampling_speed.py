@@ -5,13 +5,12 @@ PyTorch's. On a GPU, the exit status is 1 if a ratio is above 1.1, or if PyTorch
 """
 
 import argparse
-import os
 import sys
 from pathlib import Path
 
 import numpy as np
 import torch
-from frontend import Frontend, installed, started
+from frontend import Frontend, installed, parse_options, started
 from libraries import Array
 from problems import Data
 from runners import Problem, as_cell, in_pytorch
@@ -116,19 +115,17 @@ def compare(
 
 
 def main() -> int:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--cpu", action="store_true")
-    parser.add_argument("--binary", type=Path, default=Path(__file__).parents[1] / "bin/gokernel")
-    options = parser.parse_args()
-    device = os.environ["GOKERNEL_DEVICE"] = "cpu" if options.cpu else "cuda"
+    options = parse_options(argparse.ArgumentParser(description=__doc__))
     shrink = 4 if options.cpu else 1
     images = [(1, 1, *[2048 // shrink] * 2), (4, 3, *[1024 // shrink] * 2)]
     images.append((1, 1, *[160 // shrink] * 3))
     print("CPU" if options.cpu else torch.cuda.get_device_name(), f"PyTorch {torch.__version__}")
     heading("Cell", "Input", "gokernel ms", "eager ms", "ratio", "peak MiB", "eager's peak MiB")
     with installed(options.binary.resolve()) as folder, started("gokernel") as kernel:
-        met = [compare(kernel, folder, shape, [Warp, Registration], device) for shape in images]
-        met.append(compare(kernel, folder, (512 // shrink, ANGLES), [Sirt], device))
+        met = [
+            compare(kernel, folder, shape, [Warp, Registration], options.device) for shape in images
+        ]
+        met.append(compare(kernel, folder, (512 // shrink, ANGLES), [Sirt], options.device))
     return int(not options.cpu and not all(met))
 
 

@@ -10,11 +10,10 @@ import statistics
 import sys
 import time
 from collections.abc import Callable
-from pathlib import Path
 
 import numpy as np
 import torch
-from frontend import Frontend, installed, started
+from frontend import Frontend, installed, parse_options, started
 from solver_speed import heading, row
 
 ROUNDS = 3
@@ -79,13 +78,9 @@ def compare(kernel: Frontend, name: str, x: torch.Tensor) -> None:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--cpu", action="store_true")
-    parser.add_argument("--binary", type=Path, default=Path(__file__).parents[1] / "bin/gokernel")
-    options = parser.parse_args()
-    device = os.environ["GOKERNEL_DEVICE"] = "cpu" if options.cpu else "cuda"
+    options = parse_options(argparse.ArgumentParser(description=__doc__))
     elements = 1 << (21 if options.cpu else 24)
-    data = torch.randn(elements, device=device)
+    data = torch.randn(elements, device=options.device)
     print("CPU" if options.cpu else torch.cuda.get_device_name(), f"PyTorch {torch.__version__}")
     heading("Float32", "gokernel ms", "eager ms", "ratio", "gokernel MiB", "eager MiB")
     with installed(options.binary.resolve()) as folder:

@@ -9,11 +9,10 @@ import statistics
 import sys
 import time
 from collections.abc import Callable
-from pathlib import Path
 
 import numpy as np
 import torch
-from frontend import Frontend, installed, started
+from frontend import Frontend, installed, parse_options, started
 from solver_speed import heading, row
 
 ROUNDS, REPEATS, COUNT, WINDOW = 5, 10, 64, 64
@@ -98,13 +97,9 @@ def compare(kernel: Frontend, name: str, x: torch.Tensor) -> None:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--cpu", action="store_true")
-    parser.add_argument("--binary", type=Path, default=Path(__file__).parents[1] / "bin/gokernel")
-    options = parser.parse_args()
-    device = os.environ["GOKERNEL_DEVICE"] = "cpu" if options.cpu else "cuda"
+    options = parse_options(argparse.ArgumentParser(description=__doc__))
     side = 1024 if options.cpu else 8192
-    x = torch.rand(side, side, device=device)
+    x = torch.rand(side, side, device=options.device)
     print("CPU" if options.cpu else torch.cuda.get_device_name(), f"PyTorch {torch.__version__}")
     heading(f"Workload, {side}x{side}", "gokernel ms", "eager ms", "ratio")
     with installed(options.binary.resolve()) as folder:
