@@ -115,6 +115,7 @@ func (f *function) emitBackEdge(l *Loop, along edge) {
 	outermost := f.loops[l.Header][0]
 	if outermost != l {
 		site.Loop = outermost.Line
+		site.Timed = f.cell.Batch != nil && f.isStatements() && f.loops[l.Header][1] == l
 	}
 	switch {
 	case !l.Scalar:

@@ -59,6 +59,9 @@ type Site struct {
 	Loop int
 	// Intermediate marks a tensor operation whose result only other such operations read.
 	Intermediate bool
+	// Timed marks the back edge of the loop that repeats a timed cell. It always flushes, or else a repeat's
+	// results would be replaced before they were computed.
+	Timed bool
 }
 
 // Closure is a function with its captured variables.

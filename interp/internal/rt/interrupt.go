@@ -99,7 +99,7 @@ func (f *Frame) EndIteration() {
 // then put back together, so none may have been committed halfway, and the log must have room for them.
 func (f *Frame) accumulates() bool {
 	g := f.goroutine
-	if !f.inLoop() || f.Stop.Load() != 0 || g.guarded() || tape.Open() {
+	if !f.inLoop() || f.site().Timed || f.Stop.Load() != 0 || g.guarded() || tape.Open() {
 		return false
 	}
 	g.settle()
