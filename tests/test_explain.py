@@ -76,7 +76,7 @@ def test_offsets_shifts_and_shapes_make_no_plans(kernel, on_gpu):
             x = x.WithSlice(x.Slice(rows, columns).Roll(i, 0).Mul(i), rows, columns)
         }""",
     )
-    assert report["plans"] == 1 and report["layouts"] == 3  # a column's alignment is 4, 2 or 1
+    assert report["plans"] == 1 and report["layouts"] == 4  # one for each remainder of a column
     report = explained(kernel, "for i := range 300 { x = tensor.Ones(9+i, 7).Roll(1, 0).Exp() }")
     assert report["plans"] == 1 and sum(s["count"] for s in report["steps"]) == 300
 
