@@ -204,7 +204,6 @@ SHAPE = [
         ("x.WithSlice(x.Flip(), tensor.Ellipsis)", "x[::-1, ::-1]"),
         ("x.SliceAxis(-1, tensor.From(1).Step(2))", "x[:, 1::2]"),
         ("x.WithSliceAxis(1, 1, tensor.At(-2))", "assign(x, s[:, -2], 1)"),
-        ("x.MaskedSelect(y.Real().Greater(1))", "x[:, y.real > 1].ravel()"),
         ("x.IndexSelect(0, INDEX)", "x[INDEX]"),
         ("x.IndexSelect(-1, INDEX)", "x[:, INDEX]"),
         ("x.Gather(0, INDEX)", "x[INDEX, range(3)]"),
@@ -269,7 +268,6 @@ REDUCTIONS = [
     ("x.ArgSort(-1)", "np.argsort(x, -1, 'stable')", REAL, position),
     ("x.Median(0)", "np.median(x, 0)", REAL, inexact),
     ("x.Quantile(0.9)", "np.quantile(x, 0.9)", REAL, inexact),
-    ("x.Reshape(2, 3, 4).Nonzero()", "np.argwhere(x.reshape(2, 3, 4))", ALL, position),
     ('tensor.Einsum("ij,kj->ki", x, m)', "m @ x.T", ALL, total),
 ]
 
@@ -309,4 +307,10 @@ LIBRARIES = [
     ("grams(x.Mul(0).Add(y).SVD())", "np.stack([np.eye(4)] * 2)", ALL, inexact),
 ]
 
-OPERATIONS = ELEMENTWISE + CREATION + SHAPE + REDUCTIONS + LIBRARIES
+# The values decide these results' lengths, so an estimate has only a bound.
+SELECTIONS = [
+    ("x.MaskedSelect(y.Real().Greater(1))", "x[:, y.real > 1].ravel()", ALL, same),
+    ("x.Reshape(2, 3, 4).Nonzero()", "np.argwhere(x.reshape(2, 3, 4))", ALL, position),
+]
+
+OPERATIONS = ELEMENTWISE + CREATION + SHAPE + REDUCTIONS + LIBRARIES + SELECTIONS

@@ -8,6 +8,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 from client import GIB, MIB
+from operations import OPERATIONS, SELECTIONS
 from test_operations import EVERYTHING, inputs
 
 CELLS = Path(__file__).resolve().parent.parent / "bench" / "cells"
@@ -101,8 +102,13 @@ def test_the_estimate_is_what_is_then_measured(kernel, on_gpu, name):
 def test_every_operation_works_on_shapes_alone(kernel, tmp_path, name):
     np.savez(tmp_path / "inputs.npz", **inputs(np.dtype(name)))
     kernel.run(EVERYTHING)
+    selections = ", ".join(f'"{OPERATIONS.index(row)}"' for row in SELECTIONS)
+    kernel.run(f"selections := []string{{{selections}}}")
     cell = """
         results := everything(load("x"), load("y"), load("m"))
+        for _, key := range selections {
+            results[key] = results[key].Slice(tensor.At(0)) // their lengths are bounds
+        }
         for _, key := range slices.Sorted(maps.Keys(results)) {
             fmt.Fprintln(os.Stderr, key, results[key].DType(), results[key].Shape())
         }"""

@@ -81,6 +81,7 @@ def test_an_estimate_takes_a_masks_upper_bound(kernel):
     kernel.run("x := tensor.Rand(1 << 16)")
     shown = kernel.run("%%estimate\nfmt.Println(x.MaskedSelect(x > 0.99).Shape())")
     assert "[65536]" in shown.stdout
+    assert "[65536 1]" in kernel.run("%%estimate\nfmt.Println((x > 0.99).Nonzero().Shape())").stdout
 
 
 EINSUMS = [
