@@ -14,6 +14,7 @@ pyte = pytest.importorskip("pyte")
 
 ROWS, COLUMNS = 70, 80
 UP, CTRL_C, CTRL_D = "\x1b[A", "\x03", "\x04"
+TERM = "xterm-256color"  # for "xterm" the pager starts curses, which can leave the screen blank
 
 
 class Terminal:
@@ -49,7 +50,7 @@ def terminal(tmp_path):
     with pexpect.spawn(
         sys.executable,
         ["-m", "jupyter_console", *flags],
-        env=os.environ | folders | {"TERM": "xterm", "PAGER": "cat"},
+        env=os.environ | folders | {"TERM": TERM, "PAGER": "cat"},
         cwd=tmp_path,
         dimensions=(ROWS, COLUMNS),
         encoding="utf-8",
