@@ -10,7 +10,8 @@ else
 go_test := go test
 endif
 # Some tests read Go's source, whose place -trimpath has left out of them.
-go_test := GOROOT="$$(go env GOROOT)" scripts/with-tools.sh test $(go_test)
+# make lint runs all of go vet, and the part that go test runs would analyse every dependency again.
+go_test := GOROOT="$$(go env GOROOT)" scripts/with-tools.sh test $(go_test) -vet=off
 
 .PHONY: build dist lab test race lint check-generated bench bench-cpu bench-kernel bench-scalar bench-networks
 

@@ -7,12 +7,25 @@ one; otherwise they skip.
 
 import os
 import subprocess
+import sys
 from pathlib import Path
 
 import pytest
 from client import Kernel
 
 ROOT = Path(__file__).resolve().parent.parent
+# Few tests that take long. Side by side with others, they must not be the last to start.
+LONG = "test_lab.py", "test_install.py", "test_notebooks.py", "test_server.py", "test_slurm.py"
+
+
+def pytest_configure():
+    hidden = str(ROOT / "tests" / "hidden")
+    sys.path.insert(0, hidden)
+    os.environ["PYTHONPATH"] = os.pathsep.join(filter(None, [hidden, os.getenv("PYTHONPATH")]))
+
+
+def pytest_collection_modifyitems(items):
+    items.sort(key=lambda item: item.path.name not in LONG)
 
 
 @pytest.fixture(scope="session")

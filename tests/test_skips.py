@@ -53,5 +53,6 @@ def test_a_python_test(tmp_path, source, status):
     (tmp_path / "test_example.py").write_text(f"import pytest\n{source}\n")
     (tmp_path / "test_other.py").write_text("def test_it(): pass\n")
     plugin = {"PYTEST_PLUGINS": "skips", "PYTHONPATH": str(SCRIPTS)}
-    result = run_python(tmp_path, "-m", "pytest", "--numprocesses=1", **plugin)  # as in CI
+    quick = "--disable-plugin-autoload", "-p", "xdist.plugin", "--assert=plain"
+    result = run_python(tmp_path, "-m", "pytest", *quick, "--numprocesses=1", **plugin)  # as in CI
     assert (result.returncode, "may skip only" in result.stdout) == (status, status == 1), result

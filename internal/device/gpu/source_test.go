@@ -201,7 +201,7 @@ func TestAShiftedRowIsReadAsTwoVectors(t *testing.T) {
 }
 
 func TestTheDiskCacheSparesTheCompilerAndSurvivesDamage(t *testing.T) {
-	cache, text := compilingCache(t), sourceOf(everything(dtype.Float32, false))
+	cache, text := compilingCache(t), pasteSource(4)
 	first, err := cache.get(text)
 	if err != nil {
 		t.Fatal(err)
