@@ -49,6 +49,48 @@ def contrast(lab, element):
     return max(ratio := luminance(ink, *grounds) / luminance(*grounds), 1 / ratio)
 
 
+def work_the_controls(lab):
+    cell = lab.run(TUNE)
+    lab.find(".widget-label", LABEL, cell)
+    lab.slide(cell, 0.25)
+    lab.find("input[type=checkbox]", within=cell).click()
+    Select(lab.find("select", within=cell)).select_by_visible_text(LABEL)
+    lab.output(cell, f"0.25 true {LABEL}")
+    assert "on = " not in cell.text, "the copy for the saved notebook is hidden"
+
+    cell = lab.run("volume := tensor.Rand(4, 8, 30); display.Stack(volume, display.FigSize(2, 2))")
+    Select(lab.find("select", within=cell)).select_by_visible_text("2")
+    lab.drawn(cell, "slice 15 along axis 2")
+    lab.slide(cell, 29)
+    lab.drawn(cell, "slice 29 along axis 2")
+
+
+def come_back_in_a_solve(lab, file):
+    """Reopening loses the outputs and the connection, as a reload does, at much less cost."""
+
+    def steps():
+        script = "return document.querySelector('.jp-Notebook')?.textContent ?? ''"
+        return re.findall(r"Steps (\d+) in", lab.browser.execute_script(script))
+
+    cell = lab.run(WATCH)
+    lab.find(".widget-output", "Steps", cell)
+    lab.click_tool("docmanager:save")
+    lab.until(lambda: "Steps:" in file.read_text())
+    lab.until(lambda: not lab.browser.find_elements("css selector", ".lm-TabBar-tab.jp-mod-dirty"))
+    lab.find(".lm-DockPanel .lm-mod-current .lm-TabBar-tabCloseIcon").click()
+    lab.until(lambda: not steps())
+    lab.find('.jp-SideBar [data-id="filebrowser"]').click()
+    lab.find(".jp-DirListing-item", file.name).click()
+    lab.press(Keys.ENTER)
+    lab.find(".jp-CodeCell")
+    lab.find(".jp-CodeCell .jp-InputPrompt").click()
+    lab.press(*12 * [Keys.DOWN])
+    first = lab.until(steps)
+    lab.until(lambda: steps() not in ([], first))
+    lab.click_tool("notebook:interrupt-kernel")
+    lab.await_idle()
+
+
 def open_the_panel_and_the_manual(lab, folder):
     """Return a tensor's row in the variables panel, which stays open."""
     # JupyterLab hides a kernel's links until the tab changes, if the kernel starts very quickly.
@@ -89,47 +131,6 @@ def open_the_panel_and_the_manual(lab, folder):
     ActionChains(lab.browser).click(gutter).perform()
     lab.output(latest, "gokernel has no breakpoints")
     return variable
-
-
-def work_the_controls(lab):
-    cell = lab.run(TUNE)
-    lab.find(".widget-label", LABEL, cell)
-    lab.slide(cell, 0.25)
-    lab.find("input[type=checkbox]", within=cell).click()
-    Select(lab.find("select", within=cell)).select_by_visible_text(LABEL)
-    lab.output(cell, f"0.25 true {LABEL}")
-    assert "on = " not in cell.text, "the copy for the saved notebook is hidden"
-
-    cell = lab.run("volume := tensor.Rand(4, 8, 30); display.Stack(volume, display.FigSize(2, 2))")
-    Select(lab.find("select", within=cell)).select_by_visible_text("2")
-    lab.drawn(cell, "slice 15 along axis 2")
-    lab.slide(cell, 29)
-    lab.drawn(cell, "slice 29 along axis 2")
-
-
-def come_back_in_a_solve(lab, file):
-    """Reopening loses the outputs and the connection, as a reload does, at much less cost."""
-
-    def steps():
-        script = "return document.querySelector('.jp-Notebook')?.textContent ?? ''"
-        return re.findall(r"Steps (\d+) in", lab.browser.execute_script(script))
-
-    cell = lab.run(WATCH)
-    lab.find(".widget-output", "Steps", cell)
-    lab.click_tool("docmanager:save")
-    lab.until(lambda: "Steps:" in file.read_text())
-    lab.until(lambda: not lab.browser.find_elements("css selector", ".lm-TabBar-tab.jp-mod-dirty"))
-    lab.find(".lm-DockPanel .lm-mod-current .lm-TabBar-tabCloseIcon").click()
-    lab.until(lambda: not steps())
-    lab.find(".jp-DirListing-item", file.name).click()
-    lab.press(Keys.ENTER)
-    lab.find(".jp-CodeCell")
-    lab.find(".jp-CodeCell .jp-InputPrompt").click()
-    lab.press(*12 * [Keys.DOWN])
-    first = lab.until(steps)
-    lab.until(lambda: steps() not in ([], first))
-    lab.click_tool("notebook:interrupt-kernel")
-    lab.await_idle()
 
 
 def test_a_session_in_jupyterlab(tmp_path):
