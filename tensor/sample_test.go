@@ -58,7 +58,7 @@ func TestAGridOfAnglesIsNeverStored(t *testing.T) {
 	} {
 		peak := peakOf(t, func() {
 			turns := tensor.Linspace(0, math.Pi, angles)
-			tensor.Rand(n, n).GridSample(grid(turns.Cos(), turns.Sin())).Sum(1).Float64s()
+			tensor.Rand(n, n).GridSample(grid(turns.Cos(), turns.Sin())).Sum(2).Float64s()
 		})
 		if peak > mib/2 {
 			t.Errorf("%s: peak %d", name, peak)

@@ -4,14 +4,15 @@ import json
 
 from client import MIB
 
+# A transform of this length is a library's call on every device.
 SOLVE = """for range 10 {
-    blurred := x.RFFT2().Mul(2).IRFFT2(256, 256)
+    blurred := x.RFFT2().Mul(2).IRFFT2(254, 254)
     residual := blurred.Sub(b)
     x = x.Sub(residual.Mul(0.1)).Maximum(0)
 }
 x.MatMul(b).Sum().Item()"""
-START = "tensor.Seed(1); x, b := tensor.Rand(256, 256), tensor.Rand(256, 256)"
-ARRAY = 256 * 256 * 4
+START = "tensor.Seed(1); x, b := tensor.Rand(254, 254), tensor.Rand(254, 254)"
+ARRAY = 254 * 254 * 4
 
 
 def explained(kernel, code, flags=""):
@@ -43,7 +44,7 @@ def test_the_cell_runs_as_it_would_have(kernel):
     for part in [
         "x = x.Sub(residual",
         "fused with In[4]:4",
-        "256\u00d7256 by 256\u00d7256",
+        "254\u00d7254 by 254\u00d7254",
         "GB/s",
     ]:
         assert part in outcome.stdout

@@ -26,6 +26,13 @@ type spy struct {
 
 var errLaunch = errors.New("launch failed")
 
+// Traits has a stencil's operand stored on any device, so that tests can count its launches.
+func (s *spy) Traits() device.Traits {
+	traits := s.Backend.Traits()
+	traits.FlopsPerByte = 0
+	return traits
+}
+
 func (s *spy) Kernel(spec device.Kernel) (device.Step, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()

@@ -122,6 +122,13 @@ template <class T> void settle(const Task& t, Place p, T* result) {
   else x = conjugate(x);
 }
 
+// unitary rescales the factor of a reflection, whose direction has that squared norm, so that it keeps lengths.
+// cuBLAS gets it wrong where the squares of a column vanish, as the last ones of a deficient matrix do.
+inline Element unitary(Element tau, Real square) {
+  const Real scale = real_part(conjugate(tau) * tau) * square;
+  return scale > 0 ? tau * Element(2 * real_part(tau) / scale) : tau;
+}
+
 // form_q has a thread for each column of Q, which applies the reflections in a and b to a unit vector.
 void form_q(const Task& t, unsigned thread) {
   const Int64 matrix = thread / t.columns, j = thread % t.columns, step = t.columns;
@@ -131,8 +138,12 @@ void form_q(const Task& t, unsigned thread) {
   for (Int64 k = j; k >= 0; k--) {
     const Element* direction = t.a + matrix * t.aStride + k * t.rows;
     Element sum = q[k * step];
-    for (Int64 i = k + 1; i < t.rows; i++) sum = sum + conjugate(direction[i]) * q[i * step];
-    sum = sum * t.b[matrix * t.bStride + k];
+    Real square = 1;
+    for (Int64 i = k + 1; i < t.rows; i++) {
+      sum = sum + conjugate(direction[i]) * q[i * step];
+      square += real_part(conjugate(direction[i]) * direction[i]);
+    }
+    sum = sum * unitary(t.b[matrix * t.bStride + k], square);
     q[k * step] = q[k * step] - sum;
     for (Int64 i = k + 1; i < t.rows; i++) q[i * step] = q[i * step] - direction[i] * sum;
   }

@@ -79,7 +79,7 @@ func groupOf(threads int) int { return min(1<<bits.Len(uint(threads-1)), blockTh
 // overLines gives a block as many lines as make its reads wide, while there are blocks for the whole device.
 func (g *grid) overLines(lines fused.Lines, multiprocessors int) {
 	const mostThreads, mostElements, complexBytes = 512, 8192, 8
-	const busy = 1 << 14 // elements for each multiprocessor
+	const busy = 1 << 12 // elements for each multiprocessor
 	g.radices, g.interleaved = lines.Radices(g.columns < busy*multiprocessors), lines.Stride > 1
 	g.lanes, g.rows, g.columns = g.radices[0], g.columns/lines.Length, lines.Stride
 	lineThreads := lines.Length / g.lanes
