@@ -72,13 +72,17 @@ def come_back_in_a_solve(lab, file):
         script = "return document.querySelector('.jp-Notebook')?.textContent ?? ''"
         return re.findall(r"Steps (\d+) in", lab.browser.execute_script(script))
 
+    def closed():
+        """The running cell may have changed the notebook since it was saved."""
+        lab.browser.execute_script("document.querySelector('.jp-Dialog .jp-mod-warn')?.click()")
+        return not steps()
+
     cell = lab.run(WATCH)
     lab.find(".widget-output", "Steps", cell)
     lab.click_tool("docmanager:save")
     lab.until(lambda: "Steps:" in file.read_text())
-    lab.until(lambda: not lab.browser.find_elements("css selector", ".lm-TabBar-tab.jp-mod-dirty"))
     lab.find(".lm-DockPanel .lm-mod-current .lm-TabBar-tabCloseIcon").click()
-    lab.until(lambda: not steps())
+    lab.until(closed)
     lab.find('.jp-SideBar [data-id="filebrowser"]').click()
     lab.find(".jp-DirListing-item", file.name).click()
     lab.press(Keys.ENTER)
