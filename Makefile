@@ -37,6 +37,7 @@ test: build
 # All of the interpreter's take half an hour there: make race RACE_TESTS=.
 RACE_TESTS := Goroutine|Interrupt|Lock|Pulled|Checkpoint|BySpilling
 race:
+	GOGC=400 go build -race ./interp # the compiler is quicker so, but the tests must collect as usual
 	$(go_test) -race ./internal/compute/engine ./internal/memory/...
 	$(go_test) -race -timeout 1h -run '$(RACE_TESTS)' ./interp ./tensor ./nn
 

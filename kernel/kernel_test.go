@@ -50,7 +50,7 @@ func TestWithJupyterClient(t *testing.T) {
 		t.Run(filepath.Base(file), func(t *testing.T) {
 			t.Parallel()
 			pytest := exec.Command(python, "-B", "-m", "pytest", "-q", "-p", "no:cacheprovider", file)
-			pytest.Env = append(os.Environ(), "TEST_KERNEL="+binary)
+			pytest.Env = append(os.Environ(), "TEST_KERNEL="+binary, "PYTEST_DISABLE_PLUGIN_AUTOLOAD=1") // which would slow each start
 			output, err := pytest.CombinedOutput()
 			t.Logf("%s", output)
 			if err != nil {
