@@ -164,8 +164,11 @@ func (c *coroutine) start(f *Frame, h *coroutineHandle, body func(any)) bool {
 	roster.Lock()
 	c.g, c.midway, g.coroutine = g, true, c
 	roster.Unlock()
-	runtime.AddCleanup(h, (*coroutine).drop, c)
-	g.start(func() { close(c.yielded) })
+	cleanup := runtime.AddCleanup(h, (*coroutine).drop, c)
+	g.start(func() {
+		cleanup.Stop() // it holds the cell's program, and so the handle if that is in a variable
+		close(c.yielded)
+	})
 	return true
 }
 
