@@ -203,7 +203,7 @@ func (f *function) becomeNative() bool {
 	if f.isStatements() && len(f.source.Blocks) > 1 {
 		return false
 	}
-	r := f.assemble(f.forgetTemporaries(f.blocks, f.parameters), 0, f.parameters)
+	r := f.assemble(f.forgetTemporaries(f.blocks, 0), 0, f.parameters)
 	f.lowered.Code = r.call
 	if !f.isStatements() && !f.outlivesCall() {
 		r.resultsRefer, r.hasTensors = slices.ContainsFunc(f.resultTypes(), rt.Refers), f.hasTensors

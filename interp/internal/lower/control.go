@@ -25,7 +25,8 @@ func (f *function) emitBlocks() {
 			if f.moveTo(instruction); f.elided[instruction] {
 				continue
 			}
-			if f.mayFlush(instruction) || f.pauses[instruction] {
+			start, mayFlush := len(f.ops), f.mayFlush(instruction)
+			if mayFlush || f.pauses[instruction] {
 				f.keep(live[instruction].before)
 				f.setSite(f.here())
 			}
@@ -39,6 +40,9 @@ func (f *function) emitBlocks() {
 			f.emitInstruction(instruction, live[instruction])
 			f.trackResult(instruction)
 			f.hook.After(instruction)
+			if mayFlush {
+				f.mayCollectFrom(start)
+			}
 			if f.touchesTensors(instruction) {
 				f.kept = nil
 			}
@@ -183,7 +187,9 @@ func (f *function) isIn(v ssa.Value, phi *ssa.Phi) bool {
 
 func (f *function) emitEdge(e edge) {
 	if l := f.backEdge[e]; l != nil {
+		start := len(f.ops)
 		f.emitBackEdge(l, e)
+		f.mayCollectFrom(start)
 	} else {
 		f.resetIterations(e)
 	}

@@ -63,6 +63,7 @@ type op struct {
 	number        int
 	site          int  // where its check fails
 	body          []op // of a branch, or of a native that is a condition
+	mayCollect    bool // it begins the code of an instruction or a back edge that may flush
 
 	// A native has one of these, which get the arguments as reflect values, or bind, or both.
 	do   action

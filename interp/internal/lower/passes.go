@@ -22,6 +22,7 @@ var passes = []func(*function){
 	(*function).findPauses,
 	(*function).findLiveValues,
 	(*function).findPlainCode,
+	(*function).findInertCode,
 	(*function).updateInPlace,
 	(*function).attachHook,
 	(*function).emitBlocks,
@@ -46,6 +47,8 @@ type function struct {
 	pauses     map[ssa.Instruction]bool        // see findPauses
 	isPlain    bool                            // whether it touches no tensor
 	plainLoops map[*ssa.BasicBlock]*Loop       // or else the outermost loops that touch none
+	isInert    bool                            // see findInertCode
+	inertLoops map[*ssa.BasicBlock]*Loop       // likewise
 	escapes    map[ssa.Value][]ssa.Instruction // see escapesOf
 	indices    map[ssa.Instruction]int         // see indexOf
 

@@ -187,7 +187,7 @@ func (p *textWriter) printRegion(region piece) {
 		blocks[exit] = []op{{code: opReturn, args: append(slices.Clip(results), p.symbol(reflect.ValueOf(exit)))}}
 	}
 	next := p.temporary(intType)
-	p.printNative(p.forgetTemporaries(blocks, args), region.region.Header.Index, args, append(results, next))
+	p.printNative(p.forgetTemporaries(blocks, region.region.Header.Index), region.region.Header.Index, args, append(results, next))
 	if len(exits) == 0 { // it never returns
 		exits = []int{region.region.Header.Index}
 	}
