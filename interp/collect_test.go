@@ -55,3 +55,20 @@ func TestWhatATapeKeepsCausesNoCollectionAndHidesNoGarbage(t *testing.T) {
 		t.Errorf("the peak is %d with garbage, and %d without", littered, clean)
 	}
 }
+
+func TestGarbageStaysFlatWhileSeveralGoroutinesMakeIt(t *testing.T) {
+	s := newSession(t)
+	s.run("x, queue := tensor.Ones(64, 64), make(chan *tensor.Tensor, 3)")
+	peak := s.measure(`
+		var workers sync.WaitGroup
+		for range 6 {
+			workers.Go(func() {
+				y := x
+				for range 100 { queue <- y.Add(1); y = y.Maximum(<-queue) }
+			})
+		}
+		workers.Wait()`)
+	if peak > 100*unit {
+		t.Errorf("600 messages peaked at %d tensors", peak/unit)
+	}
+}

@@ -2,6 +2,7 @@ package engine
 
 import (
 	"cmp"
+	"context"
 	"runtime"
 	"slices"
 
@@ -75,13 +76,26 @@ func (d *deviceState) garbage() (dead []*storage) {
 
 func bySerial(a, b *storage) int { return cmp.Compare(a.serial, b.serial) }
 
-// collectIfDue may unlock the engine meanwhile.
+// collectIfDue may unlock the engine meanwhile. Other goroutines wait here until the collection is over, or
+// the garbage that they made meanwhile would count as needed, and each collection would come later than the last.
 func (e *Engine) collectIfDue() {
+	for e.collecting {
+		_ = e.sleep(context.Background()) // no longer than its own collection would take
+	}
 	for _, d := range e.devices() {
 		if now := d.level(); d.pacer.Due(now) && !d.pacer.Excused(now, d.retained()) {
-			e.unlocked(e.collect)
+			e.collectAlone()
 		}
 	}
+}
+
+func (e *Engine) collectAlone() {
+	e.collecting = true
+	defer func() {
+		e.collecting = false
+		e.wake()
+	}()
+	e.unlocked(e.collect)
 }
 
 // reclaim is what a heap does before it lets a request fail.

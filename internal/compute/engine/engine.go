@@ -43,11 +43,12 @@ type Engine struct {
 
 	accumulations uint32 // that have been begun
 
-	jobs      int
-	pinning   int           // the goroutines that have pinned memory outside a job
-	leftOver  int           // the jobs that go on after an interrupt has ended the wait for them
-	exclusive bool          // whether new jobs must wait, because the device is being given back
-	changed   chan struct{} // closed when a job ends; nil if nobody waits for that
+	jobs       int
+	pinning    int           // the goroutines that have pinned memory outside a job
+	leftOver   int           // the jobs that go on after an interrupt has ended the wait for them
+	exclusive  bool          // whether new jobs must wait, because the device is being given back
+	collecting bool          // see collectIfDue
+	changed    chan struct{} // closed when a job ends; nil if nobody waits for that
 }
 
 // New returns an engine whose main device is b. With nil, GOKERNEL_DEVICE chooses it when it is first needed.
