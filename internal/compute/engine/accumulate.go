@@ -17,7 +17,8 @@ import (
 //		total = total.Add(weight(x.Roll(dx, 1)))
 //	}
 //
-// That is sure to win, and to need no more memory, only for elementwise arithmetic on arrays that stay where they are.
+// That is sure to win only for elementwise arithmetic on arrays that stay where they are. It needs no more memory,
+// but the values that it replaces last until the next flush, which may include the work that follows the loop.
 // Nothing here depends on time or on what is cached, so an estimate decides as the run does.
 
 // The limits of an accumulation.
