@@ -1,5 +1,6 @@
 version: "2"
 
+# scripts/lint.sh runs go vet itself.
 linters:
   default: none
   enable:
@@ -7,7 +8,6 @@ linters:
     - durationcheck
     - errcheck
     - errorlint
-    - govet
     - ineffassign
     - misspell
     - nolintlint
