@@ -15,6 +15,9 @@ func (f *function) emitBox(in *ssa.MakeInterface) {
 	f.mentionBoxed(in.X.Type())
 	f.box(f.use(in.X))
 	f.compute(in, f.uses(in.X), func(in []reflect.Value) reflect.Value { return reflect.ValueOf(dynamic.Box(in[0])) })
+	if bind := boxers[f.use(in.X).typ]; bind != nil && f.needsNoBox(in) && isScalar(f.use(in.X).typ) {
+		f.shortcut(bind, 0)
+	}
 }
 
 func (f *function) emitChangeInterface(in *ssa.ChangeInterface) { f.relabelInterface(in, f.use(in.X)) }

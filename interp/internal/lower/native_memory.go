@@ -110,11 +110,15 @@ func bindAssign(a *assembler, o *op) closure {
 	_, variable, value := a.places(o)
 	t := o.args[1].typ
 	store, general, shadow := transfersOf(t).store(variable, value, nil), a.general(o), &rt.ShadowType{Type: t, Copy: copier(t)}
+	oneWord := isWord(t)
 	return func(r registers) {
-		if frameOf(r).Shadow(*at[unsafe.Pointer](r, variable), shadow) {
-			store(r)
-		} else {
+		switch place := *at[unsafe.Pointer](r, variable); {
+		case !frameOf(r).Shadow(place, shadow):
 			general(r)
+		case oneWord:
+			*(*uintptr)(place) = *at[uintptr](r, value)
+		default:
+			store(r)
 		}
 	}
 }

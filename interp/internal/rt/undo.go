@@ -262,7 +262,7 @@ func (g *goroutine) hasAddress(address unsafe.Pointer, t reflect.Type, leads boo
 	latest := g.latest(leads)
 	for i := range latest {
 		e := &latest[i]
-		if e.kind != elements && e.pointer() == address && e.old.Type() == t {
+		if e.kind != elements && e.old.IsValid() && e.old.Type() == t && e.pointer() == address { // a weak pointer is slow to read
 			return true
 		}
 	}
