@@ -53,6 +53,15 @@ func TestShiftedAndNestedIndicesAreReadWhenGoReadsThem(t *testing.T) {
 	s.fails("for i := range 2 { a[0][i+2] = 1 }", "index out of range [3] with length 3")
 }
 
+func TestShiftedAndLoadedArgumentsReachEveryKindOfCallee(t *testing.T) {
+	s := newSession(t)
+	s.run("func light(a, b int) int { return 10*a + b }\nfunc heavy(a, b int) int { defer func() {}(); return 10*a + b }")
+	s.run(`import "cmp"` + "\ng, sum := 3, 0\nfunc bump() int { g++; return 0 }")
+	s.expect("for i, f := range []func(int, int) int{light, heavy, cmp.Compare[int]} { sum = 100*sum + f(i+1, g) }; sum", "132300")
+	s.expect("for range 2 { old := g; bump(); sum = light(old, g) }; sum", "45")
+	s.expect("func() (n int) { for i := 0; i < 3; { next := i + 2; i++; n += light(0, next) }; return }()", "9")
+}
+
 func TestCompiledFunctionsAreCalledWithEveryShapeOfSignature(t *testing.T) {
 	s := newSession(t)
 	s.expect(`func() string {

@@ -14,14 +14,27 @@ import (
 
 // A lightCall passes registers straight to a native function, and takes its results back.
 type lightCall struct {
-	args    []uintptr
+	args    []argument
 	results []slot
+}
+
+// An argument is a register. A word may instead be where that points, and may have a constant added.
+type argument struct {
+	offset    uintptr
+	shift     uint
+	isPointer bool
 }
 
 func (a *assembler) lightCall(results, args []operand) *lightCall {
 	c := &lightCall{results: a.slots(results)}
 	for _, arg := range args {
-		c.args = append(c.args, a.offsets[arg])
+		var passed argument
+		if left := a.left[arg]; left != nil && left[0].code == opLoad {
+			passed.offset, passed.isPointer = a.offsets[left[0].args[0]], true
+		} else {
+			passed.offset, passed.shift = a.shifted(arg)
+		}
+		c.args = append(c.args, passed)
 	}
 	return c
 }
@@ -29,11 +42,14 @@ func (a *assembler) lightCall(results, args []operand) *lightCall {
 // finish passes the arguments, which are the callee's last parameters, and runs it in a frame that has begun.
 func (c *lightCall) finish(r registers, n *routine, inner registers) {
 	parameters := n.parameters[len(n.parameters)-len(c.args):]
-	for i, arg := range c.args {
-		if p := &parameters[i]; p.isWord {
-			*at[uintptr](inner, p.offset) = *at[uintptr](r, arg)
-		} else {
-			p.copy(unsafe.Add(inner, p.offset), unsafe.Add(r, arg))
+	for i := range c.args {
+		switch arg, p := &c.args[i], &parameters[i]; {
+		case arg.isPointer:
+			*at[uint](inner, p.offset) = **at[*uint](r, arg.offset)
+		case p.isWord:
+			*at[uint](inner, p.offset) = *at[uint](r, arg.offset) + arg.shift
+		default:
+			p.copy(unsafe.Add(inner, p.offset), unsafe.Add(r, arg.offset))
 		}
 	}
 	results := n.entry.run(inner).results
@@ -97,7 +113,7 @@ func (a *assembler) call(o *op, site int) closure {
 			*at[unsafe.Pointer](r, callee) = nil
 		}
 	}
-	light := a.lightCall(o.results, o.args[1:])
+	light, operands := a.lightCall(o.results, o.args[1:]), inTurn(a.leftTo(o))
 	return func(r registers) {
 		if site >= 0 {
 			frameOf(r).Site = site
@@ -114,6 +130,7 @@ func (a *assembler) call(o *op, site int) closure {
 				return
 			}
 		}
+		operands(r)
 		heavy(r, function)
 	}
 }

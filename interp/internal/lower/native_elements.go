@@ -1,9 +1,7 @@
 package lower
 
 import (
-	"go/token"
 	"reflect"
-	"slices"
 )
 
 // This file fuses the ops of p.x, a[i], a[i+1] and a[i][j] with the load or the store that follows.
@@ -118,78 +116,18 @@ func (a *assembler) isRow(ops []op) bool {
 		ops[1].results[0].typ.Kind() == reflect.Slice && a.left[ops[0].args[0]] == nil
 }
 
-// isShift reports whether an op adds a constant to an int, or subtracts one.
-func (a *assembler) isShift(o *op) bool {
-	return o.code == opBinary && (o.operator == token.ADD || o.operator == token.SUB) && o.args[0].typ == intType && o.args[1].fixed
-}
-
-// leavesToElement reports whether the one reader of a shift or a row is an access that will do their ops itself, and notes that.
-// It can if the few ops between them change nothing that they read. Since a row can fail, nothing after it may fail first.
-func (a *assembler) leavesToElement(left, rest []op) bool {
-	value := left[len(left)-1].results[0]
-	if a.reads[value] != 1 {
-		return false
-	}
-	inputs := a.inputsOf(left)
-	for i, o := range rest[:min(len(rest), stretchLength)] {
-		switch {
-		case o.code == opElement && slices.Contains(o.args, value) && a.isAccess(rest[i:]):
-			a.left[value] = left
-			return true
-		case slices.ContainsFunc(o.results, func(result operand) bool { return slices.Contains(inputs, result) }):
-			return false
-		case o.code <= opLoad && o.onlySetsRegisters(), len(left) == 1 && (o.code == opField || o.code == opElement):
-		default:
-			return false
-		}
-	}
-	return false
-}
-
-func (a *assembler) inputsOf(ops []op) (inputs []operand) {
-	for _, o := range ops {
-		for _, arg := range o.args {
-			inputs = append(append(inputs, arg, a.unloaded[arg]), a.inputsOf(a.left[arg])...)
-		}
-	}
-	return inputs
-}
-
 func (a *assembler) element(o *op) (e element) {
 	e.slice, e.isPointer = a.source(o.args[0])
 	if row := a.left[o.args[0]]; row != nil {
 		e.row = new(a.element(&row[0]))
 	}
-	index := o.args[1]
-	if shift := a.left[index]; shift != nil {
-		index, e.shift = shift[0].args[0], uint(a.f.constantIn(shift[0].args[1]).Int())
-		if shift[0].operator == token.SUB {
-			e.shift = -e.shift
-		}
-	}
-	e.index = a.offsets[index]
+	e.index, e.shift = a.shifted(o.args[1])
 	return e
-}
-
-// unfused gives a closure for each of some ops, after those that were left to it.
-func (a *assembler) unfused(ops ...op) (closures []closure) {
-	for i := range ops {
-		for _, arg := range ops[i].args {
-			closures = append(closures, a.unfused(a.left[arg]...)...)
-		}
-		closures = append(closures, a.closure(&ops[i]))
-	}
-	return closures
 }
 
 // access does the two ops for which isAccess holds.
 func (a *assembler) access(o, then *op) closure {
-	of, closures := transfersOf(o.results[0].typ.Elem()), a.unfused(*o, *then)
-	slow := func(r registers) {
-		for _, do := range closures {
-			do(r)
-		}
-	}
+	of, slow := transfersOf(o.results[0].typ.Elem()), inTurn(a.unfused(*o, *then))
 	result, _, value := a.places(then)
 	switch {
 	case o.code == opField:

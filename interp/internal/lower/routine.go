@@ -80,7 +80,7 @@ type assembler struct {
 	routine   *routine
 	offsets   map[operand]uintptr
 	stretches map[int]*stretch
-	left      map[operand][]op // see leavesToElement
+	left      map[operand][]op // see native_operands.go
 	reads     map[operand]int
 	unloaded  map[operand]operand // see leavesLoad
 	inner     []*stretch          // the others, which begin within a block

@@ -158,13 +158,14 @@ func (a *assembler) fill(s *stretch, ops []op) {
 		}
 	}
 	for i := 0; i < len(ops); i++ {
+		if count := a.leavesOperand(ops[i:]); count > 0 {
+			i += count - 1
+			continue
+		}
 		switch o := &ops[i]; {
 		case o.code == opPoll && !slices.ContainsFunc(ops[i+1:], func(o op) bool { return o.code != opMove && o.code != opJump }):
 			s.poll = a.poll(o)
 		case o.code == opLoad && a.leavesLoad(o, ops[i+1:]):
-		case a.isShift(o) && a.leavesToElement(ops[i:i+1], ops[i+1:]):
-		case a.isRow(ops[i:]) && a.leavesToElement(ops[i:i+2], ops[i+2:]):
-			i++
 		case o.code == opBinary && a.unloaded[o.args[0]].typ != nil:
 			i++
 			s = s.add(a.addInPlace(o, &ops[i]))
