@@ -88,7 +88,7 @@ func (k *Kernel) controlHandler(messageType string) handler {
 }
 
 // receiveInto queues authentic messages. The others get no answer of any kind.
-func (k *Kernel) receiveInto(queue chan<- request) func(*zmtp.Peer, zmtp.Message) {
+func (k *Kernel) receiveInto(queue chan<- *request) func(*zmtp.Peer, zmtp.Message) {
 	return func(sender *zmtp.Peer, frames zmtp.Message) {
 		message, err := k.session.Decode(frames)
 		if err != nil {
@@ -99,17 +99,17 @@ func (k *Kernel) receiveInto(queue chan<- request) func(*zmtp.Peer, zmtp.Message
 			return
 		}
 		select {
-		case queue <- r:
+		case queue <- &r:
 		case <-k.stopping:
 		}
 	}
 }
 
-func (k *Kernel) serveQueue(queue <-chan request, serve func(request)) {
+func (k *Kernel) serveQueue(queue <-chan *request, serve func(request)) {
 	for !k.isStopping() {
 		select {
 		case r := <-queue:
-			serve(r)
+			serve(*r)
 		case <-k.stopping:
 		}
 	}

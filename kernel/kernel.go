@@ -27,7 +27,7 @@ type Kernel struct {
 	models   *models
 	panels   panels
 
-	shell, control chan request
+	shell, control chan *request // of pointers, or their buffers would take megabytes
 	signals        chan os.Signal
 	interrupts     interrupter
 
@@ -57,8 +57,8 @@ func New(connection Connection, language Language) (*Kernel, error) {
 	}
 	k := &Kernel{
 		session:  wire.NewSession(connection.Key),
-		shell:    make(chan request, maxQueuedRequests),
-		control:  make(chan request, maxQueuedRequests),
+		shell:    make(chan *request, maxQueuedRequests),
+		control:  make(chan *request, maxQueuedRequests),
 		signals:  make(chan os.Signal, maxPendingInterrupts),
 		stopping: make(chan struct{}),
 		handlers: map[string]handler{},

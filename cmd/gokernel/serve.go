@@ -9,6 +9,7 @@ import (
 	"runtime"
 	"strings"
 	"sync"
+	"time"
 
 	"gokernel/cmd/gokernel/internal/batch"
 	"gokernel/internal/frontend/keyboard"
@@ -52,12 +53,16 @@ func serve(args []string) error {
 	} else {
 		widget.Connect(k)
 	}
-	// The collector runs whenever the heap doubles, which takes a quarter of a fast loop's time if the
-	// heap is small. These pages are never touched, so they take no memory themselves.
-	defer runtime.KeepAlive(make([]byte, 48*units.MiB))
+	time.AfterFunc(launchTime, func() { heapPadding = make([]byte, 48*units.MiB) })
 	os.Args = os.Args[:1] // a cell that reads its arguments finds none, as under go run
 	return k.Serve(context.Background())
 }
+
+// The collector runs whenever the heap doubles, which takes a quarter of a fast loop's time if the heap is small.
+// heapPadding is never touched, so it takes no memory itself. Making it starts a collection, which waits until after the launch.
+var heapPadding []byte //nolint:unused // it only has to be reachable
+
+const launchTime = 50 * time.Millisecond
 
 // language presents the shell to the kernel.
 type language struct {

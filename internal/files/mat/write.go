@@ -17,7 +17,9 @@ import (
 )
 
 // identifier matches the names that MATLAB allows a variable.
-var identifier = regexp.MustCompile(`^[A-Za-z][A-Za-z0-9_]{0,62}$`)
+var identifier = regexp.MustCompile(`^[A-Za-z][A-Za-z0-9_]*$`)
+
+const longestName = 63
 
 // Extensions implements [format.Writer].
 func (Format) Extensions() []string { return []string{".mat"} }
@@ -31,7 +33,7 @@ func (f Format) Write(w io.Writer, a format.Array) error {
 func (Format) WriteArchive(w io.Writer, arrays []format.Named) error {
 	seen := map[string]bool{}
 	for _, a := range arrays { // all of them first, since to write one may take long
-		if !identifier.MatchString(a.Name) || seen[a.Name] {
+		if !identifier.MatchString(a.Name) || len(a.Name) > longestName || seen[a.Name] {
 			return fmt.Errorf("%.200q cannot name a MATLAB variable: each needs a name of its own, of up to 63 letters, digits and underscores "+
 				"that start with a letter; rename it, or save it as .h5 or .npz", a.Name)
 		}

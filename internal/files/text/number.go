@@ -6,6 +6,7 @@ import (
 	"regexp"
 	"strconv"
 	"strings"
+	"sync"
 )
 
 // A number is what a field holds. An empty field is NaN.
@@ -78,4 +79,6 @@ func (n number) exact() bool {
 }
 
 // numberLike is meant as a number, whether or not it is one: 12%, $5, 1.234,5.
-var numberLike = regexp.MustCompile(`^[^\pL\pN]*\p{Nd}(\PL|[eE])*$`)
+var numberLike = sync.OnceValue(func() *regexp.Regexp { // its classes are slow to compile
+	return regexp.MustCompile(`^[^\pL\pN]*\p{Nd}(\PL|[eE])*$`)
+})

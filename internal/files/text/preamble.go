@@ -109,7 +109,7 @@ func countFields(s separator, text []byte) (c fieldCount) {
 			c.startsWithNumber = c.startsWithNumber || c.filled == 1
 			c.numbers++
 			c.numberLike++
-		} else if numberLike.Match(field) || spreadsheetError.Match(field) {
+		} else if numberLike().Match(field) || spreadsheetError.Match(field) {
 			c.numberLike++
 		}
 	}
