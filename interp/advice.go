@@ -4,12 +4,12 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
-	"regexp"
 	"slices"
 	"strings"
 	"time"
 
 	"gokernel/internal/compute/engine"
+	"gokernel/internal/lazy"
 	"gokernel/internal/memory"
 	"gokernel/internal/memory/alloc"
 	"gokernel/internal/units"
@@ -126,7 +126,7 @@ func deletionsFor(missing int64, bySet map[string]int64) (variables []string, fr
 }
 
 // elementsOfSlice matches a path such as solver.history[0:200].
-var elementsOfSlice = regexp.MustCompile(`^([\pL\pN_.]+)\[(\d+):(\d+)\]$`)
+var elementsOfSlice = lazy.Regexp(`^([\pL\pN_.]+)\[(\d+):(\d+)\]$`)
 
 func adviseOnGrowth(loop *rt.GrowingLoop, l ledger.Ledger) string {
 	text := fmt.Sprintf("\nThe loop at %v keeps %s more each iteration, mostly made at %v.", loop.At, units.Format(loop.Each), loop.Origin)
@@ -140,7 +140,7 @@ func adviseOnGrowth(loop *rt.GrowingLoop, l ledger.Ledger) string {
 			continue
 		}
 		text += fmt.Sprintf(" First move or drop those in %s", entry.Path)
-		if parts := elementsOfSlice.FindStringSubmatch(entry.Path); parts != nil {
+		if parts := elementsOfSlice().FindStringSubmatch(entry.Path); parts != nil {
 			return text + fmt.Sprintf(":\n  for i := %s; i < %s; i++ { %[3]s[i] = %[3]s[i].CPU() }", parts[2], parts[3], parts[1])
 		}
 		return text + "."

@@ -32,7 +32,7 @@ var layers = [][]string{
 	{"internal/compute/planner"},
 	{"internal/device"},
 	{"internal/memory"},
-	{"internal/dtype", "internal/dynlib", "internal/libpath", "internal/stored", "internal/typo", "internal/units"},
+	{"internal/dtype", "internal/dynlib", "internal/lazy", "internal/libpath", "internal/stored", "internal/typo", "internal/units"},
 }
 
 // confined gives the only folders that may import each of these modules.

@@ -3,10 +3,10 @@ package text
 import (
 	"bytes"
 	"math"
-	"regexp"
 	"strconv"
 	"strings"
-	"sync"
+
+	"gokernel/internal/lazy"
 )
 
 // A number is what a field holds. An empty field is NaN.
@@ -79,6 +79,4 @@ func (n number) exact() bool {
 }
 
 // numberLike is meant as a number, whether or not it is one: 12%, $5, 1.234,5.
-var numberLike = sync.OnceValue(func() *regexp.Regexp { // its classes are slow to compile
-	return regexp.MustCompile(`^[^\pL\pN]*\p{Nd}(\PL|[eE])*$`)
-})
+var numberLike = lazy.Regexp(`^[^\pL\pN]*\p{Nd}(\PL|[eE])*$`)

@@ -41,7 +41,7 @@ var characterNames = map[rune]string{
 
 // withCharacterName adds to the scanner's message about a character.
 func withCharacterName(message string) string {
-	if match := illegalCharacter.FindStringSubmatch(message); match != nil {
+	if match := illegalCharacter().FindStringSubmatch(message); match != nil {
 		if code, _ := strconv.ParseInt(match[1], 16, 32); characterNames[rune(code)] != "" {
 			return fmt.Sprintf("%s, %s", message, characterNames[rune(code)])
 		}

@@ -210,7 +210,7 @@ func (c *checker) typeError(file *ast.File, info *types.Info, err types.Error) {
 		message := c.withImportChoices(c.withOutdated(withHint(err.Msg), namesAround(file, err.Pos)))
 		if message == err.Msg {
 			if suggestion := c.suggestion(file, info, err); suggestion != "" {
-				message = otherCase.ReplaceAllString(message, "") + suggestion
+				message = otherCase().ReplaceAllString(message, "") + suggestion
 			}
 		}
 		c.reject(err.Pos, "%s", message)

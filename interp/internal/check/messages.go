@@ -2,7 +2,8 @@ package check
 
 import (
 	"go/scanner"
-	"regexp"
+
+	"gokernel/internal/lazy"
 )
 
 // Packages go/types, go/parser and go/scanner export no codes for their errors, so the checker goes by
@@ -24,10 +25,10 @@ const (
 )
 
 var (
-	unknownName      = regexp.MustCompile(`^undefined: |^\S.* undefined \(|^name \S+ not exported by |^unknown field `)
-	otherCase        = regexp.MustCompile(` \(but have \S+\)|, but does have (?:field|method) [^\s)]+`)
-	missingMethod    = regexp.MustCompile(`type \*?([\pL\pN_]+)\S* has no field or method ([\pL\pN_]+)`)
-	illegalCharacter = regexp.MustCompile(`^illegal character U\+([0-9A-F]+)`)
+	unknownName      = lazy.Regexp(`^undefined: |^\S.* undefined \(|^name \S+ not exported by |^unknown field `)
+	otherCase        = lazy.Regexp(` \(but have \S+\)|, but does have (?:field|method) [^\s)]+`)
+	missingMethod    = lazy.Regexp(`type \*?([\pL\pN_]+)\S* has no field or method ([\pL\pN_]+)`)
+	illegalCharacter = lazy.Regexp(`^illegal character U\+([0-9A-F]+)`)
 )
 
 // IsLateImport reports whether the parser objects to an import after a declaration, which a cell may have.

@@ -5,18 +5,18 @@ import (
 	"go/ast"
 	"go/token"
 	"go/types"
-	"regexp"
 	"slices"
 
+	"gokernel/internal/lazy"
 	"gokernel/interp/internal/gotype"
 )
 
-var word = regexp.MustCompile(`[\pL_][\pL\pN_]*`)
+var word = lazy.Regexp(`[\pL_][\pL\pN_]*`)
 
 // withOutdated explains a message that comes of a redefined type, and would otherwise say that a T is not a T.
 // It blames the first of the suspects that leads to an older version of a type in the message.
 func (c *checker) withOutdated(message string, suspects []string) string {
-	words := word.FindAllString(message, -1)
+	words := word().FindAllString(message, -1)
 	for _, name := range suspects {
 		object := c.notebook.names[name]
 		if _, isImport := object.(*types.PkgName); isImport || object == nil || c.own[name] != nil && c.own[name] != object {
@@ -34,7 +34,7 @@ func (c *checker) withOutdated(message string, suspects []string) string {
 		}, object.Type())
 		return fmt.Sprintf("%s; %s was made with an older version of the type %s, so run the cell that makes %[2]s again", message, name, old.Name())
 	}
-	if match := missingMethod.FindStringSubmatch(message); match != nil && c.olderVersionHas(match[1], match[2]) {
+	if match := missingMethod().FindStringSubmatch(message); match != nil && c.olderVersionHas(match[1], match[2]) {
 		return fmt.Sprintf("%s; an older version of %s had that method, so run the cell that declares it again", message, match[1])
 	}
 	return message

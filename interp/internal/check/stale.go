@@ -90,7 +90,7 @@ func spelling(signature *types.Signature) string {
 		}
 		fmt.Fprint(&text, signature.Variadic(), ";")
 	}
-	return word.ReplaceAllStringFunc(text.String(), func(name string) string {
+	return word().ReplaceAllStringFunc(text.String(), func(name string) string {
 		for parameter := range signature.RecvTypeParams().TypeParams() {
 			if parameter.Obj().Name() == name {
 				return fmt.Sprint(parameter.Index())

@@ -19,7 +19,7 @@ import (
 
 // suggestion gives what to add to an error about an unknown name, or "".
 func (c *checker) suggestion(file *ast.File, info *types.Info, err types.Error) string {
-	if !unknownName.MatchString(err.Msg) {
+	if !unknownName().MatchString(err.Msg) {
 		return ""
 	}
 	name, around := identifierAt(file, err.Pos)

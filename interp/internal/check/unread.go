@@ -4,14 +4,15 @@ import (
 	"go/ast"
 	"go/token"
 	"go/types"
-	"regexp"
 	"slices"
+
+	"gokernel/internal/lazy"
 )
 
 func isError(t types.Type) bool { return types.Identical(t, types.Universe.Lookup("error").Type()) }
 
 // sentinel matches the name of an error that is made to be compared with.
-var sentinel = regexp.MustCompile(`^Err\p{Lu}`)
+var sentinel = lazy.Regexp(`^Err\p{Lu}`)
 
 // An access is a place where an error variable is read, or given the last result of a call.
 type access struct {
@@ -64,7 +65,7 @@ func (c *checker) listAccesses(root *ast.FuncDecl, accesses map[types.Object][]a
 		for i, value := range values {
 			target := targets[i+len(targets)-len(values)] // the last, if one call gives them all
 			call, _ := ast.Unparen(value).(*ast.CallExpr)
-			if variable := c.objectOf(target); variable != nil && isError(variable.Type()) && !sentinel.MatchString(variable.Name()) && c.mayFail(call) {
+			if variable := c.objectOf(target); variable != nil && isError(variable.Type()) && !sentinel().MatchString(variable.Name()) && c.mayFail(call) {
 				accesses[variable] = append(accesses[variable], access{call, slices.Clone(path)})
 			}
 		}

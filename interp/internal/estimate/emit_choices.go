@@ -136,7 +136,7 @@ func acts(instruction ssa.Instruction) bool {
 		_, isElement := in.Addr.(*ssa.IndexAddr)
 		return !isElement
 	case *ssa.Call:
-		return !printing.MatchString(calleeName(in))
+		return !printing().MatchString(calleeName(in))
 	}
 	return false
 }

@@ -3,22 +3,22 @@ package estimate
 import (
 	"go/token"
 	"reflect"
-	"regexp"
 	"slices"
 	"strings"
 
 	"golang.org/x/tools/go/ssa"
 
+	"gokernel/internal/lazy"
 	"gokernel/interp/internal/rt"
 )
 
 // These match the full names of compiled functions. Any other function can have an effect only through its arguments.
 var (
-	printing = regexp.MustCompile(`^(fmt\.Print.*|log\.(Print|Fatal|Panic).*|log/slog\.(Debug|Info|Warn|Error|Log).*)$`)
-	acting   = regexp.MustCompile(`^(os\.(Ch.*|Clearenv|CopyFS|Create.*|Lchown|Link|Mkdir.*|OpenFile|Remove.*|Rename|Setenv|StartProcess|Symlink|Truncate|Unsetenv|WriteFile)` +
+	printing = lazy.Regexp(`^(fmt\.Print.*|log\.(Print|Fatal|Panic).*|log/slog\.(Debug|Info|Warn|Error|Log).*)$`)
+	acting   = lazy.Regexp(`^(os\.(Ch.*|Clearenv|CopyFS|Create.*|Lchown|Link|Mkdir.*|OpenFile|Remove.*|Rename|Setenv|StartProcess|Symlink|Truncate|Unsetenv|WriteFile)` +
 		`|io/ioutil\.(Temp.*|WriteFile)|os/exec\.Command.*|(os/signal|syscall)\..*|net\.(Dial|Listen).*|net/http\.(Get|Head|Post|Listen|Serve|Handle).*` +
 		`|\(\*net/http\.Client\)\..*|fmt\.Scan.*|(log|log/slog|runtime/debug)\.Set.*|math/rand\.Seed|\(\*gonum.org/v1/plot\.Plot\)\.Save)$`)
-	hearing = regexp.MustCompile(`^(gokernel/tensor\.Load.*|.*/rt\.Resume|\(?\*?(os|io|bufio|net|encoding)[./].*)$`)
+	hearing = lazy.Regexp(`^(gokernel/tensor\.Load.*|.*/rt\.Resume|\(?\*?(os|io|bufio|net|encoding)[./].*)$`)
 )
 
 // probeEffects finds what an estimate cannot take back, and what makes its loops unforeseeable.
@@ -69,14 +69,14 @@ func (e *emitter) probeCallee(call *ssa.CallCommon) (hears bool) {
 		e.probeFunctionValue(call.Value)
 	case callee == nil:
 	default:
-		if printing.MatchString(callee.FullName()) {
+		if printing().MatchString(callee.FullName()) {
 			e.probeCause(printedOutput)
-		} else if acting.MatchString(callee.FullName()) {
+		} else if acting().MatchString(callee.FullName()) {
 			e.probeCause(shortName(callee))
 		} else if foreignCallee(call) != nil {
 			e.probeUse(shortName(callee), e.Arguments(call)...)
 		}
-		return hearing.MatchString(callee.FullName())
+		return hearing().MatchString(callee.FullName())
 	}
 	return false
 }
@@ -86,7 +86,7 @@ func (e *emitter) probeFunctionValue(callee ssa.Value) {
 	e.SetSite()
 	e.perform(func(g *goroutine, f *rt.Frame, in []reflect.Value) {
 		name := runtimeName(in[0])
-		if acting.MatchString(name) {
+		if acting().MatchString(name) {
 			g.cause(f, name)
 		}
 	}, callee)
