@@ -129,7 +129,7 @@ def compare_requests(kernels: list[Frontend]) -> bool:
     good = True
     for name, code in {"trivial cell": "1+1", "cell with a tensor": "t := tensor.Ones(4)"}.items():
         times: list[list[float]] = [[], []]
-        for i in in_turns(301):
+        for i in in_turns(1001):
             times[i].append(kernels[i].time_cell(code))
         good &= report(name, times)
     return good
@@ -138,7 +138,7 @@ def compare_requests(kernels: list[Frontend]) -> bool:
 def compare_launches(paths: list[str]) -> bool:
     launches: list[list[float]] = [[], []]
     results: list[list[float]] = [[], []]
-    for i in in_turns(7):
+    for i in in_turns(21):
         os.environ["JUPYTER_PATH"] = paths[i]
         start = time.perf_counter()
         with started("gokernel") as kernel:

@@ -50,13 +50,19 @@ func (n *Notebook) roots() (roots []ledger.Root) {
 
 func (n *Notebook) variables() (memories []reflect.Value) {
 	for object := range n.names.Unordered() {
-		if variable, ok := object.(*types.Var); ok {
+		if variable, ok := object.(*types.Var); ok && !isBasic(variable.Type()) {
 			if memory, err := n.linker.Variable(variable); err == nil {
 				memories = append(memories, memory)
 			}
 		}
 	}
 	return memories
+}
+
+// isBasic reports whether a type is a number, a bool or a string, none of which leads to a tensor.
+func isBasic(t types.Type) bool {
+	basic, ok := t.Underlying().(*types.Basic)
+	return ok && basic.Kind() != types.UnsafePointer
 }
 
 func holdings(l ledger.Ledger) (all []Holding) {

@@ -26,6 +26,9 @@ func (c *checker) findUnreadErrors() {
 	for _, root := range c.roots() {
 		c.listAccesses(root, accesses)
 	}
+	if len(accesses) == 0 {
+		return
+	}
 	for user, u := range c.notebook.usages { // the cell may call them
 		if c.notebook.reachable(user) {
 			for _, object := range u.objects {
