@@ -141,7 +141,7 @@ func TestAnAdjointInAnEstimate(t *testing.T) {
 		func() T { return made(tensor.Ones(512)) },
 		func() T { return tensor.Adjoint(f, tensor.Zeros(512, 512))(tensor.Ones(512)) },
 	} {
-		if estimate := tensor.Estimate(work); (estimate.Peak-before)/mib != 1 || strings.Contains(fmt.Sprint(estimate.Notes), "NaN") {
+		if estimate := tensor.Estimate(work); (estimate.Peak-before+mib/2)/mib != 1 || strings.Contains(fmt.Sprint(estimate.Notes), "NaN") {
 			t.Errorf("%+v, on top of %d", estimate, before)
 		}
 	}

@@ -42,10 +42,10 @@ func TestTheToolchainStillUsesTheWordsThatAreMatched(t *testing.T) {
 		{"type G[T error] int; var _ G[int]", quoted(unmetConstraint), nil},
 		{"func show(...any); func f(); func _() { show(f()) }", "^" + quoted("f()"+noValue), nil},
 		{"var _ = rand.Int", "^" + quoted(undefinedName+"rand") + "$", nil},
-		{"var _ = missing", unknownName.String(), nil},
-		{"var s struct{}; var _ = s.f", unknownName.String(), nil},
-		{"var s struct{ F int }; var _ = s.f", otherCase.String(), nil},
-		{"var _ = struct{}{f: 1}", unknownName.String(), nil},
+		{"var _ = missing", unknownName().String(), nil},
+		{"var s struct{}; var _ = s.f", unknownName().String(), nil},
+		{"var s struct{ F int }; var _ = s.f", otherCase().String(), nil},
+		{"var _ = struct{}{f: 1}", unknownName().String(), nil},
 		{"var x int; var x int", "^" + quoted(continuationStart), nil},
 		{"var p *struct{}; var _ = p[0]", quoted(cannotIndex), nil},
 		{"var p *struct{}; var _ = p[1:]", quoted(cannotSlice), nil},
@@ -54,8 +54,8 @@ func TestTheToolchainStillUsesTheWordsThatAreMatched(t *testing.T) {
 		{`var x int; import "fmt"`, "^" + quoted(lateImport) + "$", nil},
 		{"var _ = `", "^" + quoted(unendedRawText) + "$", nil},
 		{"/*", "^" + quoted(unendedComment) + "$", nil},
-		{"type T[E any] struct{}; var p *T[int]; var _ = p.Step", missingMethod.String(), []string{"T", "Step"}},
-		{"var _ = 1 \u2212 2", illegalCharacter.String(), []string{"2212"}},
+		{"type T[E any] struct{}; var p *T[int]; var _ = p.Step", missingMethod().String(), []string{"T", "Step"}},
+		{"var _ = 1 \u2212 2", illegalCharacter().String(), []string{"2212"}},
 	} {
 		pattern, messages := regexp.MustCompile(c.pattern), toolchainErrors(c.declarations)
 		if !slices.ContainsFunc(messages, func(message string) bool {
