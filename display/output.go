@@ -110,13 +110,18 @@ func (o *output) catchUp() {
 func (o *output) settle() {
 	o.mu.Lock()
 	defer o.mu.Unlock()
+	o.drawInFull()
+	o.rest()
+	o.inCell = false
+}
+
+// drawInFull replaces a picture that is out of date, or only a draft.
+func (o *output) drawInFull() {
 	if o.changed {
 		o.draw(false)
 	} else if o.isDraft {
 		o.send(o.latest, false)
 	}
-	o.rest()
-	o.inCell = false
 }
 
 func (o *output) wake() {

@@ -38,11 +38,7 @@ func (o *output) state() screen.Bundle {
 	if o.latest == nil {
 		return nil
 	}
-	if o.changed {
-		o.draw(false)
-	} else if o.isDraft {
-		o.send(o.latest, false)
-	}
+	o.drawInFull()
 	if !o.callers[goid.Get()] {
 		o.clearings = -1 // as if it had been cleared
 	}

@@ -31,21 +31,30 @@ func (n *Notebook) Holdings() []Holding { return holdings(n.ledger()) }
 
 func (n *Notebook) ledger() ledger.Ledger { return ledger.Take(append(n.roots(), callbackRoots()...)) }
 
-func (n *Notebook) roots() (roots []ledger.Root) {
-	add := func(name string, variable *types.Var) {
-		if memory, err := n.linker.Variable(variable); err == nil {
-			roots = append(roots, ledger.Root{Variable: types.NewVar(token.NoPos, nil, name, variable.Type()), Memory: memory})
-		}
-	}
-	for _, object := range n.names.Objects() {
-		if variable, ok := object.(*types.Var); ok {
-			add(variable.Name(), variable)
-		}
-	}
+func (n *Notebook) roots() []ledger.Root {
+	roots := n.ownRoots()
 	for _, variable := range n.names.PackageVariables() {
-		add(variable.Pkg().Name()+"."+variable.Name(), variable)
+		roots = n.appendRoot(roots, variable.Pkg().Name()+"."+variable.Name(), variable)
 	}
 	return roots
+}
+
+// ownRoots are the variables that cells have declared, in alphabetical order.
+func (n *Notebook) ownRoots() (roots []ledger.Root) {
+	for _, object := range n.names.Objects() {
+		if variable, ok := object.(*types.Var); ok {
+			roots = n.appendRoot(roots, variable.Name(), variable)
+		}
+	}
+	return roots
+}
+
+func (n *Notebook) appendRoot(roots []ledger.Root, name string, variable *types.Var) []ledger.Root {
+	memory, err := n.linker.Variable(variable)
+	if err != nil {
+		return roots
+	}
+	return append(roots, ledger.Root{Variable: types.NewVar(token.NoPos, nil, name, variable.Type()), Memory: memory})
 }
 
 func (n *Notebook) variables() (memories []reflect.Value) {

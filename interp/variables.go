@@ -1,8 +1,6 @@
 package interp
 
 import (
-	"go/types"
-
 	"gokernel/internal/compute/engine"
 	"gokernel/interp/internal/ledger"
 )
@@ -12,17 +10,7 @@ type Variable = ledger.Outline
 
 // Variables describes the notebook's variables in alphabetical order and, with parts, their fields and elements.
 // It runs none of the notebook's code, and neither computes nor moves a tensor.
-func (n *Notebook) Variables(parts bool) []*Variable {
-	var roots []ledger.Root
-	for _, object := range n.names.Objects() {
-		if variable, ok := object.(*types.Var); ok {
-			if memory, err := n.linker.Variable(variable); err == nil {
-				roots = append(roots, ledger.Root{Variable: variable, Memory: memory})
-			}
-		}
-	}
-	return ledger.Outlines(roots, parts)
-}
+func (n *Notebook) Variables(parts bool) []*Variable { return ledger.Outlines(n.ownRoots(), parts) }
 
 // Reset makes all names undefined, those of imports too, and frees the tensors that only they held.
 func (n *Notebook) Reset() {

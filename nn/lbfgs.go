@@ -154,7 +154,8 @@ func (d *descent) iterate(rate float64, isLast bool) (goOn bool) {
 	along := func(distance float64) vector {
 		return d.weights.each(func(i int, weight *tensor.Tensor) *tensor.Tensor { return weight.Add(direction[i].Mul(distance)) })
 	}
-	search := newLineSearch(start, roundingOf(d.loss.DType())*math.Abs(start.loss))
+	rounding := 2 * cast.Value(d.loss).Type().Epsilon() * math.Abs(start.loss) // a few units in the last place
+	search := newLineSearch(start, rounding)
 	mark, loss, gradients := d.pool.Mark(), d.loss, d.gradients
 	for i, distance := 0, rate; i < mostSamples; i, distance = i+1, search.next() {
 		// In an estimate each search ends at once, but the last needs a second sample, which takes more memory.
@@ -216,12 +217,4 @@ func (d *descent) measure(loss *tensor.Tensor, gradients, direction vector, assu
 	slope := gradients.dot(direction)
 	numbers := tensor.Stack(0, like(slope, loss.Reshape()), slope).Float64s()
 	return sample{assumed.at, engine.Assume(numbers[0], assumed.loss), engine.Assume(numbers[1], assumed.slope)}
-}
-
-// roundingOf is a few units in the last place of 1.
-func roundingOf(d tensor.DType) float64 {
-	if d == tensor.Float32 {
-		return 0x1p-22
-	}
-	return 0x1p-51
 }

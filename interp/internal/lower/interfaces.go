@@ -8,14 +8,16 @@ import (
 
 func (f *function) emitBox(in *ssa.MakeInterface) {
 	dynamic := must(f.types.Type(in.X.Type()))
-	if result, x := f.use(in), f.use(in.X); x.fixed && f.needsNoBox(in) && isScalar(x.typ) {
+	result, x := f.use(in), f.use(in.X)
+	isBasic := f.needsNoBox(in) && isScalar(x.typ)
+	if isBasic && x.fixed {
 		f.emitBoxed(result, f.constantIn(x).Interface())
 		return
 	}
 	f.mentionBoxed(in.X.Type())
-	f.box(f.use(in.X))
+	f.box(x)
 	f.compute(in, f.uses(in.X), func(in []reflect.Value) reflect.Value { return reflect.ValueOf(dynamic.Box(in[0])) })
-	if bind := boxers[f.use(in.X).typ]; bind != nil && f.needsNoBox(in) && isScalar(f.use(in.X).typ) {
+	if bind := boxers[x.typ]; isBasic && bind != nil {
 		f.shortcut(bind, 0)
 	}
 }

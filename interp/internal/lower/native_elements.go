@@ -2,6 +2,7 @@ package lower
 
 import (
 	"reflect"
+	"unsafe"
 )
 
 // This file fuses the ops of p.x, a[i], a[i+1] and a[i][j] with the load or the store that follows.
@@ -24,10 +25,7 @@ func (e *element) sliceIn(r registers) *header {
 
 // rowIn gives the element of a slice of slices, or nil if there is none.
 func rowIn[T any](r registers, e *element) []T {
-	rows := at[[][]T](r, e.slice)
-	if e.isPointer {
-		rows = *at[*[][]T](r, e.slice)
-	}
+	rows := (*[][]T)(unsafe.Pointer(e.sliceIn(r)))
 	if i := *at[uint](r, e.index) + e.shift; i < uint(len(*rows)) {
 		return (*rows)[i]
 	}

@@ -109,10 +109,9 @@ func (f *function) assemble(blocks map[int][]op, entry int, parameters []operand
 		})
 	}
 	n := &routine{}
-	a := &assembler{f: f, routine: n, stretches: map[int]*stretch{}, reads: reads, unloaded: map[operand]operand{}}
+	a := &assembler{f: f, routine: n, stretches: map[int]*stretch{}, reads: reads, unloaded: map[operand]operand{}, left: map[operand][]op{}}
 	n.layout, a.offsets, n.valuesAt = layOut(operands, values)
 	n.parameters = a.slots(parameters)
-	a.left = map[operand][]op{}
 	for number := range blocks {
 		a.stretches[number] = &stretch{}
 	}
