@@ -16,8 +16,6 @@ import (
 var (
 	//go:embed *.cu.tmpl
 	templateFiles embed.FS
-	//go:embed fourier.cu
-	fourierText string
 	//go:embed scatter.cu
 	scatterText string
 )
@@ -29,7 +27,8 @@ var kernelTemplate = sync.OnceValue(func() *template.Template {
 // narrowExtent leaves a 32-bit index room for a wrap's sum and a grid's stride. Arithmetic on 64 bits takes several times as long.
 const narrowExtent = 1 << 30
 
-// A writer has the pieces of CUDA that the templates put together. Register i is the variable ri.
+// A writer has the pieces of CUDA that the templates put together. Register i is the constant ri,
+// or ri_0, ri_1… if its lanes differ. Loops over the lanes would nearly double the time that NVRTC takes.
 type writer struct {
 	kernel   *fused.Kernel
 	spreads  []spread
@@ -39,10 +38,7 @@ type writer struct {
 	Threads, Lanes, PartialBytes int
 	Index                        dtype.DType
 	Interleaved, Tiled, Finishes bool
-
-	Length, LinesPerBlock int
-	Radices               []int
-	Fourier               string
+	Fourier                      *fourier // nil without a transform
 
 	Ops        []*op.Op
 	Support    []string
@@ -70,8 +66,7 @@ func source(kernel *fused.Kernel, g grid) string {
 		w.Index = dtype.Int32
 	}
 	if g.radices != nil {
-		w.Length, w.Radices, w.Fourier = kernel.Lines.Length, g.radices, fourierText
-		w.LinesPerBlock = g.threads * g.lanes / w.Length
+		w.Fourier = newFourier(kernel.Lines.Length, g)
 	}
 	w.declareParameters()
 	w.instructions()
@@ -156,25 +151,49 @@ func (w *writer) instruction(r fused.Register) {
 	}
 	w.written[r] = true
 	if w.spreads[r].uniform {
-		w.line("const %s r%d = %s;", registerType(in), r, w.expression(in, "0"))
+		w.line("const %s r%d = %s;", registerType(in), r, w.expression(in, 0))
 		return
 	}
-	declaration := fmt.Sprintf("%s r%d[LANES];", registerType(in), r)
-	if in.Kind == fused.Load && w.spreads[in.Args[0]].rising {
-		offset := w.spreads[in.Args[0]]
-		for first, end := range offset.vectors(w.Lanes) {
-			declaration += fmt.Sprintf(" load_vector<%d, %d, %d>(r%d, in%d + r%d[%[1]d]);", first, end, (offset.phase+first)%w.Lanes, r, in.Slot, in.Args[0])
-		}
-		w.line("%s", declaration)
-		return
+	value := func(lane int) string { return w.expression(in, lane) }
+	switch {
+	case in.Kind == fused.Load && w.spreads[in.Args[0]].rising:
+		value = w.loadVectors(r)
+	case in.Kind == fused.Transform:
+		w.line("Complex64 z%d[] = {%s};", r, w.lanesOf(in.Args[0]))
+		w.line("transform<%t>(z%d, shared, line, place);", in.Slot == 1, r)
+		value = func(lane int) string { return fmt.Sprintf("z%d[%d]", r, lane) }
 	}
-	w.line("%s EACH_LANE r%d[lane] = %s;", declaration, r, w.expression(in, "lane"))
-	if in.Kind == fused.Transform {
-		w.line("transform<%t>(r%d, shared, line, place);", in.Slot == 1, r)
-	}
+	w.line("const %s %s;", registerType(in), w.list(func(lane int) string { return w.operand(r, lane) + " = " + value(lane) }))
 }
 
-func (w *writer) expression(in fused.Instruction, lane string) string {
+// loadVectors reads the aligned vectors that hold a load's lanes, and tells where in them each lane is.
+func (w *writer) loadVectors(r fused.Register) func(lane int) string {
+	in, elements := w.kernel.Code[r], make([]string, w.Lanes)
+	offset := w.spreads[in.Args[0]]
+	for first, end := range offset.vectors(w.Lanes) {
+		phase := (offset.phase + first) % w.Lanes
+		w.line("const auto v%d_%d = vector_at(in%d + %s - %d);", r, first, in.Slot, w.operand(in.Args[0], first), phase)
+		for lane := first; lane < end; lane++ {
+			elements[lane] = fmt.Sprintf("v%d_%d.at[%d]", r, first, phase+lane-first)
+		}
+	}
+	return func(lane int) string { return elements[lane] }
+}
+
+// list has an item for each lane, with commas between them.
+func (w *writer) list(item func(lane int) string) string {
+	items := make([]string, w.Lanes)
+	for lane := range items {
+		items[lane] = item(lane)
+	}
+	return strings.Join(items, ", ")
+}
+
+func (w *writer) lanesOf(r fused.Register) string {
+	return w.list(func(lane int) string { return w.operand(r, lane) })
+}
+
+func (w *writer) expression(in fused.Instruction, lane int) string {
 	var operands []string
 	for _, r := range in.Args {
 		if r != fused.None {
@@ -182,14 +201,12 @@ func (w *writer) expression(in fused.Instruction, lane string) string {
 		}
 	}
 	switch quick := slices.Contains(w.divisors, in.Args[1]); {
-	case in.Kind == fused.Position && w.Radices != nil:
-		return "position + lane * step"
+	case in.Kind == fused.Position && w.Fourier != nil:
+		return fmt.Sprintf("position + %d * step", lane)
 	case in.Kind == fused.Position:
-		return "position + lane"
+		return fmt.Sprint("position + ", lane)
 	case in.Reads():
 		return fmt.Sprintf("in%d[%s]", in.Slot, operands[0])
-	case in.Kind == fused.Transform:
-		return operands[0]
 	case in.Kind == fused.Convert:
 		return fmt.Sprintf("Convert<%v>::from(%s)", in.Type, operands[0])
 	case quick && in.Op == op.Quotient:
@@ -200,11 +217,11 @@ func (w *writer) expression(in fused.Instruction, lane string) string {
 	return w.name(in.Op) + "(" + strings.Join(operands, ", ") + ")"
 }
 
-func (w *writer) operand(r fused.Register, lane string) string {
+func (w *writer) operand(r fused.Register, lane int) string {
 	if w.spreads[r].uniform {
 		return fmt.Sprintf("r%d", r)
 	}
-	return fmt.Sprintf("r%d[%s]", r, lane)
+	return fmt.Sprintf("r%d_%d", r, lane)
 }
 
 func (w *writer) name(o *op.Op) string {
@@ -222,27 +239,33 @@ func (w *writer) support(text string) {
 }
 
 // Calls reports whether an operation stays a function. A copy for each of a transform's many lanes would be slow to compile.
-func (w *writer) Calls(o *op.Op) bool { return w.Radices != nil && o.Dear() }
+func (w *writer) Calls(o *op.Op) bool { return w.Fourier != nil && o.Dear() }
 
 func (w *writer) output(i int, out fused.Output) {
-	value := fmt.Sprintf("Convert<%v>::from(%s)", out.Type, w.operand(out.Value, "lane"))
+	value := func(lane int) string {
+		return fmt.Sprintf("Convert<%v>::from(%s)", out.Type, w.operand(out.Value, lane))
+	}
 	switch {
 	case out.Write == fused.Reduced:
 		w.reduce(i, out)
 	case out.Write == fused.Scattered:
 		w.support(scatterText)
-		w.line("EACH_LANE add_at(out%d + %s, %s);", i, w.operand(out.Offset, "lane"), value)
+		for lane := range w.Lanes {
+			w.line("add_at(out%d + %s, %s);", i, w.operand(out.Offset, lane), value(lane))
+		}
 	case out.Write == fused.Halved:
-		w.line("EACH_LANE if (writes && place + lane * LINE_THREADS <= LENGTH / 2) out%d[halved + lane * step] = %s;", i, value)
-	case w.Radices != nil:
-		w.line("if (writes) EACH_LANE out%d[position + lane * step] = %s;", i, value)
+		for lane := range w.Lanes/2 + 1 {
+			w.line("if (writes && place + %d * LINE_THREADS <= LENGTH / 2) out%d[halved + %[1]d * step] = %[3]s;", lane, i, value(lane))
+		}
+	case w.Fourier != nil:
+		w.line("if (writes) %s;", w.list(func(lane int) string { return fmt.Sprintf("out%d[position + %d * step] = %s", i, lane, value(lane)) }))
 	default:
-		w.line("Vector<%v> v%d; EACH_LANE v%[2]d.at[lane] = %[3]s; *(Vector<%[1]v>*)(out%[2]d + position) = v%[2]d;", out.Type, i, value)
+		w.line("*(Vector<%v>*)(out%d + position) = {{%s}};", out.Type, i, w.list(value))
 	}
 }
 
 func (w *writer) reduce(i int, out fused.Output) {
-	r := reduction{Output: i, Op: w.name(out.Reduce), Initial: w.operand(out.Initial, "0"), Type: w.kernel.TypeOf(out.Value), Stored: out.Type}
+	r := reduction{Output: i, Op: w.name(out.Reduce), Initial: w.operand(out.Initial, 0), Type: w.kernel.TypeOf(out.Value), Stored: out.Type}
 	term := w.kernel.Code[out.Value]
 	if out.Reduce == op.Add && term.Kind == fused.Convert && w.Lanes > 1 && !w.spreads[out.Value].uniform {
 		if from := w.kernel.TypeOf(term.Args[0]); from.Real() == dtype.Float32 && from.Wide() == r.Type {
@@ -250,9 +273,11 @@ func (w *writer) reduce(i int, out fused.Output) {
 		}
 	}
 	if r.Narrow != "" {
-		w.line("add_lanes(total%d, rest%[1]d, r%d);", i, term.Args[0])
+		w.line("add_lanes(total%d, rest%[1]d, {%s});", i, w.lanesOf(term.Args[0]))
 	} else {
-		w.line("EACH_LANE total%d = %s(total%[1]d, %[3]s);", i, r.Op, w.operand(out.Value, "lane"))
+		for lane := range w.Lanes {
+			w.line("total%d = %s(total%[1]d, %[3]s);", i, r.Op, w.operand(out.Value, lane))
+		}
 	}
 	w.Reductions = append(w.Reductions, r)
 }

@@ -188,7 +188,7 @@ func TestAShiftedRowIsReadAsTwoVectors(t *testing.T) {
 	for _, c := range []struct{ columns, shift, lanes, vectors int }{{64, 0, 4, 1}, {64, 1, 4, 2}, {64, fused.Unaligned, 4, 0}, {66, 2, 2, 1}, {66, 1, 2, 2}} {
 		kernel := rolled(c.columns, c.shift, c.vectors == 1)
 		text := sourceOf(kernel)
-		if laneCount(kernel, c.columns) != c.lanes || strings.Count(text, "; load_vector<") != c.vectors {
+		if laneCount(kernel, c.columns) != c.lanes || strings.Count(text, "= vector_at(") != c.vectors {
 			t.Errorf("%+v gave\n%s", c, text)
 		}
 		if _, err := cache.get(text); err != nil {
