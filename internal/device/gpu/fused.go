@@ -32,7 +32,10 @@ func (b *Backend) Kernel(spec device.Kernel) (device.Step, error) {
 	cost := spec.Cost()
 	addresses, params, args := arguments(kernel, g)
 	outputs := addresses[1+kernel.Inputs:]
-	launch := func() error {
+	launch := func(l *device.Launch) error {
+		addresses[0] = l.Work
+		copy(addresses[1:], l.Buffers)
+		copy(params, l.Params)
 		for i := range kernel.Outputs {
 			if out := &kernel.Outputs[i]; out.Write == fused.Scattered {
 				if err := b.context.Clear(outputs[i], out.Length*out.Type.Size()); err != nil {
@@ -47,10 +50,7 @@ func (b *Backend) Kernel(spec device.Kernel) (device.Step, error) {
 		return err
 	}
 	return device.Step{WorkBytes: workBytes(kernel, g), Source: code.source, Run: func(_ context.Context, l *device.Launch) error {
-		addresses[0] = l.Work
-		copy(addresses[1:], l.Buffers)
-		copy(params, l.Params)
-		return b.enqueue(&code.warm, cost, launch)
+		return b.enqueueOwn(code, cost, launch, l)
 	}}, nil
 }
 

@@ -2,8 +2,10 @@
 package gpu
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
+	"runtime"
 
 	"gokernel/internal/device"
 	"gokernel/internal/device/cuda"
@@ -19,6 +21,8 @@ type Backend struct {
 	monitor *nvml.Device // nil without NVML
 	listed  bool         // whether NVML has ever shown this process, so that its ids are ours
 
+	spareCore bool // for a launcher
+
 	images *imageCache
 	fft    *cuda.FFTLibrary
 	blas   *cuda.BLASLibrary
@@ -32,14 +36,16 @@ type Backend struct {
 
 // A session is a context and everything that dies with it.
 type session struct {
-	context *cuda.Context
-	queue   *queue
-	bus     *bus
-	kernels map[string]*compiled
-	plans   []*plan // the least recently used first
-	handle  *cuda.BLAS
-	solver  *cuda.Solver
-	timer   *timer
+	context  *cuda.Context
+	queue    *queue
+	launcher *launcher
+	streak   int // the launches of our own kernels since any other use of the context
+	bus      *bus
+	kernels  map[string]*compiled
+	plans    []*plan // the least recently used first
+	handle   *cuda.BLAS
+	solver   *cuda.Solver
+	timer    *timer
 	convolver
 
 	contextBytes, libraryBytes int64
@@ -58,7 +64,7 @@ func New(ordinal int) (*Backend, error) {
 	monitor, _ := nvml.Find(card.UUID) // without it, Usage reports less
 	return &Backend{
 		ordinal: ordinal, driver: driver, device: card, monitor: monitor,
-		images: newImageCache(card.Target),
+		images: newImageCache(card.Target), spareCore: runtime.GOMAXPROCS(0) > 1,
 	}, nil
 }
 
@@ -77,14 +83,15 @@ func (b *Backend) rates() device.Rates {
 	return device.Rates{Bytes: float64(max(200, 8*b.device.Multiprocessors)), Flops: 1000}
 }
 
-// do runs f in the context, opening it if need be.
+// do runs f in the context, opening it if need be, after the launches that have been handed over.
 func (b *Backend) do(f func() error) error {
 	var err error
 	if b.session == nil {
 		err = b.open()
 	}
 	if err == nil {
-		err = b.context.Do(f)
+		b.streak = 0
+		err = cmp.Or(b.launcher.drain(), b.context.Do(f)) // f runs even so, in case it is giving something back
 	}
 	if errors.Is(err, cuda.ErrOutOfMemory) {
 		return fmt.Errorf("%w: %w", alloc.ErrExhausted, err)
@@ -111,6 +118,7 @@ func (b *Backend) open() error {
 	if err != nil {
 		return errors.Join(err, s.context.Close())
 	}
+	s.launcher = &launcher{inContext: s.context.Do}
 	b.session = s
 	return nil
 }

@@ -6,6 +6,7 @@ import (
 	"fmt"
 
 	"gokernel/internal/device"
+	"gokernel/internal/device/fused"
 	"gokernel/internal/memory/alloc"
 )
 
@@ -26,8 +27,8 @@ func widestWord(box device.Box) int {
 
 // Paste prepares copies into boxes, with a launch for each.
 func (b *Backend) Paste(spec device.Paste) (device.Step, error) {
-	codes := map[int]*compiled{}
-	words := make([]int, len(spec.Boxes))
+	words, codes := make([]int, len(spec.Boxes)), map[int]*compiled{}
+	launches := map[int]func(*device.Launch) error{}
 	for i, box := range spec.Boxes {
 		words[i] = widestWord(box)
 		if word := words[i]; codes[word] == nil {
@@ -35,26 +36,34 @@ func (b *Backend) Paste(spec device.Paste) (device.Step, error) {
 			if err != nil {
 				return device.Step{}, err
 			}
-			codes[word] = code
+			codes[word], launches[word] = code, b.pasteLaunch(code)
 		}
 	}
-	values := make([]uintptr, 7)
-	args := pointersTo(values)
+	var one device.Launch
 	return device.Step{Source: codes[words[len(words)-1]].source, Run: func(_ context.Context, l *device.Launch) error {
 		for i, box := range spec.Copies(l) {
 			word := words[i]
-			code, count := codes[word], box.Bytes()/word
-			values[0], values[1] = l.Buffers[i], l.Buffers[len(words)]+alloc.Address(box.Start)
-			for j, size := range []int{count, box.Rows, box.Run / word, box.PlaneStride / word, box.RowStride / word} {
-				values[2+j] = uintptr(size)
+			one.Buffers, one.Params = append(one.Buffers[:0], l.Buffers[i], l.Buffers[len(words)]+alloc.Address(box.Start)), one.Params[:0]
+			for _, size := range []int{box.Bytes() / word, box.Rows, box.Run / word, box.PlaneStride / word, box.RowStride / word} {
+				one.Params = append(one.Params, fused.Int(int64(size)))
 			}
-			err := b.enqueue(&code.warm, device.Cost{Bytes: 2 * float64(box.Bytes())}, func() error {
-				return b.context.Launch(code.main, divideUp(count, blockThreads), blockThreads, args)
-			})
-			if err != nil {
+			if err := b.enqueueOwn(codes[word], device.Cost{Bytes: 2 * float64(box.Bytes())}, launches[word], &one); err != nil {
 				return err
 			}
 		}
 		return nil
 	}}, nil
+}
+
+// pasteLaunch copies one box. The Launch has the kernel's two addresses and five sizes, of which the first counts the words.
+func (b *Backend) pasteLaunch(code *compiled) func(*device.Launch) error {
+	values := make([]uintptr, 7)
+	args := pointersTo(values)
+	return func(l *device.Launch) error {
+		sizes := values[copy(values, l.Buffers):]
+		for i := range sizes {
+			sizes[i] = uintptr(l.Params[i].Int())
+		}
+		return b.context.Launch(code.main, divideUp(int(sizes[0]), blockThreads), blockThreads, args)
+	}
 }

@@ -47,9 +47,29 @@ func (b *Backend) enqueue(warm *bool, cost device.Cost, launch func() error) err
 			return err
 		}
 		*warm = true
-		return b.queue.added(launchTime + b.rates().Time(cost))
+		return b.queue.added(b.price(cost))
 	})
 }
+
+// longStreak is the number of our kernels in a row from which the launcher takes them. Anything else must wait
+// for it, so it would only slow a loop that often reads a result or calls a library.
+const longStreak = 16
+
+// enqueueOwn is enqueue for our own kernels. Once warm they fail only with the context, so they may be launched later.
+func (b *Backend) enqueueOwn(code *compiled, cost device.Cost, launch func(*device.Launch) error, l *device.Launch) error {
+	streak, work := b.streak, b.price(cost)
+	if streak >= longStreak && code.warm && b.queue.filled+work < batchTime && b.spareCore {
+		b.queue.filled += work
+		return b.launcher.add(launch, l)
+	}
+	err := b.enqueue(&code.warm, cost, func() error { return launch(l) })
+	if b.timer == nil {
+		b.streak = streak + 1
+	}
+	return err
+}
+
+func (b *Backend) price(cost device.Cost) time.Duration { return launchTime + b.rates().Time(cost) }
 
 // added accounts for work that has just been queued, and waits while too much is ahead of it.
 func (q *queue) added(work time.Duration) error {

@@ -85,13 +85,13 @@ func (j *job) close() {
 	board.wanted = slices.DeleteFunc(board.wanted, func(other *job) bool { return other == j })
 	board.posted.Store(len(board.wanted) > 0)
 	board.Unlock()
-	spinUntil(func() bool { return j.finished.Load() == int64(j.joined) })
+	SpinUntil(func() bool { return j.finished.Load() == int64(j.joined) })
 	j.helping.Wait()
 }
 
 func help() {
 	for {
-		posted := spinUntil(board.posted.Load)
+		posted := SpinUntil(board.posted.Load)
 		board.Lock()
 		if len(board.wanted) == 0 && posted { // another was quicker
 			board.Unlock()
@@ -120,8 +120,9 @@ func help() {
 	}
 }
 
-// spinUntil also counts its turns, since the clock stands still under testing/synctest.
-func spinUntil(done func() bool) bool {
+// SpinUntil watches for done for a moment, and reports whether it came. It also counts its turns, since
+// the clock stands still under testing/synctest.
+func SpinUntil(done func() bool) bool {
 	for turns, start := 0, time.Now(); !done(); turns++ {
 		if turns > 1<<16 || time.Since(start) > patience {
 			return false

@@ -1,0 +1,105 @@
+package gpu
+
+import (
+	"errors"
+	"fmt"
+	"sync"
+	"sync/atomic"
+
+	"gokernel/internal/device"
+	"gokernel/internal/device/cuda"
+	"gokernel/internal/device/parallel"
+)
+
+// ringSize is how many launches may wait for the launcher.
+const ringSize = 64
+
+// A launcher makes launches on another core, in their order. The driver takes as long over a small kernel as
+// the engine takes to record it, and this lets the two overlap.
+//
+// One goroutine at a time may call add and drain. The launcher's own exists only while there are launches.
+type launcher struct {
+	inContext func(func() error) error
+	ring      [ringSize]handedOver
+	serving   atomic.Bool // whether its goroutine exists
+
+	added atomic.Int64
+	_     [64]byte // keeps the two cores' writes on different cache lines
+	made  atomic.Int64
+
+	mu      sync.Mutex // held while launching
+	failure error
+}
+
+type handedOver struct {
+	launch func(*device.Launch) error
+	device.Launch
+}
+
+// add copies the arguments, and has launch called with them. After a failure it may return that instead.
+func (l *launcher) add(launch func(*device.Launch) error, arguments *device.Launch) error {
+	next := l.added.Load()
+	if next-l.made.Load() == ringSize {
+		if err := l.drain(); err != nil {
+			return err
+		}
+	}
+	h := &l.ring[next%ringSize]
+	h.launch, h.Work = launch, arguments.Work
+	h.Buffers, h.Params = append(h.Buffers[:0], arguments.Buffers...), append(h.Params[:0], arguments.Params...)
+	l.added.Add(1)
+	if !l.serving.Load() && !l.serving.Swap(true) {
+		go l.serve()
+	}
+	return nil
+}
+
+func (l *launcher) waiting() bool { return l.made.Load() < l.added.Load() }
+
+func (l *launcher) serve() {
+	for {
+		for parallel.SpinUntil(l.waiting) {
+			_ = l.drain() // the next caller gets the failure too
+		}
+		l.serving.Store(false)
+		if !l.waiting() || l.serving.Swap(true) { // add may have come just before the store
+			return
+		}
+	}
+}
+
+// drain returns once every launch has been made. Later steps would read what a failed one has not written,
+// so after that none is made, and the failure is returned for ever.
+func (l *launcher) drain() error {
+	if !parallel.SpinUntil(l.mu.TryLock) { // waking would take as long as many launches
+		l.mu.Lock()
+	}
+	defer l.mu.Unlock()
+	if l.failure == nil && l.waiting() {
+		if err := l.inContext(l.launchAll); err != nil {
+			l.failure = lost(err)
+		}
+	}
+	if l.failure != nil {
+		l.made.Store(l.added.Load())
+	}
+	return l.failure
+}
+
+func (l *launcher) launchAll() error {
+	for ; l.waiting(); l.made.Add(1) {
+		h := &l.ring[l.made.Load()%ringSize]
+		if err := h.launch(&h.Launch); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// lost words a launch's failure for whoever comes after it. It hides a shortage of memory, since a retry cannot mend this one.
+func lost(err error) error {
+	if errors.Is(err, cuda.ErrBroken) {
+		return err
+	}
+	return fmt.Errorf("an earlier kernel could not be launched (%s), so the GPU's tensors are lost; run %%reset_gpu", err.Error())
+}
