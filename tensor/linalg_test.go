@@ -176,7 +176,7 @@ func forEachTrial(t *testing.T, squareOnly bool, check func(c trial)) {
 		[][]int{{0, 0}, {0, 3}, {3, 0}, {0, 4, 4}, {2, 0, 0}},
 	)
 	if onGPU() {
-		shapes = append(shapes, []int{150, 150}, []int{2000, 34}, []int{70000, 3}, []int{66000, 2, 2}, []int{260, 33, 33})
+		shapes = append(shapes, []int{150, 150}, []int{2000, 34}, []int{70000, 3}, []int{66000, 2, 2}, []int{260, 33, 33}, []int{4, 384, 384})
 	}
 	for d, tolerance := range map[tensor.DType]float64{tensor.Float32: 2e-5, tensor.Complex64: 2e-5, tensor.Float64: 1e-13, tensor.Complex128: 1e-13} {
 		for _, shape := range shapes {
@@ -231,6 +231,26 @@ func TestEighMeetsItsDefinition(t *testing.T) {
 		c.assertEqual("v·w·vᴴ", got[1].scaled(got[0]).product(got[1].adjoint()), a)
 		c.assertOrthonormal("vᴴ·v", got[1])
 	})
+}
+
+func TestEighTakesRepeatedAndGradedValues(t *testing.T) {
+	const n = 48
+	kinds := []func(i, j float64) float64{
+		func(_, _ float64) float64 { return 0 },
+		func(_, _ float64) float64 { return 1.0 / n },
+		func(i, j float64) float64 { return max(1-math.Abs(i-j), 0) * math.Mod(i, 3) },                           // diagonal
+		func(i, j float64) float64 { return math.Pow(10, -(i+j)/4) * math.Cos(i*j) },                             // graded
+		func(i, j float64) float64 { return math.Pow(10, (i+j-2*n)/4) * math.Cos(i*j) },                          // and the other way
+		func(i, j float64) float64 { return map[float64]float64{0: math.Abs(i - n/2), 1: 1}[math.Abs(i-j)] / n }, // Wilkinson's, with close pairs
+	}
+	a := mapped([]int{len(kinds)}, n, n, func(kind, i, j int) complex128 { return complex(kinds[kind](float64(i), float64(j)), 0) })
+	for d, tolerance := range map[tensor.DType]float64{tensor.Float32: 2e-5, tensor.Complex128: 1e-13} {
+		c := trial{t, d, a.shape[:1], n, n, tolerance, nil}
+		got := c.results("Eigh", func() []T { values, vectors := a.tensor(d).Eigh(); return []T{values, vectors} }, realOf(d), d)
+		c.assertSorted(got[0], 1)
+		c.assertEqual("v·w·vᴴ", got[1].scaled(got[0]).product(got[1].adjoint()), a)
+		c.assertOrthonormal("vᴴ·v", got[1])
+	}
 }
 
 func TestCholeskyMeetsItsDefinition(t *testing.T) {

@@ -29,7 +29,7 @@ func (m Method) String() string {
 // a matrix that is not finite are NaN.
 //
 // It has several results and may fail on its values, so it is no Call and no part of a plan.
-// Its Run waits for the device, and may return ErrImprecise or a Breakdown.
+// Its Run waits until it knows whether it has, and may return ErrImprecise or a Breakdown.
 type Factorisation struct {
 	Method             Method
 	Type               dtype.DType

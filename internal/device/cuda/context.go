@@ -111,6 +111,12 @@ func (c *Context) Download(dst []byte, src uintptr) error {
 	return c.lib.call("cuMemcpyDtoH_v2", uintptr(unsafe.Pointer(unsafe.SliceData(dst))), src, uintptr(len(dst)))
 }
 
+// Copy queues a copy within the device.
+func (c *Context) Copy(dst, src uintptr, bytes int) error {
+	const stream = 0
+	return c.lib.call("cuMemcpyDtoDAsync_v2", dst, src, uintptr(bytes), stream)
+}
+
 // Clear queues the zeroing of device memory.
 func (c *Context) Clear(address uintptr, bytes int) error {
 	const zero, stream = 0, 0

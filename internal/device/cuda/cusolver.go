@@ -28,9 +28,6 @@ var cusolver = &component{
 
 // SolverLibrary is cuSOLVER.
 type SolverLibrary struct {
-	// HasSyevBatched is true from CUDA 12.6.2 on.
-	HasSyevBatched bool
-
 	lib          *library
 	setTolerance func(settings uintptr, tolerance float64) int32
 }
@@ -51,7 +48,7 @@ func LoadSolver(t Target) (*SolverLibrary, error) {
 	if err != nil {
 		return nil, err
 	}
-	l := &SolverLibrary{HasSyevBatched: lib.Has("cusolverDnXsyevBatched"), lib: lib}
+	l := &SolverLibrary{lib: lib}
 	purego.RegisterFunc(&l.setTolerance, setter) // call cannot pass a double
 	return l, nil
 }
@@ -148,15 +145,9 @@ func (s *Solver) toEpsilon(p *Problem) uintptr {
 }
 
 // Syevd reads A's lower triangle, and replaces A with the vectors.
-func (s *Solver) Syevd(p *Problem) error { return s.generic(p, "syevd", p.eigenArguments()) }
-
-// SyevBatched is Syevd.
-func (s *Solver) SyevBatched(p *Problem) error {
-	return s.generic(p, "syevBatched", p.eigenArguments(), p.Count)
-}
-
-func (p *Problem) eigenArguments() []uintptr {
-	return []uintptr{withVectors, fillLower, p.N, dataTypes[p.Type], p.A, p.N, dataTypes[p.Type.Real()], p.Values, dataTypes[p.Type]}
+func (s *Solver) Syevd(p *Problem) error {
+	d := dataTypes[p.Type]
+	return s.generic(p, "syevd", []uintptr{withVectors, fillLower, p.N, d, p.A, p.N, dataTypes[p.Type.Real()], p.Values, d})
 }
 
 // SyevjBatched reads the lower triangle.
@@ -216,17 +207,17 @@ func (s *Solver) measure(p *Problem, routine string, before []uintptr, after ...
 	if err := s.lib.call(name, slices.Concat([]uintptr{s.handle}, before, answer, after)...); err != nil {
 		return err
 	}
-	return p.need(int64(s.elements) * int64(p.Type.Size()))
+	return p.Need(int64(s.elements) * int64(p.Type.Size()))
 }
 
 // generic is typed for a routine that takes its types as arguments, and has a work area on the host too.
-func (s *Solver) generic(p *Problem, routine string, before []uintptr, after ...uintptr) error {
+func (s *Solver) generic(p *Problem, routine string, before []uintptr) error {
 	name, before := "cusolverDnX"+routine, slices.Concat([]uintptr{s.handle, s.params}, before)
 	answers := []uintptr{uintptr(unsafe.Pointer(&s.deviceBytes)), uintptr(unsafe.Pointer(&s.hostBytes))}
-	if err := s.lib.call(name+"_bufferSize", slices.Concat(before, answers, after)...); err != nil {
+	if err := s.lib.call(name+"_bufferSize", slices.Concat(before, answers)...); err != nil {
 		return err
 	}
-	if err := p.need(int64(s.deviceBytes)); err != nil || p.Measuring {
+	if err := p.Need(int64(s.deviceBytes)); err != nil || p.Measuring {
 		return err
 	}
 	if len(s.hostWork) <= int(s.hostBytes) {
@@ -234,10 +225,11 @@ func (s *Solver) generic(p *Problem, routine string, before []uintptr, after ...
 		s.hostWork = make([]byte, s.hostBytes+least)
 	}
 	work := []uintptr{p.Work, s.deviceBytes, uintptr(unsafe.Pointer(&s.hostWork[0])), s.hostBytes, p.Info}
-	return s.lib.call(name, slices.Concat(before, work, after)...)
+	return s.lib.call(name, slices.Concat(before, work)...)
 }
 
-func (p *Problem) need(bytes int64) error {
+// Need says that a routine uses that much of the work area.
+func (p *Problem) Need(bytes int64) error {
 	switch {
 	case bytes < 0 || p.M*max(p.N, p.Sides) > math.MaxInt32:
 		return errors.New("the matrix is too large for cuSOLVER's 32-bit indices")

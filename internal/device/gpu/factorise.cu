@@ -1,5 +1,5 @@
 // What comes before and after the libraries' factorisations. They take column-major matrices, and tensors are row-major.
-// Element, Real, LEAST, GREATEST and the names of stages and options are defined ahead of this.
+// Element, Real, LEAST, GREATEST, the names of stages and options, and matrix.cuh come ahead of this.
 
 struct Verdict { int firstBroken, imprecise, anyTiny; };
 // What loading has seen in one matrix.
@@ -15,10 +15,6 @@ struct Task {
   Element *a, *b, **eachA, **eachB, *tensor;
 };
 
-template <class R> R conjugate(R x) { return x; }
-template <class R> Complex<R> conjugate(Complex<R> z) { return {z.re, -z.im}; }
-template <class R> R real_part(R x) { return x; }
-template <class R> R real_part(Complex<R> z) { return z.re; }
 template <class R> bool is_finite(R x) { return x - x == 0; }
 template <class R> bool is_finite(Complex<R> z) { return is_finite(z.re) && is_finite(z.im); }
 template <class R> R largest_part(R x) { return fabs(x); }

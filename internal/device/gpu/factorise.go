@@ -50,7 +50,7 @@ func (b *Backend) Factorise(spec device.Factorisation) (device.Step, error) {
 	if elements > math.MaxInt32 {
 		return device.Step{}, fmt.Errorf("%v: cuSOLVER takes at most %d elements in a matrix", spec, math.MaxInt32)
 	}
-	limit := batchLimit(spec, b.solvers)
+	limit := batchLimit(spec)
 	f := &factoriser{Factorisation: spec, factors: spec.Factors()}
 	f.atOnce = max(min(limit, spec.Batch, int(passFlops/spec.Flops()), passElements/elements), 1)
 	f.batched = f.atOnce > 1 || limit > 0 && (spec.Method == device.SVD || spec.Method == device.Eigh)
@@ -72,12 +72,11 @@ func (b *Backend) Factorise(spec device.Factorisation) (device.Step, error) {
 			return err
 		}
 		return b.withSolver(f, func() error { // again, since it may have been released
-			return b.enqueue(&f.warm, device.Cost{}, func() error { return f.runAll(ctx, b, code.main, l, workBytes) })
+			return b.enqueue(&f.warm, spec.Cost(), func() error { return f.runAll(ctx, b, code.main, l, workBytes) })
 		})
 	}}, err
 }
 
-// runAll has finished its work when it returns.
 func (f *factoriser) runAll(ctx context.Context, b *Backend, kernel cuda.Function, l *device.Launch, workBytes int64) error {
 	sizes := []int{f.M * f.N * f.Type.Size(), f.M * f.Sides * f.Type.Size()}[:len(l.Buffers)-len(f.factors)]
 	inputs := len(sizes)
@@ -90,10 +89,10 @@ func (f *factoriser) runAll(ctx context.Context, b *Backend, kernel cuda.Functio
 		}
 		p := f.run(&pass{
 			backend: b, kernel: kernel, problem: cuda.Problem{Work: l.Work, WorkBytes: workBytes},
-			count: min(f.atOnce, f.Batch-first), inputs: arrays[:inputs], results: arrays[inputs:],
+			first: first, count: min(f.atOnce, f.Batch-first), inputs: arrays[:inputs], results: arrays[inputs:],
 		})
-		if err := p.outcome(first); err != nil {
-			return err
+		if p.err != nil {
+			return p.err
 		}
 		for i, size := range sizes {
 			arrays[i] += alloc.Address(f.atOnce * size)
@@ -102,7 +101,7 @@ func (f *factoriser) runAll(ctx context.Context, b *Backend, kernel cuda.Functio
 	return nil
 }
 
-// run completes a pass, and queues it.
+// run completes a pass, queues it, and waits for its verdict.
 func (f *factoriser) run(p *pass) *pass {
 	q := &p.problem
 	p.factoriser, q.Type = f, f.Type
@@ -110,6 +109,7 @@ func (f *factoriser) run(p *pass) *pass {
 	p.verdict = p.take(divideUp(int(unsafe.Sizeof(verdict{})), p.count))
 	p.marks, q.Info = p.take(marksBytes), p.take(dtype.Int32.Size())
 	methods[f.Method](p)
+	p.check()
 	return p
 }
 

@@ -14,19 +14,18 @@ var methods = [...]func(*pass){
 
 // batchLimit is the most matrices that one call of a batched routine should get, or 0 if the plain routine is the better.
 // The sizes are about where PyTorch changes routine.
-func batchLimit(spec device.Factorisation, library *cuda.SolverLibrary) int {
+func batchLimit(spec device.Factorisation) int {
 	const (
-		gridLimit = 65535
-		// These bound the work areas, which have some KiB for each matrix, and some MiB.
-		jacobiBatch, syevBatch = 8192, 256
+		gridLimit   = 65535
+		jacobiBatch = 8192 // bounds the work area, which has some KiB for each matrix
 	)
 	switch method := spec.Method; {
 	case (method == device.SVD || method == device.Eigh) && spec.M <= cuda.JacobiLimit:
 		return jacobiBatch
+	case suitsABlock(spec):
+		return gridLimit
 	case spec.Batch == 1:
 		return 0
-	case method == device.Eigh && spec.N <= 512 && library.HasSyevBatched:
-		return syevBatch
 	case method == device.Cholesky, method == device.Solve && spec.N < 512,
 		(method == device.QR || method == device.Lstsq) && spec.N <= 256 && spec.Batch >= spec.M/16:
 		return gridLimit
@@ -56,8 +55,8 @@ func (p *pass) eigh() {
 	switch {
 	case p.N <= cuda.JacobiLimit:
 		p.call(p.backend.solver.SyevjBatched)
-	case p.batched: // cuSOLVER 11.7.1 gives wrong vectors unless the work area starts as zeros
-		p.call(p.clearWork, p.backend.solver.SyevBatched)
+	case p.batched:
+		p.call(p.eighInBlocks)
 	default:
 		p.call(p.backend.solver.Syevd)
 	}
@@ -66,29 +65,37 @@ func (p *pass) eigh() {
 	p.store(1, p.problem.A, p.N, whole)
 }
 
+// qr cannot fail once its input has passed, so it has its verdict first, and does not wait for the rest.
 func (p *pass) qr() {
 	q, k := &p.problem, min(p.M, p.N)
 	switch {
-	case p.M != p.N:
-		q.A = p.takeElements(p.M * p.N)
-	case p.batched:
+	case p.M <= p.N && (p.M == p.N || !p.batched):
 		q.A = p.results[1]
+	case p.batched:
+		q.A = p.takeElements(p.M * p.N)
 	default:
 		q.A = p.results[0]
 	}
 	q.Tau, q.EachA, q.EachB = p.takeElements(k), p.takeAddresses(), p.takeAddresses()
 	p.begin(whole, q.Tau, k)
+	p.judge(whole, 0, 0)
+	p.check()
 	if p.batched { // neither library forms Q for a batch
 		p.call(p.backend.handle.GeqrfBatched)
 		p.launch(task{stage: stageFormQ, rows: p.M, columns: k, a: q.A, aStride: p.M * p.N, b: q.Tau, bStride: k, tensor: p.results[0]}, k)
 		p.store(1, q.A, p.N, upper)
-	} else {
-		p.call(p.backend.solver.Geqrf)
-		p.store(1, q.A, p.N, upper)
-		p.call(p.backend.solver.Orgqr)
-		p.store(0, q.A, p.N, whole)
+		return
 	}
-	p.judge(whole, 0, 0)
+	p.call(p.backend.solver.Geqrf)
+	if p.M > p.N {
+		p.store(1, q.A, p.N, upper)
+	} else {
+		p.copy(p.results[0], q.A, p.factors[0].Bytes())
+		p.storeOver(1, upper)
+		q.A = p.results[0]
+	}
+	p.call(p.backend.solver.Orgqr)
+	p.storeOver(0, whole)
 }
 
 func (p *pass) cholesky() {

@@ -12,8 +12,12 @@ import (
 	"gokernel/internal/memory/alloc"
 )
 
-//go:embed factorise.cu
-var factoriseText string
+var (
+	//go:embed matrix.cuh
+	matrixText string
+	//go:embed factorise.cu
+	factoriseText string
+)
 
 // The stages of factorise.cu's kernel, and their options: which part of a matrix they read.
 const (
@@ -36,14 +40,18 @@ const (
 
 const tileSide = 8
 
-// factoriseSource bounds a matrix's largest element so that its fourth power neither overflows nor vanishes.
 func factoriseSource(d dtype.DType) string {
+	return fmt.Sprintf("%senum { %s };\n#define TILE %du\n%s", matrixPrelude(d), stageNames, tileSide, factoriseText)
+}
+
+// matrixPrelude bounds a matrix's largest element so that its fourth power neither overflows nor vanishes.
+func matrixPrelude(d dtype.DType) string {
 	exponent := 250
 	if d.Real() == dtype.Float32 {
 		exponent = 30
 	}
-	const header = "typedef %v Element;\ntypedef %v Real;\nenum { %s };\n#define TILE %du\n#define LEAST Real(0x1p-%d)\n#define GREATEST Real(0x1p%[5]d)\n%s"
-	return fmt.Sprintf(header, d, d.Real(), stageNames, tileSide, exponent, factoriseText)
+	const header = "typedef %v Element;\ntypedef %v Real;\n#define LEAST Real(0x1p-%d)\n#define GREATEST Real(0x1p%[3]d)\n%s"
+	return fmt.Sprintf(header, d, d.Real(), exponent, matrixText)
 }
 
 // A task is the kernel's one argument.
@@ -66,11 +74,12 @@ type pass struct {
 	kernel  cuda.Function
 	problem cuda.Problem
 
-	count   int
-	inputs  []alloc.Address
-	results []alloc.Address
+	first, count int // of its matrices, in the batch
+	inputs       []alloc.Address
+	results      []alloc.Address
 
 	verdict, marks alloc.Address
+	checked        bool
 	err            error
 }
 
@@ -102,13 +111,6 @@ func (p *pass) call(routines ...func(*cuda.Problem) error) {
 			p.err = routine(&p.problem)
 		}
 	}
-}
-
-func (p *pass) clearWork(q *cuda.Problem) error {
-	if q.Measuring {
-		return nil
-	}
-	return p.backend.context.Clear(q.Work, int(q.WorkBytes))
 }
 
 // launch runs a stage, with some threads for each matrix.
@@ -149,23 +151,41 @@ func (p *pass) store(result int, from alloc.Address, columns, part int) {
 	})
 }
 
+// storeOver is store for one matrix that lies in the result's own memory. Unless it is square,
+// it goes by way of the libraries' work area.
+func (p *pass) storeOver(result, part int) {
+	factor, from := p.factors[result], p.results[result]
+	if factor.Shape[0] != factor.Shape[1] {
+		p.call(func(q *cuda.Problem) error { return q.Need(int64(factor.Bytes())) })
+		from = p.problem.Work
+		p.copy(from, p.results[result], factor.Bytes())
+	}
+	p.store(result, from, factor.Shape[1], part)
+}
+
+func (p *pass) copy(to, from alloc.Address, bytes int) {
+	if p.err == nil && !p.problem.Measuring {
+		p.err = p.backend.context.Copy(to, from, bytes)
+	}
+}
+
 func (p *pass) settleValues(result int) {
 	p.launchTiled(task{stage: stageSettleValues, rows: 1, columns: p.N, tensor: p.results[result]})
 }
 
-// outcome waits for the device. The pass began with the batch's matrix first.
-func (p *pass) outcome(first int) error {
-	var v verdict
-	if p.err == nil {
-		p.err = p.backend.context.Download(unsafe.Slice((*byte)(unsafe.Pointer(&v)), unsafe.Sizeof(v)), p.verdict)
+// check waits for the verdict, unless it has done so.
+func (p *pass) check() {
+	if p.err != nil || p.problem.Measuring || p.checked {
+		return
 	}
+	var v verdict
+	p.err = p.backend.context.Download(unsafe.Slice((*byte)(unsafe.Pointer(&v)), unsafe.Sizeof(v)), p.verdict)
+	p.checked = true
 	switch {
 	case p.err != nil:
-		return p.err
 	case v.imprecise != 0: // which may be why it broke down
-		return device.ErrImprecise
+		p.err = device.ErrImprecise
 	case v.firstBroken != math.MaxInt32:
-		return device.Breakdown(first + int(v.firstBroken))
+		p.err = device.Breakdown(p.first + int(v.firstBroken))
 	}
-	return nil
 }

@@ -128,8 +128,10 @@ func TestEveryOperationCompilesForEveryType(t *testing.T) {
 		}
 	}
 	for d := dtype.Float32; d.Valid(); d++ {
-		if _, err := cache.get(factoriseSource(d)); err != nil {
-			t.Errorf("factorising %v: %v", d, err)
+		for _, text := range []string{factoriseSource(d), eighSource(d)} {
+			if _, err := cache.get(text); err != nil {
+				t.Errorf("factorising %v: %v", d, err)
+			}
 		}
 	}
 	for word := range wordTypes {
@@ -149,7 +151,7 @@ func TestTheOldestNVRTCCompilesForAnOldCard(t *testing.T) {
 	for _, text := range []string{
 		sourceOf(everything(dtype.Float32, true)), sourceOf(everything(dtype.Complex128, false)),
 		sourceOf(scattering(dtype.Float64)), scanSource(dtype.Float64, warpThreads), sourceOf(transforming(fused.Lines{Length: 56, Stride: 3})),
-		factoriseSource(dtype.Complex64),
+		factoriseSource(dtype.Complex64), eighSource(dtype.Complex128),
 	} {
 		if _, err := newImageCache(gtx1060).get(text); err != nil {
 			t.Error(err)
