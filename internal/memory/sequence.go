@@ -50,6 +50,17 @@ func (s *Sequence[T]) find(order int64) (int, bool) {
 	return slices.BinarySearchFunc(s.entries, order, func(e sequenced[T], order int64) int { return cmp.Compare(e.order, order) })
 }
 
+// After gives the first likely value that was last used after some order.
+func (s *Sequence[T]) After(order int64, likely func(T) bool) (value T, found bool) {
+	i, _ := s.find(order + 1)
+	for _, e := range s.entries[i:min(i+farthestLook, len(s.entries))] {
+		if likely(e.value) {
+			return e.value, true
+		}
+	}
+	return value, false
+}
+
 // Next follows a flush that has fetched values with orders from low to high. If those adjoin what the
 // one before had fetched, it gives the likely values that come next in the same direction.
 func (s *Sequence[T]) Next(low, high int64, likely func(T) bool) (next []T) {

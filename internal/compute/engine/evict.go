@@ -182,6 +182,7 @@ func (e *Engine) drop(victim *storage) {
 	s := &e.spill
 	s.quota--
 	s.mispredicted = s.mispredicted || victim.arrival == prefetched
+	s.passing = s.passing || victim.use.Fetched && victim.use.Order > s.cellStart && victim.arrival == notFetched
 	v, backup := victim.owner.Value(), victim.backup
 	if v == nil {
 		victim.release()

@@ -4,10 +4,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"math"
 	"slices"
 
-	"gokernel/internal/device"
 	"gokernel/internal/memory"
 	"gokernel/internal/memory/alloc"
 )
@@ -20,12 +18,6 @@ const (
 	demanded
 	prefetched
 )
-
-// A prefetcher brings values back before a flush asks for them.
-type prefetcher struct {
-	lastFetch    int64 // the flushes before the latest one that read a fetched value
-	mispredicted bool  // a value was evicted again unread, so there is no more prefetching in this cell
-}
 
 // fetchInputs brings back the parked values that the run reads. It pins the others meanwhile, so that they do not make way.
 func (r *run) fetchInputs(interrupt context.Context, evicts bool) error {
@@ -49,7 +41,7 @@ func (r *run) fetchInputs(interrupt context.Context, evicts bool) error {
 		}
 	}
 	if evicts && slices.ContainsFunc(r.values, (*Value).isArriving) {
-		r.prefetch() // so that the bus has more to do when this arrives
+		r.prefetch(interrupt) // so that the bus has more to do when this arrives
 	}
 	for _, reader := range r.values {
 		for _, input := range reader.inputs {
@@ -109,85 +101,5 @@ func (e *Engine) arrive(v *Value, b memory.Block, how arrival) {
 	}
 	if s.pressed {
 		v.storage.keep(from)
-	}
-}
-
-// prefetch starts to bring back as many bytes as the run has had fetched, if it can tell which come next.
-// It precedes the run's launches, so that the copies overlap those.
-func (r *run) prefetch() {
-	e := r.engine
-	s := &e.spill
-	low, high, bytes := int64(math.MaxInt64), int64(0), int64(0)
-	var site *memory.Site
-	for _, v := range r.values {
-		if read := v.storage; read != nil && !read.followed && (read.arrival != notFetched || v.isArriving()) {
-			read.followed = true
-			low, high, bytes, site = min(low, read.use.Order), max(high, read.use.Order), bytes+read.block.Bytes, read.use.Site
-		}
-	}
-	if bytes == 0 || s.mispredicted {
-		return
-	}
-	lead := s.flushes - s.lastFetch
-	s.lastFetch = s.flushes
-	likely := func(parked *storage) bool {
-		return !parked.released && !parked.moving && (parked.use.Site == site || parked.use.Recurs())
-	}
-	var copies []backgroundCopy
-	for _, from := range s.sequence.Next(low, high, likely) {
-		v := from.owner.Value()
-		if v == nil || bytes < from.block.Bytes/2 {
-			break
-		}
-		b, ok := e.spareRoom(from.block, lead)
-		if !ok || v.storage != from {
-			e.main.free(b)
-			break
-		}
-		copies, bytes = append(copies, e.prefetchOf(v, b)), bytes-b.Bytes
-		from.pin() // since finding room for the next unlocks the engine
-		defer from.unpin()
-	}
-	e.startCopies(copies)
-}
-
-// spareRoom gets a block like a parked one without waiting, for use in that many flushes. It only drops
-// a value that has a backup, and that is wanted much later.
-func (e *Engine) spareRoom(like memory.Block, lead int64) (b memory.Block, ok bool) {
-	heap := e.main.heap
-	var err error
-	try := func() { b, err = heap.TryAllocate(like.Bytes, like.Label, alloc.Terms{KeepCache: true}) }
-	e.unlocked(try)
-	if !e.covers(err) {
-		return b, err == nil
-	}
-	victim := e.nextVictim()
-	if victim == nil || victim.backup == nil || victim.distance(e.spill.flushes) <= 2*lead || victim.block.Bytes < like.Bytes/2 {
-		return b, false
-	}
-	e.drop(victim)
-	e.unlocked(try)
-	return b, err == nil
-}
-
-func (e *Engine) prefetchOf(v *Value, b memory.Block) backgroundCopy {
-	from, source, d := v.storage, v.storage.block, e.main
-	return backgroundCopy{
-		from: from,
-		run: func(ctx context.Context, c device.Copier) error {
-			if e.fork != nil {
-				return nil
-			}
-			return e.trace.Load().copy(source.Origin, memory.OnDevice, source.Bytes, func() error {
-				return c.Upload(ctx, b.Address, hostBytes(source.Address, source.Bytes))
-			})
-		},
-		done: func(err error) {
-			if err == nil && v.storage == from {
-				e.arrive(v, b, prefetched)
-			} else {
-				d.free(b) // whoever needs the value fetches it, and gets the error
-			}
-		},
 	}
 }

@@ -6,6 +6,7 @@ import (
 
 	"gokernel/internal/device"
 	"gokernel/internal/device/cpu"
+	"gokernel/internal/memory"
 	"gokernel/internal/memory/alloc"
 )
 
@@ -17,7 +18,7 @@ type parkingBackend struct {
 
 type mapping struct {
 	device *device.Executor
-	drops  int // guarded by the engine's lock
+	pinned bool // guarded by the engine's lock
 }
 
 func (p *parkingBackend) Unmap(address alloc.Address, bytes int64) {
@@ -31,20 +32,29 @@ func (p *parkingBackend) Unmap(address alloc.Address, bytes int64) {
 // part of a data set or of each step's tape does, the GPU pins that in the background.
 func (e *Engine) pinIfReused(parked *storage) {
 	d, b := e.main, parked.block
-	if d.OnHost || e.fork != nil || alloc.Share(b.Bytes) != alloc.Footprint(b.Bytes) {
-		return
-	}
-	entry, _ := e.parked.mappings.LoadOrStore(b.Address, &mapping{device: d.Executor})
-	m := entry.(*mapping)
-	m.drops++
-	if m.drops != 2 {
+	if !e.claimPinning(b) {
 		return
 	}
 	parked.pin()
 	e.inBackground(func(context.Context) {
-		d.Pin(hostBytes(b.Address, alloc.Footprint(b.Bytes)))
+		d.Pin(mappingOf(b))
 		e.mu.Lock()
 		defer e.mu.Unlock()
 		parked.unpin()
 	})
 }
+
+// claimPinning notes a use of a parked block, and reports whether the caller should pin it: once, and not at its first use.
+func (e *Engine) claimPinning(b memory.Block) bool {
+	if e.main.OnHost || e.fork != nil || alloc.Share(b.Bytes) != alloc.Footprint(b.Bytes) {
+		return false
+	}
+	entry, used := e.parked.mappings.LoadOrStore(b.Address, &mapping{device: e.main.Executor})
+	m := entry.(*mapping)
+	claimed := used && !m.pinned
+	m.pinned = used
+	return claimed
+}
+
+// mappingOf is all the memory of a block that has a mapping to itself.
+func mappingOf(b memory.Block) []byte { return hostBytes(b.Address, alloc.Footprint(b.Bytes)) }

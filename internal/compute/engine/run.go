@@ -62,7 +62,7 @@ func (r *run) work(ctx context.Context) error {
 	}
 	if r.evicts {
 		r.engine.mu.Lock()
-		r.prefetch()
+		r.prefetch(r.interrupt)
 		r.engine.mu.Unlock()
 	}
 	noReturn := r.layout.NoReturn

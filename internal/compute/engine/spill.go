@@ -185,6 +185,7 @@ func (s *spiller) noteUse(used *storage, sites []memory.Site, index int) {
 	used.unreachable, used.arrival, used.followed = false, notFetched, false
 	if sites != nil {
 		used.use.Site = &sites[index]
+		s.cycles[used.use.Site].noteRead(used, s.flushes)
 	}
 }
 

@@ -207,7 +207,7 @@ func TestALoopOverTooMuchDataMovesLittleMoreThanItMust(t *testing.T) {
 		stride   int
 		modifies bool
 		margin   float64 // to evict the least recently used would give 2.8
-	}{{"1.5 times", 25, 1, false, 1.3}, {"3 times", 50, 1, false, 1.3}, {"out of order", 25, 7, false, 1.3}, {"modified", 25, 1, true, 1.8}} {
+	}{{"1.5 times", 25, 1, false, 1.3}, {"twice", 32, 1, false, 1.3}, {"3 times", 50, 1, false, 1.3}, {"out of order", 25, 7, false, 1.3}, {"modified", 25, 1, true, 1.8}} {
 		t.Run(c.name, func(t *testing.T) {
 			_, pool := startOnCard(t, room)
 			data := numbered(t, pool, c.count, arrayLength)
@@ -233,6 +233,43 @@ func TestALoopOverTooMuchDataMovesLittleMoreThanItMust(t *testing.T) {
 			assertNumbered(t, data)
 		})
 	}
+}
+
+// The clock is a model's: a step takes 1 and a copy takes 2, which starts once the steps before it are done.
+func TestTheCopiesOfACycleComeToOverlapItsSteps(t *testing.T) {
+	const room, count = 33, 48
+	_, pool := startOnCard(t, room)
+	e, data := pool.engine, numbered(t, pool, count, arrayLength)
+	var sum *Value
+	mustAssign(t, pool, &sum, filled(arrayLength, 0))
+	endCell(e)
+	away := func() (parts []*Value) {
+		e.mu.Lock()
+		defer e.mu.Unlock()
+		return slices.DeleteFunc(slices.Clone(data), func(v *Value) bool { return !v.isParked() || v.isArriving() })
+	}
+	arrivals := map[*Value]int{}
+	var clock, bus, start int
+	for range 6 {
+		e.TakeTraffic()
+		start = clock
+		for _, part := range data {
+			before := away()
+			mustAssign(t, pool, &sum, add(sum, part))
+			after := away()
+			for _, v := range before {
+				if !slices.Contains(after, v) {
+					bus = max(bus, clock) + 2
+					arrivals[v] = bus
+				}
+			}
+			clock = max(clock, arrivals[part]) + 1
+		}
+	}
+	if out, in := endCell(e); out > 1 || in > count-room+5 || clock-start > count+5 {
+		t.Errorf("the last cycle took %d, and %d arrays moved out and %d in", clock-start, out, in)
+	}
+	assertNumbered(t, data)
 }
 
 func TestSmallValuesSpillToMakeRoomForALargeOne(t *testing.T) {

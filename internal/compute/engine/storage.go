@@ -77,6 +77,7 @@ func (d *deviceState) adopt(v *Value, s *storage) {
 	v.storage, v.intermediate, s.serial = s, false, v.serial
 	d.live, d.liveBytes, d.lastUsed = append(d.live, s), d.liveBytes+s.block.Bytes, time.Now()
 	s.place, s.bytes = len(d.live), s.block.Bytes
+	s.countSpilled(s.bytes)
 }
 
 // unlist takes a storage off the list of those that are live, if it is there.
@@ -89,6 +90,13 @@ func (d *deviceState) unlist(s *storage) {
 	d.live[s.place-1], moved.place = moved, s.place
 	d.live[last], s.place = nil, 0
 	d.live, d.liveBytes = d.live[:last], d.liveBytes-s.bytes
+	s.countSpilled(-s.bytes)
+}
+
+func (s *storage) countSpilled(bytes int64) {
+	if s.use.Site != nil && s.device == s.device.engine.parking {
+		s.use.Site.Spilled += bytes
+	}
 }
 
 // keep replaces the storage's backup, which may be nil.
