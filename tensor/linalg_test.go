@@ -243,13 +243,15 @@ func TestEighTakesRepeatedAndGradedValues(t *testing.T) {
 		func(i, j float64) float64 { return math.Pow(10, (i+j-2*n)/4) * math.Cos(i*j) },                          // and the other way
 		func(i, j float64) float64 { return map[float64]float64{0: math.Abs(i - n/2), 1: 1}[math.Abs(i-j)] / n }, // Wilkinson's, with close pairs
 	}
-	a := mapped([]int{len(kinds)}, n, n, func(kind, i, j int) complex128 { return complex(kinds[kind](float64(i), float64(j)), 0) })
-	for d, tolerance := range map[tensor.DType]float64{tensor.Float32: 2e-5, tensor.Complex128: 1e-13} {
-		c := trial{t, d, a.shape[:1], n, n, tolerance, nil}
-		got := c.results("Eigh", func() []T { values, vectors := a.tensor(d).Eigh(); return []T{values, vectors} }, realOf(d), d)
-		c.assertSorted(got[0], 1)
-		c.assertEqual("v·w·vᴴ", got[1].scaled(got[0]).product(got[1].adjoint()), a)
-		c.assertOrthonormal("vᴴ·v", got[1])
+	for _, element := range kinds {
+		a := mapped(nil, n, n, func(_, i, j int) complex128 { return complex(element(float64(i), float64(j)), 0) })
+		for d, tolerance := range map[tensor.DType]float64{tensor.Float32: 2e-5, tensor.Complex128: 1e-13} {
+			c := trial{t, d, nil, n, n, tolerance, nil}
+			got := c.results("Eigh", func() []T { values, vectors := a.tensor(d).Eigh(); return []T{values, vectors} }, realOf(d), d)
+			c.assertSorted(got[0], 1)
+			c.assertEqual("v·w·vᴴ", got[1].scaled(got[0]).product(got[1].adjoint()), a)
+			c.assertOrthonormal("vᴴ·v", got[1])
+		}
 	}
 }
 

@@ -9,18 +9,24 @@ import (
 )
 
 // NVIDIA recommends a work area of 32 MiB for Hopper. Small products get a small one, so that they fit under a small limit.
-const (
-	smallestWorkspace = 128 * units.KiB
-	LargestWorkspace  = 32 * units.MiB
-)
+const smallestWorkspace, largestWorkspace = 128 * units.KiB, 32 * units.MiB
+
+// MatMulWork is the size of a product's work area. With a vector, that has only partial sums of the result to hold.
+func MatMulWork(spec device.MatMul) int64 {
+	const partialSums = 16
+	bytes := spec.Cost().Bytes
+	if spec.M == 1 || spec.N == 1 {
+		bytes = min(bytes, float64(partialSums*spec.Batch*spec.M*spec.N*spec.Type.Size()))
+	}
+	return int64(min(max(bytes, smallestWorkspace), largestWorkspace))
+}
 
 // MatMul prepares a matrix product.
 func (b *Backend) MatMul(spec device.MatMul) (device.Step, error) {
 	if err := b.openHandle(); err != nil {
 		return device.Step{}, err
 	}
-	cost := spec.Cost()
-	workBytes := int64(min(max(cost.Bytes, smallestWorkspace), LargestWorkspace))
+	cost, workBytes := spec.Cost(), MatMulWork(spec)
 	warm := false
 	return device.Step{WorkBytes: workBytes, Run: func(_ context.Context, l *device.Launch) error {
 		if err := b.openHandle(); err != nil { // again, since it may have been released

@@ -74,8 +74,7 @@ func (b *Backend) FFT(spec device.FFT) (device.Step, error) {
 
 // MatMul has the work area that the GPU back end gives it.
 func (b *Backend) MatMul(spec device.MatMul) (device.Step, error) {
-	bytes := int64(spec.Cost().Bytes)
-	return b.ask(spec, call{library: "cuBLAS", state: defaultBLAS, work: min(bytes, gpu.LargestWorkspace), arrays: bytes})
+	return b.ask(spec, call{library: "cuBLAS", state: defaultBLAS, work: gpu.MatMulWork(spec), arrays: int64(spec.Cost().Bytes)})
 }
 
 // Convolve has a default work area of the smaller of its input and its output.
