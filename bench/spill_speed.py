@@ -124,9 +124,9 @@ def copies(kernel: Frontend) -> tuple[float, float]:
 
 def when_it_fits(kernel: Frontend) -> None:
     for name, n, rounds in (
-        ("tv", 512, 101),
-        ("cg", 512, 101),
-        ("fista", 512, 101),
+        ("tv", 512, 301),
+        ("cg", 512, 301),
+        ("fista", 512, 301),
         ("fista", SIDE, 7),
     ):
         workload = solver(name, n, 100, rounds)

@@ -17,7 +17,7 @@ const largeCopy = 4 * units.MiB
 // An Executor is the way to a back end for any number of goroutines. A GPU has one queue, so they take
 // turns there, one call at a time: nobody waits for the whole of another's flush. On the host they need not.
 //
-// A call runs on its caller's goroutine. Handing it to another would cost more than a launch does.
+// A call runs on its caller's goroutine, since waking another would cost more than a launch does.
 type Executor struct {
 	Traits
 	backend Backend

@@ -120,6 +120,7 @@ func (e *Engine) tryEvicting(interrupt context.Context, s *storage) bool {
 
 func (e *Engine) prefetchOf(v *Value, b memory.Block) backgroundCopy {
 	from, source, d := v.storage, v.storage.block, e.main
+	from.countSpilled(-source.Bytes) // or else a slow bus would quicken the pace
 	pins := e.spill.passing && e.claimPinning(source)
 	return backgroundCopy{
 		from: from,
@@ -135,6 +136,7 @@ func (e *Engine) prefetchOf(v *Value, b memory.Block) backgroundCopy {
 			})
 		},
 		done: func(err error) {
+			from.countSpilled(source.Bytes)
 			if err == nil && v.storage == from {
 				e.arrive(v, b, prefetched)
 			} else {

@@ -117,6 +117,9 @@ func (f *kernelForm) sized(g *Graph, sizes *sizeTable) *fused.Kernel {
 		k.Rows = g.Nodes[f.rows].Len()
 	}
 	k.Columns = g.Nodes[f.grid].Len() / k.Rows
+	if shape := g.Nodes[f.grid].Shape; len(shape) > 0 {
+		k.Width = shape[len(shape)-1]
+	}
 	for i := range g.Nodes {
 		k.Extent = max(k.Extent, g.Nodes[i].Len())
 	}

@@ -171,9 +171,17 @@ func (c *Context) Function(m Module, name string) (f Function, err error) {
 	return f, err
 }
 
-// Launch queues a kernel on a one-dimensional grid. Each of args points to one argument's value.
-func (c *Context) Launch(f Function, blocks, threads int, args []unsafe.Pointer) error {
-	return c.launchWith(f, blocks, threads, uintptr(unsafe.Pointer(unsafe.SliceData(args))))
+// A Call is one launch of a kernel, on a one-dimensional grid.
+type Call struct {
+	Function        Function
+	Blocks, Threads int
+	// Args point to the arguments' values, which are copied by whatever is given the Call.
+	Args []unsafe.Pointer
+}
+
+// Launch queues a kernel.
+func (c *Context) Launch(call Call) error {
+	return c.launchWith(call.Function, call.Blocks, call.Threads, uintptr(unsafe.Pointer(unsafe.SliceData(call.Args))))
 }
 
 // launchWith has the directive that keeps what args points to in place. On a variadic function that would allocate.

@@ -28,6 +28,8 @@ type Kernel struct {
 	Outputs       []Output
 	// Interleaved is a hint that neighbours in memory are in neighbouring rows, as in a sum over a leading axis.
 	Interleaved bool
+	// Width is a hint: the length of the last axis that the positions have.
+	Width int
 	// Extent bounds the magnitude of every index.
 	Extent int
 	// Lines are what a Transform runs along. They are zero in a kernel without one.

@@ -38,5 +38,5 @@ func (p *pass) eighInBlocks(q *cuda.Problem) error {
 	if err != nil {
 		return err
 	}
-	return p.backend.context.Launch(code.main, p.count, eighThreads, pointersTo([]uintptr{q.A, q.Values, q.Info, q.N}))
+	return p.backend.context.Launch(cuda.Call{Function: code.main, Blocks: p.count, Threads: eighThreads, Args: pointersTo([]uintptr{q.A, q.Values, q.Info, q.N})})
 }

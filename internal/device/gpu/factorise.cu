@@ -1,7 +1,7 @@
 // What comes before and after the libraries' factorisations. They take column-major matrices, and tensors are row-major.
 // Element, Real, LEAST, GREATEST, the names of stages and options, and matrix.cuh come ahead of this.
 
-struct Verdict { int firstBroken, imprecise, anyTiny; };
+struct alignas(16) Verdict { int firstBroken, imprecise, anyTiny; };
 // What loading has seen in one matrix.
 struct Marks { bool notFinite, ordinary; };
 

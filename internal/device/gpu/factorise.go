@@ -106,8 +106,10 @@ func (f *factoriser) run(p *pass) *pass {
 	q := &p.problem
 	p.factoriser, q.Type = f, f.Type
 	q.Count, q.M, q.N, q.Sides = uintptr(p.count), uintptr(f.M), uintptr(f.N), uintptr(f.Sides)
-	p.verdict = p.take(divideUp(int(unsafe.Sizeof(verdict{})), p.count))
-	p.marks, q.Info = p.take(marksBytes), p.take(dtype.Int32.Size())
+	const verdictBytes = unsafe.Sizeof(verdict{})
+	p.verdict = p.takeBytes(int(verdictBytes) + p.count*(dtype.Int32.Size()+marksBytes))
+	q.Info = p.verdict + verdictBytes
+	p.marks = q.Info + alloc.Address(p.count*dtype.Int32.Size())
 	methods[f.Method](p)
 	p.check()
 	return p

@@ -61,7 +61,7 @@ type task struct {
 	verdict, marks, info, a, b, eachA, eachB, tensor      alloc.Address
 }
 
-type verdict struct{ firstBroken, imprecise, _ int32 }
+type verdict struct{ firstBroken, imprecise, _, _ int32 }
 
 // marksBytes is the size of the kernel's Marks.
 const marksBytes = 2
@@ -83,16 +83,19 @@ type pass struct {
 	err            error
 }
 
-// take carves an array for each matrix from the start of the work area. The libraries get what is left.
-func (p *pass) take(bytesEach int) alloc.Address {
+// takeBytes carves some from the start of the work area. The libraries get what is left.
+func (p *pass) takeBytes(wanted int) alloc.Address {
 	const alignment = 256
-	address, bytes := p.problem.Work, divideUp(p.count*bytesEach, alignment)*alignment
+	address, bytes := p.problem.Work, divideUp(wanted, alignment)*alignment
 	p.problem.Work += alloc.Address(bytes)
 	if !p.problem.Measuring {
 		p.problem.WorkBytes -= int64(bytes)
 	}
 	return address
 }
+
+// take gives each matrix an array.
+func (p *pass) take(bytesEach int) alloc.Address { return p.takeBytes(p.count * bytesEach) }
 
 func (p *pass) takeElements(each int) alloc.Address { return p.take(each * p.Type.Size()) }
 
@@ -117,7 +120,7 @@ func (p *pass) call(routines ...func(*cuda.Problem) error) {
 func (p *pass) launch(t task, threads int) {
 	if p.err == nil && !p.problem.Measuring {
 		t.count, t.verdict, t.marks, t.info = p.count, p.verdict, p.marks, p.problem.Info
-		p.err = p.backend.context.Launch(p.kernel, divideUp(p.count*threads, blockThreads), blockThreads, []unsafe.Pointer{unsafe.Pointer(&t)})
+		p.err = p.backend.context.Launch(cuda.Call{Function: p.kernel, Blocks: divideUp(p.count*threads, blockThreads), Threads: blockThreads, Args: []unsafe.Pointer{unsafe.Pointer(&t)}})
 	}
 }
 

@@ -31,27 +31,30 @@ func (b *Backend) Kernel(spec device.Kernel) (device.Step, error) {
 	}
 	cost := spec.Cost()
 	addresses, params, args := arguments(kernel, g)
-	outputs := addresses[1+kernel.Inputs:]
-	launch := func(l *device.Launch) error {
+	bind := func(_ *cuda.Call, l *device.Launch) {
 		addresses[0] = l.Work
 		copy(addresses[1:], l.Buffers)
 		copy(params, l.Params)
+	}
+	kernels := []*ownKernel{{cuda.Call{Function: code.main, Blocks: g.blocks, Threads: g.threads, Args: args}, bind}}
+	if g.finishes() {
+		blocks := divideUp(g.rows*g.finishers, blockThreads)
+		kernels = append(kernels, &ownKernel{cuda.Call{Function: code.finish, Blocks: blocks, Threads: blockThreads, Args: args}, bind})
+	}
+	return device.Step{WorkBytes: workBytes(kernel, g), Source: code.source, Run: func(_ context.Context, l *device.Launch) error {
 		for i := range kernel.Outputs {
 			if out := &kernel.Outputs[i]; out.Write == fused.Scattered {
-				if err := b.context.Clear(outputs[i], out.Length*out.Type.Size()); err != nil {
+				if err := b.clear(l.Buffers[kernel.Inputs+i], out.Length*out.Type.Size()); err != nil {
 					return err
 				}
 			}
 		}
-		err := b.context.Launch(code.main, g.blocks, g.threads, args)
-		if err == nil && g.finishes() {
-			err = b.context.Launch(code.finish, divideUp(g.rows*g.finishers, blockThreads), blockThreads, args)
-		}
-		return err
-	}
-	return device.Step{WorkBytes: workBytes(kernel, g), Source: code.source, Run: func(_ context.Context, l *device.Launch) error {
-		return b.enqueueOwn(code, cost, launch, l)
+		return b.enqueueOwn(code, cost, l, kernels...)
 	}}, nil
+}
+
+func (b *Backend) clear(address alloc.Address, bytes int) error {
+	return b.do(func() error { return b.timer.time(func() error { return b.context.Clear(address, bytes) }) })
 }
 
 func (b *Backend) shape(spec device.Kernel) (*fused.Kernel, grid) {

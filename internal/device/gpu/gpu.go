@@ -118,7 +118,7 @@ func (b *Backend) open() error {
 	if err != nil {
 		return errors.Join(err, s.context.Close())
 	}
-	s.launcher = &launcher{inContext: s.context.Do}
+	s.launcher = &launcher{context: s.context, chains: newChains(s.context, func(f func() error) error { return b.measure(&s.libraryBytes, f) })}
 	b.session = s
 	return nil
 }
@@ -173,10 +173,13 @@ func (b *Backend) Wait() error {
 	return b.do(b.context.Synchronize)
 }
 
-// ReleaseLibraries destroys the libraries' plans and handles. That fails only in a broken context,
+// ReleaseLibraries destroys the libraries' plans and handles, and the chains. That fails only in a broken context,
 // which the next step reports.
 func (b *Backend) ReleaseLibraries() {
 	if b.session != nil {
-		_ = b.do(func() error { return errors.Join(b.dropPlans(0), b.dropHandle(), b.dropConvolver(), b.dropSolver()) })
+		_ = b.do(func() error {
+			b.launcher.chains.known.Purge()
+			return errors.Join(b.dropPlans(0), b.dropHandle(), b.dropConvolver(), b.dropSolver())
+		})
 	}
 }

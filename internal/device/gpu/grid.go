@@ -48,6 +48,9 @@ func newGrid(kernel *fused.Kernel, multiprocessors int) grid {
 func (g *grid) overPositions(kernel *fused.Kernel) {
 	const tileRows, tileVectors, fewestRows = 32, 8, 16
 	width := kernel.TransposedWidth(sectorBytes, warpThreads)
+	if merges(kernel) && kernel.Width >= warpThreads { // terms that are near along either axis mostly land near each other
+		width = kernel.Width
+	}
 	if g.tiled = width > 0 && g.columns/width >= fewestRows; !g.tiled {
 		g.lanes = laneCount(kernel, g.columns)
 		g.blocks = divideUp(g.columns, blockThreads*g.lanes)
@@ -56,6 +59,13 @@ func (g *grid) overPositions(kernel *fused.Kernel) {
 	g.rows, g.columns, g.lanes = g.columns/width, width, laneCount(kernel, width)
 	g.chunks = divideUp(width, tileVectors*g.lanes)
 	g.blocks = divideUp(g.rows, tileRows) * g.chunks
+}
+
+// merges reports whether a kernel's threads add up their terms for one place before they scatter them.
+// That repays only a kernel that waits for memory, and not for its own arithmetic.
+func merges(kernel *fused.Kernel) bool {
+	const light = 32
+	return kernel.Writes(fused.Scattered) && kernel.Flops() <= light
 }
 
 func (g *grid) overChunks(mostBlocks int) {

@@ -19,25 +19,40 @@ const ringSize = 64
 //
 // One goroutine at a time may call add and drain. The launcher's own exists only while there are launches.
 type launcher struct {
-	inContext func(func() error) error
-	ring      [ringSize]handedOver
-	serving   atomic.Bool // whether its goroutine exists
+	context *cuda.Context
+	ring    [ringSize]handedOver
+	serving atomic.Bool // whether its goroutine exists
 
 	added atomic.Int64
 	_     [64]byte // keeps the two cores' writes on different cache lines
 	made  atomic.Int64
 
 	mu      sync.Mutex // held while launching
+	chains  *chains
 	failure error
 }
 
+// An ownKernel is a kernel of ours in one step.
+type ownKernel struct {
+	cuda.Call
+	bind func(*cuda.Call, *device.Launch) // sets all that changes between launches
+}
+
+// bound is good until the next call of it for the step.
+func (k *ownKernel) bound(l *device.Launch) cuda.Call {
+	k.bind(&k.Call, l)
+	return k.Call
+}
+
 type handedOver struct {
-	launch func(*device.Launch) error
+	kernel *ownKernel
 	device.Launch
 }
 
-// add copies the arguments, and has launch called with them. After a failure it may return that instead.
-func (l *launcher) add(launch func(*device.Launch) error, arguments *device.Launch) error {
+func (h *handedOver) bound() cuda.Call { return h.kernel.bound(&h.Launch) }
+
+// add copies the arguments, and has the kernel launched with them. After a failure it may return that instead.
+func (l *launcher) add(kernel *ownKernel, arguments *device.Launch) error {
 	next := l.added.Load()
 	if next-l.made.Load() == ringSize {
 		if err := l.drain(); err != nil {
@@ -45,7 +60,7 @@ func (l *launcher) add(launch func(*device.Launch) error, arguments *device.Laun
 		}
 	}
 	h := &l.ring[next%ringSize]
-	h.launch, h.Work = launch, arguments.Work
+	h.kernel, h.Work = kernel, arguments.Work
 	h.Buffers, h.Params = append(h.Buffers[:0], arguments.Buffers...), append(h.Params[:0], arguments.Params...)
 	l.added.Add(1)
 	if !l.serving.Load() && !l.serving.Swap(true) {
@@ -76,7 +91,7 @@ func (l *launcher) drain() error {
 	}
 	defer l.mu.Unlock()
 	if l.failure == nil && l.waiting() {
-		if err := l.inContext(l.launchAll); err != nil {
+		if err := l.context.Do(l.launchAll); err != nil {
 			l.failure = lost(err)
 		}
 	}
@@ -86,14 +101,19 @@ func (l *launcher) drain() error {
 	return l.failure
 }
 
-func (l *launcher) launchAll() error {
-	for ; l.waiting(); l.made.Add(1) {
-		h := &l.ring[l.made.Load()%ringSize]
-		if err := h.launch(&h.Launch); err != nil {
-			return err
+// launchAll catches up through chains whenever it is behind.
+func (l *launcher) launchAll() (err error) {
+	for l.waiting() && err == nil {
+		first, count := l.made.Load(), 1
+		at := func(i int) *handedOver { return &l.ring[(first+int64(i))%ringSize] }
+		if l.added.Load()-first >= chainLength {
+			count, err = chainLength, l.chains.launch(at)
+		} else {
+			err = l.context.Launch(at(0).bound())
 		}
+		l.made.Add(int64(count))
 	}
-	return nil
+	return err
 }
 
 // lost words a launch's failure for whoever comes after it. It hides a shortage of memory, since a retry cannot mend this one.

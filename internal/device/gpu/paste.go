@@ -6,6 +6,7 @@ import (
 	"fmt"
 
 	"gokernel/internal/device"
+	"gokernel/internal/device/cuda"
 	"gokernel/internal/device/fused"
 	"gokernel/internal/memory/alloc"
 )
@@ -28,7 +29,7 @@ func widestWord(box device.Box) int {
 // Paste prepares copies into boxes, with a launch for each.
 func (b *Backend) Paste(spec device.Paste) (device.Step, error) {
 	words, codes := make([]int, len(spec.Boxes)), map[int]*compiled{}
-	launches := map[int]func(*device.Launch) error{}
+	kernels := map[int]*ownKernel{}
 	for i, box := range spec.Boxes {
 		words[i] = widestWord(box)
 		if word := words[i]; codes[word] == nil {
@@ -36,7 +37,7 @@ func (b *Backend) Paste(spec device.Paste) (device.Step, error) {
 			if err != nil {
 				return device.Step{}, err
 			}
-			codes[word], launches[word] = code, b.pasteLaunch(code)
+			codes[word], kernels[word] = code, pasteKernel(code)
 		}
 	}
 	var one device.Launch
@@ -47,7 +48,7 @@ func (b *Backend) Paste(spec device.Paste) (device.Step, error) {
 			for _, size := range []int{box.Bytes() / word, box.Rows, box.Run / word, box.PlaneStride / word, box.RowStride / word} {
 				one.Params = append(one.Params, fused.Int(int64(size)))
 			}
-			if err := b.enqueueOwn(codes[word], device.Cost{Bytes: 2 * float64(box.Bytes())}, launches[word], &one); err != nil {
+			if err := b.enqueueOwn(codes[word], device.Cost{Bytes: 2 * float64(box.Bytes())}, &one, kernels[word]); err != nil {
 				return err
 			}
 		}
@@ -55,15 +56,14 @@ func (b *Backend) Paste(spec device.Paste) (device.Step, error) {
 	}}, nil
 }
 
-// pasteLaunch copies one box. The Launch has the kernel's two addresses and five sizes, of which the first counts the words.
-func (b *Backend) pasteLaunch(code *compiled) func(*device.Launch) error {
+// pasteKernel copies one box. Its Launch has two addresses and five sizes, of which the first counts the words.
+func pasteKernel(code *compiled) *ownKernel {
 	values := make([]uintptr, 7)
-	args := pointersTo(values)
-	return func(l *device.Launch) error {
+	return &ownKernel{cuda.Call{Function: code.main, Threads: blockThreads, Args: pointersTo(values)}, func(call *cuda.Call, l *device.Launch) {
 		sizes := values[copy(values, l.Buffers):]
 		for i := range sizes {
 			sizes[i] = uintptr(l.Params[i].Int())
 		}
-		return b.context.Launch(code.main, divideUp(int(sizes[0]), blockThreads), blockThreads, args)
-	}
+		call.Blocks = divideUp(int(sizes[0]), blockThreads)
+	}}
 }

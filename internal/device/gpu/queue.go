@@ -56,13 +56,21 @@ func (b *Backend) enqueue(warm *bool, cost device.Cost, launch func() error) err
 const longStreak = 16
 
 // enqueueOwn is enqueue for our own kernels. Once warm they fail only with the context, so they may be launched later.
-func (b *Backend) enqueueOwn(code *compiled, cost device.Cost, launch func(*device.Launch) error, l *device.Launch) error {
+func (b *Backend) enqueueOwn(code *compiled, cost device.Cost, l *device.Launch, kernels ...*ownKernel) error {
 	streak, work := b.streak, b.price(cost)
+	each := func(launch func(*ownKernel) error) (err error) {
+		for i := 0; i < len(kernels) && err == nil; i++ {
+			err = launch(kernels[i])
+		}
+		return err
+	}
 	if streak >= longStreak && code.warm && b.queue.filled+work < batchTime && b.spareCore {
 		b.queue.filled += work
-		return b.launcher.add(launch, l)
+		return each(func(k *ownKernel) error { return b.launcher.add(k, l) })
 	}
-	err := b.enqueue(&code.warm, cost, func() error { return launch(l) })
+	err := b.enqueue(&code.warm, cost, func() error {
+		return each(func(k *ownKernel) error { return b.context.Launch(k.bound(l)) })
+	})
 	if b.timer == nil {
 		b.streak = streak + 1
 	}

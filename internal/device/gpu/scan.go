@@ -7,6 +7,7 @@ import (
 	"math"
 
 	"gokernel/internal/device"
+	"gokernel/internal/device/cuda"
 	"gokernel/internal/dtype"
 )
 
@@ -58,11 +59,11 @@ func (b *Backend) Scan(spec device.Scan) (device.Step, error) {
 		words[5], words[6], words[7] = l.Buffers[0], l.Buffers[1], l.Work
 		return b.enqueue(&code.warm, spec.Cost(), func() error {
 			if chunks > 1 {
-				if err := b.context.Launch(code.main, blocks, blockThreads, args); err != nil {
+				if err := b.context.Launch(cuda.Call{Function: code.main, Blocks: blocks, Threads: blockThreads, Args: args}); err != nil {
 					return err
 				}
 			}
-			return b.context.Launch(code.finish, blocks, blockThreads, args)
+			return b.context.Launch(cuda.Call{Function: code.finish, Blocks: blocks, Threads: blockThreads, Args: args})
 		})
 	}}, nil
 }

@@ -87,7 +87,7 @@ func (b *Backend) enqueueSort(code *compiled, cost device.Cost, kernels func(sor
 	return b.enqueue(&code.warm, cost, func() (err error) {
 		kernels(func(f cuda.Function, blocks int, args ...uintptr) {
 			if err == nil {
-				err = b.context.Launch(f, blocks, sortThreads, pointersTo(args))
+				err = b.context.Launch(cuda.Call{Function: f, Blocks: blocks, Threads: sortThreads, Args: pointersTo(args)})
 			}
 		})
 		return err

@@ -241,6 +241,17 @@ func (w *writer) support(text string) {
 // Calls reports whether an operation stays a function. A copy for each of a transform's many lanes would be slow to compile.
 func (w *writer) Calls(o *op.Op) bool { return w.Fourier != nil && o.Dear() }
 
+// Alone reports whether a block is sure to have a multiprocessor to itself. The compiler should then use all the registers.
+func (w *writer) Alone() bool {
+	transforms := 0
+	for _, in := range w.kernel.Code {
+		if in.Kind == fused.Transform {
+			transforms++
+		}
+	}
+	return transforms > 1 && w.Threads > blockThreads
+}
+
 func (w *writer) output(i int, out fused.Output) {
 	value := func(lane int) string {
 		return fmt.Sprintf("Convert<%v>::from(%s)", out.Type, w.operand(out.Value, lane))
@@ -251,7 +262,7 @@ func (w *writer) output(i int, out fused.Output) {
 	case out.Write == fused.Scattered:
 		w.support(scatterText)
 		for lane := range w.Lanes {
-			w.line("add_at(out%d + %s, %s);", i, w.operand(out.Offset, lane), value(lane))
+			w.line("scatter<%t>(out%d, Index(%s), %s);", merges(w.kernel), i, w.operand(out.Offset, lane), value(lane))
 		}
 	case out.Write == fused.Halved:
 		for lane := range w.Lanes/2 + 1 {
