@@ -6,6 +6,8 @@ import (
 	"slices"
 	"testing"
 
+	"gokernel/internal/compute/cast"
+	"gokernel/internal/compute/engine"
 	"gokernel/tensor"
 )
 
@@ -25,6 +27,13 @@ func assertAsOnTheHost(t *testing.T, name string, d tensor.DType, shape []int, f
 		}
 		return nil
 	})
+}
+
+func compute(t *testing.T, x T) {
+	t.Helper()
+	if err := engine.Compute(cast.Value(x)); err != nil {
+		t.Fatal(err)
+	}
 }
 
 func TestTransformsInKernels(t *testing.T) {
@@ -72,8 +81,39 @@ func TestSumsOfEveryShape(t *testing.T) {
 				assertAsOnTheHost(t, fmt.Sprint("CumSum ", axis), d, shape, func(x T) T { return x.CumSum(axis) })
 			}
 		}
-		assertAsOnTheHost(t, "a scatter", d, []int{5000}, func(x T) T { return x.IndexAdd(0, x.Abs().To(tensor.Int64), x.Mul(2)) })
 	}
+}
+
+// Neighbouring threads merge their terms, also where some of a warp or a tile lie beyond the array.
+func TestScattersInRowsAndInTiles(t *testing.T) {
+	requireGPU(t, 1<<28)
+	for _, d := range []tensor.DType{tensor.Int32, tensor.Float32, tensor.Complex64} {
+		for _, shape := range [][]int{{5003}, {37, 45}, {3, 21, 64}} {
+			for _, bins := range []int{1, 3, 100} {
+				assertAsOnTheHost(t, fmt.Sprint("a scatter into ", bins), d, shape, func(x T) T {
+					index := x.Abs().To(tensor.Int64).Mod(bins)
+					compute(t, index) // so that the scatter has little arithmetic
+					return x.Flatten().IndexAdd(0, index, x)
+				})
+			}
+		}
+	}
+}
+
+// So many small kernels in a row are launched from another core, and in graphs.
+func TestALongRunOfKernelsKeepsItsOrderAndItsArguments(t *testing.T) {
+	requireGPU(t, 1<<28)
+	assertAsOnTheHost(t, "a long loop", tensor.Int64, []int{24, 600}, func(x T) T {
+		for i := range 3000 {
+			x = x.Roll(4*i, 1).Mul(3).Add(i).Add(x.Sum(1).Unsqueeze(1)).Mod(10007)
+			x = x.WithSlice(x.Slice(tensor.At(i%24)).Add(x.Max()), tensor.At(i*7%24))
+			compute(t, x)
+			if i%700 == 0 {
+				x.Sum().Item()
+			}
+		}
+		return x
+	})
 }
 
 func TestASumOfSinglesKeepsWhatTheyWouldRoundAway(t *testing.T) {

@@ -317,6 +317,16 @@ def test_a_reset_does_not_claim_to_cure_a_watchdogs_timeout(machine):
     assert kernel.value("%device cpu\ntensor.Ones(3).Sum().Item()") == "3"
 
 
+def test_a_launch_that_fails_on_another_core_is_not_forgotten(machine):
+    machine.install("system", ["nvrtc 13.0"])
+    machine.set(FAKE_REFUSED=50, GOMAXPROCS=2)
+    kernel = machine.kernel()
+    kernel.run(MATRIX)
+    for code in ("for range 100 { x = x.Add(1) }\nx.Float64s()", "x.Float64s()"):
+        assert re.search("could not be launched.*%reset_gpu", kernel.attempt(code).message)
+    kernel.run(f"%reset_gpu\n{MATRIX}\nx.Add(1).Float64s()")
+
+
 def test_a_stub_in_front_of_the_driver_is_an_error(machine):
     machine.set(FAKE_CUDA=0)
     assert "the toolkit's stub" in machine.kernel().attempt(MATRIX).message

@@ -6,6 +6,7 @@
 //   FAKE_OTHERS   how many other processes share each remaining card
 //   FAKE_MIG      1 if the cards are MIG instances
 //   FAKE_TIMEOUT  a file; once it exists, a display's watchdog has stopped a kernel
+//   FAKE_REFUSED  the number of the one launch that fails, for want of memory
 //   FAKE_LOG      a file, to which the architecture of each loaded module is added
 #define _GNU_SOURCE
 #include <elf.h>
@@ -63,7 +64,12 @@ int cuDevicePrimaryCtxRetain(long *context, int card) {
 
 int cuCtxSetCurrent(long context) { return current = context - 1, 0; }
 int cuCtxSynchronize() { return health(); }
-int cuLaunchKernel() { return health(); }
+
+int cuLaunchKernel() {
+	static int launches;
+	return ++launches == setting("FAKE_REFUSED") ? 2 : health();
+}
+
 int cuMemGetInfo_v2(long *free, long *total) { return *free = TOTAL - used, *total = TOTAL, health(); }
 
 // As under WSL, it does not fail when the card is full.
