@@ -56,6 +56,28 @@ func TestShortInnerLoopsAreOneKernel(t *testing.T) {
 	s.expect("x.Sub(fused).Abs().Max().Item() < 1e-5", "true")
 }
 
+func TestALoopOverAxesIsAsIfWrittenOut(t *testing.T) {
+	defer engine.Current().PoisonFreedMemory()()
+	bodies := []string{"p[a] += u.Roll(-1, a) - u; size += p[a] * p[a]", "p[a] /= size + 1; sum += p[a] - p[a].Roll(1, a)"}
+	solve := func(loop func(body string) string) (steps int, peak int64, answer string) {
+		s := newSession(t)
+		s.run("tensor.Seed(1); u := tensor.Rand(16, 16, 16); p := []*tensor.Tensor{u * 2, u * 3, u * 4}")
+		cell := fmt.Sprintf("for range 5 {\nsize, sum := u * 0, u * 0\n%s\n%s\nu += sum / 4\n}", loop(bodies[0]), loop(bodies[1]))
+		estimated, peak := s.estimate(cell).Device.Peak, s.measure(cell)
+		if estimated != peak {
+			t.Errorf("%s\nestimated %d, measured %d", cell, estimated, peak)
+		}
+		steps, _ = s.steps(cell)
+		return steps, peak, s.run("u.Square().Sum().Item()")
+	}
+	want := fmt.Sprint(solve(func(body string) string { return fmt.Sprintf("{ a := 0; %s; a++; %[1]s; a++; %[1]s }", body) }))
+	for _, header := range []string{"a := range 3", "a := range p", "a := range u.NDim()", "a := 0; a <= 2; a++", "_, a := range []int{0, 1, 2}"} {
+		if got := fmt.Sprint(solve(func(body string) string { return fmt.Sprintf("for %s { %s }", header, body) })); got != want {
+			t.Errorf("for %s gave the steps, peak and answer %s, want %s", header, got, want)
+		}
+	}
+}
+
 func TestALargeWindowIsOneKernelForEachRow(t *testing.T) {
 	s := newSession(t)
 	s.run("x := tensor.Ones(4, 4)")
@@ -104,6 +126,9 @@ func TestInnerLoopsNeedNoMoreMemoryThanTheirIterationsAndAreEstimated(t *testing
 		"for i := range 9 { y = y.Add(x.Roll(i, 0)); %s }",
 		"for range 3000 { y = y.Add(x); %s }",
 		"for range 9 { y = y.Add(y.Roll(1, 0)); %s }",
+		"for range 4 { y = y.Add(y.Roll(1, 0)); %s }",
+		"for i := range 4 { all[i] = all[i].Add(y.Roll(i, 1)); %s }",
+		"for i := range 4 { all[i] = all[i].Roll(1, 0); %s }",
 		"for range 9 { x, y = y, x.Add(y); %s }",
 		"for range 9 { y = y.Add(tensor.Rand(64, 64).FFT().Real()); %s }",
 		"for range 9 { y = y.Add(tensor.FromSlice(make([]float32, 64*64), 64, 64)); %s }",

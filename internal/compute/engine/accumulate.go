@@ -19,6 +19,10 @@ import (
 //
 // That is sure to win only for elementwise arithmetic on arrays that stay where they are. It needs no more memory,
 // but the values that it replaces last until the next flush, which may include the work that follows the loop.
+//
+// A loop of a few trips, as over the axes of a volume, is taken as if it had been written out. It may
+// also shift what it has changed, and give a result in each trip.
+//
 // Nothing here depends on time or on what is cached, so an estimate decides as the run does.
 
 // The limits of an accumulation.
@@ -27,8 +31,10 @@ const (
 	MostAccumulated = 768
 	mostIdle        = 16 // iterations in a row that record nothing
 	mostResults     = 4
-	mostReads       = 64 // through views, whose time to compile grows faster than their number
-	mostSources     = 16
+	// fewTrips is the length of a loop that is taken as written out, which may then have more results.
+	fewTrips, mostResultsWrittenOut = 4, 8
+	mostReads                       = 64 // through views, whose time to compile grows faster than their number
+	mostSources                     = 16
 	// longestKernel bounds its price where that would delay an interrupt.
 	longestKernel = 100 * time.Millisecond
 	// mostLayouts is how many one loop's accumulations may need, and mostCompiled bounds the sum of their sizes.
@@ -52,13 +58,15 @@ type accumulation struct {
 	number                     uint32    // marks the values that have been examined
 	results, size, reads, idle int
 	flops                      float64
+	writtenOut                 bool     // whether it has done what only a loop of few trips may
 	sources                    []*Value // the computed values that it reads
 }
 
-// Accumulates is asked at the back edge of an inner loop, which any comparable value names. It reports whether the
-// pending work is better left for a later flush. If not, the caller flushes.
-func (p *Pool) Accumulates(edge any) bool {
-	if len(p.awaited) == 0 {
+// Accumulates is asked at the back edge of an inner loop, which any comparable value names, and which has that many
+// trips at most. It reports whether the pending work is better left for a later flush. If not, the caller flushes.
+func (p *Pool) Accumulates(edge any, trips int) bool {
+	isShort := trips <= fewTrips
+	if len(p.awaited) == 0 || p.accumulation.writtenOut && !isShort {
 		return false
 	}
 	e, a, here := p.engine, &p.accumulation, p.backEdge(edge)
@@ -75,13 +83,17 @@ func (p *Pool) Accumulates(edge any) bool {
 	a.idle++
 	switch {
 	case here.refused, len(results) == 0, e.spill.pressed:
-	case !a.addAll(results):
+	case !a.addAll(results), a.writtenOut && !isShort:
 		if a.first == here { // or else this is other work, which follows the loop
 			here.refused = true
 		}
-	case a.idle > mostIdle, !a.isSmall(results):
+	case a.idle > mostIdle, !a.isSmall(results), a.outgrown(results) && !isShort:
 		a.narrow()
 	default:
+		a.writtenOut = a.writtenOut || a.outgrown(results)
+		if a.writtenOut && p.keepsOldValues(results) {
+			break
+		}
 		a.first, a.size = cmp.Or(a.first, here), a.size+1
 		return true
 	}
@@ -95,7 +107,7 @@ func (p *Pool) backEdge(name any) *backEdge {
 	edge := p.backEdges[name]
 	if edge == nil {
 		if p.backEdges == nil {
-			p.backEdges = map[any]*backEdge{}
+			p.backEdges, p.readings = map[any]*backEdge{}, map[reading]bool{}
 		}
 		edge = &backEdge{}
 		p.backEdges[name] = edge
@@ -146,7 +158,7 @@ func (a *accumulation) add(v *Value) bool {
 		fuses, flops = fuses && r.Op != op.Overlay, r.Op.Flops()
 		a.size += extraWeight(r.Op, v.dtype)
 	case planner.View, planner.Gather:
-		fuses = fuses && v.inputs[0].showsHeldArray()
+		a.writtenOut = a.writtenOut || !v.inputs[0].showsHeldArray()
 		if _, ofView := v.inputs[0].recipe.(planner.View); !ofView || v.inputs[0].examined == a.number {
 			a.reads++
 		}
@@ -180,9 +192,40 @@ func (v *Value) showsHeldArray() bool {
 	return false
 }
 
+// outgrown reports whether there are more results than a long loop may have.
+func (a *accumulation) outgrown(results []*Value) bool {
+	return len(results) > min(a.results, mostResults)
+}
+
+// A reading is a value that is read at a result's own positions, or at others.
+type reading struct {
+	*Value
+	shifted bool
+}
+
+// keepsOldValues reports whether computing the results at once may take more memory than a trip at a time. That is so
+// if a value has been replaced, and no result can be written over it because it is not read, or is read shifted.
+func (p *Pool) keepsOldValues(results []*Value) bool {
+	read := p.readings
+	defer clear(read)
+	var keeps func(v *Value, shifted bool) bool
+	keeps = func(v *Value, shifted bool) bool {
+		if read[reading{v, shifted}] || shifted && v.holds > 0 {
+			return false
+		}
+		read[reading{v, shifted}] = true
+		_, isView := v.recipe.(planner.View)
+		_, gathers := v.recipe.(planner.Gather)
+		return shifted && v.recipe == nil && v.Len() > 1 ||
+			slices.ContainsFunc(v.inputs, func(input *Value) bool { return keeps(input, shifted || isView || gathers) })
+	}
+	return slices.ContainsFunc(results, func(v *Value) bool { return keeps(v, false) }) ||
+		slices.ContainsFunc(p.saved, func(v *Value) bool { return v.recipe == nil && v.holds <= 0 && v.Len() > 1 && !read[reading{v, false}] })
+}
+
 // isSmall reports whether the accumulation is within its limits, and keeps no more old values alive than its results replace.
 func (a *accumulation) isSmall(results []*Value) bool {
-	if a.size >= MostAccumulated || a.reads > mostReads || len(results) > min(a.results, mostResults) || len(a.sources) > mostSources {
+	if a.size >= MostAccumulated || a.reads > mostReads || len(results) > mostResultsWrittenOut || len(a.sources) > mostSources {
 		return false
 	}
 	var replaced, room int64

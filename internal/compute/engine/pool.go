@@ -24,6 +24,7 @@ type Pool struct {
 
 	accumulation accumulation
 	backEdges    map[any]*backEdge
+	readings     map[reading]bool // room for keepsOldValues, which leaves it empty
 
 	saved           []*Value
 	flushed, failed bool

@@ -4,6 +4,7 @@ import (
 	"go/ast"
 	"go/token"
 	"maps"
+	"math"
 	"reflect"
 	"slices"
 
@@ -123,7 +124,7 @@ func (f *function) emitBackEdge(l *Loop, along edge) {
 			f.keep(f.liveOn(along))
 			f.sweep(f.liveOn(along))
 			f.setSite(site)
-			f.invoke((*rt.Frame).EndIteration, frame)
+			f.endIteration(l)
 		}
 		if f.inPlainCode() && (f.isPlain || f.plainLoops[l.Header] != nil) {
 			f.site = f.siteNumber(site)
@@ -147,6 +148,15 @@ func (f *function) emitBackEdge(l *Loop, along edge) {
 			})
 		})
 	}
+}
+
+func (f *function) endIteration(l *Loop) {
+	bound, offset := l.trips()
+	if bound == nil {
+		f.invoke(func(frame *rt.Frame) { frame.EndIteration(math.MaxInt) }, frame)
+		return
+	}
+	f.perform(f.uses(bound), func(frame *rt.Frame, in []reflect.Value) { frame.EndIteration(int(in[0].Int()) + offset) })
 }
 
 // scalarCounter is a register, since a scalar loop sets the frame's count only for an interrupt.

@@ -79,8 +79,9 @@ type Stopped struct {
 }
 
 // EndIteration is the back edge of a loop that may have made tensors. Computing them here gives every iteration the same plan.
-func (f *Frame) EndIteration() {
-	if f.accumulating = f.accumulates(); !f.accumulating {
+// The loop goes round that many times at most.
+func (f *Frame) EndIteration(trips int) {
+	if f.accumulating = f.accumulates(trips); !f.accumulating {
 		f.atBackEdge = true
 		f.Flush()
 		f.atBackEdge, f.goroutine.flushedMidway = false, false
@@ -97,13 +98,13 @@ func (f *Frame) EndIteration() {
 
 // accumulates reports whether an inner loop may go on without a flush. The stores of its iterations are
 // then put back together, so none may have been committed halfway, and the log must have room for them.
-func (f *Frame) accumulates() bool {
+func (f *Frame) accumulates(trips int) bool {
 	g := f.goroutine
 	if !f.inLoop() || f.site().Timed || f.Stop.Load() != 0 || g.guarded() || tape.Open() {
 		return false
 	}
 	g.settle()
-	return !g.flushedMidway && g.undo.budget > plainBudget/2 && g.pool.Accumulates(&f.function.Sites[f.Site])
+	return !g.flushedMidway && g.undo.budget > plainBudget/2 && g.pool.Accumulates(&f.function.Sites[f.Site], trips)
 }
 
 // CatchUp precedes reading the clock, so that the time of an inner loop includes its work.
