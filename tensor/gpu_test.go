@@ -75,7 +75,7 @@ func TestStencilsAtEveryAlignment(t *testing.T) {
 func TestSumsOfEveryShape(t *testing.T) {
 	requireGPU(t, 1<<28)
 	for _, d := range []tensor.DType{tensor.Int32, tensor.Float32, tensor.Complex64} {
-		for _, shape := range [][]int{{1, 70001}, {3, 9000}, {2100, 68}, {16, 17000}, {300, 300}} {
+		for _, shape := range [][]int{{1, 70001}, {3, 9000}, {2100, 68}, {16, 17000}, {300, 300}, {9000, 3}, {7000, 17}, {5, 2}} {
 			for axis := range shape {
 				assertAsOnTheHost(t, fmt.Sprint("Sum ", axis), d, shape, func(x T) T { return x.Sum(axis) })
 				assertAsOnTheHost(t, fmt.Sprint("CumSum ", axis), d, shape, func(x T) T { return x.CumSum(axis) })

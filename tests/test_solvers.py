@@ -177,3 +177,15 @@ def test_windows_are_updated_in_the_memory_of_the_whole(kernel, side):
     assert kernel.memstat()["peak"] <= 4 * side * (side + 1) + 4096, "x, a row and a few windows"
     assert kernel.value("x.Sum().Item()") == str(50 * 64 + 49 * side)
     assert kernel.value("probe.Slice(tensor.At(0), tensor.At(0)).Item()") == str(1 + 21 + 7 * 43)
+
+
+def test_a_repeated_product_reads_its_arrays_afresh(kernel):
+    """A GPU replays a product that keeps having the same addresses."""
+    x = np.arange(8 * 300).reshape(8, 300) ** 2 % 97
+    for i in range(200):
+        x = (x @ x.T @ x + i) % 101
+    cell = """
+        x := tensor.Float64.Arange(8 * 300).Reshape(8, 300).Square() % 97
+        for i := range 200 { x = (x.MatMul(x.Transpose(0, 1)).MatMul(x) + i) % 101 }
+        x.Sum(1).To(tensor.Int64).Ints()"""
+    assert kernel.value(cell) == f"[{' '.join(map(str, x.sum(1)))}]"

@@ -175,7 +175,7 @@ func extraWeight(o *op.Op, result dtype.DType) int {
 	switch {
 	case !o.Dear():
 		return 0
-	case result == dtype.Float32 && (o == op.Exp || o == op.Log):
+	case !o.DearOn(result):
 		return 2
 	}
 	return 48

@@ -155,9 +155,10 @@ func (n *node) is(kind device.Transform) bool {
 
 // Rough prices, in additions.
 const (
-	readFlops   = 2 // of a load, or of a view's index
-	gatherFlops = 16
-	doubleFlops = 8 // the factor for double precision, which is slow on most cards
+	readFlops    = 2 // of a load, or of a view's index
+	gatherFlops  = 16
+	builtInFlops = 12 // of a function that has an instruction
+	doubleFlops  = 8  // the factor for double precision, which is slow on most cards
 )
 
 // flops is the price of computing an element of n where it is read, without the nodes that have been counted at that place.
@@ -178,6 +179,9 @@ func (n *node) flops(counted map[*node]bool) (flops int) {
 	case Apply:
 		d := n.operands[0].Type
 		flops = r.Op.Flops() * d.Size() / d.Real().Size()
+		if r.Op.Dear() && !r.Op.DearOn(d) {
+			flops = builtInFlops
+		}
 		if d.Real() == dtype.Float64 {
 			flops *= doubleFlops
 		}

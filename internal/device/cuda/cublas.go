@@ -52,6 +52,11 @@ func (l *BLASLibrary) NewHandle() (*BLAS, error) {
 // Destroy waits for the queued work and frees the handle.
 func (b *BLAS) Destroy() error { return b.lib.call("cublasDestroy_v2", b.handle) }
 
+// SetStream says where the next work is queued. It forgets the work area.
+func (b *BLAS) SetStream(s Stream) error {
+	return b.lib.call("cublasSetStream_v2", b.handle, uintptr(s))
+}
+
 // SetWorkspace lends the next products a work area, aligned to 256 bytes.
 func (b *BLAS) SetWorkspace(address uintptr, bytes int64) error {
 	return b.lib.call("cublasSetWorkspace_v2", b.handle, address, uintptr(bytes))

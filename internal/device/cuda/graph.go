@@ -5,11 +5,11 @@ import (
 	"unsafe"
 )
 
-// A Chain is a CUDA graph of kernels that run one after another. Each can be given new arguments between launches.
-type Chain struct {
+// A Graph is some work that is launched as one.
+type Graph struct {
 	context           *Context
 	graph, executable uintptr
-	nodes             []uintptr
+	nodes             []uintptr  // of a chain
 	described         nodeParams // which the driver is given the address of
 
 	update, launch quickCall
@@ -23,36 +23,52 @@ type nodeParams struct {
 	args, extra unsafe.Pointer
 }
 
-// NewChain makes one of some calls. It may take a little device memory.
-func (c *Context) NewChain(calls []Call) (*Chain, error) {
-	g := &Chain{context: c, nodes: make([]uintptr, len(calls))}
-	g.update, g.launch = c.lib.quick("cuGraphExecKernelNodeSetParams"), c.lib.quick("cuGraphLaunch")
-	if err := g.build(calls); err != nil {
+// NewChain makes a graph of calls that run one after another. Like any graph, it may take a little device memory.
+func (c *Context) NewChain(calls []Call) (*Graph, error) {
+	return c.newGraph(func(g *Graph) error {
+		const flags = 0
+		err := c.lib.call("cuGraphCreate", uintptr(unsafe.Pointer(&g.graph)), flags)
+		g.nodes = make([]uintptr, len(calls))
+		for i := 0; i < len(calls) && err == nil; i++ {
+			node, previous := &g.nodes[i], &g.nodes[max(i-1, 0)]
+			err = c.lib.call("cuGraphAddKernelNode", uintptr(unsafe.Pointer(node)), g.graph, uintptr(unsafe.Pointer(previous)), uintptr(min(i, 1)), g.describe(calls[i]))
+		}
+		return err
+	})
+}
+
+// Capture makes a graph of the work that queue gives to a stream. None of it runs meanwhile.
+func (c *Context) Capture(queue func(Stream) error) (*Graph, error) {
+	return c.newGraph(func(g *Graph) (err error) {
+		const relaxed = 2 // CU_STREAM_CAPTURE_MODE_RELAXED, in which other threads may go on copying
+		s, err := c.NewStream()
+		if err != nil {
+			return err
+		}
+		if err = c.lib.call("cuStreamBeginCapture_v2", uintptr(s), relaxed); err == nil {
+			err = errors.Join(queue(s), c.lib.call("cuStreamEndCapture", uintptr(s), uintptr(unsafe.Pointer(&g.graph))))
+		}
+		return errors.Join(err, c.DestroyStream(s))
+	})
+}
+
+func (c *Context) newGraph(build func(*Graph) error) (*Graph, error) {
+	const flags, stream = 0, 0
+	g := &Graph{context: c, update: c.lib.quick("cuGraphExecKernelNodeSetParams"), launch: c.lib.quick("cuGraphLaunch")}
+	err := build(g)
+	if err == nil {
+		err = c.lib.call("cuGraphInstantiateWithFlags", uintptr(unsafe.Pointer(&g.executable)), g.graph, flags)
+	}
+	if err == nil {
+		err = c.lib.call("cuGraphUpload", g.executable, stream) // so that no launch needs memory
+	}
+	if err != nil {
 		return nil, errors.Join(err, g.Destroy())
 	}
 	return g, nil
 }
 
-func (g *Chain) build(calls []Call) error {
-	const flags, stream = 0, 0
-	lib := g.context.lib
-	if err := lib.call("cuGraphCreate", uintptr(unsafe.Pointer(&g.graph)), flags); err != nil {
-		return err
-	}
-	for i, call := range calls {
-		node, previous := &g.nodes[i], &g.nodes[max(i-1, 0)]
-		if err := lib.call("cuGraphAddKernelNode", uintptr(unsafe.Pointer(node)), g.graph, uintptr(unsafe.Pointer(previous)), uintptr(min(i, 1)), g.describe(call)); err != nil {
-			return err
-		}
-	}
-	if err := lib.call("cuGraphInstantiateWithFlags", uintptr(unsafe.Pointer(&g.executable)), g.graph, flags); err != nil {
-		g.executable = 0
-		return err
-	}
-	return lib.call("cuGraphUpload", g.executable, stream) // so that no launch needs memory
-}
-
-func (g *Chain) describe(call Call) uintptr {
+func (g *Graph) describe(call Call) uintptr {
 	g.described = nodeParams{
 		function: call.Function, grid: [3]uint32{uint32(call.Blocks), 1, 1}, block: [3]uint32{uint32(call.Threads), 1, 1},
 		args: unsafe.Pointer(unsafe.SliceData(call.Args)),
@@ -60,19 +76,19 @@ func (g *Chain) describe(call Call) uintptr {
 	return uintptr(unsafe.Pointer(&g.described))
 }
 
-// Set replaces a call with another of the same function, for the launches that follow.
-func (g *Chain) Set(i int, call Call) error {
+// Set replaces a call of a chain with another of the same function, for the launches that follow.
+func (g *Graph) Set(i int, call Call) error {
 	return g.update.call(g.executable, g.nodes[i], g.describe(call))
 }
 
-// Launch queues all the calls.
-func (g *Chain) Launch() error {
+// Launch queues the work.
+func (g *Graph) Launch() error {
 	const stream = 0
 	return g.launch.call(g.executable, stream)
 }
 
 // Destroy lets the launches that are queued finish.
-func (g *Chain) Destroy() (err error) {
+func (g *Graph) Destroy() (err error) {
 	if g.executable != 0 {
 		err = g.context.lib.call("cuGraphExecDestroy", g.executable)
 	}

@@ -12,9 +12,6 @@ import (
 	"gokernel/internal/memory/alloc"
 )
 
-// partialBytes holds a partial result of any register type.
-const partialBytes = 16
-
 // compiled is a kernel's code in the open context.
 type compiled struct {
 	main, finish cuda.Function
@@ -76,7 +73,17 @@ func workBytes(kernel *fused.Kernel, g grid) int64 {
 	if g.tiled || g.chunks == 1 {
 		return 0
 	}
-	return int64(len(kernel.Outputs) * g.rows * g.chunks * partialBytes)
+	return int64(len(kernel.Outputs) * g.rows * g.chunks * partialBytes(kernel))
+}
+
+// partialBytes holds a partial result of any of the kernel's reductions.
+func partialBytes(kernel *fused.Kernel) (bytes int) {
+	for _, out := range kernel.Outputs {
+		if out.Write == fused.Reduced {
+			bytes = max(bytes, kernel.TypeOf(out.Value).Size())
+		}
+	}
+	return bytes
 }
 
 // compile loads the kernel named fused from CUDA source, and the one named finish if it has that too.

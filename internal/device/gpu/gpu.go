@@ -44,6 +44,7 @@ type session struct {
 	kernels  map[string]*compiled
 	plans    []*plan // the least recently used first
 	handle   *cuda.BLAS
+	products *graphCache[product]
 	solver   *cuda.Solver
 	timer    *timer
 	convolver
@@ -118,7 +119,9 @@ func (b *Backend) open() error {
 	if err != nil {
 		return errors.Join(err, s.context.Close())
 	}
-	s.launcher = &launcher{context: s.context, chains: newChains(s.context, func(f func() error) error { return b.measure(&s.libraryBytes, f) })}
+	measure := func(f func() error) error { return b.measure(&s.libraryBytes, f) }
+	s.launcher = &launcher{context: s.context, chains: newGraphCache[chain](chainSightings, measure)}
+	s.products = newGraphCache[product](productSightings, measure)
 	b.session = s
 	return nil
 }
@@ -173,12 +176,12 @@ func (b *Backend) Wait() error {
 	return b.do(b.context.Synchronize)
 }
 
-// ReleaseLibraries destroys the libraries' plans and handles, and the chains. That fails only in a broken context,
+// ReleaseLibraries destroys the libraries' plans and handles, and the graphs. That fails only in a broken context,
 // which the next step reports.
 func (b *Backend) ReleaseLibraries() {
 	if b.session != nil {
 		_ = b.do(func() error {
-			b.launcher.chains.known.Purge()
+			b.launcher.chains.clear()
 			return errors.Join(b.dropPlans(0), b.dropHandle(), b.dropConvolver(), b.dropSolver())
 		})
 	}

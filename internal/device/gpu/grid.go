@@ -22,7 +22,7 @@ const (
 type grid struct {
 	blocks, threads, lanes int
 	rows, columns          int
-	// In a reduction, each row is cut into chunks, and a group of neighbouring threads works on each chunk.
+	// In a reduction, each row is cut into chunks, and a group of threads in one block works on each chunk.
 	// Finishers then combine a row's chunks. Where there are tiles, chunks is their number across the matrix.
 	chunks, group, finishers int
 
@@ -37,7 +37,7 @@ func newGrid(kernel *fused.Kernel, multiprocessors int) grid {
 	case kernel.Lines.Length > 0:
 		g.overLines(kernel.Lines, multiprocessors)
 	case kernel.Writes(fused.Reduced):
-		g.lanes, g.interleaved = laneCount(kernel, g.columns), kernel.Interleaved && g.rows >= blockThreads
+		g.lanes, g.interleaved = laneCount(kernel, g.columns), kernel.Interleaved && g.rows > 1
 		g.overChunks(multiprocessors * blocksPerMultiprocessor)
 	default:
 		g.overPositions(kernel)
@@ -71,16 +71,20 @@ func merges(kernel *fused.Kernel) bool {
 func (g *grid) overChunks(mostBlocks int) {
 	threadsPerRow := divideUp(g.columns, columnsPerThread)
 	if g.interleaved {
-		const manyRows, fewerChunks = 1 << 14, 4 // such rows keep the device busy, and a second launch would cost more than it gains
+		const manyRows, fewerThreads = 1 << 14, 4 // such rows keep the device busy, and combining threads would cost more than it gains
 		if g.rows >= manyRows {
-			threadsPerRow = divideUp(threadsPerRow, fewerChunks)
+			threadsPerRow = divideUp(threadsPerRow, fewerThreads)
 		}
-		g.chunks = min(threadsPerRow, divideUp(mostBlocks*blockThreads/2, g.rows))
+		g.group = min(groupOf(threadsPerRow), blockThreads/min(groupOf(g.rows), warpThreads))
+		across := divideUp(g.rows*g.group, blockThreads)
+		g.chunks = min(divideUp(threadsPerRow, g.group), divideUp(mostBlocks/2, across))
+		g.blocks = across * g.chunks
 	} else {
 		g.group = groupOf(threadsPerRow)
 		g.chunks = min(divideUp(threadsPerRow, g.group), divideUp(mostBlocks, g.rows))
+		g.blocks = divideUp(g.rows*g.chunks*g.group, blockThreads)
 	}
-	g.blocks, g.finishers = divideUp(g.rows*g.chunks*g.group, blockThreads), groupOf(divideUp(g.chunks, 4))
+	g.finishers = groupOf(divideUp(g.chunks, 4))
 }
 
 // groupOf is the least power of two that has that many threads, up to a block.

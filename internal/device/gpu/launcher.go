@@ -11,8 +11,15 @@ import (
 	"gokernel/internal/device/parallel"
 )
 
-// ringSize is how many launches may wait for the launcher.
-const ringSize = 64
+const (
+	// ringSize is how many launches may wait for the launcher.
+	ringSize = 64
+	// chainLength is how many it makes as one graph. Giving those their arguments takes a quarter of the time of launching each.
+	chainLength, chainSightings = 16, 4
+)
+
+// A chain is the kernels of such a graph, in order.
+type chain [chainLength]cuda.Function
 
 // A launcher makes launches on another core, in their order. The driver takes as long over a small kernel as
 // the engine takes to record it, and this lets the two overlap.
@@ -28,7 +35,7 @@ type launcher struct {
 	made  atomic.Int64
 
 	mu      sync.Mutex // held while launching
-	chains  *chains
+	chains  *graphCache[chain]
 	failure error
 }
 
@@ -107,13 +114,38 @@ func (l *launcher) launchAll() (err error) {
 		first, count := l.made.Load(), 1
 		at := func(i int) *handedOver { return &l.ring[(first+int64(i))%ringSize] }
 		if l.added.Load()-first >= chainLength {
-			count, err = chainLength, l.chains.launch(at)
+			count, err = chainLength, l.launchChain(at)
 		} else {
 			err = l.context.Launch(at(0).bound())
 		}
 		l.made.Add(int64(count))
 	}
 	return err
+}
+
+func (l *launcher) launchChain(at func(int) *handedOver) (err error) {
+	var kernels chain
+	for i := range kernels {
+		kernels[i] = at(i).kernel.Function
+	}
+	graph := l.chains.find(kernels, func() (*cuda.Graph, error) {
+		calls := make([]cuda.Call, chainLength)
+		for i := range calls {
+			calls[i] = at(i).bound()
+		}
+		return l.context.NewChain(calls)
+	})
+	for i := 0; i < chainLength && err == nil; i++ {
+		if graph == nil {
+			err = l.context.Launch(at(i).bound())
+		} else {
+			err = graph.Set(i, at(i).bound())
+		}
+	}
+	if graph == nil || err != nil {
+		return err
+	}
+	return graph.Launch()
 }
 
 // lost words a launch's failure for whoever comes after it. It hides a shortage of memory, since a retry cannot mend this one.

@@ -2,9 +2,12 @@ package gpu
 
 import (
 	"context"
+	"errors"
+	"time"
 
 	"gokernel/internal/device"
 	"gokernel/internal/device/cuda"
+	"gokernel/internal/memory/alloc"
 	"gokernel/internal/units"
 )
 
@@ -26,21 +29,48 @@ func (b *Backend) MatMul(spec device.MatMul) (device.Step, error) {
 	if err := b.openHandle(); err != nil {
 		return device.Step{}, err
 	}
-	cost, workBytes := spec.Cost(), MatMulWork(spec)
-	warm := false
-	return device.Step{WorkBytes: workBytes, Run: func(_ context.Context, l *device.Launch) error {
+	cost, warm := spec.Cost(), false
+	return device.Step{WorkBytes: MatMulWork(spec), Run: func(_ context.Context, l *device.Launch) error {
 		if err := b.openHandle(); err != nil { // again, since it may have been released
 			return err
 		}
+		p := product{spec, l.Buffers[0], l.Buffers[1], l.Buffers[2], l.Work}
 		return b.enqueue(&warm, cost, func() error {
-			if err := b.handle.SetWorkspace(l.Work, workBytes); err != nil {
-				return err
+			if b.price(cost) < shortProduct {
+				if graph := b.products.find(p, func() (*cuda.Graph, error) { return b.capture(p) }); graph != nil {
+					return graph.Launch()
+				}
 			}
-			return b.handle.Multiply(spec.Type, l.Buffers[2],
-				cuda.Matrices{Address: l.Buffers[0], Transposed: spec.TransposeA},
-				cuda.Matrices{Address: l.Buffers[1], Transposed: spec.TransposeB}, spec.Batch, spec.M, spec.K, spec.N)
+			return b.multiply(p)
 		})
 	}}, nil
+}
+
+// cuBLAS takes the host about 25 µs a call, which is more than a short product takes the GPU. A steady loop
+// has the same few addresses again and again, so such a product is replayed from a graph.
+const shortProduct, productSightings = time.Millisecond, 16
+
+// A product is a MatMul of particular arrays.
+type product struct {
+	device.MatMul
+	left, right, result, work alloc.Address
+}
+
+func (b *Backend) multiply(p product) error {
+	if err := b.handle.SetWorkspace(p.work, MatMulWork(p.MatMul)); err != nil {
+		return err
+	}
+	left, right := cuda.Matrices{Address: p.left, Transposed: p.TransposeA}, cuda.Matrices{Address: p.right, Transposed: p.TransposeB}
+	return b.handle.Multiply(p.Type, p.result, left, right, p.Batch, p.M, p.K, p.N)
+}
+
+func (b *Backend) capture(p product) (*cuda.Graph, error) {
+	return b.context.Capture(func(s cuda.Stream) error {
+		if err := b.handle.SetStream(s); err != nil {
+			return err
+		}
+		return errors.Join(b.multiply(p), b.handle.SetStream(0))
+	})
 }
 
 func (b *Backend) openHandle() (err error) {
@@ -66,5 +96,6 @@ func (b *Backend) dropHandle() error {
 		return nil
 	}
 	b.handle = nil
+	b.products.clear() // which may point into it
 	return b.measure(&b.libraryBytes, handle.Destroy)
 }

@@ -59,7 +59,7 @@ type reduction struct {
 func source(kernel *fused.Kernel, g grid) string {
 	w := &writer{
 		kernel: kernel, spreads: spreads(kernel, g.lanes, g.radices == nil), divisors: divisors(kernel), written: make([]bool, len(kernel.Code)),
-		Threads: g.threads, Lanes: g.lanes, PartialBytes: partialBytes, Index: dtype.Int64,
+		Threads: g.threads, Lanes: g.lanes, PartialBytes: partialBytes(kernel), Index: dtype.Int64,
 		Interleaved: g.interleaved, Tiled: g.tiled, Finishes: g.rows > 1,
 	}
 	if kernel.Extent < narrowExtent {
