@@ -57,6 +57,7 @@ func TestTheEstimatedTrafficIsTheMeasuredOne(t *testing.T) {
 		"a history":         {"", "for range %d { x = x.Add(x.Roll(1, 0)); kept = append(kept, x) }", 48, false},
 		"flat data":         {"fill(24)", "for i := range %d { x = x.Add(data[i%%len(data)]) }", 12 * 24, true},
 		"nested data":       {"fill(24)", "for range %d { for _, d := range data { x = x.Add(d) } }", 12, true},
+		"paced data":        {"fill(40)", "for range %d { for _, d := range data { x = x.Add(d) } }", 8, true},
 		"data that changes": {"fill(24)", "for range %d { for i := range data { data[i] = data[i].Add(1) } }", 6, false},
 		"a queue":           {"fill(24)", "for range %d { x = x.Add(data[0]); data = append(data[1:], data[0]) }", 8 * 24, true},
 		"data with backups": {

@@ -16,6 +16,9 @@ type Site struct {
 	Spilled int64
 }
 
+// Period is the number of flushes that the site's latest value took to come back.
+func (s *Site) Period() int64 { return s.gap }
+
 // A Use is the latest time that a value was read or made.
 type Use struct {
 	Flush int64 // the number of flushes before it

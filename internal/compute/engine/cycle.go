@@ -15,6 +15,8 @@ type cycle struct {
 	pace     memory.Pace
 	latest   *storage   // that was read
 	backedUp []*storage // those with backups that were read lately, the latest last
+	// mispredicted says that a paced value was evicted again unread, so there is no more pacing.
+	mispredicted bool
 }
 
 // keepPace fetches the next spilled value of a cycle if that is due, and reports whether read is part of one.
@@ -28,18 +30,28 @@ func (e *Engine) keepPace(interrupt context.Context, read *storage) bool {
 		return false
 	}
 	c := s.cycleOf(site)
+	if c.mispredicted {
+		return false
+	}
 	if read.arrival == demanded {
 		c.pace.Fetched(s.flushes)
 	}
 	if c.pace.Take(&next.use, next.block.Bytes, s.flushes) {
-		e.fetchAhead(interrupt, []*storage{next}, next.block.Bytes, func() *storage {
-			if victim := c.victim(s.flushes); victim != nil {
-				return victim
-			}
-			return e.victimBeyond(2 * next.use.Distance(s.flushes))
-		})
+		e.fetchAhead(interrupt, []*storage{next}, next.block.Bytes, paced, func() *storage { return e.makesWayFor(next, c) })
 	}
 	return true
+}
+
+// makesWayFor chooses the victim for a cycle's next value, or gives nil. What will wait longer than a whole cycle goes first.
+// Otherwise idle values would keep their room for ever, while the cycle's own evicted each other.
+func (e *Engine) makesWayFor(next *storage, c *cycle) *storage {
+	if idle := e.victimBeyond(next.use.Site.Period()); idle != nil {
+		return idle
+	}
+	if passed := c.victim(e.spill.flushes); passed != nil {
+		return passed
+	}
+	return e.victimBeyond(2 * next.use.Distance(e.spill.flushes))
 }
 
 func (s *spiller) cycleOf(site *memory.Site) *cycle {

@@ -182,6 +182,9 @@ func (e *Engine) drop(victim *storage) {
 	s := &e.spill
 	s.quota--
 	s.mispredicted = s.mispredicted || victim.arrival == prefetched
+	if victim.arrival == paced { // as the end of the loop always leaves some, this says nothing of the cell's other loops
+		s.cycleOf(victim.use.Site).mispredicted = true
+	}
 	s.passing = s.passing || victim.use.Fetched && victim.use.Order > s.cellStart && victim.arrival == notFetched
 	v, backup := victim.owner.Value(), victim.backup
 	if v == nil {

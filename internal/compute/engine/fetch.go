@@ -17,6 +17,7 @@ const (
 	notFetched arrival = iota
 	demanded
 	prefetched
+	paced // prefetched for a cycle
 )
 
 // fetchInputs brings back the parked values that the run reads. It pins the others meanwhile, so that they do not make way.

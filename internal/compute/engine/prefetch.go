@@ -43,7 +43,7 @@ func (r *run) prefetch(interrupt context.Context) {
 	likely := func(parked *storage) bool {
 		return parked.canStart() && (parked.use.Site == site || parked.use.Recurs())
 	}
-	e.fetchAhead(interrupt, s.sequence.Next(low, high, likely), bytes, func() *storage {
+	e.fetchAhead(interrupt, s.sequence.Next(low, high, likely), bytes, prefetched, func() *storage {
 		victim := e.victimBeyond(2 * lead)
 		if victim == nil || victim.backup != nil || s.passing && memory.WorthABuffer(victim.block.Bytes, e.parking.liveBytes) {
 			return victim
@@ -64,7 +64,7 @@ func (s *storage) canStart() bool { return !s.released && !s.moving }
 
 // fetchAhead starts to bring back the first of some parked values, up to about that many bytes.
 // Where there is no room for one, victim names the value to make way, or gives nil.
-func (e *Engine) fetchAhead(interrupt context.Context, parked []*storage, bytes int64, victim func() *storage) {
+func (e *Engine) fetchAhead(interrupt context.Context, parked []*storage, bytes int64, how arrival, victim func() *storage) {
 	var copies []backgroundCopy
 	for _, from := range parked {
 		v := from.owner.Value()
@@ -76,7 +76,7 @@ func (e *Engine) fetchAhead(interrupt context.Context, parked []*storage, bytes 
 			e.main.free(b)
 			break
 		}
-		copies, bytes = append(copies, e.prefetchOf(v, b)), bytes-b.Bytes
+		copies, bytes = append(copies, e.prefetchOf(v, b, how)), bytes-b.Bytes
 		from.pin() // since finding room for the next unlocks the engine
 		defer from.unpin()
 	}
@@ -118,7 +118,7 @@ func (e *Engine) tryEvicting(interrupt context.Context, s *storage) bool {
 	return true
 }
 
-func (e *Engine) prefetchOf(v *Value, b memory.Block) backgroundCopy {
+func (e *Engine) prefetchOf(v *Value, b memory.Block, how arrival) backgroundCopy {
 	from, source, d := v.storage, v.storage.block, e.main
 	from.countSpilled(-source.Bytes) // or else a slow bus would quicken the pace
 	pins := e.spill.passing && e.claimPinning(source)
@@ -138,7 +138,7 @@ func (e *Engine) prefetchOf(v *Value, b memory.Block) backgroundCopy {
 		done: func(err error) {
 			from.countSpilled(source.Bytes)
 			if err == nil && v.storage == from {
-				e.arrive(v, b, prefetched)
+				e.arrive(v, b, how)
 			} else {
 				d.free(b) // whoever needs the value fetches it, and gets the error
 			}
