@@ -30,17 +30,15 @@ func newSweeper(t *testing.T, parts int) *sweeper {
 	return s
 }
 
-// sweep gives the number of parts that had not begun to come back when they were wanted.
+// sweep gives the number of parts that had not come back when they were wanted.
 func (s *sweeper) sweep(times int, parts []*Value) (late int) {
-	e := s.pool.engine
 	for range times {
 		for _, part := range parts {
-			e.mu.Lock()
-			if part.isParked() && !part.isArriving() {
+			if part.Status().Memory == memory.Parked {
 				late++
 			}
-			e.mu.Unlock()
 			mustAssign(s.t, s.pool, &s.sum, add(s.sum, part))
+			finishCopies(s.pool.engine)
 		}
 	}
 	return late

@@ -131,6 +131,15 @@ func endCell(e *Engine) (out, in int64) {
 	return traffic.Out / arrayBytes, traffic.In / arrayBytes
 }
 
+// finishCopies makes what the spiller does next independent of the machine's load.
+func finishCopies(e *Engine) {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	for e.spill.copies.running > 0 {
+		_ = e.sleep(context.Background())
+	}
+}
+
 func TestOnlyWhatTheModeCoversSpills(t *testing.T) {
 	for _, c := range []struct {
 		setting string
@@ -246,7 +255,7 @@ func TestTheCopiesOfACycleComeToOverlapItsSteps(t *testing.T) {
 	away := func() (parts []*Value) {
 		e.mu.Lock()
 		defer e.mu.Unlock()
-		return slices.DeleteFunc(slices.Clone(data), func(v *Value) bool { return !v.isParked() || v.isArriving() })
+		return slices.DeleteFunc(slices.Clone(data), func(v *Value) bool { return !v.isParked() })
 	}
 	arrivals := map[*Value]int{}
 	var clock, bus, start int
@@ -256,6 +265,7 @@ func TestTheCopiesOfACycleComeToOverlapItsSteps(t *testing.T) {
 		for _, part := range data {
 			before := away()
 			mustAssign(t, pool, &sum, add(sum, part))
+			finishCopies(e)
 			after := away()
 			for _, v := range before {
 				if !slices.Contains(after, v) {
