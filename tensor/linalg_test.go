@@ -238,6 +238,8 @@ func TestEighTakesRepeatedAndGradedValues(t *testing.T) {
 	kinds := []func(i, j float64) float64{
 		func(_, _ float64) float64 { return 0 },
 		func(_, _ float64) float64 { return 1.0 / n },
+		func(i, j float64) float64 { return 1.5*max(1-math.Abs(i-j), 0) + math.Sin(i)*math.Sin(j)/n }, // all values but one are equal
+		func(i, j float64) float64 { return 1.5*max(1-math.Abs(i-j), 0) + math.Cos(i-j)/n },
 		func(i, j float64) float64 { return max(1-math.Abs(i-j), 0) * math.Mod(i, 3) },                           // diagonal
 		func(i, j float64) float64 { return math.Pow(10, -(i+j)/4) * math.Cos(i*j) },                             // graded
 		func(i, j float64) float64 { return math.Pow(10, (i+j-2*n)/4) * math.Cos(i*j) },                          // and the other way

@@ -185,7 +185,7 @@ func (e *Engine) drop(victim *storage) {
 	if victim.arrival == paced { // as the end of the loop always leaves some, this says nothing of the cell's other loops
 		s.cycleOf(victim.use.Site).mispredicted = true
 	}
-	s.passing = s.passing || victim.use.Fetched && victim.use.Order > s.cellStart && victim.arrival == notFetched
+	s.streaming = s.streaming || victim.use.Fetched && victim.use.Order > s.cellStart && victim.arrival == notFetched
 	v, backup := victim.owner.Value(), victim.backup
 	if v == nil {
 		victim.release()

@@ -13,9 +13,9 @@ import (
 type prefetcher struct {
 	lastFetch    int64 // the flushes before the latest one that read a fetched value
 	mispredicted bool  // a value was evicted again unread, so there is no more prefetching in this cell
-	// passing says that a value has come back, been read and been dropped again, as the parts of a data set are.
-	passing bool
-	cycles  map[*memory.Site]*cycle
+	// streaming says that a value has come back, been read and been dropped again, as the parts of a data set are.
+	streaming bool
+	cycles    map[*memory.Site]*cycle
 }
 
 // prefetch starts to bring back as many bytes as the run has had fetched, if it can tell which come next.
@@ -27,11 +27,13 @@ func (r *run) prefetch(interrupt context.Context) {
 	var site *memory.Site
 	for _, v := range r.values {
 		read := v.storage
-		if read == nil || read.followed || s.mispredicted || v.isParked() && !read.moving {
+		notAskedFor := v.isParked() && !v.isArriving()
+		if read == nil || read.followed || s.mispredicted || notAskedFor {
 			continue
 		}
 		read.followed = true
-		if !e.keepPace(interrupt, read) && (read.arrival != notFetched || v.isArriving()) {
+		fetched := read.arrival != notFetched || v.isArriving()
+		if !e.keepPace(interrupt, read) && fetched {
 			low, high, bytes, site = min(low, read.use.Order), max(high, read.use.Order), bytes+read.block.Bytes, read.use.Site
 		}
 	}
@@ -45,7 +47,7 @@ func (r *run) prefetch(interrupt context.Context) {
 	}
 	e.fetchAhead(interrupt, s.sequence.Next(low, high, likely), bytes, prefetched, func() *storage {
 		victim := e.victimBeyond(2 * lead)
-		if victim == nil || victim.backup != nil || s.passing && memory.WorthABuffer(victim.block.Bytes, e.parking.liveBytes) {
+		if victim == nil || victim.backup != nil || s.streaming && memory.WorthABuffer(victim.block.Bytes, e.parking.liveBytes) {
 			return victim
 		}
 		return nil
@@ -121,7 +123,7 @@ func (e *Engine) tryEvicting(interrupt context.Context, s *storage) bool {
 func (e *Engine) prefetchOf(v *Value, b memory.Block, how arrival) backgroundCopy {
 	from, source, d := v.storage, v.storage.block, e.main
 	from.countSpilled(-source.Bytes) // or else a slow bus would quicken the pace
-	pins := e.spill.passing && e.claimPinning(source)
+	pins := e.spill.streaming && e.claimPinning(source)
 	return backgroundCopy{
 		from: from,
 		run: func(ctx context.Context, c device.Copier) error {

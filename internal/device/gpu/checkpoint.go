@@ -11,6 +11,7 @@ import (
 func (b *Backend) Checkpoint() (restore func()) {
 	var before session
 	if b.session != nil {
+		_ = b.launcher.drain() // which may be measuring a graph
 		before = *b.session
 		before.plans, before.convolutions = slices.Clone(b.plans), maps.Clone(b.convolutions)
 	}

@@ -88,10 +88,11 @@ template <class Test> int next_where(int from, int n, Test holds) {
   return n;
 }
 
-// find_sweep has one warp take a step of QL, with Wilkinson's shift, on a matrix whose norm is about 1.
+// find_sweep has one warp take a step of QL, with Wilkinson's shift, on a matrix whose norm is from 1 to 2.
+// What is beside the diagonal counts only above EPSILON, since a smaller shift would be rounded away.
 void find_sweep(Sweep& sweep, int from, int n) {
-  const int first = next_where(from, n, [](int i) { return fabs(beside[i]) > EPSILON / 4; });
-  const int last = next_where(first, n, [](int i) { return !(fabs(beside[i]) > EPSILON / 4); });
+  const int first = next_where(from, n, [](int i) { return fabs(beside[i]) > EPSILON; });
+  const int last = next_where(first, n, [](int i) { return !(fabs(beside[i]) > EPSILON); });
   if (threadIdx.x % 32 != 0) return;
   sweep.first = first, sweep.last = last;
   if (first == last) return;

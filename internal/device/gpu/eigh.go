@@ -34,9 +34,5 @@ func (p *pass) eighInBlocks(q *cuda.Problem) error {
 	if q.Measuring {
 		return nil
 	}
-	code, err := p.backend.compile(eighSource(p.Type), false)
-	if err != nil {
-		return err
-	}
-	return p.backend.context.Launch(cuda.Call{Function: code.main, Blocks: p.count, Threads: eighThreads, Args: pointersTo([]uintptr{q.A, q.Values, q.Info, q.N})})
+	return p.backend.context.Launch(cuda.Call{Function: p.eighKernel, Blocks: p.count, Threads: eighThreads, Args: pointersTo([]uintptr{q.A, q.Values, q.Info, q.N})})
 }

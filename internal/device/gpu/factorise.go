@@ -67,17 +67,31 @@ func (b *Backend) Factorise(spec device.Factorisation) (device.Step, error) {
 		return nil
 	})
 	return device.Step{WorkBytes: workBytes, Run: func(ctx context.Context, l *device.Launch) error {
-		code, err := b.compile(factoriseSource(spec.Type), false)
+		code, err := b.compileFor(spec)
 		if err != nil {
 			return err
 		}
 		return b.withSolver(f, func() error { // again, since it may have been released
-			return b.enqueue(&f.warm, spec.Cost(), func() error { return f.runAll(ctx, b, code.main, l, workBytes) })
+			return b.enqueue(&f.warm, spec.Cost(), func() error { return f.runAll(ctx, b, code, l, workBytes) })
 		})
 	}}, err
 }
 
-func (f *factoriser) runAll(ctx context.Context, b *Backend, kernel cuda.Function, l *device.Launch, workBytes int64) error {
+func (b *Backend) compileFor(spec device.Factorisation) (k kernels, err error) {
+	code, err := b.compile(factoriseSource(spec.Type), false)
+	if err != nil {
+		return k, err
+	}
+	k.stages = code.main
+	if suitsABlock(spec) {
+		if code, err = b.compile(eighSource(spec.Type), false); err == nil {
+			k.eighKernel = code.main
+		}
+	}
+	return k, err
+}
+
+func (f *factoriser) runAll(ctx context.Context, b *Backend, code kernels, l *device.Launch, workBytes int64) error {
 	sizes := []int{f.M * f.N * f.Type.Size(), f.M * f.Sides * f.Type.Size()}[:len(l.Buffers)-len(f.factors)]
 	inputs := len(sizes)
 	for _, factor := range f.factors {
@@ -88,7 +102,7 @@ func (f *factoriser) runAll(ctx context.Context, b *Backend, kernel cuda.Functio
 			return err
 		}
 		p := f.run(&pass{
-			backend: b, kernel: kernel, problem: cuda.Problem{Work: l.Work, WorkBytes: workBytes},
+			backend: b, kernels: code, problem: cuda.Problem{Work: l.Work, WorkBytes: workBytes},
 			first: first, count: min(f.atOnce, f.Batch-first), inputs: arrays[:inputs], results: arrays[inputs:],
 		})
 		if p.err != nil {

@@ -66,12 +66,15 @@ type verdict struct{ firstBroken, imprecise, _, _ int32 }
 // marksBytes is the size of the kernel's Marks.
 const marksBytes = 2
 
+// kernels are the code of a method. Only Eigh may have its own.
+type kernels struct{ stages, eighKernel cuda.Function }
+
 // A pass takes some matrices of a batch through a method. After an error its stages do nothing.
 // While its problem is Measuring they only find the size of the work area.
 type pass struct {
 	*factoriser
 	backend *Backend
-	kernel  cuda.Function
+	kernels
 	problem cuda.Problem
 
 	first, count int // of its matrices, in the batch
@@ -120,7 +123,7 @@ func (p *pass) call(routines ...func(*cuda.Problem) error) {
 func (p *pass) launch(t task, threads int) {
 	if p.err == nil && !p.problem.Measuring {
 		t.count, t.verdict, t.marks, t.info = p.count, p.verdict, p.marks, p.problem.Info
-		p.err = p.backend.context.Launch(cuda.Call{Function: p.kernel, Blocks: divideUp(p.count*threads, blockThreads), Threads: blockThreads, Args: []unsafe.Pointer{unsafe.Pointer(&t)}})
+		p.err = p.backend.context.Launch(cuda.Call{Function: p.stages, Blocks: divideUp(p.count*threads, blockThreads), Threads: blockThreads, Args: []unsafe.Pointer{unsafe.Pointer(&t)}})
 	}
 }
 

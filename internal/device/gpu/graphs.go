@@ -6,11 +6,12 @@ import (
 	"gokernel/internal/device/cuda"
 )
 
-const mostGraphs = 128
+const mostGraphs = 256
 
 // A graphCache has CUDA graphs of the work that keeps coming back, which the driver launches much more quickly.
 type graphCache[Key comparable] struct {
-	// sightings is how often some work must come to repay its graph, which takes about 300 µs to make.
+	// sightings is how often some work must come to repay its graph, which takes about 300 µs to make. It
+	// rises while graphs are evicted before they have done so, as in a loop of more work than the cache holds.
 	sightings int
 	measure   func(func() error) error // accounts for the device memory that graphs take
 	known     *simplelru.LRU[Key, *sighted]
@@ -19,15 +20,23 @@ type graphCache[Key comparable] struct {
 type sighted struct {
 	graph *cuda.Graph // nil until it has been seen often enough, and if it could not be made
 	seen  int
+	tried bool
 }
 
 func newGraphCache[Key comparable](sightings int, measure func(func() error) error) *graphCache[Key] {
-	known, _ := simplelru.NewLRU(mostGraphs, func(_ Key, s *sighted) { // which fails only for a size of 0
-		if s.graph != nil {
-			_ = measure(s.graph.Destroy) // a broken context fails the next launch too
+	c := &graphCache[Key]{sightings: sightings, measure: measure}
+	c.known, _ = simplelru.NewLRU(mostGraphs, func(_ Key, s *sighted) { // which fails only for a size of 0
+		if s.graph == nil {
+			return
+		}
+		_ = measure(s.graph.Destroy) // a broken context fails the next launch too
+		if s.seen < c.sightings+2*sightings {
+			c.sightings++
+		} else {
+			c.sightings = max(c.sightings-1, sightings)
 		}
 	})
-	return &graphCache[Key]{sightings, measure, known}
+	return c
 }
 
 // find gives nil where the work has no graph, and must be launched as usual.
@@ -38,7 +47,8 @@ func (c *graphCache[Key]) find(key Key, build func() (*cuda.Graph, error)) *cuda
 		c.known.Add(key, s)
 	}
 	s.seen++
-	if s.seen == c.sightings {
+	if s.seen >= c.sightings && !s.tried {
+		s.tried = true
 		_ = c.measure(func() (err error) { // a full card may have no room for it
 			s.graph, err = build()
 			return err

@@ -12,7 +12,7 @@ import (
 func (b *Backend) Usage() memory.Usage {
 	usage := memory.Usage{Total: b.device.Memory, Free: b.device.Memory, Open: b.session != nil}
 	if usage.Open {
-		_ = b.launcher.drain() // which may be measuring a chain; the next step reports any failure
+		_ = b.launcher.drain() // which may be measuring a graph; the next step reports any failure
 		usage.Context, usage.Libraries = b.contextBytes, max(b.libraryBytes, 0)
 	}
 	reading, ok := b.read()
