@@ -70,11 +70,43 @@ func TestMemoryDoesNotGrowWithAWindowOrWithAngles(t *testing.T) {
 			_, g := tensor.ValueAndGrad(func(p ...T) T { return imaging.Radon(p[0], tensor.Arange(180)).Square().Sum() }, x)
 			return g[0]
 		},
+		"a median's gradient": func(x T) T {
+			_, g := tensor.ValueAndGrad(func(p ...T) T { return imaging.MedianFilter(p[0], 5).Square().Sum() }, x)
+			return g[0]
+		},
 		"IRadon": func(x T) T { return imaging.IRadon(x.Slice(tensor.All, tensor.Span(0, 90)), tensor.Arange(0, 180, 2)) },
 	} {
 		if peak := tensor.Estimate(func() T { return f(tensor.Rand(n, n)) }).Peak - gpumem.Allocated(); peak > 15*image {
 			t.Errorf("%s takes %d images", name, peak/image)
 		}
+	}
+}
+
+func TestMemoryDoesNotGrowWithAWavelet(t *testing.T) {
+	const n, image = 256, 256 * 256 * 4
+	for moments := 1; moments <= 20; moments++ {
+		for name, f := range map[string]func(T, string, int, ...int) T{"DWT": imaging.DWT, "IDWT": imaging.IDWT} {
+			estimate := tensor.Estimate(func() T { return f(tensor.Rand(n, n), fmt.Sprint("db", moments), 2) })
+			if peak := estimate.Peak - gpumem.Allocated(); peak > 10*image {
+				t.Errorf("%s by db%d takes %d images", name, moments, peak/image)
+			}
+		}
+	}
+}
+
+func TestAMedianIsTheSameUnderAGradient(t *testing.T) {
+	x := tensor.Rand(9, 11).Mul(4).Floor().WithSlice(math.NaN(), tensor.At(4), tensor.At(5)) // with ties
+	var recorded []float64
+	_, g := tensor.ValueAndGrad(func(p ...T) T {
+		median := imaging.MedianFilter(p[0], 3, 4)
+		recorded = median.Float64s()
+		return median.Sum()
+	}, x)
+	if plain := imaging.MedianFilter(x, 3, 4).Float64s(); slices.Compare(recorded, plain) != 0 {
+		t.Errorf("got %v, want %v", recorded, plain)
+	}
+	if total := g[0].Sum().Item(); total != 9*11 {
+		t.Errorf("the gradient adds up to %v", total)
 	}
 }
 
@@ -102,6 +134,9 @@ func TestEveryWaveletIsOrthogonal(t *testing.T) {
 			w := imaging.DWT(identity, fmt.Sprint("db", moments), 1, 0)
 			if wrong := w.MatMul(w.Transpose(0, 1)).Sub(identity).Abs().Max().Item(); wrong > 1e-10 {
 				t.Errorf("db%d is off by %v", moments, wrong)
+			}
+			if wrong := imaging.IDWT(w, fmt.Sprint("db", moments), 1, 0).Sub(identity).Abs().Max().Item(); wrong > 1e-10 {
+				t.Errorf("the inverse of db%d is off by %v", moments, wrong)
 			}
 			return nil
 		})

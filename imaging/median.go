@@ -7,7 +7,7 @@ const largestNetwork = 27
 
 // MedianFilter replaces each element by the median of a window around it, as SciPy's median_filter does: the image is continued
 // by tensor.PadSymmetric, and of two middle values it takes the greater. It takes one size for all axes, or one for
-// each, of which 1 leaves an axis alone. A NaN in a window gives NaN. With over 27 pixels in a window, it waits for the device.
+// each, of which 1 leaves an axis alone. A NaN in a window gives NaN. With over 27 pixels in a window, or for a gradient, it waits for the device.
 func MedianFilter(x *tensor.Tensor, sizes ...int) *tensor.Tensor {
 	const name, largestWindow = "MedianFilter", 1 << 20
 	checkGiven(name, x)
@@ -25,11 +25,28 @@ func MedianFilter(x *tensor.Tensor, sizes ...int) *tensor.Tensor {
 	}
 	return tensor.Scope(func() *tensor.Tensor {
 		padded := x.Pad(tensor.PadSymmetric, widths...)
-		if count <= largestNetwork {
-			return selected(neighbours(padded, sizes))
+		if count > largestNetwork {
+			return sorted(padded, sizes, x.Shape())
 		}
-		return sorted(padded, sizes, x.Shape())
+		if constant := padded.Detach(); constant != padded { // a gradient is being recorded
+			return padded.Flatten().IndexSelect(0, located(constant, sizes, x.Shape()))
+		}
+		return selected(neighbours(padded, sizes))
 	})
+}
+
+// located finds each median in the padded image, for a gradient. One through the network would keep an image for each wire.
+func located(padded *tensor.Tensor, sizes, shape []int) *tensor.Tensor {
+	at := tensor.Scope(func() *tensor.Tensor {
+		// Reading by index keeps the network in a kernel of its own, which has no room for the search too.
+		median := tensor.Scope(func() *tensor.Tensor { return selected(neighbours(padded, sizes)).Flatten() })
+		median = median.IndexSelect(0, counted(median.Size(), padded)).Reshape(shape...)
+		shifted := neighbours(padded, sizes)
+		return repeated(0, len(shifted), tensor.Uint8.ZerosLike(median), func(i int, at *tensor.Tensor) *tensor.Tensor {
+			return tensor.Where(shifted[i].Equal(median).Or(shifted[i].IsNaN()), i, at)
+		})
+	})
+	return offsets(padded, shape).Reshape(shape...).Add(offsets(padded, sizes).IndexSelect(0, at))
 }
 
 // neighbours gives the image shifted to each place in a window.

@@ -95,14 +95,18 @@ func (b filterBank) split(i int, x *tensor.Tensor) *tensor.Tensor {
 // merge undoes split. The even elements come from every other weight of the filters, and the odd ones from the rest.
 func (b filterBank) merge(i int, x *tensor.Tensor) *tensor.Tensor {
 	axis, margin := b.axes[i], len(b.low)/2-1
-	half := x.Shape()[axis] / 2
-	approximation, details := x.SliceAxis(axis, tensor.Span(0, half)), x.SliceAxis(axis, tensor.From(half))
+	half, reach := x.Shape()[axis]/2, (margin+1)/2
+	approximation := x.SliceAxis(axis, tensor.Span(0, half)).PadAxis(axis, reach, reach, tensor.PadCircular)
+	details := x.SliceAxis(axis, tensor.From(half)).PadAxis(axis, reach, reach, tensor.PadCircular)
 	phase := func(parity int) *tensor.Tensor {
-		return repeated(0, len(b.low)/2, nil, func(k int, sum *tensor.Tensor) *tensor.Tensor {
-			tap := 2*k + (parity+margin)%2
-			shift := (tap - margin - parity) / 2
-			return plus(sum, approximation.Roll(shift, axis).Mul(b.low[tap]).Add(details.Roll(shift, axis).Mul(b.high[tap])))
-		})
+		last := 2*margin + (parity+margin)%2
+		var low, high []float64
+		for tap := last; tap >= 0; tap -= 2 {
+			low, high = append(low, b.low[tap]), append(high, b.high[tap])
+		}
+		start := reach - (last-margin-parity)/2
+		read := tensor.Span(start, start+half+margin)
+		return correlated(approximation.SliceAxis(axis, read), axis, 1, low).Add(correlated(details.SliceAxis(axis, read), axis, 1, high))
 	}
 	return tensor.Stack(axis+1, phase(0), phase(1)).Reshape(x.Shape()...)
 }
