@@ -155,6 +155,35 @@ func TestMasksOfNoElementsOrNoAxes(t *testing.T) {
 	}
 }
 
+func TestALargeSparseMaskNeedsNoPositionForEachElement(t *testing.T) {
+	const size, period = 4<<20 + 3, 11 // so the last part is short
+	tensor.Scope(func() T {
+		at := tensor.Arange(size)
+		chosen := func() T { return at.Mod(period).Equal(6).And(at.Less(1 << 20).Or(at.Greater(5 << 19))) } // none in the second part
+		var want []int
+		for i := 6; i < size; i += period {
+			if i < 1<<20 || i > 5<<19 {
+				want = append(want, i)
+			}
+		}
+		for name, f := range map[string]func() T{
+			"Nonzero":      func() T { return chosen().Nonzero() },
+			"MaskedSelect": func() T { return tensor.Int32.Ones().MaskedSelect(chosen()) },
+		} {
+			gpumem.ResetPeak()
+			before := gpumem.Allocated()
+			got := tensor.Scope(f).Ints()
+			if len(got) != len(want) || name == "Nonzero" && !slices.Equal(got, want) {
+				t.Errorf("%s gives %d elements, which are not the %d that were chosen", name, len(got), len(want))
+			}
+			if peak := gpumem.Peak() - before; peak > 8*size {
+				t.Errorf("%s takes %d bytes for each element", name, peak/size)
+			}
+		}
+		return nil
+	})
+}
+
 // With all elements selected, a run is the estimate's upper bound.
 func TestEstimatesOfSortsAndMasksAgreeWithRuns(t *testing.T) {
 	x := tensor.Rand(3, 1<<17+1).Add(1).CPU().GPU()
