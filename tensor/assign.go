@@ -30,7 +30,8 @@ func (t *Tensor) withSlice(name string, value any, indices []Index) *Tensor {
 	if selected.isBox() {
 		return wrap(overlaying{box: selected}.Redo([]*engine.Value{replacement, v}))
 	}
-	return elementwise(op.Where, wrap(selected.backwards(selected.ones(v))), wrap(selected.backwards(replacement)), t)
+	inside := selected.backwards(converted(selected.ones(v), v.Type())) // a Bool would be converted for each element
+	return elementwise(op.Where, wrap(inside), wrap(selected.backwards(replacement)), t)
 }
 
 // ones is true wherever a view of v shows an element.
