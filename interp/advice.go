@@ -133,6 +133,10 @@ func adviseOnGrowth(loop *rt.GrowingLoop, l ledger.Ledger) string {
 	if loop.Taped {
 		return text + "\nTo make room: put groups of iterations in tensor.Checkpoint."
 	}
+	if loop.InOneTensor {
+		return text + " It is one tensor that grows, so each iteration needs room for two copies." +
+			"\nTo make room: append the parts to a []*tensor.Tensor, or write them with WithSlice into a tensor of the final size."
+	}
 	text += "\nTo make room: store x.CPU() in place of each iterate x."
 	for _, entry := range l.Entries {
 		grew := slices.ContainsFunc(entry.Tensors, func(v *engine.Value) bool { return v.Origin() == loop.Origin })

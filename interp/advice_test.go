@@ -139,6 +139,7 @@ func TestTheOrderOfAdvice(t *testing.T) {
 		{"12 << 20", loop, "To make room: %del old (frees 48 MiB)"},
 		{"1 << 20", loop, "To make room: store x.CPU() in place of each iterate x. First move or drop those in history[0:5]:\n" +
 			"  for i := 0; i < 5; i++ { history[i] = history[i].CPU() }\nOr raise the limit: %memlimit 56MiB"},
+		{"1 << 20", "all := tensor.Zeros(0)\nfor range 20 { all = tensor.Cat(0, all, tensor.Ones(1 << 18)) }", "To make room: append the parts to a []*tensor.Tensor"},
 		{"1 << 20", "out := data.PadTo(8 << 20)", "To make room: %memlimit 40MiB"},
 		{"1 << 20", "x := data.Add(0)\ntensor.ValueAndGrad(func(p ...*tensor.Tensor) *tensor.Tensor { y := p[0]; for range 12 { y = y.Mul(y).Sin() }; return y.Sum() }, x)", "tensor.Checkpoint"},
 		{"1 << 20", "out := data.PadTo(1 << 40)", "Try a smaller size: the cell needs 4 TiB."},

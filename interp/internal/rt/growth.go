@@ -33,6 +33,8 @@ type GrowingLoop struct {
 	At source.Position
 	// Taped says that it is being recorded for a gradient.
 	Taped bool
+	// InOneTensor says that it replaces a tensor with ever larger ones, as by Cat.
+	InOneTensor bool
 }
 
 // growingLoop gives the one that has grown most among the loops that f and its callers are running, or nil.
@@ -49,9 +51,22 @@ func (f *Frame) growingLoop() (most *GrowingLoop) {
 			}
 			trend, rising := growth.Trend(engine.Current())
 			if rising && (most == nil || trend.Grown > most.Grown) {
-				most = &GrowingLoop{trend, f.Shown(f.at(edge.Line)), tape.Open()}
+				most = &GrowingLoop{trend, f.Shown(f.at(edge.Line)), tape.Open(), inOneTensor(trend)}
 			}
 		}
 	}
 	return most
+}
+
+// inOneTensor reports whether the line that grows has one tensor as large as all the growth, and not one for each iteration.
+func inOneTensor(trend memory.Trend) bool {
+	var count, largest int64
+	for _, mapping := range engine.Current().Mappings() {
+		for _, v := range mapping {
+			if v.Origin() == trend.Origin {
+				count, largest = count+1, max(largest, int64(v.Len()*v.Type().Size()))
+			}
+		}
+	}
+	return largest >= trend.Grown && count < trend.Grown/trend.Each
 }
