@@ -2,6 +2,7 @@ package interp_test
 
 import (
 	"os"
+	"strings"
 	"testing"
 )
 
@@ -26,5 +27,18 @@ func TestAProblemIsReportedOnce(t *testing.T) {
 	s.run("tt := tensor.Zeros(2)")
 	if places := s.fails("tt[0]", "cannot index"); len(places) != 1 {
 		t.Errorf("reported at %v", places)
+	}
+}
+
+func TestUnpackingASliceGetsAHint(t *testing.T) {
+	s := newSession(t)
+	s.run("a := tensor.Arange(3)")
+	s.fails("y, x := tensor.MeshgridIJ(a, a)", "that is a slice, which Go does not unpack", "take v[0], v[1]")
+	s.fails("func f() { var n, h, w int; n, h, w = (a + 1).Shape() }", "that is a slice", "take v[0], v[1], v[2]")
+	s.fails("var h, w = [2]int{}", "that is an array")
+	for _, code := range []string{"u, v := a.SVD()", "u, v := a.Sum()", "u, v := func() int { var p, q []int; _, _ = p, q; return 0 }()"} {
+		if _, failure := s.try(code, nil); failure == nil || strings.Contains(failure.Error(), "unpack") {
+			t.Errorf("%s gave %v", code, failure)
+		}
 	}
 }

@@ -16,6 +16,7 @@ const (
 	continuationStart = "\t" // of an error that only adds a position to the one before it
 	cannotIndex       = "cannot index"
 	cannotSlice       = "cannot slice"
+	countMismatch     = "assignment mismatch: "
 	inArgumentTo      = " in argument to "
 	inCallTo          = "in call to "
 

@@ -49,6 +49,7 @@ func TestTheToolchainStillUsesTheWordsThatAreMatched(t *testing.T) {
 		{"var x int; var x int", "^" + quoted(continuationStart), nil},
 		{"var p *struct{}; var _ = p[0]", quoted(cannotIndex), nil},
 		{"var p *struct{}; var _ = p[1:]", quoted(cannotSlice), nil},
+		{"func f() []int; var a, b = f()", "^" + quoted(countMismatch), nil},
 		{"func show(...any); func _() { show(1 << 70) }", quoted(inArgumentTo + "show"), nil},
 		{"func show(...any); func g[T any](T) {}; func _() { show(g) }", quoted(inCallTo + "show, "), nil},
 		{`var x int; import "fmt"`, "^" + quoted(lateImport) + "$", nil},

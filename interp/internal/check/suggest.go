@@ -17,8 +17,11 @@ import (
 	"gokernel/interp/internal/operators"
 )
 
-// suggestion gives what to add to an error about an unknown name, or "".
+// suggestion gives what to add to an error about an unknown name or a count of values, or "".
 func (c *checker) suggestion(file *ast.File, info *types.Info, err types.Error) string {
+	if strings.HasPrefix(err.Msg, countMismatch) {
+		return unpackingHint(file, info, err.Pos)
+	}
 	if !unknownName().MatchString(err.Msg) {
 		return ""
 	}
