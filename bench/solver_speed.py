@@ -116,7 +116,7 @@ def against_peers(
         print(f"Copies run at {bandwidth / 1e12:.2f} TB/s")
     heading(
         *("Solver", "gokernel µs", *(f"{peer} µs" for peer in peers), "floor µs"),
-        *("speed over the fastest", "peak MiB", "PyTorch's lower peak MiB"),
+        *("speed over the fastest", "peak MiB", "PyTorch's lower peak MiB", "first run s"),
     )
     speeds = []
     for case in cases:
@@ -124,7 +124,9 @@ def against_peers(
         others = twins(case, problem, peers, device)
         if not others:
             continue
-        ours, *runs = race([as_cell(kernel, case.solver, problem), *others.values()], case)
+        cell = as_cell(kernel, case.solver, problem)
+        first_run = cell().seconds * case.iterations  # which compiles its kernels
+        ours, *runs = race([cell, *others.values()], case)
         seconds = {peer: run.seconds for peer, run in zip(others, runs, strict=True)}
         floor = bandwidth and SOLVERS[case.solver].passes * 4 * case.n**2 / bandwidth
         times = [ours.seconds, *(seconds.get(peer, 0) for peer in peers), floor]
@@ -136,6 +138,7 @@ def against_peers(
             *(f"{t * 1e6:.0f}" if t else "" for t in times),
             f"{speed:.2f}x",
             *(f"{peak / MIB:.1f}" if peak else "" for peak in peaks),
+            f"{first_run:.1f}",
         )
     if speeds:
         mean = statistics.geometric_mean(speeds)

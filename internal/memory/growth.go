@@ -94,15 +94,11 @@ func (g *Growth) Trend(owner Owner) (t Trend, rising bool) {
 	return t, t.Grown > 0 && most > 0
 }
 
-// Warning says how fast the loop grows, and what to do about it.
-func (g *Growth) Warning(owner Owner, loop fmt.Stringer, taped bool) string {
+// Warning says how fast the loop grows, and when that will matter.
+func (g *Growth) Warning(owner Owner, loop fmt.Stringer) string {
 	trend, _ := g.Trend(owner)
 	report, _ := owner.Describe()
 	left := report.Available() / alloc.Share(trend.Each)
-	advice := "To keep iterates without filling the device, store x.CPU() in place of x."
-	if taped {
-		advice = "To keep less for the backward pass, put groups of iterations in tensor.Checkpoint."
-	}
 	duration := time.Duration(float64(time.Since(g.start)) / float64(g.iterations) * float64(left))
 	outlook := "memory runs out"
 	if report.WouldSpill() {
@@ -112,8 +108,8 @@ func (g *Growth) Warning(owner Owner, loop fmt.Stringer, taped bool) string {
 	if left < 2 {
 		when = "at once"
 	}
-	return fmt.Sprintf("Warning: the loop at %v keeps %s more each iteration, mostly made at %v. At this rate %s %s.\n%s",
-		loop, units.Format(trend.Each), trend.Origin, outlook, when, advice)
+	return fmt.Sprintf("Warning: the loop at %v keeps %s more each iteration, mostly made at %v. At this rate %s %s.",
+		loop, units.Format(trend.Each), trend.Origin, outlook, when)
 }
 
 func roughly(d time.Duration) time.Duration {

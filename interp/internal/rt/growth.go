@@ -23,8 +23,19 @@ func (f *Frame) watchGrowth() {
 	}
 	owner, taped := engine.Current(), tape.Open()
 	if growth.Alarming(owner, taped) && !f.goroutine.cell.warned.Swap(true) && f.goroutine.hook == nil {
-		fmt.Fprintln(os.Stderr, growth.Warning(owner, f.at(f.site().Line), taped))
+		trend, _ := growth.Trend(owner)
+		fmt.Fprintf(os.Stderr, "%s\n%s\n", growth.Warning(owner, f.at(f.site().Line)), growthAdvice(trend, taped))
 	}
+}
+
+func growthAdvice(trend memory.Trend, taped bool) string {
+	switch {
+	case taped:
+		return "To keep less for the backward pass, put groups of iterations in tensor.Checkpoint."
+	case inOneTensor(trend):
+		return "It is one tensor that grows, and each iteration copies it. Append the parts to a []*tensor.Tensor instead."
+	}
+	return "To keep iterates without filling the device, store x.CPU() in place of x."
 }
 
 // A GrowingLoop keeps more with each iteration.
