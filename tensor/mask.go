@@ -2,6 +2,7 @@ package tensor
 
 import (
 	"gokernel/internal/compute/engine"
+	"gokernel/internal/device"
 	"gokernel/internal/dtype"
 )
 
@@ -42,50 +43,24 @@ func (t *Tensor) MaskedSelect(mask *Tensor) *Tensor {
 	})
 }
 
-// A sort gives a position for every element, chosen or not. So a large mask is sorted in parts, unless
-// it chooses so many that joining the parts would take more memory than that.
-const mostMaskParts, leastMaskPart, densestInParts = 8, 1 << 20, 1.0 / 3
-
 // offsetsOfTrue is the start of a stable sort of the mask, which takes one pass.
 func offsetsOfTrue(name string, mask *Tensor) *Tensor {
-	size := mask.Size()
-	checkSortable(name, &mask.v, size)
+	checkSortable(name, &mask.v, mask.Size())
 	if err := engine.Compute(&mask.v); err != nil { // once, or the count and the sort might round differently
 		panic(err)
 	}
-	mask = mask.Flatten()
-	sortedStart := func(part *Tensor, count int) *Tensor {
-		return wrap(narrowed(sorting{descending: true, positions: true}.of(&part.v), 0, 0, count))
-	}
-	parts := make([]*Tensor, min(max(size/leastMaskPart, 1), mostMaskParts))
-	length := (size + len(parts) - 1) / len(parts)
-	counts, total := countsOfTrue(mask, len(parts), length)
-	if len(parts) == 1 || float64(total) > densestInParts*float64(size) {
-		return sortedStart(mask, total)
-	}
-	for i, count := range counts {
-		start := i * length
-		parts[i] = Scope(func() *Tensor { return sortedStart(mask.Slice(Span(start, min(start+length, size))), count).Add(start) })
-		engine.ComputeOnce(&parts[i].v) // or each part's whole sort would be kept until they are joined
-	}
-	return Cat(0, parts...)
-}
-
-// countsOfTrue is for parts of one length, of which the last may be cut short.
-func countsOfTrue(mask *Tensor, parts, length int) (counts []int, total int) {
 	// Integers read as 0 in an estimate, so counting what is left out gives it the upper bound.
-	var omitted []int
+	var omitted int
 	Scope(func() *Tensor {
 		pool, _ := engine.OpenPool(nil) // the Scope's
 		defer pool.Showing()()
-		omitted = Scope(func() *Tensor {
-			return mask.Not().PadAxis(0, 0, parts*length-mask.Size()).Reshape(parts, length).Sum(1)
-		}).Ints()
+		omitted = Scope(func() *Tensor { return mask.Not().Sum() }).Ints()[0]
 		return nil
 	})
-	for i := range parts {
-		counts = append(counts, min(length, mask.Size()-i*length)-omitted[i])
-		total += counts[i]
+	flat, chosen := &mask.Flatten().v, mask.Size()-omitted
+	if mask.Size() < device.DropsFrom {
+		return wrap(narrowed(sorting{descending: true, positions: true}.of(flat), 0, 0, chosen))
 	}
-	return counts, total
+	spec := device.Sort{Type: dtype.Bool, Rows: 1, Length: mask.Size(), Descending: true, Positions: true, Dropped: omitted}
+	return wrap(engine.Call(spec, []int{chosen}, flat))
 }

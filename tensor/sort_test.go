@@ -156,10 +156,10 @@ func TestMasksOfNoElementsOrNoAxes(t *testing.T) {
 }
 
 func TestALargeSparseMaskNeedsNoPositionForEachElement(t *testing.T) {
-	const size, period = 4<<20 + 3, 11 // so the last part is short
+	const size, period = 3<<20 + 3, 11
 	tensor.Scope(func() T {
 		at := tensor.Arange(size)
-		chosen := func() T { return at.Mod(period).Equal(6).And(at.Less(1 << 20).Or(at.Greater(5 << 19))) } // none in the second part
+		chosen := func() T { return at.Mod(period).Equal(6).And(at.Less(1 << 20).Or(at.Greater(5 << 19))) }
 		var want []int
 		for i := 6; i < size; i += period {
 			if i < 1<<20 || i > 5<<19 {
@@ -176,12 +176,23 @@ func TestALargeSparseMaskNeedsNoPositionForEachElement(t *testing.T) {
 			if len(got) != len(want) || name == "Nonzero" && !slices.Equal(got, want) {
 				t.Errorf("%s gives %d elements, which are not the %d that were chosen", name, len(got), len(want))
 			}
-			if peak := gpumem.Peak() - before; peak > 8*size {
+			if peak := gpumem.Peak() - before; peak > 4*size {
 				t.Errorf("%s takes %d bytes for each element", name, peak/size)
 			}
 		}
 		return nil
 	})
+}
+
+func TestALargeMaskMayChooseNothingOrEverything(t *testing.T) {
+	for _, size := range []int{1<<13 - 1, 1 << 13, 1<<17 + 1} {
+		for _, count := range []int{0, 1, size} {
+			at := tensor.Arange(size)
+			if got := at.MaskedSelect(at.GreaterEqual(size - count)).Ints(); !slices.Equal(got, at.Ints()[size-count:]) {
+				t.Errorf("the last %d of %d gave %d elements", count, size, len(got))
+			}
+		}
+	}
 }
 
 // With all elements selected, a run is the estimate's upper bound.

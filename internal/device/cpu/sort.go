@@ -209,9 +209,11 @@ func (s *sorter[B]) move(from, to device.SortStage, part span, pass int, next *h
 		return *(*uint32)(unsafe.Add(pointer(from.Positions), 4*(part.start+i)))
 	}
 	if to.Elements == 0 {
-		positions := array[int64](to.Positions, length)
+		positions := array[int64](to.Positions, length-s.row.Dropped)
 		for i, x := range elements {
-			positions[take(x)] = int64(position(i))
+			if at := int(take(x)); at < len(positions) {
+				positions[at] = int64(position(i))
+			}
 		}
 		return
 	}

@@ -113,7 +113,7 @@ func sortLong(spec device.Sort, l *device.Launch, launch sortLaunch, count, move
 		launch(count.main, spec.Rows*tiles, uintptr(spec.Length), uintptr(tiles), uintptr(pass), from.Elements, ofTiles)
 		launch(count.finish, spec.Rows*groups, uintptr(tiles), uintptr(span), uintptr(groups), ofTiles, ofGroups)
 		launch(count.finish, spec.Rows, uintptr(groups), uintptr(groups), 1, ofGroups, ofRows)
-		launch(move.main, spec.Rows*tiles, uintptr(spec.Length), uintptr(tiles), uintptr(span), uintptr(groups), uintptr(pass),
+		launch(move.main, spec.Rows*tiles, uintptr(spec.Length), uintptr(tiles), uintptr(span), uintptr(groups), uintptr(pass), uintptr(spec.Length-spec.Dropped),
 			ofTiles, ofGroups, ofRows, from.Elements, from.Positions, to.Elements, to.Positions)
 	}
 }

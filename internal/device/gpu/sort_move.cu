@@ -33,7 +33,7 @@ __forceinline__ unsigned sum_before(unsigned number, unsigned (&of_warps)[WARPS]
 
 // The histograms are those of sort_count.cu. As in a device.SortStage, an array that is not kept is null.
 extern "C" __global__ void __launch_bounds__(THREADS, POSITIONS || sizeof(Bits) == 8 ? 2 : 3) fused(
-    Int64 length, Int64 tiles, Int64 span, Int64 groups, Int64 pass,
+    Int64 length, Int64 tiles, Int64 span, Int64 groups, Int64 pass, Int64 kept,
     const unsigned* before_tile, const unsigned* before_group, const unsigned* in_row,
     const Bits* elements, const unsigned* positions, Bits* moved, void* moved_positions) {
   __shared__ unsigned counts[WARPS][DIGITS], displacement[DIGITS], of_warps[2][WARPS];
@@ -114,6 +114,6 @@ extern "C" __global__ void __launch_bounds__(THREADS, POSITIONS || sizeof(Bits) 
     const unsigned at = i * THREADS + thread;
     if (at >= tile.count) continue;
     if (moved) ((unsigned*)moved_positions + row_start)[destination[i]] = ordered.positions[at];
-    else ((Int64*)moved_positions + row_start)[destination[i]] = ordered.positions[at];
+    else if (destination[i] < kept) ((Int64*)moved_positions + row_start)[destination[i]] = ordered.positions[at];
   }
 }
