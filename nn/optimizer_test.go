@@ -2,6 +2,7 @@ package nn_test
 
 import (
 	"math"
+	"slices"
 	"testing"
 
 	"gokernel/gpumem"
@@ -112,7 +113,7 @@ func TestLBFGSRepeatsOneFunctionAndKeepsItsFirstBuffers(t *testing.T) {
 		if nn.MSE(p.Value(), target).Item() > 1e-10 || count.Value().Item() != 1 || !near(first, target.Square().Mean().Item(), 1e-6) {
 			t.Errorf("it found %v for %v, with a count of %v and a first loss of %v", p.Value(), target, count.Value(), first)
 		}
-		if nn.MSE(tensor.Randn(8), next).Item() != 0 {
+		if !slices.Equal(tensor.Randn(8).Float64s(), next.Float64s()) {
 			t.Error("the random numbers did not go on as after one call")
 		}
 	})

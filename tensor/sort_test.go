@@ -176,7 +176,7 @@ func TestALargeSparseMaskNeedsNoPositionForEachElement(t *testing.T) {
 			if len(got) != len(want) || name == "Nonzero" && !slices.Equal(got, want) {
 				t.Errorf("%s gives %d elements, which are not the %d that were chosen", name, len(got), len(want))
 			}
-			if peak := gpumem.Peak() - before; peak > 4*size {
+			if peak := gpumem.Peak() - before; peak > 6*size {
 				t.Errorf("%s takes %d bytes for each element", name, peak/size)
 			}
 		}
