@@ -6,7 +6,8 @@ import (
 	"gokernel/internal/device/cuda"
 )
 
-const mostGraphs = 256
+// mostGraphs bounds the device memory of a cache, in which a chain takes about 120 KiB.
+const mostGraphs = 64
 
 // A graphCache has CUDA graphs of the work that keeps coming back, which the driver launches much more quickly.
 type graphCache[Key comparable] struct {

@@ -26,6 +26,9 @@ type grid struct {
 	// Finishers then combine a row's chunks. Where there are tiles, chunks is their number across the matrix.
 	chunks, group, finishers int
 
+	// along is the axis of a thread's lanes, or zero if they are a vector. Outside a reduction, group is its stride.
+	along axis
+
 	tiled       bool
 	interleaved bool  // neighbouring threads take neighbouring rows or lines, so that they read neighbouring memory
 	radices     []int // of a transform
@@ -38,6 +41,9 @@ func newGrid(kernel *fused.Kernel, multiprocessors int) grid {
 		g.overLines(kernel.Lines, multiprocessors)
 	case kernel.Writes(fused.Reduced):
 		g.lanes, g.interleaved = laneCount(kernel, g.columns), kernel.Interleaved && g.rows > 1
+		if along, shares := sharingAxis(kernel, g.lanes); shares {
+			g.along, g.lanes = along, along.count
+		}
 		g.overChunks(multiprocessors * blocksPerMultiprocessor)
 	default:
 		g.overPositions(kernel)
@@ -47,6 +53,11 @@ func newGrid(kernel *fused.Kernel, multiprocessors int) grid {
 
 func (g *grid) overPositions(kernel *fused.Kernel) {
 	const tileRows, tileVectors, fewestRows = 32, 8, 16
+	if along, shares := sharingAxis(kernel, laneCount(kernel, g.columns)); shares {
+		g.along, g.lanes, g.group = along, along.count, along.stride
+		g.blocks = divideUp(g.columns, blockThreads*g.lanes)
+		return
+	}
 	width := kernel.TransposedWidth(sectorBytes, warpThreads)
 	if merges(kernel) && kernel.Width >= warpThreads { // terms that are near along either axis mostly land near each other
 		width = kernel.Width

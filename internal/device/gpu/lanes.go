@@ -2,6 +2,7 @@ package gpu
 
 import (
 	"iter"
+	"slices"
 
 	"gokernel/internal/device/fused"
 	"gokernel/internal/device/op"
@@ -54,15 +55,11 @@ func spreads(kernel *fused.Kernel, lanes int, neighbours bool) []spread {
 		return size == 1
 	}
 	for i, in := range kernel.Code {
-		varies := false
-		for _, r := range in.Args {
-			varies = varies || r != fused.None && !all[r].uniform
-		}
 		switch a, b, c := in.Args[0], in.Args[1], in.Args[2]; {
 		case in.Kind == fused.Position:
 			all[i].rising = neighbours
 		case in.Kind == fused.Transform:
-		case !varies:
+		case !varies(in, all):
 			all[i].uniform = true
 		case !in.Index:
 		case in.Op == op.Quotient && all[a] == spread{rising: true} && isMultiple(b):
@@ -80,6 +77,11 @@ func spreads(kernel *fused.Kernel, lanes int, neighbours bool) []spread {
 		}
 	}
 	return all
+}
+
+// varies reports whether any operand differs between the lanes.
+func varies(in fused.Instruction, all []spread) bool {
+	return slices.ContainsFunc(in.Args[:], func(r fused.Register) bool { return r != fused.None && !all[r].uniform })
 }
 
 // vectors yields the first lane and the end of each run of a rising index that lies in one aligned vector.

@@ -38,6 +38,7 @@ type writer struct {
 	Threads, Lanes, PartialBytes int
 	Index                        dtype.DType
 	Interleaved, Tiled, Finishes bool
+	Scalar, Strided              bool     // the lanes are no vector, and not neighbours
 	Fourier                      *fourier // nil without a transform
 
 	Ops        []*op.Op
@@ -61,6 +62,9 @@ func source(kernel *fused.Kernel, g grid) string {
 		kernel: kernel, spreads: spreads(kernel, g.lanes, g.radices == nil), divisors: divisors(kernel), written: make([]bool, len(kernel.Code)),
 		Threads: g.threads, Lanes: g.lanes, PartialBytes: partialBytes(kernel), Index: dtype.Int64,
 		Interleaved: g.interleaved, Tiled: g.tiled, Finishes: g.rows > 1,
+	}
+	if g.along.count > 0 {
+		w.spreads, w.Scalar, w.Strided = g.along.spreads(kernel), true, g.along.stride > 1
 	}
 	if kernel.Extent < narrowExtent {
 		w.Index = dtype.Int32
@@ -201,7 +205,7 @@ func (w *writer) expression(in fused.Instruction, lane int) string {
 		}
 	}
 	switch quick := slices.Contains(w.divisors, in.Args[1]); {
-	case in.Kind == fused.Position && w.Fourier != nil:
+	case in.Kind == fused.Position && (w.Fourier != nil || w.Strided):
 		return fmt.Sprintf("position + %d * step", lane)
 	case in.Kind == fused.Position:
 		return fmt.Sprint("position + ", lane)
@@ -256,6 +260,7 @@ func (w *writer) output(i int, out fused.Output) {
 	value := func(lane int) string {
 		return fmt.Sprintf("Convert<%v>::from(%s)", out.Type, w.operand(out.Value, lane))
 	}
+	store := func(lane int) string { return fmt.Sprintf("out%d[position + %d * step] = %s", i, lane, value(lane)) }
 	switch {
 	case out.Write == fused.Reduced:
 		w.reduce(i, out)
@@ -269,7 +274,9 @@ func (w *writer) output(i int, out fused.Output) {
 			w.line("if (writes && place + %d * LINE_THREADS <= LENGTH / 2) out%d[halved + %[1]d * step] = %[3]s;", lane, i, value(lane))
 		}
 	case w.Fourier != nil:
-		w.line("if (writes) %s;", w.list(func(lane int) string { return fmt.Sprintf("out%d[position + %d * step] = %s", i, lane, value(lane)) }))
+		w.line("if (writes) %s;", w.list(store))
+	case w.Scalar:
+		w.line("%s;", w.list(store))
 	default:
 		w.line("*(Vector<%v>*)(out%d + position) = {{%s}};", out.Type, i, w.list(value))
 	}
