@@ -72,11 +72,18 @@ def timed(kernel: Frontend, code: str, result: str = "b") -> Timing:
 
 
 def free_and_limited(kernel: Frontend, code: str, result: str) -> tuple[Timing, Timing]:
-    """Run a cell without the limit and under it, three times each. Give each side's median run."""
+    """Run a cell without the limit and under it, three times each. Give each side's median run.
+
+    Each run under the limit spills into fresh host memory, and not into what the last has left.
+    """
     sides = []
     for limit in ("off", LIMIT):
         kernel.evaluate(f"%spill on\n%memlimit {limit}")
-        runs = [timed(kernel, code, result) for _ in range(3)]
+        runs = []
+        for _ in range(3):
+            if limit != "off":
+                kernel.evaluate("%empty_cache")
+            runs.append(timed(kernel, code, result))
         sides.append(sorted(runs, key=lambda timing: timing.seconds)[1])
     if sides[0].answer != sides[1].answer:
         sys.exit(f"Spilling changed the answer of\n{code}")

@@ -98,10 +98,14 @@ func (e *Engine) collectAlone() {
 	e.unlocked(e.collect)
 }
 
-// reclaim is what a heap does before it lets a request fail.
-func (e *Engine) reclaim() {
-	e.collect()
-	e.emptyCaches()
+// reclaim is what a heap does before it lets a request fail. The host's caches are no use to a GPU, which may be about to spill into them.
+func (d *deviceState) reclaim() {
+	d.engine.collect()
+	if d.OnHost {
+		d.engine.emptyCaches()
+	} else {
+		d.heap.EmptyCache()
+	}
 }
 
 func (d *deviceState) level() memory.Level {

@@ -34,7 +34,7 @@ type deviceState struct {
 
 func (e *Engine) newDevice(name string, location memory.Location, b device.Backend) *deviceState {
 	d := &deviceState{Executor: device.NewExecutor(b), engine: e}
-	d.heap = memory.NewHeap(name, location, d.Executor, e.reclaim)
+	d.heap = memory.NewHeap(name, location, d.Executor, d.reclaim)
 	return d
 }
 
