@@ -84,6 +84,20 @@ func TestSumsOfEveryShape(t *testing.T) {
 	}
 }
 
+// A thread takes its lanes along the channels, the corners or the coordinates, whichever shares the most.
+func TestSamplingInSharedLanes(t *testing.T) {
+	requireGPU(t, 1<<28)
+	for _, shape := range [][]int{{2, 3, 10, 36}, {1, 1, 9, 33}, {1, 8, 7, 9}, {1, 2, 4, 5, 34}} {
+		assertAsOnTheHost(t, "samples and their gradients", tensor.Float64, shape, func(x T) T {
+			grid := tensor.Stack(-1, x.Sin(), x.Cos(), x.Mul(2).Sin()).Slice(tensor.All, tensor.At(0), tensor.Ellipsis, tensor.Span(0, len(shape)-2))
+			compute(t, grid)
+			loss, g := tensor.ValueAndGrad(func(p ...T) T { return p[0].GridSample(p[1]).Mul(x).Sum() }, x, grid)
+			samples := x.GridSample(grid)
+			return tensor.Cat(0, g[0].Flatten(), g[1].Flatten(), samples.Flatten(), samples.Sum(1).Flatten(), loss.Div(x.Size()).Flatten())
+		})
+	}
+}
+
 // Neighbouring threads merge their terms, also where some of a warp or a tile lie beyond the array.
 func TestScattersInRowsAndInTiles(t *testing.T) {
 	requireGPU(t, 1<<28)

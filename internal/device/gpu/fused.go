@@ -118,7 +118,7 @@ func (b *Backend) compile(key string, finishes bool) (*compiled, error) {
 // arguments lays out the values for the parameter list that source writes. The addresses, of the work
 // area and then the buffers, and the params are left for each launch to fill in. A 32-bit Index reads the low half of its word.
 func arguments(kernel *fused.Kernel, g grid) (addresses []alloc.Address, params []fused.Scalar, args []unsafe.Pointer) {
-	sizes := []uintptr{uintptr(g.rows), uintptr(g.columns), uintptr(g.chunks), uintptr(g.group), uintptr(g.finishers)}
+	sizes := []uintptr{uintptr(g.rows), uintptr(g.columns), uintptr(g.chunks), uintptr(g.group), uintptr(g.finishers), uintptr(g.along.stride)}
 	words := append(sizes, make([]uintptr, 1+kernel.Inputs+len(kernel.Outputs))...)
 	end := len(words)
 	for _, r := range divisors(kernel) {

@@ -26,7 +26,7 @@ type grid struct {
 	// Finishers then combine a row's chunks. Where there are tiles, chunks is their number across the matrix.
 	chunks, group, finishers int
 
-	// along is the axis of a thread's lanes, or zero if they are a vector. Outside a reduction, group is its stride.
+	// along is the axis of a thread's lanes, or zero if they are a vector.
 	along axis
 
 	tiled       bool
@@ -54,7 +54,7 @@ func newGrid(kernel *fused.Kernel, multiprocessors int) grid {
 func (g *grid) overPositions(kernel *fused.Kernel) {
 	const tileRows, tileVectors, fewestRows = 32, 8, 16
 	if along, shares := sharingAxis(kernel, laneCount(kernel, g.columns)); shares {
-		g.along, g.lanes, g.group = along, along.count, along.stride
+		g.along, g.lanes = along, along.count
 		g.blocks = divideUp(g.columns, blockThreads*g.lanes)
 		return
 	}
