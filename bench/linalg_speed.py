@@ -10,12 +10,11 @@ import os
 import sys
 import time
 from collections.abc import Callable
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 import torch
-from frontend import Frontend, installed, started
+from frontend import Frontend, installed, parse_options, started
 from solver_speed import MIB, heading, row
 from torch import Tensor, linalg
 
@@ -142,14 +141,11 @@ def survives(kernel: Frontend, method: str, shape: tuple[int, ...], dtype: torch
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("methods", nargs="*", default=list(METHODS))
-    parser.add_argument("--cpu", action="store_true")
     parser.add_argument(
         "--type", default="float32", choices=["float32", "float64", "complex64", "complex128"]
     )
-    parser.add_argument("--binary", type=Path, default=Path(__file__).parents[1] / "bin/gokernel")
-    options = parser.parse_args()
-    device = os.environ["GOKERNEL_DEVICE"] = "cpu" if options.cpu else "cuda"
-    torch.set_default_device(device)
+    options = parse_options(parser)
+    torch.set_default_device(options.device)
     torch.manual_seed(1)
     side = 256 if options.cpu else 2048
     shapes = [(side, side), (4096, 8, 8), (32, side // 16, side // 16), (8 * side, 64)]

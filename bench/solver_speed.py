@@ -14,7 +14,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
-from frontend import Frontend, installed, started
+from frontend import Frontend, installed, parse_options, started
 from problems import in_single_precision
 from runners import CELLS, Problem, Run, Runner, as_cell, in_jax, in_pytorch
 from twins import SOLVERS
@@ -201,11 +201,9 @@ def first_result() -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--cpu", action="store_true")
-    parser.add_argument("--binary", type=Path, default=Path(__file__).parents[1] / "bin/gokernel")
     parser.add_argument("--only", nargs="+", metavar="ROW", help='such as epie, or "tv 512"')
     parser.add_argument("--peers", nargs="+", choices=PEERS, help="all, or with --cpu eager")
-    options = parser.parse_args()
+    options = parse_options(parser)
     cases = [replace(case, n=case.n // 4) for case in CASES] if options.cpu else CASES
     if options.only:
         names = {name for case in cases for name in (case.solver, str(case))}
@@ -217,12 +215,11 @@ def main() -> None:
     os.environ.setdefault("KMP_BLOCKTIME", "5")
     with installed(options.binary) as folder:
         os.environ["XDG_CACHE_HOME"] = str(folder / "cache")
-        os.environ["GOKERNEL_DEVICE"] = device = "cpu" if options.cpu else "cuda"
         if not options.cpu and not options.only:
             first_result()
             print()
         with started("gokernel") as kernel:
-            against_peers(kernel, folder, cases, peers, device)
+            against_peers(kernel, folder, cases, peers, options.device)
             if not options.cpu:
                 against_forms(kernel, folder, cases)
 

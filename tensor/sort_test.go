@@ -10,8 +10,6 @@ import (
 	"testing"
 
 	"gokernel/gpumem"
-	"gokernel/internal/compute/cast"
-	"gokernel/internal/compute/engine"
 	"gokernel/tensor"
 )
 
@@ -209,9 +207,7 @@ func TestEstimatesOfSortsAndMasksAgreeWithRuns(t *testing.T) {
 		e := tensor.Estimate(work)
 		gpumem.ResetPeak()
 		tensor.Scope(func() T {
-			if err := engine.Compute(cast.Value(tensor.Scope(work))); err != nil {
-				t.Fatal(err)
-			}
+			compute(t, tensor.Scope(work))
 			return nil
 		})
 		if peak := gpumem.Peak(); peak != e.Peak {

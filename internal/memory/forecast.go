@@ -31,12 +31,12 @@ type Use struct {
 // Again teaches the site of a use that its value is being read once more.
 func (u *Use) Again(now int64) {
 	if s := u.Site; s != nil {
-		gap := now - u.Flush
+		gap, backwards := now-u.Flush, u.Flush < s.previous
 		s.inTurn++
-		if u.Flush < s.previous || 4*max(gap-s.gap, s.gap-gap) > gap {
+		if backwards || 4*max(gap-s.gap, s.gap-gap) > gap {
 			s.inTurn = 0
 		}
-		s.gap, s.previous, s.backwards = gap, u.Flush, u.Flush < s.previous
+		s.gap, s.previous, s.backwards = gap, u.Flush, backwards
 	}
 }
 

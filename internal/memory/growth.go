@@ -95,8 +95,7 @@ func (g *Growth) Trend(owner Owner) (t Trend, rising bool) {
 }
 
 // Warning says how fast the loop grows, and when that will matter.
-func (g *Growth) Warning(owner Owner, loop fmt.Stringer) string {
-	trend, _ := g.Trend(owner)
+func (g *Growth) Warning(owner Owner, trend Trend, loop fmt.Stringer) string {
 	report, _ := owner.Describe()
 	left := report.Available() / alloc.Share(trend.Each)
 	duration := time.Duration(float64(time.Since(g.start)) / float64(g.iterations) * float64(left))

@@ -175,7 +175,7 @@ func extraWeight(o *op.Op, result dtype.DType) int {
 	switch {
 	case !o.Dear():
 		return 0
-	case !o.DearOn(result):
+	case o.BuiltIn(result):
 		return 2
 	}
 	return 48

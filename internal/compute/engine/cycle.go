@@ -83,7 +83,8 @@ func (c *cycle) victim(now int64) *storage {
 	fit := func(s *storage) bool { return s != nil && !s.released && s.pins == 0 && s.use.JustPassed(now) }
 	for len(c.backedUp) > 0 {
 		last := c.backedUp[len(c.backedUp)-1]
-		if c.backedUp = c.backedUp[:len(c.backedUp)-1]; fit(last) {
+		c.backedUp = c.backedUp[:len(c.backedUp)-1]
+		if fit(last) {
 			return last
 		}
 	}

@@ -179,7 +179,7 @@ func (n *node) flops(counted map[*node]bool) (flops int) {
 	case Apply:
 		d := n.operands[0].Type
 		flops = r.Op.Flops() * d.Size() / d.Real().Size()
-		if r.Op.Dear() && !r.Op.DearOn(d) {
+		if r.Op.BuiltIn(d) {
 			flops = builtInFlops
 		}
 		if d.Real() == dtype.Float64 {

@@ -40,30 +40,31 @@ func newGrid(kernel *fused.Kernel, multiprocessors int) grid {
 	case kernel.Lines.Length > 0:
 		g.overLines(kernel.Lines, multiprocessors)
 	case kernel.Writes(fused.Reduced):
-		g.lanes, g.interleaved = laneCount(kernel, g.columns), kernel.Interleaved && g.rows > 1
-		if along, shares := sharingAxis(kernel, g.lanes); shares {
-			g.along, g.lanes = along, along.count
-		}
+		g.chooseLanes(kernel)
+		g.interleaved = kernel.Interleaved && g.rows > 1
 		g.overChunks(multiprocessors * blocksPerMultiprocessor)
 	default:
+		g.chooseLanes(kernel)
 		g.overPositions(kernel)
 	}
 	return g
 }
 
+func (g *grid) chooseLanes(kernel *fused.Kernel) {
+	g.lanes = laneCount(kernel, g.columns)
+	if along, shares := sharingAxis(kernel, g.lanes); shares {
+		g.along, g.lanes = along, along.count
+	}
+}
+
 func (g *grid) overPositions(kernel *fused.Kernel) {
 	const tileRows, tileVectors, fewestRows = 32, 8, 16
-	if along, shares := sharingAxis(kernel, laneCount(kernel, g.columns)); shares {
-		g.along, g.lanes = along, along.count
-		g.blocks = divideUp(g.columns, blockThreads*g.lanes)
-		return
-	}
 	width := kernel.TransposedWidth(sectorBytes, warpThreads)
 	if merges(kernel) && kernel.Width >= warpThreads { // terms that are near along either axis mostly land near each other
 		width = kernel.Width
 	}
-	if g.tiled = width > 0 && g.columns/width >= fewestRows; !g.tiled {
-		g.lanes = laneCount(kernel, g.columns)
+	g.tiled = g.along.count == 0 && width > 0 && g.columns/width >= fewestRows
+	if !g.tiled {
 		g.blocks = divideUp(g.columns, blockThreads*g.lanes)
 		return
 	}

@@ -41,7 +41,7 @@ func sharingAxis(kernel *fused.Kernel, usualLanes int) (best axis, found bool) {
 func laneStrides(kernel *fused.Kernel) []int {
 	strides := []int{1}
 	for _, in := range kernel.Code {
-		if !in.Index || in.Op != op.Quotient && in.Op != op.Remainder {
+		if !divides(in) {
 			continue
 		}
 		if size, _ := kernel.IndexValue(in.Args[1]); size >= warpThreads && !slices.Contains(strides, int(size)) {

@@ -87,12 +87,16 @@ func source(kernel *fused.Kernel, g grid) string {
 // divisors lists the sizes that 32-bit indices are divided by. Each has a parameter that turns that into a multiplication.
 func divisors(kernel *fused.Kernel) (sizes []fused.Register) {
 	for _, in := range kernel.Code {
-		divides := in.Index && (in.Op == op.Quotient || in.Op == op.Remainder)
-		if divides && kernel.Extent < narrowExtent && !slices.Contains(sizes, in.Args[1]) {
+		if divides(in) && kernel.Extent < narrowExtent && !slices.Contains(sizes, in.Args[1]) {
 			sizes = append(sizes, in.Args[1])
 		}
 	}
 	return sizes
+}
+
+// divides reports whether an instruction divides an index by a size, which is its second operand.
+func divides(in fused.Instruction) bool {
+	return in.Index && (in.Op == op.Quotient || in.Op == op.Remainder)
 }
 
 func (w *writer) declareParameters() {

@@ -75,10 +75,8 @@ func (o *Op) Types(common dtype.DType) (operand, result dtype.DType, ok bool) {
 // Dear reports whether the operation costs some tens of additions, as most functions of floats do.
 func (o *Op) Dear() bool { return !o.Quick && (o.Inexact || o.Support != "") }
 
-// DearOn is Dear for one type. A GPU has instructions for Exp and Log in single precision, which also have no long path for rare arguments.
-func (o *Op) DearOn(d dtype.DType) bool {
-	return o.Dear() && (d != dtype.Float32 || o != Exp && o != Log)
-}
+// BuiltIn reports whether a GPU has an instruction for a Dear operation on some type. Its code then has no long path for rare arguments.
+func (o *Op) BuiltIn(d dtype.DType) bool { return d == dtype.Float32 && (o == Exp || o == Log) }
 
 // Flops is a rough price for one element.
 func (o *Op) Flops() int {

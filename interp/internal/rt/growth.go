@@ -24,7 +24,7 @@ func (f *Frame) watchGrowth() {
 	owner, taped := engine.Current(), tape.Open()
 	if growth.Alarming(owner, taped) && !f.goroutine.cell.warned.Swap(true) && f.goroutine.hook == nil {
 		trend, _ := growth.Trend(owner)
-		fmt.Fprintf(os.Stderr, "%s\n%s\n", growth.Warning(owner, f.at(f.site().Line)), growthAdvice(trend, taped))
+		fmt.Fprintf(os.Stderr, "%s\n%s\n", growth.Warning(owner, trend, f.at(f.site().Line)), growthAdvice(trend, taped))
 	}
 }
 
