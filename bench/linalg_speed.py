@@ -15,10 +15,11 @@ from typing import Any
 import numpy as np
 import torch
 from frontend import Frontend, installed, parse_options, started
-from solver_speed import MIB, heading, row
+from solver_speed import heading, row
 from torch import Tensor, linalg
 
 ROUNDS, ROUND_SECONDS = 3, 0.05
+KIB = 1024
 
 # The Go that sets `results`, and PyTorch's form.
 METHODS: dict[str, tuple[str, Callable[[Tensor, Tensor], Any]]] = {
@@ -123,7 +124,7 @@ def compare(kernel: Frontend, method: str, shape: tuple[int, ...], dtype: torch.
     row(
         *(*name, f"{seconds * 1e3:.3f}", f"{their_seconds * 1e3:.3f}"),
         f"{seconds / their_seconds:.2f}",
-        *(f"{peak / MIB:.2f}", f"{their_peak / MIB:.2f}" if their_peak else ""),
+        *(f"{peak / KIB:.1f}", f"{their_peak / KIB:.1f}" if their_peak else ""),
         *(f"{e:.0e}" for e in errors),
     )
     return True
@@ -153,7 +154,7 @@ def main() -> None:
     print(model, f"PyTorch {torch.__version__}", options.type)
     heading(
         *("Method", "Input", "gokernel ms", "PyTorch ms", "ratio"),
-        *("peak MiB", "PyTorch's peak MiB", "error", "PyTorch's error"),
+        *("peak KiB", "PyTorch's peak KiB", "error", "PyTorch's error"),
     )
     with installed(options.binary.resolve()) as folder:
         os.chdir(folder)

@@ -401,6 +401,18 @@ func TestAMatrixThatIsNotFiniteGivesNaNAndSparesItsBatch(t *testing.T) {
 	})
 }
 
+func TestATinyElementAmongOrdinaryOnesTakesNoSecondTry(t *testing.T) {
+	forEachMethod(t, func(c trial, name string, method func(T) []T) {
+		a, _ := c.hermitian()
+		a = a.where(func(i, j int) bool { return i+j != 1 }, 0)
+		want := read(method(a.tensor(c.d))[0])
+		a.data[c.n] = complex(map[tensor.DType]float64{tensor.Float32: 1e-20, tensor.Float64: 1e-200}[realOf(c.d)], 0)
+		_ = panicOf(func() { method(a.times(math.Exp2(100)).tensor(c.d).Neg()) }) // whose verdict must not linger
+		got := c.results(name, func() []T { return method(a.tensor(c.d))[:1] }, method(a.tensor(c.d))[0].DType())
+		c.assertEqual("the first result", got[0], want)
+	})
+}
+
 func TestHugeAndTinyMatricesAreFactorised(t *testing.T) {
 	forEachMethod(t, func(c trial, name string, method func(T) []T) {
 		a, _ := c.hermitian()
@@ -450,6 +462,7 @@ func TestAMatrixWithoutAnAnswerIsNamed(t *testing.T) {
 				"tensor.Solve: the matrix is singular (number 1 of the 3 in its batch, from 0)":      func() { tensor.Stack(0, eye, ones, ones).Solve(eye) },
 				"tensor.Cholesky: the matrix is not positive definite":                               func() { ones.Cholesky() },
 				"tensor.Cholesky: the matrix is not positive definite (number 2 of the 3 in its bat": func() { tensor.Stack(0, eye, eye, eye.Neg()).Cholesky() },
+				"tensor.Cholesky: the matrix is not positive definite (number 1 of the 2 in its bat": func() { tensor.Stack(0, eye.Div(0), eye.Neg()).Cholesky() },
 				"tensor.QR: the matrix has dependent columns, and so no gradient": func() {
 					gradientOf(func(x T) T { q, _ := x.QR(); return q.Abs().Sum() }, eye.Mul(0))
 				},
@@ -462,6 +475,18 @@ func TestAMatrixWithoutAnAnswerIsNamed(t *testing.T) {
 				})
 			}
 		}
+	}
+}
+
+func TestFaultsFarIntoALargeBatchAreFound(t *testing.T) {
+	const batch, notFinite, broken = 70000, 66000, 69000 // a GPU takes two passes
+	at := tensor.Arange(batch).Reshape(batch, 1, 1)
+	a := tensor.Where(at.Equal(notFinite), math.NaN(), tensor.Eye(2))
+	if got := a.Cholesky().IsNaN().Nonzero().SliceAxis(1, tensor.At(0)).Ints(); !slices.Equal(got, slices.Repeat([]int{notFinite}, 4)) {
+		t.Errorf("the NaNs are in matrices %v", got)
+	}
+	if err := panicOf(func() { tensor.Where(at.GreaterEqual(broken), 0, a).Cholesky() }); err == nil || !strings.Contains(err.Error(), fmt.Sprint("number ", broken)) {
+		t.Errorf("got %v", err)
 	}
 }
 

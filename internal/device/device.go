@@ -108,6 +108,8 @@ func (r Rates) Time(c Cost) time.Duration {
 type Step struct {
 	// WorkBytes is the size of the work area that a launch must bring.
 	WorkBytes int64
+	// Latency is about how long a factorisation takes beyond what its Cost says.
+	Latency time.Duration
 	// Run queues the work. If the context ends it may stop early, with its outputs half written.
 	Run func(context.Context, *Launch) error
 	// Source is the code that was compiled, or empty if the step is a library's.

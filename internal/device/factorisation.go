@@ -3,7 +3,6 @@ package device
 import (
 	"errors"
 	"fmt"
-	"time"
 
 	"gokernel/internal/dtype"
 )
@@ -104,15 +103,6 @@ func (f Factorisation) Flops() float64 {
 func (f Factorisation) Cost() Cost {
 	batch := float64(f.Batch)
 	return Cost{Bytes: 2 * batch * float64(f.M*(f.N+f.Sides)*f.Type.Size()), Flops: batch * f.Flops()}
-}
-
-// Latency is about what a GPU spends besides, since it takes the columns of a large matrix one after another.
-func (f Factorisation) Latency() time.Duration {
-	const small, eachColumn = 32, 20 * time.Microsecond
-	if max(f.M, f.N) <= small {
-		return 0
-	}
-	return time.Duration(f.Batch*max(min(f.M, f.N), small)) * eachColumn
 }
 
 func (f Factorisation) String() string {

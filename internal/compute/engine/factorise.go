@@ -74,7 +74,7 @@ func (f *factoring) prepare() error {
 	e, d, interrupt := f.engine, f.engine.main, f.context()
 	f.on = d
 	if step, known := d.factorisations[f.spec]; known {
-		f.step, f.price = step, d.Rates.Time(f.spec.Cost())+f.spec.Latency()
+		f.step, f.price = step, d.Rates.Time(f.spec.Cost())+step.Latency
 		return nil
 	}
 	f.price = unpriced

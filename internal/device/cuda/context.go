@@ -171,6 +171,13 @@ func (c *Context) Function(m Module, name string) (f Function, err error) {
 	return f, err
 }
 
+// Global finds the address of a variable by name.
+func (c *Context) Global(m Module, name string) (address uintptr, err error) {
+	const noSize = 0
+	err = c.lib.call("cuModuleGetGlobal_v2", uintptr(unsafe.Pointer(&address)), noSize, uintptr(m), uintptr(unsafe.Pointer(cString(name))))
+	return address, err
+}
+
 // A Call is one launch of a kernel, on a one-dimensional grid.
 type Call struct {
 	Function        Function

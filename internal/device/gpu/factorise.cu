@@ -1,29 +1,33 @@
 // What comes before and after the libraries' factorisations. They take column-major matrices, and tensors are row-major.
 // Element, Real, LEAST, GREATEST, the names of stages and options, and matrix.cuh come ahead of this.
 
-struct alignas(16) Verdict { int firstBroken, imprecise, anyTiny; };
-// What loading has seen in one matrix.
-struct Marks { bool notFinite, ordinary; };
+// The host reads this after a pass, and leaves it zero. The first broken matrix is counted back from the end, from 1.
+struct Verdict { int unusual, imprecise, firstBroken; };
+__device__ Verdict verdict;
 
 // As in factorise_stages.go. The libraries' arrays are a and b.
 struct Task {
-  Int64 stage, option, count, rows, columns, aStride, bStride;
+  Int64 stage, option, count, rows, columns, aStride, bStride, surveyed;
   double broken, imprecise; // ratios of a pivot to its column
-  Verdict* verdict;
-  Marks* marks;
   int* info;
   Element *a, *b, **eachA, **eachB, *tensor;
 };
+
+// A survey replaces each matrix's info with these bits.
+enum Mark { FAILED = 1, NOT_FINITE = 2, TOO_LARGE = 4, ORDINARY = 8, TINY = 16 };
 
 template <class R> bool is_finite(R x) { return x - x == 0; }
 template <class R> bool is_finite(Complex<R> z) { return is_finite(z.re) && is_finite(z.im); }
 template <class R> R largest_part(R x) { return fabs(x); }
 template <class R> R largest_part(Complex<R> z) { return fmax(fabs(z.re), fabs(z.im)); }
-template <class R> void set_nan(R& x) { x = R(__int_as_float(0x7fc00000)); }
-template <class R> void set_nan(Complex<R>& z) { set_nan(z.re), set_nan(z.im); }
+
+inline int mark_of(Element x) {
+  const Real size = largest_part(x);
+  return !is_finite(x) ? NOT_FINITE : size > GREATEST ? TOO_LARGE : size >= LEAST ? ORDINARY : size > 0 ? TINY : 0;
+}
 
 // Reading first spares a million threads from writing to one address.
-template <class T> void raise_flag(T& flag) { if (!flag) flag = 1; }
+inline void raise_flags(int& flags, int raised) { if (raised & ~flags) atomicOr(&flags, raised); }
 
 // A Place is a thread's element. Neighbouring threads share a tile, so that a transposition uses all that it fetches.
 struct Place {
@@ -45,60 +49,64 @@ struct Place {
   }
 };
 
-void begin(const Task& t, unsigned matrix) {
-  if (matrix == 0) *t.verdict = {0x7fffffff, 0, 0};
-  if (matrix >= t.count) return;
-  t.marks[matrix] = {false, false};
-  t.info[matrix] = 0;
-  if (t.eachA) t.eachA[matrix] = t.a + matrix * t.aStride;
-  if (t.eachB) t.eachB[matrix] = t.b + matrix * t.bStride;
+// given is an element of the input, as the method sees it.
+Element given(const Task& t, Place p) {
+  Element x(0);
+  if (t.option == HERMITIAN && p.column > p.row) x = conjugate(t.tensor[p.mirrored().in_tensor(t)]);
+  else if (t.option != LOWER || p.column <= p.row) x = t.tensor[p.in_tensor(t)];
+  return (t.option == HERMITIAN || t.option == LOWER) && p.column == p.row ? Element(real_part(x)) : x;
 }
 
 // load keeps from the libraries all that could make them fail or overflow.
 void load(const Task& t, Place p) {
   if (!p.exists) return;
-  Element x(0);
-  if (t.option == HERMITIAN && p.column > p.row) x = conjugate(t.tensor[p.mirrored().in_tensor(t)]);
-  else if (t.option != LOWER || p.column <= p.row) x = t.tensor[p.in_tensor(t)];
-  if ((t.option == HERMITIAN || t.option == LOWER) && p.column == p.row) x = Element(real_part(x));
-  if (t.option != UNCHECKED) {
-    const Real size = largest_part(x);
-    if (!is_finite(x)) raise_flag(t.marks[p.matrix].notFinite), x = Element(0);
-    else if (size > GREATEST) raise_flag(t.verdict->imprecise), x = Element(0);
-    else if (size >= LEAST) raise_flag(t.marks[p.matrix].ordinary);
-    else if (size > 0) raise_flag(t.verdict->anyTiny);
+  Element* a = t.a + p.matrix * t.rows * t.columns;
+  if (p.row == 0 && p.column == 0) {
+    t.info[p.matrix] = 0;
+    if (t.eachA) t.eachA[p.matrix] = a;
+    if (t.eachB) t.eachB[p.matrix] = t.b + p.matrix * t.bStride;
   }
-  t.a[(p.matrix * t.columns + p.column) * t.rows + p.row] = x;
+  const Element x = given(t, p);
+  const int mark = t.option == UNCHECKED ? 0 : mark_of(x);
+  raise_flags(verdict.unusual, mark & ~ORDINARY);
+  a[p.column * t.rows + p.row] = mark & (NOT_FINITE | TOO_LARGE) ? Element(0) : x;
 }
 
-// judge has a thread for each column.
-void judge(const Task& t, unsigned thread) {
-  const unsigned matrix = thread / unsigned(t.columns), j = thread % unsigned(t.columns);
-  if (matrix >= t.count || t.marks[matrix].notFinite) return;
-  const Element* column = t.a + matrix * t.aStride + j * t.rows;
-  bool broken = false, imprecise = t.verdict->anyTiny && !t.marks[matrix].ordinary;
+inline int marks_of(const Task& t, unsigned matrix) { return t.surveyed ? t.info[matrix] : t.info[matrix] ? FAILED : 0; }
+
+void start_survey(const Task& t, Place p) {
+  if (p.exists) t.info[p.matrix] = marks_of(t, p.matrix);
+}
+
+void survey(const Task& t, Place p) {
+  if (p.exists) raise_flags(t.info[p.matrix], mark_of(given(t, p)));
+}
+
+// judge reads a, whose columns are bStride apart. For an upper triangle it has a thread for each element, which it compares with its column's pivot.
+void judge(const Task& t, Place p) {
+  if (!p.exists || p.row > p.column) return;
+  const int marks = marks_of(t, p.matrix);
+  if (marks & NOT_FINITE) return;
+  const Element* column = t.a + p.matrix * t.aStride + p.column * t.bStride;
+  bool broken = marks & FAILED, imprecise = (marks & TOO_LARGE) || (marks & (TINY | ORDINARY)) == TINY;
   if (t.option == LOWER) {
-    broken = t.info[matrix] != 0 || !(real_part(column[j]) > 0);
+    broken |= !(real_part(column[p.column]) > 0);
   } else if (t.option == UPPER) {
-    Real largest = 0;
-#pragma unroll 8
-    for (unsigned i = 0; i <= j; i++) largest = fmax(largest, largest_part(column[i]));
-    const Real pivot = largest_part(column[j]);
-    broken = t.info[matrix] != 0 || !(pivot > t.broken * largest);
-    imprecise = imprecise || (!broken && pivot <= t.imprecise * largest);
-  } else {
-    imprecise = imprecise || t.info[matrix] != 0;
+    const Real pivot = largest_part(column[p.column]), above = largest_part(column[p.row]);
+    broken |= !(pivot > t.broken * above);
+    imprecise |= !broken && pivot <= t.imprecise * above;
+  } else { // an iteration has not converged
+    imprecise |= broken, broken = false;
   }
-  if (imprecise) raise_flag(t.verdict->imprecise);
-  if (broken) atomicMin(&t.verdict->firstBroken, int(matrix));
+  raise_flags(verdict.imprecise, imprecise);
+  const int fromEnd = t.count - p.matrix;
+  if (broken && fromEnd > verdict.firstBroken) atomicMax(&verdict.firstBroken, fromEnd);
 }
 
-// stored reads a, whose columns are bStride apart.
+// stored reads a, as judge does.
 Element stored(const Task& t, Place p) {
-  Element x(0);
-  if (t.marks[p.matrix].notFinite) set_nan(x);
-  else if (t.option == LOWER ? p.column <= p.row : t.option != UPPER || p.column >= p.row) x = t.a[p.matrix * t.aStride + p.column * t.bStride + p.row];
-  return x;
+  const bool inPart = t.option == LOWER ? p.column <= p.row : t.option != UPPER || p.column >= p.row;
+  return inPart ? t.a[p.matrix * t.aStride + p.column * t.bStride + p.row] : Element(0);
 }
 
 // store may transpose square matrices where they are. Then one thread moves both elements of a pair.
@@ -110,12 +118,14 @@ void store(const Task& t, Place p) {
   t.tensor[p.in_tensor(t)] = x;
 }
 
-// settle finishes a result that a library has written in the right order.
-template <class T> void settle(const Task& t, Place p, T* result) {
-  if (!p.exists) return;
-  T& x = result[p.in_tensor(t)];
-  if (t.marks[p.matrix].notFinite) set_nan(x);
-  else x = conjugate(x);
+void conjugate_in_place(const Task& t, Place p) {
+  if (p.exists) t.tensor[p.in_tensor(t)] = conjugate(t.tensor[p.in_tensor(t)]);
+}
+
+// spoil makes a result NaN for each matrix that is not finite. Its elements have aStride real parts.
+void spoil(const Task& t, Place p) {
+  if (!p.exists || !(t.info[p.matrix] & NOT_FINITE)) return;
+  for (int part = 0; part < t.aStride; part++) ((Real*)t.tensor)[p.in_tensor(t) * t.aStride + part] = __int_as_float(0x7fc00000);
 }
 
 // unitary rescales the factor of a reflection, whose direction has that squared norm, so that it keeps lengths.
@@ -143,18 +153,19 @@ void form_q(const Task& t, unsigned thread) {
     q[k * step] = q[k * step] - sum;
     for (Int64 i = k + 1; i < t.rows; i++) q[i * step] = q[i * step] - direction[i] * sum;
   }
-  if (t.marks[matrix].notFinite) for (Int64 i = 0; i < t.rows; i++) set_nan(q[i * step]);
 }
 
 extern "C" __global__ void fused(const Task t) {
   const unsigned thread = blockIdx.x * blockDim.x + threadIdx.x;
+  const Place p(t, thread);
   switch (t.stage) {
-    case BEGIN: return begin(t, thread);
-    case LOAD: return load(t, Place(t, thread));
-    case JUDGE: return judge(t, thread);
-    case STORE: return store(t, Place(t, thread));
-    case CONJUGATE: return settle(t, Place(t, thread), t.tensor);
-    case SETTLE_VALUES: return settle(t, Place(t, thread), (Real*)t.tensor);
+    case LOAD: return load(t, p);
+    case JUDGE: return judge(t, p);
+    case STORE: return store(t, p);
+    case CONJUGATE: return conjugate_in_place(t, p);
     case FORM_Q: return form_q(t, thread);
+    case START_SURVEY: return start_survey(t, p);
+    case SURVEY: return survey(t, p);
+    case SPOIL: return spoil(t, p);
   }
 }

@@ -6,7 +6,7 @@ import (
 	"fmt"
 	"math"
 	"slices"
-	"unsafe"
+	"time"
 
 	"gokernel/internal/device"
 	"gokernel/internal/device/cuda"
@@ -27,6 +27,7 @@ type factoriser struct {
 	factors []device.Factor
 	batched bool // whether it uses a batched routine
 	atOnce  int  // matrices
+	kernels      // found by a run, since an estimate needs none
 	warm    bool
 }
 
@@ -58,40 +59,63 @@ func (b *Backend) Factorise(spec device.Factorisation) (device.Step, error) {
 	err := b.withSolver(f, func() error {
 		for _, count := range []int{f.atOnce, (spec.Batch-1)%f.atOnce + 1} {
 			nowhere := make([]alloc.Address, len(f.factors)+2)
-			p := f.run(&pass{backend: b, problem: cuda.Problem{Measuring: true}, count: count, inputs: nowhere, results: nowhere})
-			if p.err != nil {
-				return p.err
+			p := &pass{backend: b, problem: cuda.Problem{Measuring: true}, count: count, inputs: nowhere, results: nowhere}
+			if err := f.run(p); err != nil {
+				return err
 			}
 			workBytes = max(workBytes, int64(p.problem.Work)+p.problem.WorkBytes)
 		}
 		return nil
 	})
-	return device.Step{WorkBytes: workBytes, Run: func(ctx context.Context, l *device.Launch) error {
-		code, err := b.compileFor(spec)
-		if err != nil {
+	return device.Step{WorkBytes: workBytes, Latency: f.latency(b.device.Multiprocessors), Run: func(ctx context.Context, l *device.Launch) error {
+		if err := f.compile(b); err != nil {
 			return err
 		}
 		return b.withSolver(f, func() error { // again, since it may have been released
-			return b.enqueue(&f.warm, spec.Cost(), func() error { return f.runAll(ctx, b, code, l, workBytes) })
+			return b.enqueue(&f.warm, spec.Cost(), func() error { return f.runAll(ctx, b, l, workBytes) })
 		})
 	}}, err
 }
 
-func (b *Backend) compileFor(spec device.Factorisation) (k kernels, err error) {
-	code, err := b.compile(factoriseSource(spec.Type), false)
-	if err != nil {
-		return k, err
+// latency comes from taking the columns of a large matrix one after another. A batched routine takes a matrix on each multiprocessor.
+func (f *factoriser) latency(multiprocessors int) time.Duration {
+	const small, eachColumn = 32, 20 * time.Microsecond
+	if max(f.M, f.N) <= small {
+		return 0
 	}
-	k.stages = code.main
-	if suitsABlock(spec) {
-		if code, err = b.compile(eighSource(spec.Type), false); err == nil {
-			k.eighKernel = code.main
-		}
-	}
-	return k, err
+	turns := divideUp(f.Batch, min(f.atOnce, multiprocessors))
+	return time.Duration(turns*max(min(f.M, f.N), small)) * eachColumn
 }
 
-func (f *factoriser) runAll(ctx context.Context, b *Backend, code kernels, l *device.Launch, workBytes int64) error {
+func (f *factoriser) compile(b *Backend) error {
+	if f.loadedIn != nil && f.loadedIn == b.session {
+		return nil
+	}
+	if suitsABlock(f.Factorisation) {
+		code, err := b.compile(eighSource(f.Type), false)
+		if err != nil {
+			return err
+		}
+		f.eighKernel = code.main
+	}
+	code, err := b.compile(factoriseSource(f.Type), false)
+	if err != nil {
+		return err
+	}
+	f.stages = code.main
+	err = b.do(func() error {
+		return b.measure(&b.libraryBytes, func() (err error) { // the driver may load a module's data only now
+			f.verdictAt, err = b.context.Global(code.module, "verdict")
+			return err
+		})
+	})
+	if err == nil {
+		f.loadedIn = b.session
+	}
+	return err
+}
+
+func (f *factoriser) runAll(ctx context.Context, b *Backend, l *device.Launch, workBytes int64) error {
 	sizes := []int{f.M * f.N * f.Type.Size(), f.M * f.Sides * f.Type.Size()}[:len(l.Buffers)-len(f.factors)]
 	inputs := len(sizes)
 	for _, factor := range f.factors {
@@ -101,12 +125,12 @@ func (f *factoriser) runAll(ctx context.Context, b *Backend, code kernels, l *de
 		if err := ctx.Err(); err != nil {
 			return err
 		}
-		p := f.run(&pass{
-			backend: b, kernels: code, problem: cuda.Problem{Work: l.Work, WorkBytes: workBytes},
+		err := f.run(&pass{
+			backend: b, problem: cuda.Problem{Work: l.Work, WorkBytes: workBytes},
 			first: first, count: min(f.atOnce, f.Batch-first), inputs: arrays[:inputs], results: arrays[inputs:],
 		})
-		if p.err != nil {
-			return p.err
+		if err != nil {
+			return err
 		}
 		for i, size := range sizes {
 			arrays[i] += alloc.Address(f.atOnce * size)
@@ -116,17 +140,13 @@ func (f *factoriser) runAll(ctx context.Context, b *Backend, code kernels, l *de
 }
 
 // run completes a pass, queues it, and waits for its verdict.
-func (f *factoriser) run(p *pass) *pass {
+func (f *factoriser) run(p *pass) error {
 	q := &p.problem
 	p.factoriser, q.Type = f, f.Type
 	q.Count, q.M, q.N, q.Sides = uintptr(p.count), uintptr(f.M), uintptr(f.N), uintptr(f.Sides)
-	const verdictBytes = unsafe.Sizeof(verdict{})
-	p.verdict = p.takeBytes(int(verdictBytes) + p.count*(dtype.Int32.Size()+marksBytes))
-	q.Info = p.verdict + verdictBytes
-	p.marks = q.Info + alloc.Address(p.count*dtype.Int32.Size())
+	q.Info = p.take(dtype.Int32.Size())
 	methods[f.Method](p)
-	p.check()
-	return p
+	return p.conclude()
 }
 
 // withSolver runs work in the context, with the handles that a factoriser uses.

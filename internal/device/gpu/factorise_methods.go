@@ -45,7 +45,6 @@ func (p *pass) svd() {
 	p.call(routine)
 	p.judge(whole, 0, 0)
 	p.store(0, q.U, columnsOfU, whole)
-	p.settleValues(1)
 	p.launchTiled(task{stage: stageConjugate, rows: p.N, columns: p.N, tensor: q.V}) // V by columns is Vᵀ by rows
 }
 
@@ -61,7 +60,6 @@ func (p *pass) eigh() {
 		p.call(p.backend.solver.Syevd)
 	}
 	p.judge(whole, 0, 0)
-	p.settleValues(0)
 	p.store(1, p.problem.A, p.N, whole)
 }
 
@@ -69,17 +67,16 @@ func (p *pass) eigh() {
 func (p *pass) qr() {
 	q, k := &p.problem, min(p.M, p.N)
 	switch {
-	case p.M <= p.N && (p.M == p.N || !p.batched):
-		q.A = p.results[1]
-	case p.batched:
+	case p.batched && p.M != p.N:
 		q.A = p.takeElements(p.M * p.N)
-	default:
+	case p.M > p.N:
 		q.A = p.results[0]
+	default:
+		q.A = p.results[1]
 	}
 	q.Tau, q.EachA, q.EachB = p.takeElements(k), p.takeAddresses(), p.takeAddresses()
 	p.begin(whole, q.Tau, k)
-	p.judge(whole, 0, 0)
-	p.check()
+	p.await()
 	if p.batched { // neither library forms Q for a batch
 		p.call(p.backend.handle.GeqrfBatched)
 		p.launch(task{stage: stageFormQ, rows: p.M, columns: k, a: q.A, aStride: p.M * p.N, b: q.Tau, bStride: k, tensor: p.results[0]}, k)
@@ -148,7 +145,7 @@ func (p *pass) system(broken, imprecise float64, routines ...func(*cuda.Problem)
 		q.B = p.takeElements(p.M * p.Sides)
 	}
 	p.begin(whole, q.B, p.M*p.Sides)
-	p.load(q.B, p.inputs[1], p.Sides, unchecked)
+	p.launchTiled(task{stage: stageLoad, option: unchecked, rows: p.M, columns: p.Sides, a: q.B, tensor: p.inputs[1]})
 	p.call(routines...)
 	p.judge(upper, broken, imprecise)
 	p.store(0, q.B, p.Sides, whole)

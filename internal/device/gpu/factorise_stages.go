@@ -3,10 +3,8 @@ package gpu
 import (
 	_ "embed" // for the kernel
 	"fmt"
-	"math"
 	"unsafe"
 
-	"gokernel/internal/device"
 	"gokernel/internal/device/cuda"
 	"gokernel/internal/dtype"
 	"gokernel/internal/memory/alloc"
@@ -21,13 +19,14 @@ var (
 
 // The stages of factorise.cu's kernel, and their options: which part of a matrix they read.
 const (
-	stageBegin = iota
-	stageLoad
+	stageLoad = iota
 	stageJudge
 	stageStore
 	stageConjugate
-	stageSettleValues
 	stageFormQ
+	stageStartSurvey
+	stageSurvey
+	stageSpoil
 
 	whole
 	lower
@@ -35,7 +34,7 @@ const (
 	hermitian // the lower triangle, and its mirror image
 	unchecked // the whole, whatever its values
 
-	stageNames = "BEGIN, LOAD, JUDGE, STORE, CONJUGATE, SETTLE_VALUES, FORM_Q, WHOLE, LOWER, UPPER, HERMITIAN, UNCHECKED"
+	stageNames = "LOAD, JUDGE, STORE, CONJUGATE, FORM_Q, START_SURVEY, SURVEY, SPOIL, WHOLE, LOWER, UPPER, HERMITIAN, UNCHECKED"
 )
 
 const tileSide = 8
@@ -56,49 +55,44 @@ func matrixPrelude(d dtype.DType) string {
 
 // A task is the kernel's one argument.
 type task struct {
-	stage, option, count, rows, columns, aStride, bStride int
-	broken, imprecise                                     float64
-	verdict, marks, info, a, b, eachA, eachB, tensor      alloc.Address
+	stage, option, count, rows, columns, aStride, bStride, surveyed int
+	broken, imprecise                                               float64
+	info, a, b, eachA, eachB, tensor                                alloc.Address
 }
 
-type verdict struct{ firstBroken, imprecise, _, _ int32 }
-
-// marksBytes is the size of the kernel's Marks.
-const marksBytes = 2
-
 // kernels are the code of a method. Only Eigh may have its own.
-type kernels struct{ stages, eighKernel cuda.Function }
+type kernels struct {
+	loadedIn           *session
+	stages, eighKernel cuda.Function
+	verdictAt          alloc.Address
+}
 
 // A pass takes some matrices of a batch through a method. After an error its stages do nothing.
 // While its problem is Measuring they only find the size of the work area.
 type pass struct {
 	*factoriser
 	backend *Backend
-	kernels
 	problem cuda.Problem
 
 	first, count int // of its matrices, in the batch
 	inputs       []alloc.Address
 	results      []alloc.Address
 
-	verdict, marks alloc.Address
-	checked        bool
-	err            error
+	loading, judging task     // which a survey repeats
+	verdict          *verdict // nil until it has been waited for
+	err              error
 }
 
-// takeBytes carves some from the start of the work area. The libraries get what is left.
-func (p *pass) takeBytes(wanted int) alloc.Address {
+// take carves an array for each matrix from the start of the work area. The libraries get what is left.
+func (p *pass) take(bytesEach int) alloc.Address {
 	const alignment = 256
-	address, bytes := p.problem.Work, divideUp(wanted, alignment)*alignment
+	address, bytes := p.problem.Work, divideUp(p.count*bytesEach, alignment)*alignment
 	p.problem.Work += alloc.Address(bytes)
 	if !p.problem.Measuring {
 		p.problem.WorkBytes -= int64(bytes)
 	}
 	return address
 }
-
-// take gives each matrix an array.
-func (p *pass) take(bytesEach int) alloc.Address { return p.takeBytes(p.count * bytesEach) }
 
 func (p *pass) takeElements(each int) alloc.Address { return p.take(each * p.Type.Size()) }
 
@@ -122,7 +116,7 @@ func (p *pass) call(routines ...func(*cuda.Problem) error) {
 // launch runs a stage, with some threads for each matrix.
 func (p *pass) launch(t task, threads int) {
 	if p.err == nil && !p.problem.Measuring {
-		t.count, t.verdict, t.marks, t.info = p.count, p.verdict, p.marks, p.problem.Info
+		t.count, t.info = p.count, p.problem.Info
 		p.err = p.backend.context.Launch(cuda.Call{Function: p.stages, Blocks: divideUp(p.count*threads, blockThreads), Threads: blockThreads, Args: []unsafe.Pointer{unsafe.Pointer(&t)}})
 	}
 }
@@ -135,17 +129,23 @@ func (p *pass) launchTiled(t task) {
 
 // begin loads a part of the first input into A. The problem's EachB, if any, gets the addresses of arrays of some length from b on.
 func (p *pass) begin(part int, b alloc.Address, length int) {
-	p.launch(task{stage: stageBegin, a: p.problem.A, aStride: p.M * p.N, eachA: p.problem.EachA, b: b, bStride: length, eachB: p.problem.EachB}, 1)
-	p.load(p.problem.A, p.inputs[0], p.N, part)
-}
-
-func (p *pass) load(to, from alloc.Address, columns, part int) {
-	p.launchTiled(task{stage: stageLoad, option: part, rows: p.M, columns: columns, a: to, tensor: from})
+	q := &p.problem
+	p.loading = task{stage: stageLoad, option: part, rows: p.M, columns: p.N, a: q.A, eachA: q.EachA, b: b, bStride: length, eachB: q.EachB, tensor: p.inputs[0]}
+	p.judging = task{stage: stageJudge, option: whole, rows: 1, columns: 1, a: q.A, aStride: p.M * p.N, bStride: p.M}
+	p.launchTiled(p.loading)
 }
 
 // judge looks at Info, and at the pivots of a triangle of A unless the part is whole.
 func (p *pass) judge(part int, broken, imprecise float64) {
-	p.launch(task{stage: stageJudge, option: part, rows: p.M, columns: p.N, a: p.problem.A, aStride: p.M * p.N, broken: broken, imprecise: imprecise}, p.N)
+	t := &p.judging
+	t.option, t.broken, t.imprecise = part, broken, imprecise
+	switch part {
+	case lower:
+		t.columns = p.N
+	case upper:
+		t.rows, t.columns = p.N, p.N
+	}
+	p.launchTiled(*t)
 }
 
 // store writes a result from the start of matrices that have M rows and some columns.
@@ -172,26 +172,5 @@ func (p *pass) storeOver(result, part int) {
 func (p *pass) copy(to, from alloc.Address, bytes int) {
 	if p.err == nil && !p.problem.Measuring {
 		p.err = p.backend.context.Copy(to, from, bytes)
-	}
-}
-
-func (p *pass) settleValues(result int) {
-	p.launchTiled(task{stage: stageSettleValues, rows: 1, columns: p.N, tensor: p.results[result]})
-}
-
-// check waits for the verdict, unless it has done so.
-func (p *pass) check() {
-	if p.err != nil || p.problem.Measuring || p.checked {
-		return
-	}
-	var v verdict
-	p.err = p.backend.context.Download(unsafe.Slice((*byte)(unsafe.Pointer(&v)), unsafe.Sizeof(v)), p.verdict)
-	p.checked = true
-	switch {
-	case p.err != nil:
-	case v.imprecise != 0: // which may be why it broke down
-		p.err = device.ErrImprecise
-	case v.firstBroken != math.MaxInt32:
-		p.err = device.Breakdown(p.first + int(v.firstBroken))
 	}
 }

@@ -14,6 +14,7 @@ import (
 
 // compiled is a kernel's code in the open context.
 type compiled struct {
+	module       cuda.Module
 	main, finish cuda.Function
 	source       string
 	warm         bool
@@ -97,13 +98,13 @@ func (b *Backend) compile(key string, finishes bool) (*compiled, error) {
 	}
 	code := &compiled{source: key}
 	err = b.do(func() error {
-		return b.measure(&b.libraryBytes, func() error {
-			module, err := b.context.LoadModule(image)
+		return b.measure(&b.libraryBytes, func() (err error) {
+			code.module, err = b.context.LoadModule(image)
 			if err == nil {
-				code.main, err = b.context.Function(module, "fused")
+				code.main, err = b.context.Function(code.module, "fused")
 			}
 			if err == nil && finishes {
-				code.finish, err = b.context.Function(module, "finish")
+				code.finish, err = b.context.Function(code.module, "finish")
 			}
 			return err
 		})
@@ -140,9 +141,9 @@ func divisor(size uint64) uintptr {
 	return uintptr(shift<<32 | (1<<shift+size-1)/size)
 }
 
-func pointersTo(words []uintptr) (args []unsafe.Pointer) {
-	for i := range words {
-		args = append(args, unsafe.Pointer(&words[i]))
+func pointersTo[T any](values []T) (args []unsafe.Pointer) {
+	for i := range values {
+		args = append(args, unsafe.Pointer(&values[i]))
 	}
 	return args
 }
