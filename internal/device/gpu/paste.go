@@ -28,27 +28,26 @@ func widestWord(box device.Box) int {
 
 // Paste prepares copies into boxes, with a launch for each.
 func (b *Backend) Paste(spec device.Paste) (device.Step, error) {
-	words, codes := make([]int, len(spec.Boxes)), map[int]*compiled{}
-	kernels := map[int]*ownKernel{}
+	copiers, byWord := make([]*boxCopier, len(spec.Boxes)), map[int]*boxCopier{}
 	for i, box := range spec.Boxes {
-		words[i] = widestWord(box)
-		if word := words[i]; codes[word] == nil {
+		word := widestWord(box)
+		if byWord[word] == nil {
 			code, err := b.compile(pasteSource(word), false)
 			if err != nil {
 				return device.Step{}, err
 			}
-			codes[word], kernels[word] = code, pasteKernel(code)
+			byWord[word] = &boxCopier{word, code, pasteKernel(code)}
 		}
+		copiers[i] = byWord[word]
 	}
 	var one device.Launch
-	return device.Step{Source: codes[words[len(words)-1]].source, Run: func(_ context.Context, l *device.Launch) error {
+	return device.Step{Source: copiers[len(copiers)-1].code.source, Run: func(_ context.Context, l *device.Launch) error {
 		for i, box := range spec.Copies(l) {
-			word := words[i]
-			one.Buffers, one.Params = append(one.Buffers[:0], l.Buffers[i], l.Buffers[len(words)]+alloc.Address(box.Start)), one.Params[:0]
-			for _, size := range []int{box.Bytes() / word, box.Rows, box.Run / word, box.PlaneStride / word, box.RowStride / word} {
-				one.Params = append(one.Params, fused.Int(int64(size)))
-			}
-			if err := b.enqueueOwn(codes[word], device.Cost{Bytes: 2 * float64(box.Bytes())}, &one, kernels[word]); err != nil {
+			c := copiers[i]
+			inWords := func(bytes int) fused.Scalar { return fused.Int(int64(bytes / c.word)) }
+			one.Buffers = append(one.Buffers[:0], l.Buffers[i], l.Buffers[len(copiers)]+alloc.Address(box.Start))
+			one.Params = append(one.Params[:0], inWords(box.Bytes()), fused.Int(int64(box.Rows)), inWords(box.Run), inWords(box.PlaneStride), inWords(box.RowStride))
+			if err := b.enqueueOwn(c.code, device.Cost{Bytes: 2 * float64(box.Bytes())}, &one, c.kernel); err != nil {
 				return err
 			}
 		}
@@ -56,14 +55,20 @@ func (b *Backend) Paste(spec device.Paste) (device.Step, error) {
 	}}, nil
 }
 
-// pasteKernel copies one box. Its Launch has two addresses and five sizes, of which the first counts the words.
+// A boxCopier is the kernel for words of some bytes.
+type boxCopier struct {
+	word   int
+	code   *compiled
+	kernel *ownKernel
+}
+
+// pasteKernel takes two addresses and five sizes, of which the first counts the words.
 func pasteKernel(code *compiled) *ownKernel {
-	values := make([]uintptr, 7)
-	return &ownKernel{cuda.Call{Function: code.main, Threads: blockThreads, Args: pointersTo(values)}, func(call *cuda.Call, l *device.Launch) {
-		sizes := values[copy(values, l.Buffers):]
-		for i := range sizes {
-			sizes[i] = uintptr(l.Params[i].Int())
-		}
-		call.Blocks = divideUp(int(sizes[0]), blockThreads)
+	addresses, sizes := make([]alloc.Address, 2), make([]fused.Scalar, 5)
+	args := append(pointersTo(addresses), pointersTo(sizes)...)
+	return &ownKernel{cuda.Call{Function: code.main, Threads: blockThreads, Args: args}, func(call *cuda.Call, l *device.Launch) {
+		copy(addresses, l.Buffers)
+		copy(sizes, l.Params)
+		call.Blocks = divideUp(int(sizes[0].Int()), blockThreads)
 	}}
 }
