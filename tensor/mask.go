@@ -57,10 +57,6 @@ func offsetsOfTrue(name string, mask *Tensor) *Tensor {
 		omitted = Scope(func() *Tensor { return mask.Not().Sum() }).Ints()[0]
 		return nil
 	})
-	flat, chosen := &mask.Flatten().v, mask.Size()-omitted
-	if mask.Size() < device.DropsFrom {
-		return wrap(narrowed(sorting{descending: true, positions: true}.of(flat), 0, 0, chosen))
-	}
 	spec := device.Sort{Type: dtype.Bool, Rows: 1, Length: mask.Size(), Descending: true, Positions: true, Dropped: omitted}
-	return wrap(engine.Call(spec, []int{chosen}, flat))
+	return wrap(engine.Call(spec, []int{mask.Size() - omitted}, &mask.Flatten().v))
 }

@@ -182,8 +182,8 @@ func TestALargeSparseMaskNeedsNoPositionForEachElement(t *testing.T) {
 	})
 }
 
-func TestALargeMaskMayChooseNothingOrEverything(t *testing.T) {
-	for _, size := range []int{1<<13 - 1, 1 << 13, 1<<17 + 1} {
+func TestAMaskMayChooseNothingOrEverything(t *testing.T) {
+	for _, size := range []int{3, 100, 4096, 4097, 1<<17 + 1} {
 		for _, count := range []int{0, 1, size} {
 			at := tensor.Arange(size)
 			if got := at.MaskedSelect(at.GreaterEqual(size - count)).Ints(); !slices.Equal(got, at.Ints()[size-count:]) {

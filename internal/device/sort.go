@@ -19,12 +19,9 @@ type Sort struct {
 	Descending   bool
 	// Positions asks for where each element was in its row, as an Int64, in place of the element.
 	Positions bool
-	// Dropped is how many of the last positions are left out. It is for one row of Bool, of at least DropsFrom elements.
+	// Dropped is how many of the last positions are left out. It is for one row of Bool.
 	Dropped int
 }
-
-// DropsFrom is a length at which every back end has a radix sort.
-const DropsFrom = 1 << 13
 
 func (s Sort) prepare(b Preparer) (Step, error) { return b.Sort(s) }
 

@@ -117,8 +117,9 @@ func (s *sorter[B]) insert(input, result, _ alloc.Address) {
 		}
 		keys[at], positions[at] = key, uint8(i)
 	}
-	wide, sorted := array[int64](result, len(elements)), array[B](result, len(elements))
-	for i, position := range positions[:len(elements)] {
+	kept := len(elements) - s.row.Dropped
+	wide, sorted := array[int64](result, kept), array[B](result, kept)
+	for i, position := range positions[:kept] {
 		if s.row.Positions {
 			wide[i] = int64(position)
 		} else {

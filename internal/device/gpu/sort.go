@@ -96,7 +96,7 @@ func (b *Backend) enqueueSort(code *compiled, cost device.Cost, kernels func(sor
 
 func sortShort(spec device.Sort, l *device.Launch, launch sortLaunch, code *compiled) {
 	logWidth := bits.Len(uint(spec.Length - 1))
-	launch(code.main, divideUp(spec.Rows, sortTile>>logWidth), uintptr(spec.Rows), uintptr(spec.Length), uintptr(logWidth), l.Buffers[0], l.Buffers[1])
+	launch(code.main, divideUp(spec.Rows, sortTile>>logWidth), uintptr(spec.Rows), uintptr(spec.Length), uintptr(logWidth), uintptr(spec.Length-spec.Dropped), l.Buffers[0], l.Buffers[1])
 }
 
 func sortLong(spec device.Sort, l *device.Launch, launch sortLaunch, count, move *compiled) {

@@ -93,7 +93,7 @@ template <int SIZE> __forceinline__ void sort_within(Item (&items)[ITEMS], unsig
   }
 }
 
-extern "C" __global__ void __launch_bounds__(THREADS) fused(Int64 rows, Int64 row_length, Int64 log_width, const Bits* __restrict__ input, void* __restrict__ result) {
+extern "C" __global__ void __launch_bounds__(THREADS) fused(Int64 rows, Int64 row_length, Int64 log_width, Int64 kept, const Bits* __restrict__ input, void* __restrict__ result) {
   __shared__ Slots slots;
   const unsigned shift = log_width, width = 1u << shift, length = row_length;
   const Int64 first_row = Int64(blockIdx.x) * (TILE >> shift), start = first_row * length;
@@ -129,7 +129,7 @@ extern "C" __global__ void __launch_bounds__(THREADS) fused(Int64 rows, Int64 ro
     const bool real = row < rows_here && column < length;
     const unsigned position = slots.get(slot).position();
     if (!POSITIONS) sorted[i] = input[real ? row * length + position : 0];
-    else if (real) ((Int64*)result + start)[row * length + column] = position;
+    else if (real && column < kept) ((Int64*)result + start)[row * length + column] = position;
   }
 #pragma unroll
   for (int i = 0; i < ITEMS; i++) {
