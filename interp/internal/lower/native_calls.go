@@ -29,9 +29,7 @@ func (a *assembler) lightCall(results, args []operand) *lightCall {
 	c := &lightCall{results: a.slots(results)}
 	for _, arg := range args {
 		var passed argument
-		if left := a.left[arg]; left != nil && left[0].code == opLoad {
-			passed.offset, passed.isPointer = a.offsets[left[0].args[0]], true
-		} else {
+		if passed.offset, passed.isPointer = a.source(arg); !passed.isPointer {
 			passed.offset, passed.shift = a.shifted(arg)
 		}
 		c.args = append(c.args, passed)
@@ -101,7 +99,7 @@ func (a *assembler) call(o *op, site int) closure {
 			compiled(r)
 		}
 	}
-	source, unloaded := a.source(o.args[0])
+	source, isPointer := a.source(o.args[0])
 	heavy := func(r registers, function unsafe.Pointer) {
 		if c := rt.ClosureAt(function); c != nil && c.Function.Type == t {
 			scatter(r, results, frameOf(r).Call(c, gather(r, valuesAt, args[1:])))
@@ -109,7 +107,7 @@ func (a *assembler) call(o *op, site int) closure {
 		}
 		*at[unsafe.Pointer](r, callee) = function
 		compiled(r)
-		if unloaded {
+		if isPointer {
 			*at[unsafe.Pointer](r, callee) = nil
 		}
 	}
@@ -119,7 +117,7 @@ func (a *assembler) call(o *op, site int) closure {
 			frameOf(r).Site = site
 		}
 		function := *at[unsafe.Pointer](r, source)
-		if unloaded {
+		if isPointer {
 			function = *(*unsafe.Pointer)(function)
 		}
 		if c := rt.ClosureAt(function); c != nil {

@@ -111,13 +111,13 @@ func (a *assembler) isAccess(ops []op) bool {
 // isRow reports whether some ops begin with the load of a slice from a slice, which is not itself a row.
 func (a *assembler) isRow(ops []op) bool {
 	return a.isAccess(ops) && ops[0].code == opElement && ops[1].code == opLoad &&
-		ops[1].results[0].typ.Kind() == reflect.Slice && a.left[ops[0].args[0]] == nil
+		ops[1].results[0].typ.Kind() == reflect.Slice && a.rowOf(ops[0].args[0]) == nil
 }
 
 func (a *assembler) element(o *op) (e element) {
 	e.slice, e.isPointer = a.source(o.args[0])
-	if row := a.left[o.args[0]]; row != nil {
-		e.row = new(a.element(&row[0]))
+	if row := a.rowOf(o.args[0]); row != nil {
+		e.row = new(a.element(row))
 	}
 	e.index, e.shift = a.shifted(o.args[1])
 	return e

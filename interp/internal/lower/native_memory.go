@@ -234,14 +234,6 @@ func (a *assembler) address(o *op) closure {
 	}
 }
 
-// source gives the offset of an operand or, if its load has been left to its reader, that of the pointer to it.
-func (a *assembler) source(o operand) (offset uintptr, isPointer bool) {
-	if pointer, ok := a.unloaded[o]; ok {
-		return a.offsets[pointer], true
-	}
-	return a.offsets[o], false
-}
-
 // bindIndex is x[y] for a string, or an array that is in a register.
 func bindIndex(a *assembler, o *op) closure {
 	z, x, y := a.places(o)

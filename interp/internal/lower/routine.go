@@ -82,8 +82,7 @@ type assembler struct {
 	stretches map[int]*stretch
 	left      map[operand][]op // see native_operands.go
 	reads     map[operand]int
-	unloaded  map[operand]operand // see leavesLoad
-	inner     []*stretch          // the others, which begin within a block
+	inner     []*stretch // the others, which begin within a block
 }
 
 // assemble takes blocks by their numbers.
@@ -109,7 +108,7 @@ func (f *function) assemble(blocks map[int][]op, entry int, parameters []operand
 		})
 	}
 	n := &routine{}
-	a := &assembler{f: f, routine: n, stretches: map[int]*stretch{}, reads: reads, unloaded: map[operand]operand{}, left: map[operand][]op{}}
+	a := &assembler{f: f, routine: n, stretches: map[int]*stretch{}, reads: reads, left: map[operand][]op{}}
 	n.layout, a.offsets, n.valuesAt = layOut(operands, values)
 	n.parameters = a.slots(parameters)
 	for number := range blocks {
@@ -143,7 +142,7 @@ func (a *assembler) prepare(o operand) {
 		n.addresses = append(n.addresses, *p)
 	case o.fixed:
 		n.constants = append(n.constants, a.slot(o))
-	case o != frame && a.unloaded[o].typ == nil:
+	case o != frame && !isLoad(a.left[o]):
 		n.add(a, o)
 	}
 }

@@ -3,7 +3,6 @@ package lower
 import (
 	"cmp"
 	"go/token"
-	"reflect"
 	"slices"
 
 	"gokernel/interp/internal/rt"
@@ -165,8 +164,7 @@ func (a *assembler) fill(s *stretch, ops []op) {
 		switch o := &ops[i]; {
 		case o.code == opPoll && !slices.ContainsFunc(ops[i+1:], func(o op) bool { return o.code != opMove && o.code != opJump }):
 			s.poll = a.poll(o)
-		case o.code == opLoad && a.leavesLoad(o, ops[i+1:]):
-		case o.code == opBinary && a.unloaded[o.args[0]].typ != nil:
+		case o.code == opBinary && isLoad(a.left[o.args[0]]):
 			i++
 			s = s.add(a.addInPlace(o, &ops[i]))
 		case o.code == opJump:
@@ -203,27 +201,6 @@ func (a *assembler) fill(s *stretch, ops []op) {
 	}
 }
 
-// leavesLoad reports whether the one reader of a slice, a func, a part or a sum will get that from memory itself, and notes that.
-// It can if only a few ops lie between them, and those change no memory.
-func (a *assembler) leavesLoad(load *op, rest []op) bool {
-	loaded := load.results[0]
-	if a.reads[loaded] != 1 {
-		return false
-	}
-	for i, o := range rest[:min(len(rest), stretchLength)] {
-		switch {
-		case o.code == opElement && o.args[0] == loaded && loaded.typ.Kind() == reflect.Slice, o.code == opCall && o.args[0] == loaded,
-			o.code == opPart && o.args[0] == loaded && transfersOf(o.results[0].typ).loadField != nil,
-			o.code == opBinary && o.args[0] == loaded && a.addsInPlace(load, &o, &rest[i+1]):
-			a.unloaded[loaded] = load.args[0]
-			return true
-		case o.code == opMove, o.code > opSite && o.code != opField && o.code != opElement && o.code != opPart:
-			return false
-		}
-	}
-	return false
-}
-
 // addsInPlace reports whether three ops are *p += y.
 func (a *assembler) addsInPlace(load, add, store *op) bool {
 	if add.operator != token.ADD || store.code != opStore || store.args[1] != add.results[0] || a.reads[add.results[0]] != 1 {
@@ -243,12 +220,12 @@ func (a *assembler) addInPlace(add, store *op) closure {
 	return operatorsOf[sizedKind(add.results[0].typ)].addInPlace(a.offsets[store.args[0]], y, log)
 }
 
-// siteOfCall counts the ops up to a call, if that comes next but for the load of its func. Otherwise it gives 0.
+// siteOfCall counts the ops up to a call, if that comes next but for an op that is left to it. Otherwise it gives 0.
 func (a *assembler) siteOfCall(ops []op) int {
 	switch {
 	case len(ops) > 0 && ops[0].code == opCall:
 		return 1
-	case len(ops) > 1 && ops[0].code == opLoad && ops[1].code == opCall && a.leavesLoad(&ops[0], ops[1:]):
+	case len(ops) > 1 && ops[1].code == opCall && a.leavesOperand(ops) == 1:
 		return 2
 	}
 	return 0
