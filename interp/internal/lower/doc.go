@@ -6,9 +6,9 @@
 // what the kernel adds, and each instruction becomes a few ops of a small typed form (form.go).
 //
 // Two things are made from that form. A "native" is a run of ops as typed closures over unboxed registers
-// (routine.go and the native_ files). It is a whole function or loop that touches no tensor, or a batch of
-// tensor operations with the loads, stores and counting around them; see batch.go. The rest is text for
-// yaegi (text.go), in a very small Go that has registers, arithmetic, loads, calls, if and goto:
+// (routine.go and the native_ files). It is a whole function, a loop of a cell's statements, or a batch of
+// the ops between two jumps; see batch.go. The rest of a cell's statements is text for yaegi (text.go),
+// in a very small Go that has registers, arithmetic, loads, calls, if and goto:
 //
 //	func F0(frame T1) T2 {
 //		var v1 T2
