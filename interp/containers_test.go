@@ -255,8 +255,8 @@ func TestALongStatementDropsItsTemporaries(t *testing.T) {
 	s.run("x := tensor.Rand(64, 64)")
 	peak := func(times int) float64 { return s.peakOf("x = x" + strings.Repeat(".FFT2().IFFT2().Real()", times)) }
 	short, long := peak(2), peak(100)
-	t.Log(short, long)
-	if long > 3*short {
+	const cuts, complexSize = 4, 2 // the engine computes so deep a graph in parts, and the statement keeps the end of each
+	if long > short+cuts*complexSize {
 		t.Errorf("a long statement peaks at %v tensors, and a short one at %v", long, short)
 	}
 }
