@@ -84,11 +84,15 @@ func TestMemoryDoesNotGrowWithAWindowOrWithAngles(t *testing.T) {
 
 func TestMemoryDoesNotGrowWithAWavelet(t *testing.T) {
 	const n, image = 256, 256 * 256 * 4
+	line := tensor.Rand(n * n)
+	line.Float32s()
 	for moments := 1; moments <= 20; moments++ {
 		for name, f := range map[string]func(T, string, int, ...int) T{"DWT": imaging.DWT, "IDWT": imaging.IDWT} {
-			estimate := tensor.Estimate(func() T { return f(tensor.Rand(n, n), fmt.Sprint("db", moments), 2) })
-			if peak := estimate.Peak - gpumem.Allocated(); peak > 10*image {
-				t.Errorf("%s by db%d takes %d images", name, moments, peak/image)
+			for levels, input := range map[int]func() T{2: func() T { return tensor.Rand(n, n) }, 3: func() T { return line }} {
+				estimate := tensor.Estimate(func() T { return f(input(), fmt.Sprint("db", moments), levels) })
+				if peak := estimate.Peak - gpumem.Allocated(); peak > 5*image {
+					t.Errorf("%s by db%d in %d levels takes %d images", name, moments, levels, peak/image)
+				}
 			}
 		}
 	}

@@ -31,6 +31,8 @@ type node struct {
 
 	dear   bool // whether computing an element where it is read takes a dear function
 	weight int
+	exact  weight // found only if that bound is over maxWeight
+	views  int    // how many views read it
 	paths  []path
 	timing timing
 }
@@ -93,6 +95,11 @@ const maxWeight = 120
 // storeHeavy cuts long chains. A node's weight is a quick bound on the instructions that inlining it adds.
 func (p *planner) storeHeavy() {
 	for _, n := range p.pending {
+		if _, isView := n.Recipe.(View); isView {
+			n.operands[0].views++
+		}
+	}
+	for _, n := range p.pending {
 		n.weight = 1
 		if v, ok := n.Recipe.(View); ok {
 			n.weight += 4 * len(v.Axes)
@@ -105,7 +112,14 @@ func (p *planner) storeHeavy() {
 			}
 		}
 		n.weight = min(n.weight, maxWeight+1)
-		n.stored = n.stored || n.weight > maxWeight && isHeavy(n)
+		if n.stored || n.weight <= maxWeight || !n.weigh().heavy() {
+			continue
+		}
+		source := n.heavySource()
+		if source != nil {
+			source.stored = true
+		}
+		n.stored = source == nil || n.weigh().heavy()
 	}
 }
 

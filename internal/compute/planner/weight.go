@@ -41,9 +41,31 @@ func (w *weight) add(n *node, here map[*node]bool) {
 	}
 }
 
-// isHeavy is for a node whose operands have been decided.
-func isHeavy(n *node) bool {
-	var w weight
-	w.add(n, map[*node]bool{})
-	return w.heavy()
+// weigh is for a node whose operands have been decided.
+func (n *node) weigh() *weight {
+	n.exact = weight{}
+	n.exact.add(n, map[*node]bool{})
+	return &n.exact
+}
+
+// heavySource finds the arithmetic that has most of n's weight, if several views read it, as a filter's taps do.
+// The cut belongs there: one after it would be repeated for each tap, and store an array for each.
+func (n *node) heavySource() *node {
+	half, shared := n.exact.instructions/2, false
+	for len(n.operands) > 0 {
+		var heaviest *node
+		for _, operand := range n.operands {
+			if !operand.stored && operand.exact.instructions > half {
+				heaviest = operand
+			}
+		}
+		if heaviest == nil || IsPatch(n.Len(), heaviest.Len()) {
+			break
+		}
+		n, shared = heaviest, shared || heaviest.views > 1
+		if _, arithmetic := n.Recipe.(Apply); arithmetic && shared {
+			return n
+		}
+	}
+	return nil
 }
