@@ -32,6 +32,11 @@ func TestAdjointsPassTheirOwnDotTest(t *testing.T) {
 		"sample":   func(x T) T { return x.Pad(tensor.PadSymmetric, 7).GridSample(grid).Sum(0) },
 		"shrink":   func(x T) T { return x.ResizeWith([]int{3, 2}, tensor.Antialias) },
 		"host":     func(x T) T { return x.CPU().Mul(2) },
+		"gradient": func(x T) T {
+			_, g := tensor.ValueAndGrad(func(p ...T) T { return p[0].GridSample(grid).Norm().Square() }, x)
+			return g[0]
+		},
+		"adjoint": func(x T) T { return tensor.Adjoint(func(x T) T { return x.CumSum(1) }, x)(x) },
 		"loop": func(x T) T {
 			for range 3 {
 				x = tensor.Checkpoint(func() T { return x.Add(x.Roll(1, 1).Mul(mask)) })

@@ -15,6 +15,7 @@ import (
 type tape struct {
 	engine  *engine.Engine // whose values it records
 	owner   int64          // the goroutine
+	number  int            // in the order of opening, from 1
 	entries []*entry
 	byID    map[uint64]*entry
 	segment *segment // the Checkpoint that is running
@@ -53,8 +54,15 @@ var open struct {
 	sync.Mutex
 	tapes  []*tape
 	strays []*Strays
-	paused []int64 // the goroutines that are in Unrecorded
+	pauses []pause
+	opened int // how many tapes ever were
 	count  atomic.Int32
+}
+
+// A pause is a call of Unrecorded. It hides a goroutine from the tapes up to a number.
+type pause struct {
+	goroutine int64
+	upTo      int
 }
 
 // Open reports whether anything is being recorded.
@@ -63,7 +71,8 @@ func Open() bool { return open.count.Load() > 0 }
 func (t *tape) start() {
 	open.Lock()
 	defer open.Unlock()
-	open.tapes = append(open.tapes, t)
+	open.opened++
+	t.number, open.tapes = open.opened, append(open.tapes, t)
 	open.count.Add(1)
 }
 
@@ -92,18 +101,18 @@ func Record[R Rule](rule R, result *engine.Value, inputs ...*engine.Value) *engi
 	return result
 }
 
-// Unrecorded runs f, and records nothing that this goroutine does meanwhile. So a primitive with
-// a rule of its own can be computed by other operations.
+// Unrecorded runs f, and the tapes that are open now record nothing that this goroutine does meanwhile. So a primitive with
+// a rule of its own can be computed by other operations. A tape that f opens records as usual.
 func Unrecorded(f func()) {
-	id := goid.Get()
 	open.Lock()
-	open.paused = append(open.paused, id)
+	p := pause{goid.Get(), open.opened}
+	open.pauses = append(open.pauses, p)
 	open.Unlock()
 	defer func() {
 		open.Lock()
 		defer open.Unlock()
-		i := slices.Index(open.paused, id)
-		open.paused = slices.Delete(open.paused, i, i+1)
+		i := slices.Index(open.pauses, p)
+		open.pauses = slices.Delete(open.pauses, i, i+1)
 	}()
 	f()
 }
@@ -112,13 +121,19 @@ func recordOnAll(rule Rule, result *engine.Value, inputs []*engine.Value) {
 	current := engine.Current()
 	open.Lock()
 	defer open.Unlock()
-	if slices.Contains(open.paused, goid.Get()) {
-		return
+	paused, upTo := false, 0
+	for _, p := range open.pauses {
+		if p.goroutine == goid.Get() {
+			paused, upTo = true, p.upTo
+		}
 	}
 	for _, t := range open.tapes {
-		if t.engine == current {
+		if t.engine == current && t.number > upTo {
 			t.record(result, rule, inputs)
 		}
+	}
+	if paused {
+		return
 	}
 	for _, s := range open.strays {
 		s.follow(result, rule, inputs)
