@@ -144,11 +144,11 @@ func (a *adjoint) record() (r *recording, fingerprint pairing) {
 }
 
 // dotTest tries a small input, where an offset shows, and a large one, where a limit does. Neither
-// is the input that was recorded, at which a function such as Abs would pass.
+// is the input that was recorded, at which a function such as Abs would pass. Their signs differ, or the Abs of one sum would pass half the time.
 func (a *adjoint) dotTest(r *recording) pairing {
 	const name, inputKey, outputKey = "Adjoint", 2, 3
 	backward := paired(func() *Tensor { return r.apply(r.codomain.probe(outputKey)) }, inputKey)
-	for _, scale := range []float64{0x1p-16, 0x1p16} {
+	for _, scale := range []float64{0x1p-16, -0x1p16} {
 		forward := paired(func() *Tensor {
 			y := a.call(a.domain.probe(inputKey).Mul(scale))
 			if !slices.Equal(y.v.Shape(), r.codomain.shape) || y.v.Type() != r.codomain.element {
@@ -158,7 +158,8 @@ func (a *adjoint) dotTest(r *recording) pairing {
 		}, outputKey)
 		if !forward.matches(backward) {
 			panic(misuse(name, "the function is not linear: in a dot test, ⟨Ax, y⟩ is %.6g and ⟨x, Aᴴy⟩ is %.6g. Look for an added constant, "+
-				"Abs, Clamp, noise, a NaN among its constants, or a value that passes through Detach or a Go number", forward.dot, backward.dot))
+				"Abs, Clamp, noise, a NaN among its constants, or a value that passes through Detach or a Go number. "+
+				"If it subtracts terms that nearly cancel, give it an example in double precision", forward.dot, backward.dot))
 		}
 	}
 	return backward

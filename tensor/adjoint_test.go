@@ -69,14 +69,17 @@ func TestAdjointRefusesWhatIsNotLinear(t *testing.T) {
 	x := tensor.Zeros(32, 32)
 	for name, f := range map[string]unary{
 		"Abs": T.Abs, "Square": T.Square, "Sin": T.Sin, "Detach": T.Detach, "Round": T.Round, "constant": tensor.OnesLike,
-		"offset":     func(x T) T { return x.Add(1e-4) },
-		"wide limit": func(x T) T { return x.Clamp(-255, 255) },
-		"positive":   func(x T) T { return tensor.Where(x.Greater(0), x, 0) },
-		"one pixel":  func(x T) T { return x.WithSlice(1, tensor.At(3), tensor.At(3)) },
-		"noise":      func(x T) T { return x.Mul(tensor.RandLike(x)) },
-		"normalised": func(x T) T { return x.Div(x.Norm().Item()) },
-		"magnitude":  func(x T) T { return x.FFT2().Abs() },
-		"NaN":        func(x T) T { return x.Div(tensor.ZerosLike(x)) },
+		"offset":         func(x T) T { return x.Add(1e-4) },
+		"wide limit":     func(x T) T { return x.Clamp(-255, 255) },
+		"positive":       func(x T) T { return tensor.Where(x.Greater(0), x, 0) },
+		"one pixel":      func(x T) T { return x.WithSlice(1, tensor.At(3), tensor.At(3)) },
+		"noise":          func(x T) T { return x.Mul(tensor.RandLike(x)) },
+		"normalised":     func(x T) T { return x.Div(x.Norm().Item()) },
+		"magnitude":      func(x T) T { return x.FFT2().Abs() },
+		"a sum's size":   func(x T) T { return x.Sum().Abs() },
+		"a row's size":   func(x T) T { return x.Slice(tensor.At(1)).Sum().Abs() },
+		"a pixel's sign": func(x T) T { return x.Mul(x.Slice(tensor.At(0), tensor.At(0)).Sign()) },
+		"NaN":            func(x T) T { return x.Div(tensor.ZerosLike(x)) },
 	} {
 		assertReleasesEverything(t, func() {
 			if err := panicOf(func() { tensor.Adjoint(f, x) }); err == nil || !strings.Contains(err.Error(), "not linear") {
