@@ -30,8 +30,12 @@ func TestAFormulaGivesTheSameSamplesAsItsStoredGrid(t *testing.T) {
 		"cut":        func() T { return tensor.Stack(-1, y, x, x, y).Slice(tensor.Ellipsis, tensor.From(1).Step(2)) },
 		"padded":     func() T { return x.Unsqueeze(-1).PadAxis(-1, 1, 0) },
 		"permuted":   func() T { return tensor.Stack(0, x, y).Permute(1, 2, 0) },
-		"regrouped":  func() T { return tensor.Cat(1, x, y).Reshape(3, 4, 2) },
-		"diagonal":   func() T { return x.Unsqueeze(-1).Broadcast(3, 4, 2) },
+		"flow": func() T {
+			return tensor.Stack(0, x, y).Add(tensor.Stack(0, y, x).Sin()).Unsqueeze(0).Permute(0, 2, 3, 1)
+		},
+		"rows":      func() T { return tensor.Cat(0, x, y).Reshape(2, 12).Transpose(0, 1).Reshape(3, 4, 2) },
+		"regrouped": func() T { return tensor.Cat(1, x, y).Reshape(3, 4, 2) },
+		"diagonal":  func() T { return x.Unsqueeze(-1).Broadcast(3, 4, 2) },
 	} {
 		t.Run(name, func(t *testing.T) {
 			tensor.Scope(func() T {
@@ -50,6 +54,11 @@ func TestAGridOfAnglesIsNeverStored(t *testing.T) {
 			x := tensor.Linspace(-1, 1, n)
 			cos, sin, y := cos.Reshape(-1, 1, 1), sin.Reshape(-1, 1, 1), x.Unsqueeze(1)
 			return tensor.Stack(-1, cos.Mul(x).Sub(sin.Mul(y)), sin.Mul(x).Add(cos.Mul(y)))
+		},
+		"permuted": func(cos, sin T) T {
+			x := tensor.Linspace(-1, 1, n)
+			cos, sin, y := cos.Reshape(-1, 1, 1), sin.Reshape(-1, 1, 1), x.Unsqueeze(1)
+			return tensor.Stack(1, cos.Mul(x).Sub(sin.Mul(y)), sin.Mul(x).Add(cos.Mul(y))).Permute(0, 2, 3, 1)
 		},
 		"affine": func(cos, sin T) T {
 			zero := tensor.ZerosLike(cos)

@@ -13,13 +13,14 @@ import (
 // inputs instead. So the coordinates of a grid that was stacked from formulas are those formulas again: a kernel
 // neither computes all of them for each, nor has the grid stored because it reads that in several places.
 func Component(v *Value, i int) *Value {
-	part := components{}.of(v, i)
+	part := components{}.of(v, len(v.shape)-1, i)
 	return Reshape(part, part.shape) // a new value, which a tape can tell from the formula
 }
 
 type componentOf struct {
-	v *Value
-	i int // or whole
+	v    *Value
+	axis int
+	i    int // or whole
 }
 
 const whole = -1
@@ -27,13 +28,13 @@ const whole = -1
 // components remembers what has been sliced, so that shared arithmetic stays shared.
 type components map[componentOf]*Value
 
-func (c components) of(v *Value, i int) *Value {
-	if lastLength(v) == 1 {
+func (c components) of(v *Value, axis, i int) *Value {
+	if v.shape[axis] == 1 {
 		return cmp.Or(c.formula(v), v)
 	}
-	key := componentOf{v, i}
+	key := componentOf{v, axis, i}
 	if c[key] == nil {
-		c[key] = c.sliced(v, i)
+		c[key] = c.sliced(v, axis, i)
 	}
 	return c[key]
 }
@@ -41,7 +42,7 @@ func (c components) of(v *Value, i int) *Value {
 // formula copies arithmetic on broadcast arrays, and gives nil for any other value. The planner may store what two
 // kernels share, such as a sampling and its gradient, and this would be far larger than all that it is made of.
 func (c components) formula(v *Value) (copied *Value) {
-	key := componentOf{v, whole}
+	key := componentOf{v: v, i: whole}
 	if known, met := c[key]; met {
 		return known
 	}
@@ -67,65 +68,66 @@ func (c components) formula(v *Value) (copied *Value) {
 	return nil
 }
 
-func (c components) sliced(v *Value, i int) *Value {
+func (c components) sliced(v *Value, axis, i int) *Value {
 	recipe, inputs := v.pendingRecipe()
 	defer Release(inputs...)
-	last := len(v.shape) - 1
-	shape := append(slices.Clone(v.shape[:last]), 1)
+	shape := slices.Clone(v.shape)
+	shape[axis] = 1
 	switch r := recipe.(type) {
 	case planner.Constant:
 		return Constant(v.host, v.dtype, shape, r.Value)
 	case planner.Convert:
-		return Convert(c.of(inputs[0], i), v.dtype)
+		return Convert(c.of(inputs[0], axis, i), v.dtype)
 	case planner.Reshape, alias:
-		if lastLength(inputs[0]) == lastLength(v) {
-			return Reshape(c.of(inputs[0], i), shape)
+		for same, length := range inputs[0].shape {
+			if length == v.shape[axis] && Elements(inputs[0].shape[same:]) == Elements(v.shape[axis:]) {
+				return Reshape(c.of(inputs[0], same, i), shape)
+			}
 		}
 	case planner.Apply:
 		operands := make([]*Value, len(inputs))
 		for j, input := range inputs {
-			operands[j] = c.of(input, i)
+			operands[j] = c.of(input, axis, i)
 		}
 		if zero := slices.IndexFunc(operands, (*Value).isZero); r.Op == op.Merge && zero >= 0 {
 			return operands[1-zero]
 		}
 		return Apply(r.Op, v.dtype, operands...)
 	case planner.View:
-		if part := c.through(r, inputs[0], i, shape); part != nil {
+		if part := c.through(r, inputs[0], axis, i, shape); part != nil {
 			return part
 		}
 	}
 	axes := make([]planner.Axis, len(shape))
-	for axis := range axes {
-		axes[axis] = planner.Axis{From: axis, Step: 1}
+	for j := range axes {
+		axes[j] = planner.Axis{From: j, Step: 1}
 	}
-	axes[last].Start = i
+	axes[axis].Start = i
 	return View(v, shape, axes)
 }
 
-// through slices a view whose last axis is its input's, and gives nil for any other.
-func (c components) through(r planner.View, input *Value, i int, shape []int) *Value {
-	last := len(r.Axes) - 1
-	if last < 0 || r.Axes[last].From != len(shape)-1 || r.Axes[last].Edge > planner.Zero {
+// through slices a view along an axis that is one of its input's, and gives nil for any other.
+func (c components) through(r planner.View, input *Value, axis, i int, shape []int) *Value {
+	follows := func(a planner.Axis) bool { return a.From == axis }
+	source := slices.IndexFunc(r.Axes, follows)
+	if source < 0 || slices.ContainsFunc(r.Axes[source+1:], follows) || r.Axes[source].Edge > planner.Zero {
 		return nil
 	}
-	at := r.Axes[last].Start + r.Axes[last].Step*i
-	if at < 0 || at >= lastLength(input) {
+	at := r.Axes[source].Start + r.Axes[source].Step*i
+	if at < 0 || at >= input.shape[source] {
 		return Constant(input.host, input.dtype, shape, fused.Scalar{})
 	}
-	part, axes := c.of(input, at), slices.Clone(r.Axes)
-	axes[last] = planner.Axis{From: len(shape) - 1, Step: 1}
+	part, axes := c.of(input, source, at), slices.Clone(r.Axes)
+	axes[source] = planner.Axis{From: axis, Step: 1}
 	unchanged := slices.Equal(part.shape, shape)
-	for j, axis := range axes {
-		unchanged = unchanged && axis == planner.Axis{From: j, Step: 1}
+	for j, a := range axes {
+		unchanged = unchanged && a == planner.Axis{From: j, Step: 1}
 	}
 	if unchanged {
 		return part
 	}
 	return View(part, shape, axes)
 }
-
-func lastLength(v *Value) int { return Elements(v.shape[max(len(v.shape)-1, 0):]) }
 
 // pendingRecipe gives nothing for a value that is to be read from memory. The caller must Release the inputs.
 func (v *Value) pendingRecipe() (planner.Recipe, []*Value) {
