@@ -104,6 +104,7 @@ func TestAnAmbiguousPackageNameListsItsImports(t *testing.T) {
 }
 
 func TestAPackageThatIsLeftOutSaysWhy(t *testing.T) {
+	t.Setenv("PATH", "") // as on a host without Go
 	s := newSession(t)
 	s.fails(`import "unsafe"`, `package "unsafe" is not built into the kernel: cells do not`)
 	s.fails(`import "plugin"`, "cannot load compiled code")

@@ -11,6 +11,7 @@ import (
 	"path/filepath"
 	"slices"
 
+	"gokernel/interp/internal/library/omitted"
 	"gokernel/interp/internal/module"
 	"gokernel/interp/internal/source"
 )
@@ -37,7 +38,7 @@ func (l *loader) Import(path string) (*types.Package, error) {
 	if errors.Is(err, module.ErrNoModule) && module.IsAtHand(path) {
 		return nil, fmt.Errorf("%w, and the notebook is in no module. %s", notBuiltIn, module.HowToImport(path))
 	}
-	if errors.Is(err, module.ErrNoModule) || errors.Is(err, module.ErrStandard) {
+	if errors.Is(err, module.ErrNoModule) || errors.Is(err, module.ErrStandard) || err != nil && omitted.Reason(path) != "" {
 		err = notBuiltIn
 	}
 	if err != nil {
