@@ -94,6 +94,7 @@ func TestAnInterruptRunsDefersButCannotBeRecovered(t *testing.T) {
 func TestAnInterruptReleasesTheCellsGoroutinesAndSparesOlderOnes(t *testing.T) {
 	s := newSession(t)
 	s.run("requests := make(chan int); go func() { for n := range requests { requests <- n + 1 } }()")
+	s.run("x := tensor.Zeros(64, 64); for range 3 { x = x.Add(1) }; x = nil; gpumem.EmptyCache()") // a GPU takes longer than the delay to start
 	s.expectError(s.interrupt(`
 		func work() { for x := tensor.Zeros(64, 64); ; x = x.Add(1) {} }
 		go work()
