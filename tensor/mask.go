@@ -50,6 +50,7 @@ func offsetsOfTrue(name string, mask *Tensor) *Tensor {
 		panic(err)
 	}
 	// Integers read as 0 in an estimate, so counting what is left out gives it the upper bound.
+	engine.NoteMask()
 	var omitted int
 	Scope(func() *Tensor {
 		pool, _ := engine.OpenPool(nil) // the Scope's

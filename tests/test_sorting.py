@@ -84,6 +84,13 @@ def test_an_estimate_takes_a_masks_upper_bound(kernel):
     assert "[65536 1]" in kernel.run("%%estimate\nfmt.Println((x > 0.99).Nonzero().Shape())").stdout
 
 
+def test_an_estimate_that_fails_on_a_masks_upper_bound_says_so(kernel):
+    kernel.run("x := tensor.Rand(64); mask := x > 0.5; b := x.MaskedSelect(mask)")
+    assert "chose every element" in kernel.attempt("%%estimate\nx.MaskedSelect(mask) - b").message
+    kernel.run("at := mask.Nonzero().Flatten()")
+    assert "chose" not in kernel.run("%%estimate\nr := x.IndexSelect(0, at) - b").stdout
+
+
 EINSUMS = [
     ("ij,jk->ik", (5, 6), (6, 7)),
     ("ji, kj", (6, 5), (7, 6)),

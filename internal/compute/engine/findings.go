@@ -22,6 +22,7 @@ type Findings struct {
 	// Emptied is the first line that made an empty tensor after values had been read, perhaps for its size.
 	Emptied memory.Origin
 	Made    uint64 // see Mark
+	masked  bool   // see NoteMask
 	// Untraced says that a goroutine computed for real, and that it could not be told whether the estimate had started it.
 	Untraced bool
 	// Partial says that work which may add to the peak was neither run nor extrapolated.
@@ -83,6 +84,10 @@ func (f *Findings) Omissions() (notes []string) {
 	if at := f.Emptied; at.Line > 0 {
 		notes = append(notes, fmt.Sprintf("A tensor at In[%d]:%d is empty. If its size came from a tensor's values, which read as 0, the peak may be higher.", at.Cell, at.Line))
 	}
+	if f.masked {
+		notes = append(notes, "Nonzero and MaskedSelect chose every element, so their results may be longer than in a run. "+
+			"For exact sizes, call Nonzero in an earlier cell, and IndexSelect here.")
+	}
 	if f.Untraced {
 		notes = append(notes, "A goroutine that may have been started in the estimate had changed its profiler labels and lost its parent, so it computed for real.")
 	}
@@ -113,6 +118,15 @@ func (f *Fork) HasRead() bool {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	return len(f.findings.Reads) > 0
+}
+
+// NoteMask tells an estimate that a size is an upper bound, for want of a mask's values.
+func NoteMask() {
+	if f := Current().fork; f != nil {
+		f.mu.Lock()
+		defer f.mu.Unlock()
+		f.findings.masked = true
+	}
 }
 
 func (f *Fork) noteNew(v *Value) {
