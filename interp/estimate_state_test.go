@@ -33,7 +33,10 @@ const notebookState = `
 	var hits atomic.Int64
 	text.WriteString("kept")
 	dense, random := mat.NewDense(1, 2, []float64{1, 2}), rand.New(rand.NewPCG(1, 2))
-	tensor.Seed(1)` + network + "; opt.Step(loss)"
+	tensor.Seed(1)` + network + `
+	net[0] = nn.Conv2d(1, 4, 3, nn.NoBias()) // before a normalisation a bias's gradient is only rounding, which Adam magnifies and a GPU does not repeat
+	opt = nn.Adam(net, 0.01)
+	opt.Step(loss)`
 
 const changeEverything = `
 	func (s *Solver) Step() { s.x = nil }
@@ -67,7 +70,8 @@ func describeState(s *session) string {
 		_, stored := shared.Load(1)
 		_, isStringer := any(solver).(fmt.Stringer)
 		fmt.Sprint(x, n+size, tick(), solver.x, solver.steps, boxed.(*Solver).steps, numbers[:4], byName, list, grid, scale(), first(numbers),
-			first([]int{1, 2}), text.String(), stored, ran, hits.Load(), isStringer, dense.At(0, 0), random.Float64(), tensor.Rand(2), opt.Step(loss), loss())`),
+			first([]int{1, 2}), text.String(), stored, ran, hits.Load(), isStringer, dense.At(0, 0), random.Float64(), tensor.Rand(2),
+			fmt.Sprintf("%.4f %.4f", opt.Step(loss), loss()))`),
 		s.run("x, solver, list, byName = nil, nil, nil, nil"), s.run("gpumem.Allocated()"))
 }
 
