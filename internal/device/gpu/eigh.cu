@@ -8,15 +8,6 @@
 
 __shared__ Real diagonal[LARGEST], beside[LARGEST];
 
-// Every thread of the warp gets the same sum.
-inline Real warp_sum(Real x) {
-  for (int half = 16; half > 0; half /= 2) x += __shfl_xor_sync(~0u, x, half);
-  return x;
-}
-inline Complex<Real> warp_sum(Complex<Real> z) { return {warp_sum(z.re), warp_sum(z.im)}; }
-
-inline Real squared(Element x) { return real_part(conjugate(x) * x); }
-
 // Reflection k is I - tau v vᴴ. Its v starts with 1 in row k+1, and goes on as column k times a scale.
 __shared__ Element taus[LARGEST], scales[LARGEST];
 

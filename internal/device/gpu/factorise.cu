@@ -131,27 +131,24 @@ void spoil(const Task& t, Place p) {
 // unitary rescales the factor of a reflection, whose direction has that squared norm, so that it keeps lengths.
 // cuBLAS gets it wrong where the squares of a column vanish, as the last ones of a deficient matrix do.
 inline Element unitary(Element tau, Real square) {
-  const Real scale = real_part(conjugate(tau) * tau) * square;
+  const Real scale = squared(tau) * square;
   return scale > 0 ? tau * Element(2 * real_part(tau) / scale) : tau;
 }
 
-// form_q has a thread for each column of Q, which applies the reflections in a and b to a unit vector.
+// form_q has a warp for each column of Q, which applies the reflections in a and b to a unit vector. Each lane keeps to its own rows.
 void form_q(const Task& t, unsigned thread) {
-  const Int64 matrix = thread / t.columns, j = thread % t.columns, step = t.columns;
+  const Int64 lane = thread % 32, matrix = thread / 32 / t.columns, j = thread / 32 % t.columns, step = t.columns;
   if (matrix >= t.count) return;
   Element* q = t.tensor + matrix * t.rows * step + j;
-  for (Int64 i = 0; i < t.rows; i++) q[i * step] = Element(Real(i == j));
+  for (Int64 i = lane; i < t.rows; i += 32) q[i * step] = Element(Real(i == j));
   for (Int64 k = j; k >= 0; k--) {
-    const Element* direction = t.a + matrix * t.aStride + k * t.rows;
-    Element sum = q[k * step];
-    Real square = 1;
-    for (Int64 i = k + 1; i < t.rows; i++) {
-      sum = sum + conjugate(direction[i]) * q[i * step];
-      square += real_part(conjugate(direction[i]) * direction[i]);
-    }
-    sum = sum * unitary(t.b[matrix * t.bStride + k], square);
-    q[k * step] = q[k * step] - sum;
-    for (Int64 i = k + 1; i < t.rows; i++) q[i * step] = q[i * step] - direction[i] * sum;
+    const Int64 first = k + ((lane - k) & 31);
+    const auto direction = [&](Int64 i) { return i == k ? Element(1) : t.a[matrix * t.aStride + k * t.rows + i]; };
+    Element sum(0);
+    Real square = 0;
+    for (Int64 i = first; i < t.rows; i += 32) sum = sum + conjugate(direction(i)) * q[i * step], square += squared(direction(i));
+    sum = warp_sum(sum) * unitary(t.b[matrix * t.bStride + k], warp_sum(square));
+    for (Int64 i = first; i < t.rows; i += 32) q[i * step] = q[i * step] - direction(i) * sum;
   }
 }
 

@@ -79,7 +79,7 @@ func (p *pass) qr() {
 	p.await()
 	if p.batched { // neither library forms Q for a batch
 		p.call(p.backend.handle.GeqrfBatched)
-		p.launch(task{stage: stageFormQ, rows: p.M, columns: k, a: q.A, aStride: p.M * p.N, b: q.Tau, bStride: k, tensor: p.results[0]}, k)
+		p.launch(task{stage: stageFormQ, rows: p.M, columns: k, a: q.A, aStride: p.M * p.N, b: q.Tau, bStride: k, tensor: p.results[0]}, k*warpThreads)
 		p.store(1, q.A, p.N, upper)
 		return
 	}
