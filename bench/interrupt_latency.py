@@ -1,11 +1,9 @@
 """Time the answer to an interrupt during long work, and the cell after it."""
 
 import argparse
-import os
 import time
-from pathlib import Path
 
-from frontend import TIMEOUT, Frontend, installed, started
+from frontend import TIMEOUT, Frontend, installed, parse_options, started
 from solver_speed import heading, row
 
 TARGET = 0.5
@@ -38,11 +36,7 @@ def interrupted(kernel: Frontend, code: str, delay: float) -> float:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--cpu", action="store_true")
-    parser.add_argument("--binary", type=Path, default=Path(__file__).parents[1] / "bin/gokernel")
-    options = parser.parse_args()
-    os.environ["GOKERNEL_DEVICE"] = "cpu" if options.cpu else "cuda"
+    options = parse_options(argparse.ArgumentParser(description=__doc__))
     heading("Work", f"answer ms, worst of 3 (target {TARGET * 1e3:.0f})", "next cell ms")
     with installed(options.binary.resolve()):
         for name, code in WORK.items():

@@ -118,15 +118,12 @@ def measure_auto(folder: Path, side: int, seconds: float, rounds: int) -> bool:
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--binary", type=Path, default=Path(__file__).parents[1] / "bin/gokernel")
-    parser.add_argument("--cpu", action="store_true", help="use no GPU")
     parser.add_argument("--mib", type=int, default=4096, help="the size of the session")
     parser.add_argument("--side", type=int, default=2048, help="of the solve's image")
     parser.add_argument("--seconds", type=float, default=15, help="of each solve")
     parser.add_argument("--rounds", type=int, default=3)
     parser.add_argument("--folder", type=Path, help="on the disk to measure")
-    options = parser.parse_args()
-    os.environ["GOKERNEL_DEVICE"] = "cpu" if options.cpu else "cuda"
+    options = frontend.parse_options(parser)
     frontend.TIMEOUT = 600
     with (
         frontend.installed(options.binary.resolve()),

@@ -49,8 +49,8 @@ func offsetsOfTrue(name string, mask *Tensor) *Tensor {
 	if err := engine.Compute(&mask.v); err != nil { // once, or the count and the sort might round differently
 		panic(err)
 	}
-	// Integers read as 0 in an estimate, so counting what is left out gives it the upper bound.
 	engine.NoteMask()
+	// Integers read as 0 in an estimate, so counting what is left out gives it the upper bound.
 	var omitted int
 	Scope(func() *Tensor {
 		pool, _ := engine.OpenPool(nil) // the Scope's

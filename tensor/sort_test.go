@@ -168,13 +168,12 @@ func TestALargeSparseMaskNeedsNoPositionForEachElement(t *testing.T) {
 			"Nonzero":      func() T { return chosen().Nonzero() },
 			"MaskedSelect": func() T { return tensor.Int32.Ones().MaskedSelect(chosen()) },
 		} {
-			gpumem.ResetPeak()
-			before := gpumem.Allocated()
-			got := tensor.Scope(f).Ints()
+			var got []int
+			peak := peakOf(t, func() { got = tensor.Scope(f).Ints() })
 			if len(got) != len(want) || name == "Nonzero" && !slices.Equal(got, want) {
 				t.Errorf("%s gives %d elements, which are not the %d that were chosen", name, len(got), len(want))
 			}
-			if peak := gpumem.Peak() - before; peak > 6*size {
+			if peak > 6*size {
 				t.Errorf("%s takes %d bytes for each element", name, peak/size)
 			}
 		}

@@ -44,7 +44,7 @@ func (b *BLAS) hostInfo() uintptr { return uintptr(unsafe.Pointer(&b.info)) }
 
 // routine first sets the stream, since that makes the handle forget the work area that the last product lent it.
 func (b *BLAS) routine(p *Problem, name string, args ...uintptr) error {
-	if err := b.lib.call("cublasSetStream_v2", b.handle, 0); err != nil {
+	if err := b.SetStream(0); err != nil {
 		return err
 	}
 	return p.call(b.lib, "cublas", name, append([]uintptr{b.handle}, args...)...)
