@@ -10,7 +10,7 @@ const (
 	milestones = `
 		x, milestones := tensor.Rand(128, 128), []int{100_000, 200_000, 300_000}
 		func double() { n := x.Shape()[0] * 2; x = x.Resize(n, n) }`
-	milestonesPeak, workAreas = 7 << 20, 16 << 10
+	milestonesPeak, milestonesPeakOnGPU = 7_348_224, 7 << 20
 )
 
 func loopOf(count int, body string) string {
@@ -29,7 +29,11 @@ func TestMilestonesAreForeseen(t *testing.T) {
 			s := newSession(t)
 			s.run(milestones)
 			e := s.estimate(loopOf(400_000, body), "cut short")
-			if e.Device.Peak < milestonesPeak || e.Device.Peak > milestonesPeak+workAreas || e.Partial {
+			want := int64(milestonesPeak)
+			if onGPU() {
+				want = milestonesPeakOnGPU
+			}
+			if e.Device.Peak != want || e.Partial {
 				t.Errorf("the peak is %d, and partial is %t; %q", e.Device.Peak, e.Partial, e.Notes)
 			}
 		})

@@ -63,6 +63,10 @@ const changeEverything = `
 `
 
 func describeState(s *session) string {
+	losses := "opt.Step(loss), loss()"
+	if onGPU() { // where convolutions add in no fixed order
+		losses = `fmt.Sprintf("%.4f %.4f", ` + losses + ")"
+	}
 	return fmt.Sprint(s.Names(), s.Holdings(), s.run(`
 		solver.Step()
 		ran := false
@@ -70,8 +74,7 @@ func describeState(s *session) string {
 		_, stored := shared.Load(1)
 		_, isStringer := any(solver).(fmt.Stringer)
 		fmt.Sprint(x, n+size, tick(), solver.x, solver.steps, boxed.(*Solver).steps, numbers[:4], byName, list, grid, scale(), first(numbers),
-			first([]int{1, 2}), text.String(), stored, ran, hits.Load(), isStringer, dense.At(0, 0), random.Float64(), tensor.Rand(2),
-			fmt.Sprintf("%.4f %.4f", opt.Step(loss), loss()))`),
+			first([]int{1, 2}), text.String(), stored, ran, hits.Load(), isStringer, dense.At(0, 0), random.Float64(), tensor.Rand(2), `+losses+")"),
 		s.run("x, solver, list, byName = nil, nil, nil, nil"), s.run("gpumem.Allocated()"))
 }
 

@@ -104,11 +104,13 @@ func TestAnAmbiguousPackageNameListsItsImports(t *testing.T) {
 }
 
 func TestAPackageThatIsLeftOutSaysWhy(t *testing.T) {
-	t.Setenv("PATH", "") // as on a host without Go
-	s := newSession(t)
-	s.fails(`import "unsafe"`, `package "unsafe" is not built into the kernel: cells do not`)
-	s.fails(`import "plugin"`, "cannot load compiled code")
-	s.fails(`import "testing/quick"`, "only under go test")
+	for _, path := range []string{os.Getenv("PATH"), ""} { // with Go, and without
+		t.Setenv("PATH", path)
+		s := newSession(t)
+		s.fails(`import "unsafe"`, `package "unsafe" is not built into the kernel: cells do not`)
+		s.fails(`import "plugin"`, "cannot load compiled code")
+		s.fails(`import "testing/quick"`, "only under go test")
+	}
 }
 
 func TestLibrariesCannotEndOrDeafenTheKernel(t *testing.T) {

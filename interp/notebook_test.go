@@ -42,6 +42,11 @@ func newSession(t testing.TB) *session {
 	return &session{Notebook: notebook, t: t}
 }
 
+func onGPU() bool {
+	report, _ := engine.Current().Describe()
+	return report.Device != "cpu"
+}
+
 func goroutineNumbers() (numbers []int) {
 	rt.Inspect(func() {
 		for _, g := range rt.Goroutines() {
